@@ -1,0 +1,160 @@
+"""What every reader makes of a log. Fields keep their order, and are null where absent."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+# Raise this when a change alters what any log becomes: registrations name the version they froze.
+NORMALIZER_VERSION = 1
+
+EventType = Literal["user", "assistant", "tool_use", "tool_result", "error"]
+Origin = Literal["human", "plan", "model", "agent", "tool", "hook", "client"]
+Kind = Literal[
+    # From a person. A `command` is a custom slash command; `builtin` is one such as /clear.
+    "typed", "queued", "feedback", "command", "builtin", "shell", "answer",
+    # From a plan, from another agent (a subagent's task, a peer's message), from a hook.
+    "handoff", "task", "message", "hook_block",
+    # From the client.
+    "interruption", "compaction", "summary", "notification", "output", "injected", "rollback",
+    # From the model.
+    "text", "thinking",
+    # The error families.
+    "api_retry", "api_failure", "tool_failure",
+]  # fmt: skip
+# `rejected` is the person's no, `denied` a hook's or a policy's, `cancelled` another call's echo.
+CallOutcome = Literal["ok", "failed", "rejected", "denied", "cancelled"]
+ToolClass = Literal[
+    "read", "edit", "search", "shell", "agent", "plan", "todo", "ask", "web", "browser", "other"
+]
+CommandClass = Literal[
+    "test", "lint", "build", "run", "install", "commit", "vcs", "http", "browser",
+    "read", "search", "edit",
+]  # fmt: skip
+Revert = Literal["revert", "reset", "checkout", "restore", "stash_drop"]
+Action = Literal["read", "edit"]
+Place = Literal["project", "agent", "outside", "unknown"]
+FileClass = Literal["test", "ui", "doc", "config", "source", "other"]
+
+
+class Event(Struct, gc=False):
+    """One thing that happened. (`line`, `block`) orders a log's events and is unique in it."""
+
+    session_id: str
+    agent_id: str | None  # Null in the main thread.
+    line: int  # From 1.
+    block: int  # From 0 within the line.
+    step: int  # Responses so far in this thread; a result has the step of its call.
+    type: EventType
+    origin: Origin
+    kind: Kind | None = None
+    is_prompt: bool = False
+    timestamp: str | None = None  # UTC, as 2026-01-31T09:30:00.000Z.
+    tool: str | None = None  # On calls and their results, as are the next four.
+    tool_class: ToolClass | None = None
+    call_id: str | None = None
+    outcome: CallOutcome | None = None  # Null on a call that got no result.
+    path: str | None = None  # As logged; for a shell command, the first file edited, else read.
+    action: Action | None = None  # What the call set out to do to `path`.
+    result_line: int | None = None  # On calls.
+    command_classes: tuple[CommandClass, ...] | None = None  # On shell calls.
+    revert: Revert | None = None  # A trace: the command undoes work.
+    is_rewind: bool = False  # A trace: the prompt takes the place of an earlier one.
+    child_id: str | None = None  # The subagent that a result or a notification speaks for.
+    # Within a log, calls with one tool and input share a number, and so do equal results.
+    repeat_key: int | None = None
+    characters: int | None = None  # The length of the text before any cut.
+    text: str | None = None
+
+
+class Response(Struct, gc=False):
+    """One model response, with the usage of its line that counts the most output."""
+
+    session_id: str
+    agent_id: str | None
+    step: int
+    message_id: str
+    line: int
+    last_line: int
+    timestamp: str | None
+    model: str | None
+    input_tokens: int = 0  # Uncached.
+    output_tokens: int = 0
+    cache_creation_tokens: int = 0
+    cache_read_tokens: int = 0
+    characters: int = 0  # Of its text and tool input.
+    is_undercounted: bool = False  # Over 1,000 characters, at under one output token per 40.
+    calls: int = 0  # A main-thread response with none is a hand-over.
+    active_seconds: int = 0  # Since the thread's previous response; a pause counts 5 minutes.
+    is_inherited: bool = False  # The log itself shows that this was copied from another session.
+
+
+class Touch(Struct, gc=False):
+    """One successful read or edit of one file. `line` and `block` are those of the result."""
+
+    session_id: str
+    agent_id: str | None
+    line: int
+    block: int
+    position: int  # Among the files of one call, from 0.
+    step: int
+    timestamp: str | None
+    action: Action
+    via: Literal["tool", "shell"]
+    place: Place
+    # With forward slashes: relative inside the project, else absolute. Null if `place` is unknown.
+    file: str | None
+    file_class: FileClass | None
+    read_range: str | None = None  # On reads; equal for equal ranges, and "all" for a whole file.
+    in_declared_scope: bool | None = None  # Null while the person has declared none.
+    is_new: bool | None = None  # This and the rest: on edits, where the log tells.
+    start_line: int | None = None  # Where in the file the first change is.
+    lines_added: int | None = None
+    lines_removed: int | None = None
+    lines_undone: int | None = None  # Removed lines that an earlier edit of this log had added.
+    # Checksums of the distinctive lines, to tell whose lines an edit removes. They stay private.
+    added_checksums: tuple[int, ...] = ()
+    removed_checksums: tuple[int, ...] = ()
+
+
+class PlannedPath(Struct, gc=False):
+    """A path that the main thread's plan names, from `line` on."""
+
+    session_id: str
+    line: int
+    step: int
+    source: Literal["prompt", "plan"]
+    path: str  # With forward slashes, relative to the project or to some folder in it.
+    is_folder: bool
+
+
+class Tally(Struct):
+    """What became of the lines that gave no event."""
+
+    damaged: int = 0  # Lines that do not parse as they stand.
+    salvaged: int = 0  # Whole records recovered from those.
+    oversized: int = 0  # Lines past the limit on size or nesting.
+    repeated: int = 0  # Records that the log had already given.
+    metadata: int = 0
+    unknown: dict[str, int] = field(default_factory=dict)  # By record type.
+
+
+class Log(Struct):
+    """One log, normalized. A subagent's log has an `agent_id`, and its parent's `session_id`."""
+
+    session_id: str
+    agent_id: str | None
+    client: Literal["claude-code", "codex"]
+    client_version: str | None = None
+    project: str | None = None
+    title: str | None = None
+    started_at: str | None = None
+    ended_at: str | None = None
+    lines: int = 0
+    handoff_from: str | None = None  # The session whose plan this one carries out.
+    is_automated: bool = False  # The log says that a program, not a person, sent the prompts.
+    ends_mid_turn: bool = False  # The last step never handed over.
+    tally: Tally = field(default_factory=Tally)
+    events: list[Event] = field(default_factory=list)
+    responses: list[Response] = field(default_factory=list)
+    touches: list[Touch] = field(default_factory=list)
+    planned_paths: list[PlannedPath] = field(default_factory=list)
