@@ -1,0 +1,103 @@
+"""What the loop remembers, outside the setup that it audits. Light enough for hooks."""
+
+import json
+import os
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from rework.errors import ReworkError, require_format
+from rework.files import read_text, write_atomically
+from rework.logs.locations import config_folder
+
+STATE_FORMAT = 1
+FAULTS = "hook-faults.jsonl"
+FINDINGS = "findings.json"
+_MAX_FAULT_BYTES = 200_000
+
+
+class State:
+    """The state folder of one setup. Reading creates nothing."""
+
+    def __init__(self) -> None:
+        self.setup = Path(os.path.realpath(config_folder()))
+        states = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
+        root = Path(os.environ.get("REWORK_STATE_DIR") or Path(states, "rework")).expanduser()
+        key = zlib.crc32(os.fsencode(os.path.normcase(self.setup)))
+        self.folder = root.absolute() / f"{self.setup.name.lstrip('.')}-{key:08x}"
+
+    def create(self) -> Path:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.folder
+
+    def read(self, name: str) -> dict[str, Any]:
+        """A JSON document of the folder; empty if there is none yet."""
+        path = self.folder / name
+        try:
+            document: dict[str, Any] = json.loads(read_text(path))
+            found = document.pop("format", None)
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (ValueError, TypeError, AttributeError):
+            raise ReworkError(f"{path} is damaged; delete it, and it starts afresh.") from None
+        require_format(str(path), found, STATE_FORMAT)
+        return document
+
+    def write(self, name: str, document: dict[str, Any]) -> None:
+        text = json.dumps({"format": STATE_FORMAT} | document, indent=1) + "\n"
+        write_atomically(self.create() / name, text, private=True)
+
+    def append(self, name: str, record: dict[str, Any]) -> None:
+        """Add a line to a JSON Lines file in one write, so that writers need no lock."""
+        line = json.dumps({"format": STATE_FORMAT} | record).encode() + b"\n"
+        with open(self.create() / name, "a+b", buffering=0) as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+            is_torn = file.read(1) not in (b"", b"\n")
+            file.write(b"\n" + line if is_torn else line)
+
+    def records(self, name: str) -> list[dict[str, Any]]:
+        """The records of a JSON Lines file, without any line that a crash has torn."""
+        path = self.folder / name
+        records = []
+        for line in read_text(path, "replace").split("\n") if path.is_file() else ():
+            with suppress(ValueError):
+                if isinstance(record := json.loads(line), dict):
+                    require_format(str(path), record.pop("format", None), STATE_FORMAT)
+                    records.append(record)
+        return records
+
+    @contextmanager
+    def locked(self, name: str = "state", seconds: float = 10) -> Iterator[None]:
+        """Hold a lock around a read-then-write. Too slow to import for a per-prompt hook."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.create() / f"{name}.lock")
+        try:
+            lock.acquire(timeout=seconds)
+        except Timeout:
+            raise ReworkError(f"Another run holds {lock.lock_file}; wait for it to end.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def record_fault(self, hook: str, fault: BaseException | str) -> None:
+        """Note what went wrong in a hook, for the next audit to show. It never raises."""
+        is_worded = isinstance(fault, str | ReworkError)
+        message = str(fault) if is_worded else f"{type(fault).__name__}: {fault}"
+        with suppress(OSError):
+            path = self.folder / FAULTS
+            if path.exists() and path.stat().st_size > _MAX_FAULT_BYTES:
+                path.replace(self.folder / f"older-{FAULTS}")
+            self.append(FAULTS, {"time": time.time(), "hook": hook, "message": message[:500]})
+
+    def faults(self) -> list[dict[str, Any]]:
+        return self.records(f"older-{FAULTS}") + self.records(FAULTS)
+
+    def open_findings(self) -> int:
+        """How many findings are neither resolved nor acknowledged."""
+        findings = self.read(FINDINGS).get("findings", [])
+        return sum(not finding["acknowledged"] for finding in findings)
