@@ -1,0 +1,1 @@
+"""Figures, prose and pages. Notebooks need only `Report`."""

@@ -1,0 +1,81 @@
+import json
+
+import pytest
+from bs4 import BeautifulSoup
+
+from rework.errors import ReworkError
+from rework.reporting.blocks import paragraph, table
+from rework.reporting.export import Link, export, notebook_of, render
+from rework.reporting.kernel import execute, read_notebook
+from rework.reporting.style import as_svg, new_figure, picture, styled
+from tests.reporting.notebooks import write_notebook
+
+HOSTILE = "<script>alert(1)</script>\x1b[31m $x_$ \"'"
+
+
+def test_a_page_ignores_the_users_jupyter_and_holds_nothing_local(tmp_path, home, monkeypatch):
+    kernelspec = home / "jupyter" / "kernels" / "python3" / "kernel.json"
+    startup = home / ".ipython" / "profile_default" / "startup" / "00.py"
+    for path, text in (
+        (kernelspec, json.dumps({"argv": ["false"], "display_name": "x", "language": "python"})),
+        (startup, "meddled = True"),
+    ):
+        path.parent.mkdir(parents=True)
+        path.write_text(text, encoding="utf-8")
+    monkeypatch.setenv("JUPYTER_PATH", str(home / "jupyter"))
+    monkeypatch.setenv("PYTHONSTARTUP", str(startup))
+    notebook = write_notebook(
+        tmp_path / "notebooks" / "mine.ipynb",
+        "# Café <1>",
+        "import os, sys\nprint('meddled' in globals(), os.environ['GIVEN'])",
+        "print('grumble'.upper(), file=sys.stderr)\nprint(os.getcwd(), os.environ['HOME'])",
+        "object()",
+        kernelspec={"name": "python3", "display_name": "x"},
+    )
+    before = notebook.read_bytes()
+
+    export(notebook, tmp_path / "mine.html", variables={"GIVEN": "<b>given"})
+
+    page = BeautifulSoup((tmp_path / "mine.html").read_bytes(), "html.parser")
+    outputs = [output.text.strip() for output in page.select(".output")]
+    assert outputs == ["False <b>given", ". ~", "<object>"]
+    assert page.title.text == "Café <1>"
+    assert not page.select("script")
+    assert notebook.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"), [("1 / 0", "ZeroDivisionError"), ("import os; os._exit(1)", "died")]
+)
+def test_a_failing_notebook_is_one_line(tmp_path, source, cause):
+    notebook = write_notebook(tmp_path / "mine.ipynb", "1", source)
+    with pytest.raises(ReworkError, match=f"^mine.ipynb failed in code cell 2 .*{cause}.*$"):
+        execute(notebook)
+
+
+@pytest.mark.parametrize("text", ["", "<<<<<<< HEAD", "[]", "{}", '{"nbformat": 4, "cells": 1}'])
+def test_what_is_no_notebook_is_refused(tmp_path, text):
+    (tmp_path / "mine.ipynb").write_text(text, encoding="utf-8")
+    with pytest.raises(ReworkError, match="not a valid notebook"):
+        read_notebook(tmp_path / "mine.ipynb")
+
+
+@styled()
+def bars():
+    figure = new_figure(2)
+    figure.subplots().barh([HOSTILE.replace("\x1b", ""), "b"], [1, 2])
+    return figure
+
+
+def test_text_stays_text_in_every_block():
+    blocks = [paragraph(HOSTILE), table([HOSTILE], [[HOSTILE]]), picture(bars(), HOSTILE, HOSTILE)]
+    html = render(notebook_of(blocks), title=HOSTILE[:25], navigation=[Link("<i>", "a b#.html")])
+    page = BeautifulSoup(html, "html.parser")
+    assert not page.select("script, i")
+    assert "\x1b" not in html
+    assert page.img["alt"] == page.td.text == HOSTILE.replace("\x1b[31m", "")
+    assert page.nav.a["href"] == "a%20b%23.html"
+
+
+def test_a_figure_has_the_same_bytes_each_time():
+    assert as_svg(bars()) == as_svg(bars())
