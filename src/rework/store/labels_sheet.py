@@ -1,0 +1,125 @@
+"""CSV as people and spreadsheets save it, and CSV that a spreadsheet cannot take for code."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from rework.errors import ReworkError
+from rework.files import encoding_of
+
+MAX_BYTES = 20_000_000
+_DELIMITERS = ",;\t|"
+_MAX_TITLE_ROWS = 50
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
+_INVISIBLE = " \t\n\xa0\u3000\u200b\ufeff\x1a"
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int  # As a spreadsheet counts, from 1.
+    cells: dict[str, str]  # By column name, in lowercase with underscores.
+    is_overlong: bool  # It has filled cells beyond the header's, so its columns may have shifted.
+
+
+def read_sheet(path: Path) -> str:
+    with path.open("rb") as file:
+        return decode(file.read(MAX_BYTES + 1), str(path))
+
+
+def decode(data: bytes, source: str) -> str:
+    if len(data) > MAX_BYTES:
+        raise ReworkError(f"{source} is over the limit of {MAX_BYTES // 10**6} MB; split it.")
+    if data.startswith(_WORKBOOKS):
+        raise ReworkError(f"{source} is a workbook or a zip; save the sheet as CSV.")
+    try:
+        return data.decode(encoding_of(data))
+    except UnicodeDecodeError:
+        # Excel's plain "CSV" is in the system's code page. Only notes and names go beyond ASCII.
+        return data.decode("cp1252", "replace")
+
+
+def rows_of(text: str, source: str, required: Sequence[str]) -> Iterator[Row]:
+    """The rows below the header, less blank ones, comments and repeats of the header."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    delimiter, start, header = _find_header(text, source, required)
+    _refuse_open_quote(text, delimiter, source)
+    for number, cells in islice(_records(text, delimiter, source), start, None):
+        if not any(cells) or cells[0].startswith("#") or _names(cells) == header:
+            continue
+        named: dict[str, str] = {}
+        for name, cell in zip(header, map(_unguard, cells), strict=False):
+            if name and named.setdefault(name, cell) != cell:
+                raise ReworkError(f"{source}, row {number}: two {name} columns differ; keep one.")
+        yield Row(number, named, any(cells[len(header) :]))
+
+
+def _find_header(text: str, source: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+    for delimiter in _DELIMITERS:
+        for number, cells in islice(_records(text[:65536], delimiter, source), _MAX_TITLE_ROWS):
+            if set(required) <= set(names := _names(cells)):
+                return delimiter, number, names
+    columns = " and ".join(required)
+    raise ReworkError(f"{source} has no header row with the columns {columns}; add one.")
+
+
+def _records(text: str, delimiter: str, source: str) -> Iterator[tuple[int, list[str]]]:
+    number = 0
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for number, cells in enumerate(reader, 1):
+            yield number, [cell.strip(_INVISIBLE) for cell in cells]
+    except csv.Error as error:
+        raise ReworkError(f"{source}, row {number + 1}: {error}; check its quotes.") from None
+
+
+def _refuse_open_quote(text: str, delimiter: str, source: str) -> None:
+    """A quote that never closes would silently swallow every later row into one cell."""
+    *_, (number, cells) = _records(f"{text}\nend", delimiter, source)
+    if cells != ["end"]:
+        raise ReworkError(f"{source}, row {number}: a quote is never closed; close it.")
+
+
+def _names(cells: Sequence[str]) -> list[str]:
+    return [_name(cell) for cell in cells]
+
+
+def _name(cell: str) -> str:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", cell))
+    return re.sub(r"\W+", "_", words.lower()).strip("_")
+
+
+def whole_number(cell: str) -> int:
+    """Reads `1320`, `1320.0`, `1320,00`, `1,320` and `1 320`. ValueError says why not."""
+    text = unicodedata.normalize("NFKC", cell).lstrip("'+")
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]000", text):
+        raise ValueError("could be read in two ways (write plain digits)")
+    digits = r"(\d{1,12}|[1-9]\d{0,2}([ .,'’])\d{3}(?:\2\d{3}){0,2})(?:[.,]0*)?"
+    if not (match := re.fullmatch(digits, text)):
+        raise ValueError("is not a whole number")
+    return int(re.sub(r"\D", "", match[1]))
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows([_guard(cell) for cell in row] for row in rows)
+    return buffer.getvalue()
+
+
+def _guard(value: object) -> str:
+    """An apostrophe makes a cell text. It also guards what would start a cell in other locales."""
+    text = "" if value is None else str(value)
+    parts = re.split(r"(?<=[;\t\n])", text)
+    return "".join(f"'{part}" if _FORMULA.match(part) else part for part in parts)
+
+
+def _unguard(cell: str) -> str:
+    parts = re.split(r"(?<=[;\t\n])", cell)
+    return "".join(part.removeprefix("'") if _FORMULA.match(part) else part for part in parts)
