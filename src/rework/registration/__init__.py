@@ -1,0 +1,1 @@
+"""Plans, rules and their SQL: loading, freezing, amending and verifying them."""

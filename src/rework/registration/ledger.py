@@ -1,0 +1,105 @@
+"""The study's append-only record of which sessions were scored, under which rules and labels."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from filelock import FileLock
+from msgspec import Struct, field
+
+from rework.errors import ReworkError, require_format
+from rework.files import read_text, write_atomically
+from rework.study import Study
+
+LEDGER_FORMAT = 1
+LEDGER = Path("data", "ledger.jsonl")
+NO_LABEL = "no label"
+
+# `scored`: under sealed rules. `explored`: under a draft. `changed`: under rules that differ
+# from their seal.
+Action = Literal["scored", "explored", "changed"]
+
+
+class Entry(Struct, frozen=True):
+    """One line of the ledger. It has no clock, so scoring the same again adds nothing."""
+
+    format: int
+    action: Action
+    registration: str
+    rules: str  # The digest of its files.
+    seal: str | None  # The fingerprint of the seal or amendment that was in force.
+    sessions: tuple[str, ...]  # Those that no earlier entry of the same five fields lists.
+    labels: dict[str, str] = field(default_factory=dict)  # Those that no earlier entry lists.
+
+
+@dataclass(frozen=True)
+class LabelChange:
+    session_id: str
+    before: str  # In words, such as "rework, defect, minor, cause 3, discovery 88".
+    after: str
+
+
+def parse_entries(text: str, source: str) -> list[Entry]:
+    entries = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            fields = msgspec.json.decode(line, type=dict)
+            require_format(source, fields.get("format"), LEDGER_FORMAT)
+            entries.append(msgspec.convert(fields, Entry))
+        except msgspec.DecodeError:
+            raise ReworkError(
+                f"{source} is damaged at line {number}; restore it from git "
+                "(after a merge, keep the lines of both sides)."
+            ) from None
+    return entries
+
+
+def read_ledger(study: Study) -> list[Entry]:
+    path = study.root / LEDGER
+    return parse_entries(read_text(path), str(path)) if path.exists() else []
+
+
+def seen_sessions(entries: Iterable[Entry]) -> set[str]:
+    return {session for entry in entries for session in entry.sessions}
+
+
+def first_labels(entries: list[Entry]) -> dict[str, str]:
+    return {session: label for entry in entries[::-1] for session, label in entry.labels.items()}
+
+
+def label_changes(entries: list[Entry], labels: Mapping[str, str]) -> tuple[LabelChange, ...]:
+    return tuple(
+        LabelChange(session, before, labels.get(session, NO_LABEL))
+        for session, before in sorted(first_labels(entries).items())
+        if labels.get(session, NO_LABEL) != before
+    )
+
+
+def record(study: Study, entry: Entry) -> list[Entry]:
+    """Append whatever is new in an entry, and return the whole ledger."""
+    entries = read_ledger(study)
+    if _news(entries, entry) is None:
+        return entries  # Without a lock, so that a read-only copy can be scored again.
+    with FileLock(study.data / ".ledger.lock"):
+        entries = read_ledger(study)
+        if news := _news(entries, entry):
+            entries.append(news)
+            write_atomically(study.root / LEDGER, msgspec.json.Encoder().encode_lines(entries))
+    return entries
+
+
+def _news(entries: list[Entry], entry: Entry) -> Entry | None:
+    def key(one: Entry) -> tuple[str | None, ...]:
+        return one.action, one.registration, one.rules, one.seal
+
+    listed = seen_sessions(old for old in entries if key(old) == key(entry))
+    sessions = tuple(sorted(set(entry.sessions) - listed))
+    unlisted = sorted(entry.labels.keys() - first_labels(entries).keys())
+    labels = {session: entry.labels[session] for session in unlisted}
+    if not sessions and not labels:
+        return None
+    return msgspec.structs.replace(entry, sessions=sessions, labels=labels)

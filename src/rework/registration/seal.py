@@ -1,0 +1,128 @@
+"""The seal and the amendments: the hashes of a registration's files, and what was seen by then."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from rework.errors import ReworkError, require_format
+from rework.files import encoding_of, read_text, write_atomically
+
+SEAL_FORMAT = 1
+SEAL = "seal.json"
+AMENDMENTS = "amendments"
+
+# What file managers, editors and Jupyter leave behind.
+_LITTER = re.compile(
+    r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.ipynb_checkpoints|__pycache__|\.git"
+    r"|.*~|.*\.(bak|orig|tmp)|\..*\.sw[a-p]|#.*#|\.#.*"
+)
+
+Hashes = dict[str, str]  # SHA-256, by path within the registration.
+Time = Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ\Z")]
+
+
+class Seal(Struct, frozen=True):
+    format: int
+    frozen_at: Time
+    normalizer: int
+    files: Hashes
+    prior_knowledge: str  # In the person's words.
+    seen: tuple[str, ...]  # Sessions whose metric values had been shown, beyond `seen.txt`.
+
+
+class Amendment(Struct, frozen=True):
+    format: int
+    number: int  # From 1.
+    amended_at: Time
+    what: str
+    why: str
+    results_seen: bool
+    changes: tuple[str, ...]  # What differed, as `rework verify` words it.
+    follows: str  # The fingerprint of the seal or amendment before this one.
+    normalizer: int
+    files: Hashes
+    seen: tuple[str, ...]
+
+
+Record = TypeVar("Record", Seal, Amendment)
+
+
+def is_sealed_file(name: str) -> bool:
+    parts = PurePosixPath(name).parts
+    is_record = name == SEAL or (parts[0] == AMENDMENTS and name.endswith(".json"))
+    return not is_record and not any(_LITTER.fullmatch(part) for part in parts)
+
+
+def hash_content(data: bytes) -> str:
+    """Equal for one text, whatever its line ends and Unicode encoding."""
+    try:
+        text = data.decode(encoding_of(data))
+    except UnicodeDecodeError:
+        return hashlib.sha256(data).hexdigest()
+    return hashlib.sha256(text.replace("\r\n", "\n").replace("\r", "\n").encode()).hexdigest()
+
+
+def hash_files(folder: Path) -> Hashes:
+    paths = {path.relative_to(folder).as_posix(): path for path in _files_under(folder)}
+    names = sorted(filter(is_sealed_file, paths))
+    return {name: hash_content(paths[name].read_bytes()) for name in names}
+
+
+def _files_under(folder: Path) -> list[Path]:
+    # A linked `metrics` folder is read when scoring, so it is hashed too.
+    return [path for path in (*folder.rglob("*"), *folder.glob("metrics/*")) if path.is_file()]
+
+
+def digest(files: Mapping[str, str]) -> str:
+    """One hash for a set of files: that of their `sha256sum` listing."""
+    listing = "".join(f"{files[name]}  {name}\n" for name in sorted(files))
+    return hashlib.sha256(listing.encode("utf-8", "backslashreplace")).hexdigest()
+
+
+def fingerprint(record: Seal | Amendment) -> str:
+    """Changes with any field of a seal or an amendment."""
+    return hashlib.sha256(msgspec.json.encode(record, order="sorted")).hexdigest()
+
+
+def differences(sealed: Mapping[str, str], found: Mapping[str, str]) -> list[str]:
+    verbs = {(True, True): "changed", (True, False): "removed", (False, True): "added"}
+    return [
+        f"{name} was {verbs[name in sealed, name in found]}"
+        for name in sorted({*sealed, *found})
+        if sealed.get(name) != found.get(name)
+    ]
+
+
+def read_seal(folder: Path) -> Seal | None:
+    return _read(folder / SEAL, Seal) if (folder / SEAL).is_file() else None
+
+
+def read_amendments(folder: Path) -> tuple[Amendment, ...]:
+    paths = (path for path in folder.glob(f"{AMENDMENTS}/*.json") if not _LITTER.match(path.name))
+    return tuple(sorted((_read(path, Amendment) for path in paths), key=lambda one: one.number))
+
+
+def _read(path: Path, kind: type[Record]) -> Record:
+    try:
+        fields = msgspec.json.decode(read_text(path), type=dict)
+        require_format(str(path), fields.get("format"), SEAL_FORMAT)
+        return msgspec.convert(fields, kind)
+    except msgspec.DecodeError as error:
+        raise ReworkError(f"{path} is damaged ({error}); restore it from git.") from None
+
+
+def path_of(folder: Path, record: Seal | Amendment) -> Path:
+    if isinstance(record, Seal):
+        return folder / SEAL
+    return folder / AMENDMENTS / f"{record.number:02}.json"
+
+
+def write_record(folder: Path, record: Seal | Amendment) -> Path:
+    path = path_of(folder, record)
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+    return path

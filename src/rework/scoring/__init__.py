@@ -1,0 +1,1 @@
+"""From metric SQL to alerts, cohorts, statistics and the verdict."""
