@@ -1,0 +1,259 @@
+"""The shape of `reports/results.json`. A figure that the data cannot give is null, never NaN."""
+
+from typing import Literal, TypedDict
+
+RESULTS_FORMAT = 1
+
+Decision = Literal["accepted", "not accepted", "too few"]
+Verdict = Literal["met", "not met", "inconclusive"]
+Unit = Literal["contributor", "project", "week"]
+
+
+class Share(TypedDict):
+    """`count` of `of` sessions, with the exact 95% interval."""
+
+    count: int
+    of: int
+    share: float | None
+    low: float | None
+    high: float | None
+
+
+class Estimate(TypedDict):
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+class Spread(TypedDict):
+    """One quantity over sessions. The median has a 95% interval from six sessions on."""
+
+    sessions: int
+    total: float
+    median: float | None
+    low: float | None
+    high: float | None
+    minimum: float | None
+    lower_quartile: float | None
+    upper_quartile: float | None
+    maximum: float | None
+
+
+class Rates(TypedDict):
+    """A rule on some of the sessions. A contributor, project or week is named by its number."""
+
+    name: str
+    caught: Share
+    false_alerts: Share
+    decision: Decision  # On these two shares alone, as is the verdict.
+    verdict: Verdict
+
+
+class Fragility(TypedDict):
+    """The fewest relabelled sessions that change each; null if too few, or past `searched`."""
+
+    decision: int | None
+    verdict: int | None
+    searched: int
+
+
+class Clock(TypedDict):
+    """The rule "alert at step k"."""
+
+    step: int
+    caught: Share
+    false_alerts: Share
+    lead: Spread
+
+
+class ClockComparison(TypedDict):
+    """A rule against the earliest clock that has no more false alerts."""
+
+    clock: Clock
+    only_rule: int  # Rework sessions that the one caught and the other missed.
+    only_clock: int
+    p: float
+
+
+class ControlTest(TypedDict):
+    """Cases against controls of the same contributor, all cut at the same point."""
+
+    cases: int
+    left_out: int  # Cases with no edit yet, or no control.
+    controls: int  # Places in the sets: a session may hold several.
+    alerted: int
+    expected: float
+    case_share: float | None
+    control_share: float | None  # The mean over the cases of the share of their controls alerted.
+    p: float | None
+
+
+class Controls(TypedDict):
+    same_step: ControlTest  # The registered test. The next two are checks of it.
+    disjoint: ControlTest
+    same_hand_over: ControlTest
+    p_holm: float | None
+    passed: bool
+
+
+class Clustered(TypedDict):
+    """Intervals that resample whole clusters, and the result without each."""
+
+    unit: Unit
+    clusters: int
+    is_rough: bool  # Under 10 clusters.
+    caught: Estimate
+    false_alerts: Estimate
+    excess: Estimate  # Alerted cases beyond the expected, per case, in the same-step test.
+    left_out: list[Rates]
+
+
+class SweepPoint(TypedDict):
+    threshold: float
+    caught: Share
+    false_alerts: Share
+
+
+class Sweep(TypedDict):
+    status: Literal["exploratory"]
+    points: list[SweepPoint]
+    within_limit: SweepPoint | None  # The lowest threshold that keeps to the false-alert limit.
+
+
+class Outcomes(TypedDict):
+    early: int  # In a normal session, any alert.
+    late: int
+    silent: int
+    not_computable: int
+
+
+class RuleResult(TypedDict):
+    name: str
+    title: str
+    threshold: float
+    decision: Decision
+    verdict: Verdict
+    fragility: Fragility
+    caught: Share
+    caught_before_cause: Share
+    false_alerts: Share
+    false_alerts_among_computable: Share
+    computable: Share  # Of both cohorts.
+    ceiling: Share
+    ceiling_before_cause: Share
+    outcomes: dict[str, Outcomes]  # Keys: rework, normal.
+    not_computable_reasons: dict[str, int]
+    precision: Share
+    lead: Spread
+    caught_without_lead: int
+    fisher_p: float | None  # Ignores length, so it supports no claim.
+    against_clock: ClockComparison | None  # Null with an empty cohort.
+    controls: Controls
+    clustered: Clustered | None  # Null with fewer than two clusters.
+    by_contributor: list[Rates]
+    # Keys: direction, defect, major, minor, without_earlier_cause, earlier_cause,
+    # without_early_ends, declared_scope, inferred_scope, unseen, began_after_freeze, sensitivity.
+    subgroups: dict[str, Rates]
+    sweep: Sweep
+
+
+class Criterion(TypedDict):
+    caught_above: float
+    false_alerts_at_most: float
+    minimum_rework: int
+    minimum_normal: int
+    counts_earlier_causes: bool
+    needs_permutation_test: bool
+
+
+class CostGroup(TypedDict):
+    """What lay between cause and discovery, in the sessions where both are known."""
+
+    name: str
+    first_session: str | None  # A way for the owner to tell which project this is.
+    rework: Share
+    steps: Spread
+    tokens: Spread
+    active_minutes: Spread
+    unreliable_tokens: int  # Those of `tokens.sessions` with implausible output counts.
+
+
+class ToolUse(TypedDict):
+    tool: str  # Custom tools are counted together, as "custom".
+    calls: int
+    failed: int
+    sessions: int
+
+
+class Cost(TypedDict):
+    overall: CostGroup
+    reliable_tokens: Spread
+    without_span: int  # Rework sessions whose cause is earlier or unknown.
+    # Keys: steps, tokens, active_minutes. The part of all that the two cohorts spent.
+    share_of_all: dict[str, float | None]
+    by_project: list[CostGroup]
+    by_model: list[CostGroup]
+    by_month: list[CostGroup]
+    tools: list[ToolUse]  # Over every session found.
+    token_warning: str | None
+
+
+class Funnel(TypedDict):
+    found: int
+    eligible: int
+    labelled: int
+    scored: int  # In either cohort.
+    ineligible: dict[str, int]  # By reason.
+    unlabelled: int  # This and the next two are among the eligible.
+    unsure: int
+    excluded: int
+
+
+class SecondPass(TypedDict):
+    agreed: Share
+    kappa: float | None
+
+
+class Labels(TypedDict):
+    made_by: dict[str, int]  # Cohort sessions by person, model or unknown.
+    labelled_by: dict[str, int]
+    description: str  # Such as "model-labelled".
+    second_pass: SecondPass | None
+    changed_after_scoring: list[dict[str, str]]
+
+
+class Findings(TypedDict):
+    """What the earlier study reported of one metric."""
+
+    name: str
+    finding: str
+    caught: Share | None
+    false_alerts: Share | None
+    computable: Share | None
+    fisher_p: float | None
+
+
+class Results(TypedDict):
+    format: int
+    registration: str
+    status: Literal["confirmatory", "exploratory"]
+    reasons: list[str]  # Why it is exploratory.
+    is_example: bool  # The sessions are invented, and no evidence.
+    criterion: Criterion
+    decision: Decision  # Accepted if any registered rule is.
+    verdict: Verdict  # Met if any registered rule's is; not met if that is every rule's.
+    funnel: Funnel
+    cohorts: dict[str, int]  # Keys: rework, normal.
+    contributors: int  # In the cohorts.
+    base_rate: Share
+    # Keys: rework, normal (whole sessions) and discovery (the cut), in steps.
+    lengths: dict[str, Spread]
+    labels: Labels
+    amendments: list[dict[str, str | bool]]
+    exploratory_looks: list[dict[str, str | int]]
+    metrics: list[RuleResult]
+    comparators: list[RuleResult]  # Outside the seal, so always exploratory.
+    clock: Clock | None  # At the criterion's false-alert limit.
+    earlier_study: list[Findings]
+    cost: Cost
+    warnings: list[str]
