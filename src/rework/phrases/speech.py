@@ -21,7 +21,7 @@ _OUTPUT_LINE = re.compile(
       | [-+](?:[^\s\d+-]|\s{2}|\t) | \d+\s*(?:[|→│\t]|[-+]\s{2})  # Diffs and numbered listings.
       | \[?\d{4}[-/]\d\d[-/]\d\d[T\ ]\d | \[?\d\d:\d\d:\d\d       # Log lines.
       | \[(?!Image|Pasted)[\w:./ -]{2,30}\](?!\()
-      | (?:ERROR|ERR|WARN|WARNING|INFO|DEBUG|TRACE|FATAL|FAIL|FAILED|PASS|PASSED)(?:[:\]]|\ +\S*[/:\[.])
+      | (?:ERR(?:OR)?|WARN(?:ING)?|INFO|DEBUG|TRACE|FATAL|(?:FAIL|PASS)(?:ED)?)(?:[:\]]|\ +\S*[/:\[.])
       | (?:npm|pnpm|yarn)\ (?:ERR|WARN|error|warn) | E\ {3}
       | (?:Uncaught\ (?:\(in\ promise\)\ )?)?[\w.]{0,80}(?:Error|Exception|Warning)(?:\[\w+\])?:
       | (?:error|warning|fatal|panic|hint|remote)(?:\[\w+\]|\ [A-Z]+\d+)?:
