@@ -17,25 +17,25 @@ _KEY_BLOCK = re.compile(
 )
 _VENDOR_TOKENS = (
     r"sk-(?:ant|proj|or|svcacct|admin|live|test)-[\w-]{8,}",
-    r"sk-(?=[\w-]{0,40}[A-Z0-9])[\w-]{16,}",
+    r"sk-(?=[\w-]{0,40}[A-Z0-9]|[a-z]{20})[\w-]{16,}",
     r"[sr]k_(?:live|test)_\w{8,}",
     r"(?:gh[pousr]|github_pat|whsec|shp(?:at|ss|ca|pa)|dop_v1|lin_api|sb_secret)_\w{12,}",
     r"(?:npm|hf|gsk|sbp|r8|ntn)_[A-Za-z0-9]{20,}",
     r"(?:glpat|xox[a-z]|xapp|GOCSPX)-[\w-]{10,}",
     r"(?:pypi-AgE|AIza|ya29\.|hvs\.|AGE-SECRET-KEY-)[\w-]{20,}",
     r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{12,}",
-    r"SG\.[\w-]{16,}\.[\w-]{16,}",
-    r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?",  # A JSON Web Token.
+    r"SG\.[\w-]{16,40}\.[\w-]{16,}",
+    r"(?<![_-])eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?",  # A JSON Web Token.
     r"\d{8,10}:AA[\w-]{30,}",  # A Telegram bot's.
 )
-_VENDOR_TOKEN = re.compile(rf"(?<![\w-])(?:{'|'.join(_VENDOR_TOKENS)})", re.ASCII)
+_VENDOR_TOKEN = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_VENDOR_TOKENS)})", re.ASCII)
 
 _NAME = (
     r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd)|secret|token|credentials?"
     r"|(?:api|access|account|auth|private|secret|signing|encryption|license|master)[_ -]?key"
-    r"|_key|senha|パスワード|비밀번호|密码|密碼|密钥|金鑰)"
+    r"|_key(?:_base)?|senha|パスワード|비밀번호|密码|密碼|密钥|金鑰)"
 )
-_QUOTED = r"""(?<=")[^"\n]{1,200}(?=")|(?<=')[^'\n]{1,200}(?=')"""
+_QUOTED = r"""(?<=")[^"\n]{1,200}?(?=\\?")|(?<=')[^'\n]{1,200}(?=')"""
 _BARE = r"""[^\s"'`&,;\\\u3000-\ud7ff\uff00-\uffef]+"""
 _VALUE = rf"""(?:\\?["'`])?(?P<secret>{_QUOTED}|{_BARE})"""
 
@@ -52,8 +52,8 @@ _CERTAIN = [
 ]
 # These also occur in code and in prose, so the value decides.
 _ASSIGNED = re.compile(
-    rf"""(?P<name>{_NAME})(?:\\?["'*`]{{1,2}})?[ \t]{{0,8}}(?P<sign>:=|=>|[:=：])[ \t]{{0,8}}"""
-    + _VALUE,
+    rf"""(?P<name>{_NAME})(?:\\?["'*`]{{1,2}})?[ \t]{{0,8}}"""
+    rf"(?P<sign>:=|=>|[:=：])\*{{0,2}}[ \t]{{0,8}}{_VALUE}",
     re.IGNORECASE,
 )
 _MENTIONED = re.compile(
@@ -62,7 +62,8 @@ _MENTIONED = re.compile(
     re.IGNORECASE,
 )
 _REFERENCE = re.compile(
-    r"[$<{(\[=*%]|[~.]{0,2}/[\w.-]+/|[A-Za-z_][\w.]*[(\[<]|[A-Za-z_]+(?:\.[A-Za-z_]+)+\W*$"
+    r"[<{(\[=*]|\$(?:[{(]|[A-Z_]+$|[a-z_]+$)|[~.]{0,2}/[\w.-]+/|[A-Za-z_][A-Za-z_.]*[(\[<]"
+    r"|(?:self|this|process|os|env|config|settings|args|options|req|request)\."
     r"|(?i:true|false|null|none|nil|undefined|str|string|await|new|required|optional)\W*$"
 )
 
@@ -120,7 +121,7 @@ def _hide_random(match: re.Match[str]) -> str:
 def _is_random(run: str) -> bool:
     size = len(run)
     shifts = sum(a.isalnum() and not a.isupper() and b.isupper() for a, b in pairwise(run))
-    if shifts < size / 12 or sum(map(len, _WORD.findall(run))) > 0.6 * size:
+    if run.isupper() or shifts < size / 12 or sum(map(len, _WORD.findall(run))) > 0.6 * size:
         return False  # Hexadecimal, one case, or made of words.
     entropy = -sum(n / size * math.log2(n / size) for n in Counter(run).values())
     return entropy >= _MIN_ENTROPY

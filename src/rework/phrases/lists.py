@@ -118,7 +118,7 @@ class Phrases:
             return False
         letters = sum(map(str.isalpha, text))
         known = "".join(found.text for found in self.find("housekeeping", text))
-        return bool(text.strip()) and letters == sum(map(str.isalpha, known))
+        return any(map(str.isalnum, text)) and letters == sum(map(str.isalpha, known))
 
 
 def _literal(phrase: str) -> str:

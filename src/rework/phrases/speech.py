@@ -18,10 +18,10 @@ _DIFF_LINE = re.compile(r"[-+ @\\]|index \w|(?:new|deleted) file|$")
 _OUTPUT_LINE = re.compile(
     r"""\s*+(?:
         [>$❯➜⏺⎿●│┃║╭╰├└┌✗✘✖×✓✔⨯|]                         # Quotes, shells, terminal drawing.
-      | [-+](?:[^\s\d+-]|\s{2}|\t) | \d+\s*(?:[|→│\t]|[-+]\s{2})  # Diffs and numbered listings.
+      | \+\D | -(?:\s{2}|\t) | \d+\s*(?:[|→│\t]|[-+]\s{2})         # Diffs and numbered listings.
       | \[?\d{4}[-/]\d\d[-/]\d\d[T\ ]\d | \[?\d\d:\d\d:\d\d       # Log lines.
       | \[(?!Image|Pasted)[\w:./ -]{2,30}\](?!\()
-      | (?:ERR(?:OR)?|WARN(?:ING)?|INFO|DEBUG|TRACE|FATAL|(?:FAIL|PASS)(?:ED)?)(?:[:\]]|\ +\S*[/:\[.])
+      | (?:ERR(?:OR)?|WARN(?:ING)?|INFO|DEBUG|TRACE|FATAL|(?:FAIL|PASS)(?:ED)?)[:\]\ ]
       | (?:npm|pnpm|yarn)\ (?:ERR|WARN|error|warn) | E\ {3}
       | (?:Uncaught\ (?:\(in\ promise\)\ )?)?[\w.]{0,80}(?:Error|Exception|Warning)(?:\[\w+\])?:
       | (?:error|warning|fatal|panic|hint|remote)(?:\[\w+\]|\ [A-Z]+\d+)?:

@@ -1,0 +1,92 @@
+import base64
+import random
+import string
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rework.masking import MASK, mask
+
+# Put together here, so that no scanner takes this file for a leak.
+TAIL = "a1b2c3d4e5" * 4
+
+
+@pytest.mark.parametrize(
+    ("frame", "secret"),
+    [
+        ("use {} please", "sk-ant-api03-" + TAIL),
+        ("キーは{}です", "sk-" + TAIL),
+        ("{}", "sk-" + "x" * 40),
+        ("({})", "ghp_" + TAIL),
+        ("key-{}", "github_pat_" + TAIL),
+        ("{}", "AKIA" + "INVENTED12345678"),
+        ("{}", "xoxb-" + "1234-5678-invented"),
+        ("{}", "AIza" + TAIL),
+        ("{}", "sk_live_" + TAIL),
+        ("{}", "eyJ" + "hbGciOiJub25lIn0.eyJzdWIiOiIxIn0.c2ln"),
+        ("postgres://shop:{}@db/shop", "p@ss"),
+        ("redis://:{}@cache", "letmein"),
+        ("Authorization: Basic {}", "dXNlcjpwdw=="),
+        ("send Bearer {} along", TAIL),
+        ("curl -s -u me:{} localhost", "letmein"),
+        ("mysql -u root -p{} shop", "letmein"),
+        ("export DB_PASSWORD={}", "letmein"),
+        ("DB_PASSWORD={}", "correct.horse"),
+        ("AWS_SECRET_ACCESS_KEY = {}", TAIL),
+        ("SECRET_KEY_BASE={}", TAIL),
+        ('{{"password": "{}"}}', "two words"),
+        (r"{{\"apiKey\": \"{}\"}}", TAIL),
+        ("x-api-key: {}", TAIL),
+        ("**Password:** {}", "hunter22"),
+        ("deploy --token {} --yes", TAIL),
+        ("/hook?token={}&page=2", TAIL),
+        ("my password is {} ok", "hunter2"),
+        ("密码：{}，谢谢", "hunter2"),
+        ("a senha é {}", "hunter2"),
+        ("try {} there", "q7Zr2LxV9bTn4KdW8sYp3HcM"),
+    ],
+)
+def test_a_secret_is_hidden_and_its_surroundings_stay(frame, secret):
+    assert mask(frame.format(secret)) == frame.format(MASK)
+
+
+@pytest.mark.parametrize("end", ["-----END RSA PRIVATE KEY-----", ""])
+def test_a_private_key_is_hidden_even_when_cut(end):
+    assert mask("here\n-----BEGIN RSA " + f"PRIVATE KEY-----\nabc\ndef\n{end}") == f"here\n{MASK}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/Users/dev/shop/src/components/CheckoutSummaryPanel/useOAuth2RedirectURI.tsx",
+        r"C:\Users\dev\shop\Migrations\20260105093000_AddOrderIndex.cs",
+        "session 0c9f3a52-7be1-4d08-9a6e-51f2c7d4b8e3 and 0C9F3A52-7BE1-4D08-9A6E-51F2C7D4B8E3",
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "TestParseHTTP2FrameWithInvalidID and MAX_RETRY_COUNT_FOR_S3_UPLOADS",
+        "task-management-dashboard-v2 sk-learn",
+        "http://localhost:3000/users/@me and git@example.com:shop/shop.git",
+        "the token is expired and the password is wrong",
+        "max_tokens=4096, input_tokens: 120000",
+        "password = os.environ['PW']; token: string; API_KEY=$API_KEY",
+        "token = config.auth.token",
+        "PWD=/home/dev/shop",
+        "sort_key = name",
+    ],
+)
+def test_what_a_person_needs_to_read_stays(text):
+    assert mask(text) == text
+
+
+def test_nearly_all_random_keys_without_a_known_shape_are_hidden():
+    chance = random.Random(1)
+    keys = ["".join(chance.choices(string.ascii_letters + string.digits, k=32)) for _ in range(500)]
+    keys += [base64.b64encode(chance.randbytes(30)).decode() for _ in range(500)]
+    assert sum(mask(key) == MASK for key in keys) >= 980
+
+
+@given(st.text())
+def test_masking_twice_changes_nothing_more(text):
+    once = mask(f"token={TAIL} {text}")
+    assert TAIL not in once
+    assert mask(once) == once
