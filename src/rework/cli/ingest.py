@@ -1,0 +1,168 @@
+"""`rework ingest`"""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rework.cli.output import say, warn
+from rework.errors import ReworkError
+from rework.study import Study
+from rework.text import shorten
+
+if TYPE_CHECKING:
+    from rework.store.ingest import Report
+    from rework.store.manifest import Version
+
+RETENTION = (
+    "Claude Code deletes a log 30 days after its last use. This study keeps its own copy of each "
+    "under data/private/, so ingest at least once a month, or raise `cleanupPeriodDays` in "
+    "Claude Code's settings.json."
+)
+SHOWN = 5  # Of any list of files or warnings.
+
+
+@click.command("ingest", short_help="Take logs or bundles into the store.")
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=Path)
+@click.option("--contributor", metavar="NAME", help="Whose logs these all are.")
+@click.option("--project", "projects", metavar="NAME", multiple=True, help="Only this project.")
+@click.option("--exclude", metavar="NAME", multiple=True, help="Not this project, folder or file.")
+@click.option(
+    "--since",
+    metavar="YYYY-MM-DD",
+    type=click.DateTime(["%Y-%m-%d"]),
+    help="Only sessions active on or after this day (UTC).",
+)
+@click.option("--dry-run", is_flag=True, help="Say what would come in, and write nothing.")
+@click.option("--include-forgotten", is_flag=True, help="Take back what `rework forget` removed.")
+@click.option("--rebuild", is_flag=True, help="Normalize every archived log again.")
+@click.option("--workers", type=click.IntRange(1, 60), help="Processes; one per core by default.")
+def command(
+    paths: tuple[Path, ...],
+    contributor: str | None,
+    projects: tuple[str, ...],
+    exclude: tuple[str, ...],
+    since: datetime | None,
+    dry_run: bool,
+    include_forgotten: bool,
+    rebuild: bool,
+    workers: int | None,
+) -> None:
+    """Take logs or bundles into the store, and keep a private copy of each log.
+
+    Without a PATH, finds your own Claude Code and Codex logs. Each PATH is a log, a folder at any
+    level above logs, or a bundle, and is one contributor unless --contributor names one.
+    --project and --exclude take a name, a path or a glob, and can be repeated.
+    """
+    from rework.store.ingest import ingest
+    from rework.store.manifest import read_manifest
+    from rework.store.selection import Selection
+
+    study = Study.find()
+    if study.is_example and read_manifest(study).versions:
+        raise ReworkError(
+            "This is the example study, whose invented sessions must not mix with real ones; "
+            "run `rework init DIR` and ingest there."
+        )
+    with _progress_bar() as progress:
+        report = ingest(
+            study,
+            paths,
+            contributor=contributor,
+            selection=Selection(projects, exclude, since.date() if since else None),
+            include_forgotten=include_forgotten,
+            rebuild=rebuild,
+            dry_run=dry_run,
+            workers=workers,
+            progress=progress,
+            notify=warn,
+        )
+    _tell_problems(report)
+    _tell_result(report, dry_run)
+    if report.is_first and report.added and not dry_run and not study.is_example:
+        warn(RETENTION)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    """A bar on a terminal, from the first log read; nothing in a pipe."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    task = bar.add_task("Reading logs")
+
+    def advance(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        bar.start()
+
+    try:
+        yield advance
+    finally:
+        bar.stop()
+
+
+def _tell_result(report: "Report", dry_run: bool) -> None:
+    sessions = [version for version in report.added if version.log.agent_id is None]
+    counts = {
+        "new session": len(sessions),
+        "new subagent log": len(report.added) - len(sessions),
+        "updated log": len(report.updated),
+        "redone log": report.redone,
+        "unchanged log": report.unchanged,
+        "duplicate": report.duplicates,
+        "left-out log": report.left_out,
+    }
+    parts = [_count(number, noun) for noun, number in counts.items() if number]
+    opening = "Dry run, nothing written" if dry_run else "Ingested"
+    if parts or not report.pooled:
+        say(f"{opening}: {', '.join(parts) or 'nothing new'}.")
+    for bundle, number in report.pooled.items():
+        say(f"{opening}: {_count(number, 'new session')} from the bundle {bundle}.")
+    if dry_run:
+        for project, number in Counter(v.log.project for v in sessions).most_common():
+            say(f"{number:6}  {shorten(project or 'no project', 200)}")
+
+
+def _tell_problems(report: "Report") -> None:
+    _warn_of([f"{path} was not read: {cause}" for path, cause in sorted(report.unreadable.items())])
+    _warn_of([f"{path} is not a session log; skipped." for path in report.no_logs])
+    _warn_of(report.warnings)
+    if versions := report.added + report.updated:
+        warn(_tally(versions))
+    if report.orphans:
+        warn(f"Counted apart: {_count(report.orphans, 'subagent log')} without a session.")
+
+
+def _tally(versions: Sequence["Version"]) -> str:
+    tallies = [version.log.tally for version in versions]
+    unknown = sum((Counter(tally.unknown) for tally in tallies), Counter[str]())
+    types = ", ".join(f"{shorten(name, 40)} {n:,}" for name, n in unknown.most_common(SHOWN))
+    return (
+        f"Of {_count(sum(version.log.lines for version in versions), 'line')} read: "
+        f"{sum(t.damaged for t in tallies):,} damaged "
+        f"({_count(sum(t.salvaged for t in tallies), 'record')} salvaged), "
+        f"{sum(t.oversized for t in tallies):,} oversized, "
+        f"{sum(t.repeated for t in tallies):,} repeated, "
+        f"{sum(t.metadata for t in tallies):,} metadata, "
+        f"{unknown.total():,} of unknown type{f' ({types})' if types else ''}."
+    )
+
+
+def _warn_of(lines: Sequence[str]) -> None:
+    for line in lines[:SHOWN]:
+        warn(line)
+    if len(lines) > SHOWN:
+        warn(f"… and {len(lines) - SHOWN:,} more like these.")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""The archive, the normalized events as Parquet, their relations, labels and bundles."""

@@ -1,0 +1,189 @@
+"""Every column that may leave data/private/, and what becomes of its values on the way.
+
+A column that is not named here is in no bundle. The same table checks a bundle that comes in, so
+pooled sessions cannot bring text into a study either.
+"""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from rework.logs import events
+from rework.store.schema import literal
+
+HASH = "[0-9a-f]{10}"
+_PART = rf"({HASH}|REDACTED|\.{{0,2}})"
+
+
+@dataclass(frozen=True)
+class Column:
+    type: str
+    # From the private value, `{}`, by the macros of sql/hashes.sql.
+    expression: str = "{}"
+    # What every text value looks like afterwards.
+    shape: str | None = None
+
+
+def _one_of(words: object) -> Column:
+    return Column("VARCHAR", shape="|".join(get_args(words)))
+
+
+def _hashed_unless(known: str) -> Column:
+    pattern = literal(known).replace("{", "{{").replace("}", "}}")
+    return Column("VARCHAR", f"hashed_unless({{}}, {pattern})", f"{known}|{HASH}")
+
+
+_BUILT_IN_TOOLS = """
+    Agent AskUserQuestion Bash BashOutput Edit EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree
+    Glob Grep KillShell LS LSP Monitor MultiEdit NotebookEdit NotebookRead PowerShell Read
+    SendMessage Skill SlashCommand Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate
+    TeamCreate TeamDelete TodoRead TodoWrite ToolSearch WebFetch WebSearch Write
+    apply_patch close_agent exec exec_command local_shell request_user_input send_input shell
+    shell_command spawn_agent update_plan view_image wait_agent web_search write_stdin
+"""
+# A gateway's model name can hold an account or a team, so only vendors' words and numbers stay.
+_MODEL_FAMILY = "claude|gpt|o[1-9]|codex|gemini|glm|kimi|deepseek|qwen[0-9]?|invented"
+_MODEL_WORD = (
+    "opus|sonnet|haiku|codex|mini|nano|max|pro|flash|spark|coder|chat|preview|latest|model"
+    "|[kv]?[0-9]{1,2}o?|20[0-9]{6}"
+)
+
+FLAG = Column("BOOLEAN")
+INDEX = Column("INTEGER")
+COUNT = Column("BIGINT")
+SESSION = Column("VARCHAR", shape=r"[^\x00-\x1f\x7f]{1,255}")
+NAME = Column("VARCHAR", "hashed({})", HASH)
+PATH = Column("VARCHAR", "hashed_path({})", f"{_PART}(/{_PART})*")
+CLIENT = Column("VARCHAR", shape="claude-code|codex")
+TOOL = _hashed_unless("|".join(_BUILT_IN_TOOLS.split()))
+MODEL = _hashed_unless(f"({_MODEL_FAMILY})([-.]({_MODEL_WORD})){{0,8}}")
+VERSION = _hashed_unless(r"[0-9]{1,4}(\.[0-9]{1,4}){0,3}(-(alpha|beta|rc)(\.[0-9]{1,4})?)?")
+
+ALLOWED: dict[str, dict[str, Column]] = {
+    "sessions": {
+        "session_id": SESSION,
+        "contributor": NAME,
+        # With the contributor, so that two people's /app are two projects.
+        "project": Column("VARCHAR", "hashed(contributor || '/' || {})", HASH),
+        "client": CLIENT,
+        "client_version": VERSION,
+        "model": MODEL,
+        "started_on": Column("DATE"),
+        "lines": COUNT,
+        "steps": COUNT,
+        "prompts": COUNT,
+        "human_prompts": COUNT,
+        "edits": COUNT,
+        "is_automated": FLAG,
+        "ends_mid_turn": FLAG,
+        # Read from a prompt, so it is an id only if it looks like one or names a known session.
+        "handoff_from": Column("VARCHAR", "session_or_hashed({})", SESSION.shape),
+        "normalizer_version": INDEX,
+    },
+    "logs": {
+        "session_id": SESSION,
+        "agent_id": NAME,
+        "contributor": NAME,
+        "client": CLIENT,
+        "has_session": FLAG,
+        "lines": COUNT,
+        "damaged": COUNT,
+        "salvaged": COUNT,
+        "oversized": COUNT,
+        "repeated": COUNT,
+        "metadata": COUNT,
+        "unknown": COUNT,
+    },
+    "events": {
+        "session_id": SESSION,
+        "agent_id": NAME,
+        "line": INDEX,
+        "block": INDEX,
+        "step": INDEX,
+        "type": _one_of(events.EventType),
+        "origin": _one_of(events.Origin),
+        "kind": _one_of(events.Kind),
+        "is_prompt": FLAG,
+        "tool": TOOL,
+        "tool_class": _one_of(events.ToolClass),
+        "call_id": Column("INTEGER", "call_number"),
+        "outcome": _one_of(events.CallOutcome),
+        "path": PATH,
+        "action": _one_of(events.Action),
+        "result_line": INDEX,
+        "command_classes": Column("VARCHAR[]", shape=_one_of(events.CommandClass).shape),
+        "revert": _one_of(events.Revert),
+        "is_rewind": FLAG,
+        "child_id": NAME,
+        "repeat_key": INDEX,
+        "characters": COUNT,
+    },
+    "responses": {
+        "session_id": SESSION,
+        "agent_id": NAME,
+        "step": INDEX,
+        "line": INDEX,
+        "last_line": INDEX,
+        "model": MODEL,
+        "input_tokens": COUNT,
+        "output_tokens": COUNT,
+        "cache_creation_tokens": COUNT,
+        "cache_read_tokens": COUNT,
+        "characters": COUNT,
+        "is_undercounted": FLAG,
+        "calls": COUNT,
+        "active_seconds": COUNT,
+        "is_inherited": FLAG,
+        "is_copy": FLAG,
+    },
+    "touches": {
+        "session_id": SESSION,
+        "agent_id": NAME,
+        "line": INDEX,
+        "block": INDEX,
+        "position": INDEX,
+        "step": INDEX,
+        "action": _one_of(events.Action),
+        "via": Column("VARCHAR", shape="tool|shell"),
+        "place": _one_of(events.Place),
+        "file": PATH,
+        "file_class": _one_of(events.FileClass),
+        "read_range": _hashed_unless("all|[-+:,0-9]{1,24}"),
+        "in_declared_scope": FLAG,
+        "is_new": FLAG,
+        "start_line": COUNT,
+        "lines_added": COUNT,
+        "lines_removed": COUNT,
+        "lines_undone": COUNT,
+    },
+    "planned_paths": {
+        "session_id": SESSION,
+        "line": INDEX,
+        "step": INDEX,
+        "source": Column("VARCHAR", shape="prompt|plan"),
+        "path": PATH,
+        "is_folder": FLAG,
+    },
+    "lineage": {
+        "session_id": SESSION,
+        "line": INDEX,
+        "step": INDEX,
+        "earlier_session_id": SESSION,
+        "link": Column("VARCHAR", shape="handoff|project|file"),
+        "file": PATH,
+        "lines_rewritten": COUNT,
+        "hours_between": COUNT,
+    },
+}
+
+
+def types_of(table: str) -> dict[str, str]:
+    return {name: column.type for name, column in ALLOWED[table].items()}
+
+
+def shareable_columns(table: str) -> str:
+    """The select list that turns a private relation, named `private`, into its shareable form."""
+    values = {
+        name: f"({column.expression.format(f'private.{name}')})::{column.type}"
+        for name, column in ALLOWED[table].items()
+    }
+    return ", ".join(f'{value} as "{name}"' for name, value in values.items())

@@ -1,0 +1,53 @@
+"""bundle.json: the list of a bundle's files, which also gives the bundle its identity."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from rework.errors import ReworkError, require_format
+from rework.files import read_text
+from rework.study import Study
+
+BUNDLE_FORMAT = 1
+CONTENTS = "bundle.json"
+
+
+class Contents(Struct):
+    format: int
+    is_example: bool  # Its sessions are invented.
+    files: dict[str, str]  # The SHA-256 of each.
+
+    def to_bytes(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self, order="deterministic")) + b"\n"
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.to_bytes()).hexdigest()[:20]
+
+
+def read_contents(folder: Path, name: object = None) -> Contents:
+    """The contents of an unpacked bundle. Messages call it `name`."""
+    what = f"The bundle {name or folder}"
+    try:
+        found = msgspec.json.decode(read_text(folder / CONTENTS, "replace"), type=dict)
+        require_format(what, found.get("format"), BUNDLE_FORMAT)
+        return msgspec.convert(found, Contents)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ReworkError(f"{what} has a damaged {CONTENTS} ({error}); get a new copy.") from None
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def tables_folder(study: Study) -> Path:
+    """The study's own unpacked bundle, which git keeps."""
+    return study.data / "tables"
+
+
+def tables_digest(study: Study) -> str | None:
+    folder = tables_folder(study)
+    return read_contents(folder).digest if (folder / CONTENTS).exists() else None

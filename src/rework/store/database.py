@@ -1,0 +1,146 @@
+"""The store's relations, as DuckDB views over its Parquet files.
+
+The views come in layers, one schema each: `stored` (the segments' rows), `own` (the relations of
+this study's logs, one file each in sql/), `pooled` (the bundles' rows), and `main`, their union.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import msgspec
+from duckdb import DuckDBPyConnection
+
+from rework.errors import ReworkError
+from rework.store.allowlist import ALLOWED, shareable_columns, types_of
+from rework.store.contents import tables_digest, tables_folder
+from rework.store.manifest import Manifest, read_manifest
+from rework.store.schema import TABLES, literal, no_rows, scan
+from rework.study import Study
+
+RELATIONS = (
+    "sessions", "events", "responses", "steps", "touches", "planned_paths", "lineage", "logs",
+)  # fmt: skip
+_OWN = ("logs", "events", "touches", "planned_paths", "responses", "sessions", "lineage")
+
+
+def connect(study: Study, *, shareable: bool = False) -> DuckDBPyConnection:
+    """The store as it is now, which later ingests neither wait for nor change.
+
+    The shareable form has exactly a bundle's columns: no text, real path, name or time of day.
+    """
+    manifest = read_manifest(study)
+    return connect_to(study, manifest, shareable=shareable)
+
+
+def connect_to(study: Study, manifest: Manifest, *, shareable: bool) -> DuckDBPyConnection:
+    connection = empty_database(study)
+    try:
+        connection.execute("create schema stored; create schema own; create schema pooled")
+        _add_own(connection, study, manifest)
+        _add_pooled(connection, bundle_folders(study, manifest))
+        _add_main(connection, manifest, shareable)
+    except (duckdb.IOException, duckdb.InvalidInputException) as error:
+        raise ReworkError(
+            f"A table of the store cannot be read ({first_line(error)}); run `rework ingest "
+            "--rebuild`, or restore the file if it is under data/tables/."
+        ) from None
+    return connection
+
+
+def empty_database(study: Study) -> DuckDBPyConnection:
+    """A database that fetches nothing, and spills private rows only where they may lie."""
+    folder = study.private if study.private.is_dir() else Path(tempfile.gettempdir())
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "temp_directory": str(folder / f"rework-spill-{os.urandom(6).hex()}"),
+        }
+    )
+    connection.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
+    return connection
+
+
+@contextmanager
+def writing_tables(study: Study) -> Iterator[None]:
+    """Turns DuckDB's report of a full or failing disk into a line for the user."""
+    try:
+        yield
+    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        raise ReworkError(
+            f"The store in {study.data} could not be written ({first_line(error)}); nothing is "
+            "lost: free some space and run the command again."
+        ) from None
+
+
+def bundle_folders(study: Study, manifest: Manifest) -> list[Path]:
+    """The unpacked bundles that the study pools. A clone has only data/tables/."""
+    folders = [study.private / "bundles" / digest for digest in sorted(manifest.bundles)]
+    if tables_digest(study) not in (None, manifest.tables):
+        folders.append(tables_folder(study))
+    return folders
+
+
+def first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
+
+
+def sql_file(name: str) -> str:
+    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def _add_own(connection: DuckDBPyConnection, study: Study, manifest: Manifest) -> None:
+    served = manifest.served()
+    versions = msgspec.json.encode(served).decode()
+    connection.execute(f"create table stored.logs as {sql_file('stored_logs')}", [versions])
+    segments = sorted({version.segment for version in served})
+    for table, columns in TABLES.items():
+        rows = no_rows(columns)
+        if segments:
+            files = scan(
+                study.private / "segments" / name / f"{table}.parquet" for name in segments
+            )
+            rows = f"from {files} where log_id in (select log_id from stored.logs)"
+        connection.execute(f"create view stored.{table} as {rows}")
+    for relation in _OWN:
+        connection.execute(f"create view own.{relation} as {sql_file(relation)}")
+
+
+def _add_pooled(connection: DuckDBPyConnection, bundles: Sequence[Path]) -> None:
+    if not bundles:
+        return
+    logs = scan(bundle / "logs.parquet" for bundle in bundles)
+    connection.execute(f"create view stored.bundled_logs as select file_index, * from {logs}")
+    connection.execute(f"create table stored.shadowed as {sql_file('shadowed')}")
+    is_shadowing = connection.execute("from stored.shadowed limit 1").fetchall()
+    for table in ALLOWED:
+        columns = ", ".join(f'"{name}"' for name in types_of(table))
+        rows = f"select {columns} from {scan(bundle / f'{table}.parquet' for bundle in bundles)} b"
+        if is_shadowing:
+            rows += " anti join stored.shadowed on bundle = b.file_index and id = b.session_id"
+        connection.execute(f"create view pooled.{table} as {rows}")
+
+
+def _add_main(connection: DuckDBPyConnection, manifest: Manifest, shareable: bool) -> None:
+    has_pool = connection.execute("from duckdb_views() where schema_name = 'pooled'").fetchall()
+    if shareable:
+        connection.execute(f"create macro stored.salt() as {literal(manifest.salt)}")
+        connection.execute(sql_file("hashes"))
+    for table in ALLOWED:
+        parts = []
+        if not shareable:
+            parts.append(f"from own.{table}")
+        elif manifest.versions or not has_pool:
+            source = f"({sql_file('numbered_calls')})" if table == "events" else f"own.{table}"
+            parts.append(f"select {shareable_columns(table)} from {source} as private")
+        if has_pool:
+            has_text = ", false as has_text" if table == "sessions" and not shareable else ""
+            parts.append(f"select *{has_text} from pooled.{table}")
+        name = "stored.all_responses" if table == "responses" else table
+        connection.execute(f"create view {name} as {' union all by name '.join(parts)}")
+    connection.execute("create view responses as from stored.all_responses where not is_copy")
+    connection.execute("create view steps as from stored.all_responses where agent_id is null")

@@ -1,0 +1,207 @@
+"""One pass over a log, which hashes, archives and normalizes it. Runs in light worker processes."""
+
+import hashlib
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, cast
+
+import msgspec
+import zstandard
+from msgspec import Struct, structs
+
+from rework.errors import ReworkError
+from rework.files import make_private_folder
+from rework.logs.events import NORMALIZER_VERSION, Log
+from rework.logs.lines import open_log
+from rework.logs.reader import NotALog, normalize
+from rework.store.manifest import Version
+from rework.store.schema import TABLES
+
+TASK_BYTES = 8 << 20  # The logs that a worker takes at once.
+_POOL_BYTES = 16 << 20  # Less is read sooner than workers start.
+_MAX_WORKERS = 8
+_CHUNK_BYTES = 1 << 20
+_CHUNK_ROWS = 2000
+_COMPRESSION_LEVEL = 1
+
+
+class Job(Struct):
+    log_id: int
+    path: Path
+    name: str
+    size: int
+    contributor: str
+    is_archived: bool = False  # The path is the archive's own copy.
+
+
+class Reading(Struct):
+    """What a job gave: a version, or the reason why not."""
+
+    job: Job
+    version: Version | None = None
+    problem: str | None = None
+    is_no_log: bool = False
+
+
+class Batch(Struct):
+    """Readings whose rows wait in `folder`, as one JSON Lines file per table."""
+
+    folder: Path | None  # Null in a dry run, which writes nothing.
+    readings: list[Reading] = []
+    longest_row: int = 0  # No row has more bytes.
+
+    def archive_draft(self, job: Job) -> Path:
+        assert self.folder
+        return self.folder / f"{job.log_id}.zst"
+
+
+class _WriteFailed(Exception):
+    """Carries a fault of the store's disk past the code that handles faults of a source."""
+
+
+class _Tap:
+    """Hands a stream's bytes on, and hashes and copies them on the way."""
+
+    def __init__(self, source: BinaryIO, copy: BinaryIO | None) -> None:
+        self.source = source
+        self.copy = copy
+        self.hash = hashlib.sha256()
+        self.size = 0
+
+    def read(self, size: int = -1) -> bytes:
+        chunk = self.source.read(size)
+        self.hash.update(chunk)
+        self.size += len(chunk)
+        if self.copy:
+            try:
+                self.copy.write(chunk)
+            except OSError as error:
+                raise _WriteFailed from error
+        return chunk
+
+
+def read_all(jobs: Sequence[Job], scratch: Path | None, workers: int | None) -> Iterator[Batch]:
+    """The jobs' readings in their order, in batches that do not depend on the worker count."""
+    tasks = list(_tasks(jobs))
+    folders = [scratch / str(task[0].log_id) if scratch else None for task in tasks]
+    if workers is None:
+        is_small = sum(job.size for job in jobs) < _POOL_BYTES
+        workers = 1 if is_small else min(_cores(), _MAX_WORKERS)
+    if workers == 1 or not tasks:
+        yield from map(read_batch, tasks, folders)
+        return
+
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(min(workers, len(tasks)), get_context("spawn"), _follow_parent)
+    try:
+        yield from pool.map(read_batch, tasks, folders)
+    except BrokenProcessPool:
+        raise ReworkError(
+            "A worker process was ended, perhaps for want of memory; nothing is lost: "
+            "run `rework ingest --workers 1`."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _tasks(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+    task: list[Job] = []
+    size = 0
+    for job in jobs:
+        task.append(job)
+        size += job.size
+        if size >= TASK_BYTES:
+            yield task
+            task, size = [], 0
+    if task:
+        yield task
+
+
+def _follow_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, and ends with it even if that is killed."""
+    from multiprocessing import parent_process
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def read_batch(jobs: Sequence[Job], folder: Path | None) -> Batch:
+    batch = Batch(folder and make_private_folder(folder))
+    compressor = zstandard.ZstdCompressor(level=_COMPRESSION_LEVEL, write_checksum=True)
+    for job in jobs:
+        draft = batch.archive_draft(job) if folder and not job.is_archived else None
+        with _archiving(draft, compressor) as copy:
+            reading = _read(job, copy)
+        if version := reading.version:
+            _spool(batch, job.log_id, version.log)
+            version.log = structs.replace(version.log, **{table: [] for table in TABLES})
+        batch.readings.append(reading)
+    return batch
+
+
+@contextmanager
+def _archiving(
+    draft: Path | None, compressor: zstandard.ZstdCompressor
+) -> Iterator[BinaryIO | None]:
+    if draft is None:
+        yield None
+        return
+    with draft.open("wb") as file:
+        draft.chmod(0o600)
+        with compressor.stream_writer(file, closefd=False) as copy:
+            yield cast(BinaryIO, copy)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _read(job: Job, copy: BinaryIO | None) -> Reading:
+    try:
+        with ExitStack() as stack:
+            tap = _Tap(stack.enter_context(open_log(job.path)), copy)
+            log = normalize(cast(BinaryIO, tap), job.name)
+            while tap.read(_CHUNK_BYTES):
+                pass
+    except _WriteFailed as failure:
+        raise cast(OSError, failure.__cause__) from None
+    except NotALog as error:
+        return Reading(job, problem=str(error), is_no_log=True)
+    except OSError as error:
+        return Reading(job, problem=error.strerror or str(error))
+    except Exception as error:  # One log that defeats the reader must not cost the others.
+        return Reading(job, problem=f"{type(error).__name__}: {error}")
+    digest = tap.hash.hexdigest()
+    version = Version(
+        job.log_id, digest, tap.size, job.name, job.contributor, NORMALIZER_VERSION, log
+    )
+    return Reading(job, version)
+
+
+def _spool(batch: Batch, log_id: int, log: Log) -> None:
+    if batch.folder is None:
+        return
+    encoder = msgspec.json.Encoder()
+    opening = b'{"log_id":%d,' % log_id
+    for table in TABLES:
+        rows = getattr(log, table)
+        with (batch.folder / f"{table}.json").open("ab") as file:
+            for start in range(0, len(rows), _CHUNK_ROWS):
+                # JSON holds no raw line feed, so each one here starts a row.
+                lines = encoder.encode_lines(rows[start : start + _CHUNK_ROWS])
+                lines = opening + lines[1:].replace(b"\n{", b"\n" + opening)
+                batch.longest_row = max(batch.longest_row, len(lines))
+                file.write(lines)

@@ -1,0 +1,170 @@
+"""The one file that says what the private store holds.
+
+Segments, archived logs and bundles never change once written. A writer adds files, then replaces
+the manifest in one step, so a reader needs no lock and a kill leaves the last state whole.
+"""
+
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct, field
+
+from rework.errors import ReworkError, require_format
+from rework.files import make_private_folder, write_atomically
+from rework.logs.events import Log
+from rework.study import Study
+
+STORE_FORMAT = 1
+# How long a superseded segment stays, for the notebooks that were opened on it.
+GRACE_SECONDS = 7 * 24 * 3600
+
+Notify = Callable[[str], object]
+
+
+class Version(Struct):
+    """One archived state of a log."""
+
+    log_id: int  # Marks its rows in `segment`.
+    digest: str  # The SHA-256 of its bytes, uncompressed.
+    size: int
+    name: str
+    contributor: str
+    normalizer_version: int
+    log: Log  # Without its rows.
+    segment: str = ""
+    is_served: bool = False  # The relations show one version of each log.
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return self.log.session_id, self.log.agent_id
+
+    @property
+    def archive(self) -> str:
+        """Its copy, under data/private/. The name is kept, so the copy is a log like any other."""
+        stem = self.name.removesuffix(".gz").removesuffix(".zst").removesuffix(".jsonl")
+        return f"archive/{self.digest[:20]}/{stem[:80]}.jsonl.zst"
+
+
+class Source(Struct, omit_defaults=True):
+    """What a file was when it was last read."""
+
+    stamp: tuple[int, int, int]  # Its size, and the times of its last write and last change.
+    digest: str | None = None  # Null if it was not taken in.
+    left_out_by: str | None = None  # The fingerprint of the selection that passed it over.
+
+
+class Manifest(Struct):
+    format: int = STORE_FORMAT
+    salt: str = field(default_factory=lambda: os.urandom(32).hex())
+    next_log_id: int = 1
+    versions: dict[str, Version] = {}  # By digest.
+    segments: dict[str, int] = {}  # The bytes of logs that each was made from.
+    bundles: list[str] = []  # The digests of the pooled bundles.
+    tables: str | None = None  # The digest of data/tables/, if all in it is in this store.
+    # The next three are keyed by `mark`, so what was forgotten leaves no name behind.
+    sources: dict[str, Source] = {}
+    contributors: dict[str, str] = {}  # By the folder or file that was given.
+    forgotten: set[str] = set()
+    trash: dict[str, float] = {}  # Paths under data/private/, and from when each may go.
+
+    def mark(self, name: object) -> str:
+        data = f"{self.salt}{name}".encode("utf-8", "backslashreplace")
+        return hashlib.sha256(data).hexdigest()[:24]
+
+    def served(self) -> list[Version]:
+        return [version for version in self.versions.values() if version.is_served]
+
+    def discard(self, path: str, *, after_grace: bool = False) -> None:
+        self.trash[path] = time.time() + GRACE_SECONDS if after_grace else 0
+
+
+class _Header(Struct):
+    format: object = None
+
+
+def read_manifest(study: Study) -> Manifest:
+    """The store's state, which is empty before the first ingest."""
+    path = study.private / "manifest.json"
+    try:
+        data = path.read_bytes()
+        found = msgspec.json.decode(data, type=_Header).format
+        require_format(f"The store {path}", found, STORE_FORMAT)
+        return msgspec.json.decode(data, type=Manifest)
+    except FileNotFoundError:
+        return Manifest()
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise ReworkError(
+            f"{path} is damaged ({error}); restore it, or delete it and rebuild the store with "
+            f"`rework ingest {study.private / 'archive'}`."
+        ) from None
+
+
+def save_manifest(study: Study, manifest: Manifest) -> None:
+    """Make this state the store's, then delete what no reader needs any more."""
+    content = msgspec.json.encode(manifest)
+    write_atomically(study.private / "manifest.json", content, private=True)
+    empty_trash(study, manifest)
+
+
+def empty_trash(study: Study, manifest: Manifest) -> None:
+    for name, due in list(manifest.trash.items()):
+        path = study.private / name
+        if due <= time.time() and path.resolve().is_relative_to(study.private.resolve()):
+            shutil.rmtree(path, ignore_errors=True)
+            if not path.exists():  # Windows keeps a file that is open; a later run takes it.
+                del manifest.trash[name]
+
+
+def scratch_folder(study: Study) -> Path:
+    """A new folder for the writer's drafts, on the store's own disk."""
+    return make_private_folder(make_private_folder(study.private / "drafts") / os.urandom(6).hex())
+
+
+def move_in(study: Study, manifest: Manifest, draft: Path, name: str) -> None:
+    """Move a finished folder to its place under data/private/."""
+    target = study.private / name
+    manifest.trash.pop(name, None)
+    make_private_folder(target.parent)
+    if target.exists():  # Names are digests: this is the same, left by a run that was cut short.
+        for file in draft.iterdir():
+            file.replace(target / file.name)
+    else:
+        draft.replace(target)
+
+
+def settle(file: Path) -> None:
+    """Make a file that a library wrote private, and safe from a power cut."""
+    file.chmod(0o600)
+    with file.open("r+b") as stream:
+        os.fsync(stream.fileno())
+
+
+@contextmanager
+def writing(study: Study, notify: Notify | None = None) -> Iterator[Manifest]:
+    """The manifest, for the one process that may change the store. Others wait their turn."""
+    from filelock import FileLock, Timeout  # Readers do without it.
+
+    ignore = make_private_folder(study.private) / ".gitignore"
+    if not ignore.exists():  # Whatever becomes of the study's own .gitignore.
+        write_atomically(ignore, "*\n", private=True)
+    lock = FileLock(study.private / "lock", mode=0o600)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        if notify:
+            notify("Another rework command is changing this store; waiting for it.")
+        lock.acquire()
+    try:
+        yield read_manifest(study)
+    finally:
+        shutil.rmtree(study.private / "drafts", ignore_errors=True)
+        for draft in study.private.glob(".manifest.json.*.tmp"):
+            with suppress(OSError):
+                draft.unlink()
+        lock.release()

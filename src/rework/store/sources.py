@@ -1,0 +1,120 @@
+"""From the paths that a user gives to files, each with its contributor."""
+
+import os
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rework.errors import ReworkError
+from rework.logs.locations import LOG_SUFFIXES, default_log_folders, log_files
+from rework.store.contents import CONTENTS
+from rework.store.manifest import Manifest
+from rework.study import Study
+
+OWNER = "me"  # The contributor of the logs that ingest finds by itself.
+# These say how an agent lays out its logs, and nothing of whose they are.
+_LAYOUT_FOLDERS = {"projects", "sessions", "archived_sessions", ".claude", ".codex"}
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    real_path: str
+    stamp: tuple[int, int, int]
+    root: Path | None  # The path that was given; null for the user's own folders.
+
+
+@dataclass
+class Found:
+    places: list[Path]
+    files: list[File] = field(default_factory=list)
+    bundles: list[Path] = field(default_factory=list)
+    unreadable: dict[Path, str] = field(default_factory=dict)
+    empty: list[Path] = field(default_factory=list)  # Given folders without a log.
+
+
+def find(study: Study, paths: Sequence[Path]) -> Found:
+    """The logs and bundles at these paths, or the user's own logs, in an order of our own."""
+    found = Found([Path(os.path.abspath(path.expanduser())) for path in paths])
+    for path in found.places:
+        if not os.path.lexists(path):
+            raise ReworkError(f"{path} does not exist; give a log, a folder of logs or a bundle.")
+    roots = found.places
+    if not paths:
+        found.places = default_log_folders()
+        roots = [folder for folder in found.places if os.path.isdir(folder)]
+
+    def note(error: OSError) -> None:
+        found.unreadable[Path(error.filename)] = error.strerror or str(error)
+
+    files: dict[str, File] = {}
+    store = os.path.realpath(study.private) + os.sep
+    # A file under two of the paths belongs to the nearer one.
+    for root in sorted(set(roots), key=lambda root: (-len(root.parts), root)):
+        if _is_bundle(root):
+            found.bundles.append(root)
+            continue
+        is_in_store = (os.path.realpath(root) + os.sep).startswith(store)
+        paths_here = list(log_files(root, note))
+        if paths and not paths_here:
+            found.empty.append(root)
+        for path in paths_here:
+            real = os.path.realpath(path)
+            if real in files or (real.startswith(store) and not is_in_store):
+                continue
+            try:
+                status = path.stat()
+            except OSError as error:
+                note(error)
+                continue
+            if stat.S_ISREG(status.st_mode):
+                stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+                files[real] = File(path, real, stamp, root if paths else None)
+            else:
+                found.unreadable[path] = "Not a regular file"
+    # Subagents come last, since they follow their session in or out.
+    found.files = sorted(
+        files.values(), key=lambda f: (f.path.name.startswith("agent-"), f.path.name, f.real_path)
+    )
+    return found
+
+
+def _is_bundle(path: Path) -> bool:
+    if os.path.isdir(path):
+        return os.path.isfile(path / CONTENTS) and any(path.glob("*.parquet"))
+    if path.suffix.lower() == ".zip":
+        return True
+    if path.name.lower().endswith(LOG_SUFFIXES) or not os.path.isfile(path):
+        return False
+    with path.open("rb") as file:
+        return file.read(2) == b"PK"
+
+
+def name_contributors(manifest: Manifest, found: Found) -> dict[Path | None, str]:
+    """A name for each given path: its last part, or as many as tell it from the others."""
+    own = {_person_folder(folder) for folder in default_log_folders()}
+    names: dict[Path | None, str] = {None: OWNER}
+    for root in sorted({file.root for file in found.files if file.root}):
+        folder = _person_folder(root)
+        if (mark := manifest.mark(folder)) not in manifest.contributors:
+            parts = [*folder.parts[1:-1], folder.name.partition(".jsonl")[0]]
+            tails = (storable("/".join(parts[-count:])) for count in range(1, len(parts) + 1))
+            taken = {OWNER, "", *manifest.contributors.values()}
+            name = next((tail for tail in tails if tail not in taken), storable(str(folder)))
+            manifest.contributors[mark] = OWNER if folder in own else name
+        names[root] = manifest.contributors[mark]
+    return names
+
+
+def _person_folder(path: Path) -> Path:
+    path = Path(os.path.abspath(path))
+    for _ in range(2):  # As in .claude/projects.
+        if path.name in _LAYOUT_FOLDERS:
+            path = path.parent
+    return path
+
+
+def storable(name: str) -> str:
+    """A name from the file system or the command line, which need not be valid Unicode."""
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "replace")

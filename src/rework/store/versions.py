@@ -1,0 +1,72 @@
+"""Which of a log's archived versions the relations show."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from pathlib import PurePosixPath
+
+import zstandard
+
+from rework.store.manifest import Manifest, Version
+from rework.study import Study
+
+Key = tuple[str, str | None]
+
+
+def choose_versions(
+    study: Study, manifest: Manifest, keys: Collection[Key], labelled: Callable[[], Collection[str]]
+) -> Iterator[str]:
+    """Serve one version of each of these logs, and tell what a user would not expect.
+
+    It is the longest that a source file holds. But labels point at lines, so a labelled session
+    moves on only to a version that begins with the one served so far.
+    """
+    on_disk = {source.digest for source in manifest.sources.values()}
+    rivals: dict[Key, list[Version]] = defaultdict(list)
+    for version in manifest.versions.values():
+        if version.key in keys:
+            rivals[version.key].append(version)
+    for (session_id, _), versions in rivals.items():
+        versions.sort(key=lambda v: (v.digest in on_disk, v.log.lines, v.size, v.digest))
+        best = chosen = versions[-1]
+        served = next((version for version in versions if version.is_served), None)
+        if served and served is not best and session_id in labelled():
+            heirs = [version for version in versions if _begins_with(study, version, served)]
+            chosen = max(heirs, key=lambda version: version.size)
+        others = []
+        for version in versions:
+            version.is_served = version is chosen
+            if version is chosen:
+                continue
+            if version.digest in on_disk or not _begins_with(study, chosen, version):
+                others.append(version)
+            else:  # It merely grew: the longer copy has every byte.
+                del manifest.versions[version.digest]
+                manifest.discard(str(PurePosixPath(version.archive).parent))
+        if chosen is not best:
+            yield (
+                f"Session {session_id} shrank or was rewritten. Its label points into the earlier "
+                "version, which stays in use; both are archived."
+            )
+        elif served in others and served.digest not in on_disk:
+            yield f"Session {session_id} shrank or was rewritten; its earlier version is archived."
+        elif any(v.digest in on_disk and v.log != chosen.log for v in others):
+            yield (
+                f"Session {session_id} was found in logs that differ. The longest is in use; "
+                "all are archived."
+            )
+
+
+def _begins_with(study: Study, longer: Version, shorter: Version) -> bool:
+    if longer.size <= shorter.size:
+        return longer is shorter
+    digest = hashlib.sha256()
+    left = shorter.size
+    try:
+        with zstandard.open(study.private / longer.archive, "rb") as file:
+            while left and (chunk := file.read(min(left, 1 << 20))):
+                digest.update(chunk)
+                left -= len(chunk)
+    except (OSError, zstandard.ZstdError):
+        return False
+    return digest.hexdigest() == shorter.digest
