@@ -3,9 +3,12 @@
 import codecs
 import os
 from pathlib import Path
-from typing import Any
 
 from rework.errors import ReworkError
+
+TYPE_CHECKING = False  # Hooks import this module, and `typing` is slow to load.
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def encoding_of(head: bytes) -> str:
@@ -34,7 +37,7 @@ def read_text(path: Path, errors: str = "strict") -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> "dict[str, Any]":
     import tomllib  # Hooks import this module and are timed.
 
     try:

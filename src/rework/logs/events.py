@@ -59,6 +59,7 @@ class Event(Struct, gc=False):
     command_classes: tuple[CommandClass, ...] | None = None  # On shell calls.
     revert: Revert | None = None  # A trace: the command undoes work.
     is_rewind: bool = False  # A trace: the prompt takes the place of an earlier one.
+    has_image: bool = False  # On prompts.
     child_id: str | None = None  # The subagent that a result or a notification speaks for.
     # Within a log, calls with one tool and input share a number, and so do equal results.
     repeat_key: int | None = None

@@ -1,0 +1,281 @@
+"""Assembles a `Log` from what a reader finds: steps, calls paired with results, touches, plans."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict, deque
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct, field
+
+from rework import scope
+from rework.logs import plans, prompts
+from rework.logs.changes import Change, Target, checksums
+from rework.logs.events import (
+    CallOutcome,
+    Event,
+    EventType,
+    Kind,
+    Log,
+    Origin,
+    PlannedPath,
+    Response,
+    ToolClass,
+    Touch,
+)
+from rework.logs.paths import MAX_PATH_CHARACTERS, Project, file_class
+
+MAX_OUTPUT_CHARACTERS = 1000  # Kept of a tool's or the client's output.
+_MAX_PAUSE_SECONDS = 300
+_CUT_KINDS = ("output", "injected", "summary", "api_retry", "api_failure")
+
+
+class Call(Struct):
+    """A call that waits for its result."""
+
+    event: Event
+    cwd: str | None
+    targets: list[Target] = field(default_factory=list)
+
+
+class LogBuilder:
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.project = Project(None)
+        self.agent_id: str | None = None  # The thread of the record being read.
+        self._cwd: str | None = None
+        self._timestamp: str | None = None
+        self._block = 0
+        self._steps: dict[str | None, int] = defaultdict(int)
+        self._responses: dict[tuple[str | None, str], Response] = {}
+        # A queue for each id, because redaction can give many calls the same one.
+        self._calls: dict[tuple[str | None, str | None], deque[Call]] = defaultdict(deque)
+        self._repeat_keys: dict[int, int] = {}
+        self._added: dict[str | None, set[int]] = defaultdict(set)
+        self._approved_plans: list[tuple[Event, str]] = []
+
+    def start_line(self, number: int) -> None:
+        self.log.lines = number
+        self._block = 0
+
+    def start_record(self, timestamp: str | None, cwd: str | None = None) -> None:
+        self._timestamp = _utc(timestamp) if timestamp else None
+        if cwd and cwd != self._cwd and len(cwd) <= MAX_PATH_CHARACTERS:
+            if self._cwd is None:
+                self.project = Project(cwd)
+            self._cwd = cwd
+
+    def count_unknown(self, record_type: str | None) -> None:
+        name = record_type if record_type and re.fullmatch(r"[\w./-]{1,60}", record_type) else "?"
+        self.log.tally.unknown[name] = self.log.tally.unknown.get(name, 0) + 1
+
+    @property
+    def step(self) -> int:
+        return self._steps[self.agent_id]
+
+    def add(
+        self, type: EventType, origin: Origin, kind: Kind | None = None, text: str | None = None
+    ) -> Event:
+        log, agent_id = self.log, self.agent_id
+        event = Event("", agent_id, log.lines, self._block, self._steps[agent_id], type, origin)
+        event.kind = kind
+        event.timestamp = self._timestamp
+        if text is not None:
+            event.characters = len(text)
+            event.text = text[:MAX_OUTPUT_CHARACTERS] if kind in _CUT_KINDS else text
+        self._block += 1
+        log.events.append(event)
+        return event
+
+    def add_utterance(self, origin: Origin, kind: Kind, text: str) -> Event:
+        """A text in the user's role. What opens a subagent's thread is another model's writing."""
+        if self.agent_id and origin in ("human", "plan") and kind != "feedback":
+            origin, kind = "agent", "task"
+        event = self.add("user", origin, kind, text)
+        event.is_prompt = not self.agent_id and prompts.is_prompt(origin, kind, text)
+        return event
+
+    def response(self, message_id: str, model: str | None) -> Response:
+        """The response of this id. A new one is the thread's next step."""
+        line, key = self.log.lines, (self.agent_id, message_id)
+        if key not in self._responses:
+            self._steps[self.agent_id] += 1
+            self._responses[key] = Response(
+                "", self.agent_id, self.step, message_id, line, line, self._timestamp, model
+            )
+        self._responses[key].last_line = line
+        return self._responses[key]
+
+    def add_words(self, response: Response, text: str | None) -> None:
+        """What the model said, or with no text, that it thought."""
+        self.add(
+            "assistant", "model", "thinking" if text is None else "text", text
+        ).step = response.step
+        response.characters += len(text or "")
+
+    def add_call(
+        self,
+        response: Response,
+        call_id: str | None,
+        tool: str,
+        tool_class: ToolClass,
+        arguments: Any,
+        text: str | None,
+    ) -> Call:
+        event = self.add("tool_use", "model", None, text)
+        encoded = msgspec.json.encode(arguments, order="sorted")
+        event.step = response.step
+        event.tool, event.tool_class, event.call_id = tool[:200], tool_class, call_id
+        event.repeat_key = self._repeat_key((tool, encoded))
+        response.calls += 1
+        response.characters += len(encoded)
+        call = Call(event, self._cwd)
+        self._calls[self.agent_id, call_id].append(call)
+        return call
+
+    def set_targets(self, call: Call, targets: list[Target]) -> None:
+        call.targets = targets
+        if first := min(targets, key=lambda target: target.action != "edit", default=None):
+            call.event.path = first.path.replace("\0", "")
+            call.event.action = first.action
+
+    def set_command(self, call: Call, command: str) -> None:
+        from rework.logs.shell import parse_command  # Not every reader's caller needs a parser.
+
+        effects = parse_command(command)
+        call.event.command_classes = tuple(sorted(effects.classes))
+        call.event.revert = effects.revert
+        self.set_targets(call, effects.targets)
+        for folder in effects.worktrees:
+            self.project.add_worktree(folder, call.cwd)
+
+    def take_call(self, call_id: str | None) -> Call | None:
+        waiting = self._calls.get((self.agent_id, call_id))
+        return waiting.popleft() if waiting else None
+
+    def add_result(self, call: Call | None, outcome: CallOutcome, text: str) -> Event:
+        if outcome == "failed":
+            event = self.add("error", "tool", "tool_failure", text)
+        else:
+            event = self.add("tool_result", "tool", None, text)
+        event.outcome = outcome
+        event.repeat_key = self._repeat_key(text)
+        if call is None or call.event.tool_class != "agent":
+            event.text = text[:MAX_OUTPUT_CHARACTERS]
+        if call:
+            use = call.event
+            use.outcome, use.result_line = outcome, event.line
+            event.step, event.call_id, event.path = use.step, use.call_id, use.path
+            event.tool, event.tool_class = use.tool, use.tool_class
+            for position, target in enumerate(call.targets if outcome == "ok" else ()):
+                self._add_touch(event, position, target, call.cwd)
+        return event
+
+    def approve_plan(self, result: Event, plan: str) -> None:
+        if result.agent_id is None:
+            self._approved_plans.append((result, plan))
+
+    def _repeat_key(self, content: object) -> int:
+        return self._repeat_keys.setdefault(hash(content), len(self._repeat_keys))
+
+    def _add_touch(self, result: Event, position: int, target: Target, cwd: str | None) -> None:
+        place, file = self.project.locate(target.path, cwd)
+        touch = Touch(
+            "", result.agent_id, result.line, result.block, position, result.step,
+            result.timestamp, target.action, "shell" if result.tool_class == "shell" else "tool",
+            place, file, file_class(file) if file else None, target.read_range,
+        )  # fmt: skip
+        if target.change:
+            self._describe_change(touch, target.change)
+        self.log.touches.append(touch)
+
+    def _describe_change(self, touch: Touch, change: Change) -> None:
+        touch.is_new, touch.start_line = change.is_new, change.start_line
+        touch.lines_added, touch.lines_removed = len(change.added), len(change.removed)
+        if touch.file:
+            added, removed = checksums(change.added), checksums(change.removed)
+            added, removed = added - removed, removed - added  # A line that only moved is neither.
+            touch.added_checksums = tuple(sorted(added))
+            touch.removed_checksums = tuple(sorted(removed))
+            touch.lines_undone = len(removed & self._added[touch.file])
+            self._added[touch.file] |= added
+
+    def finish(self) -> Log:
+        """Complete the log, once its `session_id` and `agent_id` are known."""
+        log = self.log
+        log.project = self.project.root
+        log.responses = list(self._responses.values())
+        _complete_responses(log.responses)
+        main_prompts = [event for event in log.events if event.is_prompt]
+        self._mark_declared_scope(main_prompts)
+        self._add_planned_paths(main_prompts)
+        times = [event.timestamp for event in log.events if event.timestamp]
+        log.started_at, log.ended_at = min(times, default=None), max(times, default=None)
+        own = [response for response in log.responses if response.agent_id == log.agent_id]
+        log.ends_mid_turn = bool(own and own[-1].calls)
+        for rows in (log.events, log.responses, log.touches):
+            for row in rows:
+                row.session_id = log.session_id
+        return log
+
+    def _mark_declared_scope(self, main_prompts: list[Event]) -> None:
+        lines, matchers = [], []
+        for prompt in main_prompts:
+            if prompt.origin == "human" and (globs := scope.declared_scope(_own_text(prompt))):
+                lines.append(prompt.line)
+                matchers.append(scope.matcher([self.project.glob(glob) for glob in globs]))
+        for touch in self.log.touches if lines else ():
+            declarations = bisect_left(lines, touch.line)
+            if declarations and touch.place == "project" and touch.file:
+                touch.in_declared_scope = matchers[declarations - 1](touch.file)
+
+    def _add_planned_paths(self, main_prompts: list[Event]) -> None:
+        opening = next((prompt for prompt in main_prompts if _own_text(prompt)), None)
+        handoffs = [prompt for prompt in main_prompts if prompt.origin == "plan"]
+        texts: list[tuple[Event, str, Literal["prompt", "plan"]]] = [
+            *((event, _own_text(event), "plan") for event in handoffs),
+            *((event, plan, "plan") for event, plan in self._approved_plans),
+        ]
+        if opening and opening.origin == "human":
+            texts.append((opening, _own_text(opening), "prompt"))
+        if handoffs:
+            self.log.handoff_from = plans.transcript_session(_own_text(handoffs[0]))
+        planned: dict[str, PlannedPath] = {}
+        for event, text, source in sorted(texts, key=lambda entry: entry[0].line):
+            for path, is_folder in plans.planned_paths(text, self.project).items():
+                row = (self.log.session_id, event.line, event.step, source, path, is_folder)
+                planned.setdefault(path, PlannedPath(*row))
+        self.log.planned_paths = list(planned.values())
+
+
+def _own_text(prompt: Event) -> str:
+    """A prompt's text as a request: of a command only its arguments, and not `/model`'s."""
+    text = prompt.text or ""
+    if prompt.kind not in ("command", "builtin"):
+        return "" if text == prompts.IMAGE else text
+    name, _, arguments = text.partition(" ")
+    return arguments if prompt.kind == "command" or name in ("/plan", "/goal") else ""
+
+
+def _complete_responses(responses: list[Response]) -> None:
+    latest: dict[str | None, datetime] = {}
+    for response in responses:
+        response.is_undercounted = response.characters > max(1000, 40 * response.output_tokens)
+        if response.timestamp:
+            time = datetime.fromisoformat(response.timestamp)
+            previous = latest.get(response.agent_id, time)
+            seconds = round((time - previous).total_seconds())
+            response.active_seconds = min(max(seconds, 0), _MAX_PAUSE_SECONDS)
+            latest[response.agent_id] = max(time, previous)
+
+
+def _utc(timestamp: str) -> str | None:
+    try:
+        time = datetime.fromisoformat(timestamp)
+        if len(timestamp) == 24 and timestamp[10] + timestamp[19] + timestamp[23] == "T.Z":
+            return timestamp
+        time = time.astimezone(UTC) if time.tzinfo else time
+    except (ValueError, OverflowError):
+        return None
+    return time.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"

@@ -1,0 +1,65 @@
+"""What a call sets out to do to a file, and the lines that an edit adds and removes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from zlib import crc32
+
+from msgspec import Struct, field
+
+from rework.logs.events import Action
+
+_DISTINCTIVE_CHARACTERS = 12  # Shorter lines, such as a lone brace, are anybody's.
+_PATCH_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: *(.+?)\r?$", re.MULTILINE)
+
+
+class Change(Struct):
+    added: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    is_new: bool | None = None
+    start_line: int | None = None
+
+    @classmethod
+    def between(cls, old: str, new: str) -> "Change":
+        before, after = Counter(_lines(old)), Counter(_lines(new))
+        return cls(list((after - before).elements()), list((before - after).elements()))
+
+    @classmethod
+    def of_diff(cls, lines: Iterable[str]) -> "Change":
+        change = cls()
+        for line in lines:
+            if line.startswith("+"):
+                change.added.append(line[1:])
+            elif line.startswith("-"):
+                change.removed.append(line[1:])
+        return change
+
+
+class Target(Struct):
+    """A file that a call names. It becomes a touch once the call has succeeded."""
+
+    action: Action
+    path: str
+    read_range: str | None = None
+    change: Change | None = None
+
+
+def patch_targets(patch: str) -> list[Target]:
+    """The files of a patch in the `*** Begin Patch` form."""
+    _, *sections = _PATCH_HEADER.split(patch)
+    targets = []
+    for verb, path, body in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
+        change = Change.of_diff(body.split("\n"))
+        change.is_new = verb == "Add"
+        moved = re.search(r"^\*\*\* Move to: *(.+?)\r?$", body, re.MULTILINE)
+        targets.append(Target("edit", moved[1] if moved else path, change=change))
+    return targets
+
+
+def checksums(lines: Iterable[str]) -> set[int]:
+    stripped = map(str.strip, lines)
+    return {crc32(line.encode()) for line in stripped if len(line) >= _DISTINCTIVE_CHARACTERS}
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []

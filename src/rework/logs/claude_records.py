@@ -1,0 +1,126 @@
+"""The fields of Claude Code's records that the reader uses. All others are skipped unread."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Raw, Struct, field
+
+Count = Annotated[int, Meta(ge=0, lt=2**31)]
+
+METADATA_TYPES = frozenset(
+    """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route
+    api-request-shape atis-latch attribution-snapshot bridge-session call-started
+    content-replacement cost-state custom-title file-history-delta file-history-snapshot
+    last-prompt mode permission-mode pr-link summary tag tools-used worktree-state
+    """.split()  # noqa: SIM905
+)
+
+
+class Block(Struct, gc=False):
+    type: str | None = None
+    text: str | None = None
+    id: str | None = None
+    name: str | None = None
+    input: dict[str, Any] | None = None
+    tool_use_id: str | None = None
+    content: "str | list[Block | str] | None" = None
+    is_error: bool | None = None
+
+
+Content = str | list[Block | str] | None
+
+
+def blocks_of(content: Content) -> list[Block]:
+    parts = [content] if isinstance(content, str) else content or []
+    return [Block("text", part) if isinstance(part, str) else part for part in parts]
+
+
+def text_of(content: Content) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(block.text for block in blocks_of(content) if block.text)
+
+
+class Usage(Struct, gc=False):
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_creation_input_tokens: Count = 0
+    cache_read_input_tokens: Count = 0
+
+
+class Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: Content = None
+    usage: Usage | None = None
+
+
+class Source(Struct, gc=False):
+    kind: str | None = None
+
+
+class Attachment(Struct, rename="camel", gc=False):
+    type: str | None = None
+    prompt: Content = None
+    command_mode: str | None = None
+    origin: Source | None = None
+    hook_event: str | None = None
+    blocking_error: Any = None
+
+
+class Worktree(Struct, rename="camel", gc=False):
+    worktree_path: str | None = None
+
+
+class Record(Struct, rename="camel", gc=False):
+    type: str | None = None
+    subtype: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    session_id: str | None = None
+    agent_id: str | None = None
+    request_id: str | None = None
+    timestamp: str | None = None
+    cwd: str | None = None
+    version: str | None = None
+    entrypoint: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    origin: Source | None = None
+    prompt_source: str | None = None
+    tool_denial_kind: str | None = None
+    forked_from: Any = None
+    message: Message | None = None
+    attachment: Attachment | None = None
+    content: Content = None
+    operation: str | None = None
+    summary: str | None = None
+    ai_title: str | None = None
+    custom_title: str | None = None
+    worktree_session: Worktree | None = None
+    # These two are large and seldom needed, so they are decoded on demand.
+    tool_use_result: Raw = Raw()
+    data: Raw = Raw()
+
+
+class Progress(Struct, rename="camel", gc=False):
+    """A `progress` record's data. It can hold a copy of a subagent's record."""
+
+    agent_id: str | None = None
+    message: Record | None = None
+
+
+class Hunk(Struct, rename="camel", gc=False):
+    new_start: Count = 0
+    lines: list[str] = field(default_factory=list)
+
+
+class Details(Struct, rename="camel", gc=False):
+    """A result's `toolUseResult`."""
+
+    type: str | None = None
+    structured_patch: list[Hunk] | None = None
+    agent_id: str | None = None
+    plan: str | None = None
+    answers: dict[str, Any] | None = None

@@ -1,0 +1,101 @@
+"""Claude Code's tools: their classes, the files in their input, and what their results mean."""
+
+import re
+from typing import Any
+
+from rework.logs.changes import Change, Target
+from rework.logs.claude_records import Details
+from rework.logs.events import CallOutcome, ToolClass
+
+_TOOLS: dict[ToolClass, str] = {
+    "read": "Read NotebookRead",
+    "edit": "Edit MultiEdit Write NotebookEdit",
+    "search": "Grep Glob LS LSP",
+    "shell": "Bash PowerShell",
+    "agent": "Task Agent",
+    "plan": "EnterPlanMode ExitPlanMode exit_plan_mode",
+    "todo": "TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet",
+    "ask": "AskUserQuestion",
+    "web": "WebFetch WebSearch",
+}
+_CLASS_OF = {name: kind for kind, names in _TOOLS.items() for name in names.split()}
+_BROWSER = re.compile(r"(?i)browser|playwright|puppeteer|chrome|screenshot|preview|view_image")
+_TEXT_KEYS = ("command", "prompt", "plan", "pattern", "query", "url", "skill", "message")
+
+_REJECTIONS = ("The user doesn't want to", "[Request interrupted by user", "User chose to stay in")
+_DENIAL = re.compile(
+    r"Hook \w+:\S+ denied|PreToolUse:\S+ hook |\w+ operation blocked by hook"
+    r"|Permission (?:for|to) .{0,300}? denied|Claude requested permissions"
+    r"|This (?:Bash )?command (?:requires approval|contains multiple operations)|Blocked: "
+    r"|\S+ is temporarily unavailable, so auto mode",
+    re.DOTALL,
+)
+_ECHOES = ("Sibling tool call errored", "Cancelled: parallel tool call")
+_FEEDBACK = re.compile(r"the user said:|following reason for the rejection:")
+
+
+def tool_class(tool: str) -> ToolClass:
+    return _CLASS_OF.get(tool) or ("browser" if _BROWSER.search(tool) else "other")
+
+
+def string(arguments: dict[str, Any], *keys: str) -> str | None:
+    """The first of some arguments that is text. Inputs are the model's, and unchecked."""
+    for key in keys:
+        if isinstance(value := arguments.get(key), str):
+            return value
+    return None
+
+
+def call_text(arguments: dict[str, Any]) -> str | None:
+    return string(arguments, *_TEXT_KEYS)
+
+
+def file_targets(kind: ToolClass, arguments: dict[str, Any]) -> list[Target]:
+    path = string(arguments, "file_path", "notebook_path", "path") or ""
+    if kind == "read":
+        return [Target("read", path, _read_range(arguments))]
+    edits = arguments.get("edits")
+    parts = (
+        [arguments] if not isinstance(edits, list) else [e for e in edits if isinstance(e, dict)]
+    )
+    old = "\n".join(string(part, "old_string") or "" for part in parts)
+    new = "\n".join(string(part, "new_string", "content", "new_source") or "" for part in parts)
+    return [Target("edit", path, change=Change.between(old, new))]
+
+
+def _read_range(arguments: dict[str, Any]) -> str:
+    offset, limit, pages = (
+        "-".join(re.findall(r"\d{1,9}", str(arguments.get(key) or ""))[:4])
+        for key in ("offset", "limit", "pages")
+    )
+    offset = "" if offset in ("0", "1") else offset  # Both mean the start.
+    return f"{offset}:{limit}:{pages}".rstrip(":") or "all"
+
+
+def applied_change(asked: Change | None, details: Details) -> Change | None:
+    """An edit as the client applied it, where the result says more than the call did."""
+    change = asked
+    if hunks := details.structured_patch:
+        change = Change.of_diff(line for hunk in hunks for line in hunk.lines)
+        context = next((n for n, line in enumerate(hunks[0].lines) if line[:1] in "+-"), 0)
+        change.start_line = min(hunks[0].new_start + context, 2**31 - 1)
+    if change:
+        change.is_new = details.type == "create"
+    return change
+
+
+def failure_outcome(text: str, denial_kind: str | None) -> CallOutcome:
+    """What an `is_error` result means: not every one is a failure of the work."""
+    opening = text[:1000].lstrip().removeprefix("<tool_use_error>").removeprefix("Error: ")
+    if denial_kind == "user-rejected" or opening.startswith(_REJECTIONS):
+        return "rejected"
+    if denial_kind or _DENIAL.match(opening):
+        return "denied"
+    return "cancelled" if opening.startswith(_ECHOES) else "failed"
+
+
+def rejection_feedback(text: str) -> str:
+    """The words that the person gave with a rejection, if any."""
+    words = "".join(_FEEDBACK.split(text, maxsplit=1)[1:])
+    words = words.partition("Note: The user's next message")[0].strip()
+    return "" if words.startswith("The user wants to clarify") else words

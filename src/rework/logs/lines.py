@@ -1,0 +1,185 @@
+"""Bytes in, records out: compression, encodings, limits, and what a damaged line still holds."""
+
+import codecs
+import gzip
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, Generic, TypeVar, cast
+
+import msgspec
+
+from rework.errors import ReworkError
+from rework.files import encoding_of
+from rework.logs.events import Tally
+
+MAX_LINE_BYTES = 64 * 2**20  # The longest line seen in a real log has 2.6 MB.
+_CHUNK_BYTES = 2**20
+_MAX_RETRIES = 200  # Per damaged line, so that no line takes quadratic time.
+
+_GZIP = b"\x1f\x8b"
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
+_SURROGATE = re.compile(
+    r"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
+)
+_LOCATION = re.compile(r"\.(\w+)|\[(\d+)\]")
+_JSON = json.JSONDecoder(strict=False)
+
+T = TypeVar("T")
+
+
+class NotALog(ReworkError):
+    """A file that holds no session, or cannot be unpacked."""
+
+
+def open_log(path: Path) -> BinaryIO:
+    """A log's raw bytes. Compression is told by content, since names mislead."""
+    with path.open("rb") as file:
+        magic = file.read(4)
+    if magic.startswith(_GZIP):
+        return cast(BinaryIO, _Unpacked(gzip.open(path), path))
+    if magic == _ZSTANDARD:
+        import zstandard
+
+        reader = zstandard.ZstdDecompressor().stream_reader(
+            path.open("rb"), read_across_frames=True
+        )
+        return cast(BinaryIO, _Unpacked(reader, path))
+    return path.open("rb")
+
+
+class _Unpacked:
+    """A decompressing stream whose faults name the file."""
+
+    def __init__(self, stream: Any, path: Path) -> None:
+        self._stream = stream
+        self._path = path
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return cast(bytes, self._stream.read(size))
+        except Exception as error:  # Each decompressor has error types of its own.
+            raise NotALog(f"{self._path} cannot be unpacked ({error}); copy it again.") from None
+
+    def close(self) -> None:
+        self._stream.close()
+
+    def __enter__(self) -> "_Unpacked":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def numbered_lines(stream: BinaryIO, tally: Tally) -> Iterator[tuple[int, bytes]]:
+    """The lines that are not blank, as UTF-8. Only LF ends one: U+2028 is legal inside JSON."""
+    number = 0
+    parts: list[bytes] = []
+    size = 0
+    for chunk in _utf8_chunks(stream):
+        *ended, rest = chunk.split(b"\n")
+        for line in ended:
+            number += 1
+            if size:
+                size += len(line)
+                line = b"".join((*parts, line)) if size <= MAX_LINE_BYTES else b""
+                tally.oversized += size > MAX_LINE_BYTES
+                parts, size = [], 0
+            if line and not line.isspace():
+                yield number, line
+        size += len(rest)
+        if size <= MAX_LINE_BYTES:
+            parts.append(rest)
+
+
+def _utf8_chunks(stream: BinaryIO) -> Iterator[bytes]:
+    chunk = stream.read(_CHUNK_BYTES)
+    encoding = encoding_of(chunk)
+    decoder = None if encoding == "utf-8-sig" else codecs.getincrementaldecoder(encoding)("replace")
+    chunk = chunk.removeprefix(codecs.BOM_UTF8)
+    while chunk:
+        yield decoder.decode(chunk).encode("utf-8") if decoder else chunk
+        chunk = stream.read(_CHUNK_BYTES)
+    yield b"\n"  # A last line need not end.
+
+
+class RecordDecoder(Generic[T]):
+    """Decodes JSON into a struct. A field of the wrong type is left out, not the whole record."""
+
+    def __init__(self, shape: type[T]) -> None:
+        self._decode = msgspec.json.Decoder(shape).decode
+
+    def records(self, line: bytes, tally: Tally) -> list[T]:
+        try:
+            return [self._decode(line)]
+        except RecursionError:
+            tally.oversized += 1
+            return []
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return self._salvage(line, tally)
+
+    def part(self, raw: msgspec.Raw) -> T | None:
+        """A field that was kept undecoded, if it is an object."""
+        data = bytes(raw)
+        found = self.records(data, Tally()) if data.startswith(b"{") else []
+        return found[0] if found else None
+
+    def _salvage(self, line: bytes, tally: Tally) -> list[T]:
+        text = line.replace(b"\0", b"").decode("utf-8", "replace").strip("\ufeff \t\r")
+        text = _SURROGATE.sub(lambda match: match[1] or "\ufffd", text)
+        try:
+            records = [record for record in map(self._fit, _objects(text)) if record is not None]
+            if not (records and _parses(line)):
+                tally.damaged += 1
+                tally.salvaged += len(records)
+        except RecursionError:
+            tally.oversized += 1
+            return []
+        return records
+
+    def _fit(self, value: dict[str, Any]) -> T | None:
+        for _ in range(_MAX_RETRIES):
+            try:
+                return self._decode(msgspec.json.encode(value))
+            except msgspec.ValidationError as error:
+                if not _remove(value, str(error).rpartition(" - at `$")[2]):
+                    break
+        return None
+
+
+def _parses(line: bytes) -> bool:
+    try:
+        msgspec.json.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return False
+    return True
+
+
+def _objects(text: str) -> Iterator[dict[str, Any]]:
+    """The whole records along a line, past any half-written one."""
+    start = text.find("{")
+    is_adrift = start > 0
+    retries = _MAX_RETRIES * _CHUNK_BYTES // max(len(text), _CHUNK_BYTES)
+    while start >= 0 and retries:
+        try:
+            value, end = _JSON.raw_decode(text, start)
+        except ValueError:
+            start, is_adrift, retries = text.find('{"', start + 1), True, retries - 1
+            continue
+        # Inside a broken record, a whole object is mostly just one of its parts.
+        if not is_adrift or ("type" in value and ("sessionId" in value or "payload" in value)):
+            yield value
+        start = text.find("{", end)
+
+
+def _remove(value: Any, location: str) -> bool:
+    """Delete what a validation error points to, such as `.message.content[0].text`."""
+    keys = [name or int(index) for name, index in _LOCATION.findall(location)]
+    try:
+        for key in keys[:-1]:
+            value = value[key]
+        del value[keys[-1]]
+    except (LookupError, TypeError):
+        return False
+    return True

@@ -1,0 +1,76 @@
+"""The paths that a plan or an opening prompt names, by the rules in the first registration."""
+
+import re
+from collections.abc import Iterator
+
+from rework.logs.paths import Project, is_absolute
+
+_EXTENSIONS = frozenset(
+    """adoc astro bash bat c cc cfg cjs clj cmake conf cpp cs csproj css csv cts cu dart env erb erl
+    ex exs fs gd go gradle graphql h hbs hcl hpp hs htm html ini ipynb java jl js json jsonc jsonl
+    jsx kt kts less lock lua mdc md mdx mjs ml mod mts nix php pl plist png prisma properties proto
+    ps1 py pyi rb rs rst sass scala scss sh sln sol sql svelte svg swift tex tf tmpl toml ts tsv tsx
+    txt vue xaml xml yaml yml zig zsh""".split()  # noqa: SIM905
+)
+_NAMED_FILES = re.compile(
+    r"Makefile|Dockerfile|Justfile|Gemfile|LICENSE"
+    r"|\.(?:env(?:\.\w+)?|\w+ignore|\w+rc|editorconfig|gitattributes)"
+)
+_CUSTOMARY_FOLDERS = frozenset(
+    """app apps bin cmd components config crates doc docs examples internal lib packages pkg public
+    scripts spec src test tests tools""".split()  # noqa: SIM905
+)
+_PRODUCTS = re.compile(r"(?i)(?:node|next|nuxt|vue|react|three|d3|chart|express|nest|p5)\.js")
+
+_URL = re.compile(r"\b[a-z][a-z+]{1,15}://\S+")
+_TRANSCRIPT = re.compile(r"read the full transcript at: *(\S[^\n]*)")
+_WORD = re.compile(r"(?:\b[A-Za-z]:(?=[\\/]))?(?:[\w@.~+*/\\-]|(?<=/)[(\[][\w.-]+[)\]])+")
+_SEPARATOR = re.compile(r"[/\\]")
+# Chinese, Japanese and Korean words touch a path without a space.
+_GLUED = re.compile(r"^[^\x00-\x7f]+(?=[A-Za-z@~])|(?<=[A-Za-z0-9/])[^\x00-\x7f]+\.?$")
+
+
+def transcript_session(handoff: str) -> str | None:
+    """The id of the session whose transcript a plan hand-off points to."""
+    match = _TRANSCRIPT.search(handoff)
+    found = match and re.search(r"[/\\]([\w-]+)\.jsonl", match[1])
+    return found[1] if found and "REDACTED" not in found[1] else None
+
+
+def planned_paths(text: str, project: Project) -> dict[str, bool]:
+    """Each path that a text names, in order, and whether it is a folder."""
+    planned: dict[str, bool] = {}
+    for path, is_folder in _mentions(_URL.sub(" ", _TRANSCRIPT.sub("", text))):
+        place, file = project.locate(re.sub(r"^(?:\.\.?/)+", "", path))
+        if place == "project" and file:
+            planned.setdefault(file, is_folder)
+    return planned
+
+
+def _mentions(text: str) -> Iterator[tuple[str, bool]]:
+    for match in _WORD.finditer(text):
+        word = match[0]
+        if len(word) > 1000 or not ("." in word or _SEPARATOR.search(word) or word[0].isupper()):
+            continue
+        if word.startswith("**") and not word.startswith("**/"):
+            word = word.strip("*")  # Bold, not a glob.
+        word = _GLUED.sub("", word).rstrip(".").replace("\\", "/")
+        is_marked = word.startswith(("@", "./")) or text[match.start() - 1 : match.start()] == "`"
+        path, star, _ = word.removeprefix("@").partition("*")
+        if star:
+            path = path[: path.rfind("/") + 1]
+        parts = [part for part in path.split("/") if part.strip(".")]
+        if not parts or not re.search(r"[^\W\d_]", path):
+            continue
+        if not path.endswith("/") and _is_file(parts[-1]):
+            if not _PRODUCTS.fullmatch(path):
+                yield path, False
+        elif "/" in path and (
+            is_marked or path.endswith("/") or is_absolute(path) or parts[0] in _CUSTOMARY_FOLDERS
+        ):
+            yield path, not re.search(r"\w\.\w+$", path)
+
+
+def _is_file(name: str) -> bool:
+    stem, _, extension = name.rpartition(".")
+    return bool(stem and extension in _EXTENSIONS) or bool(_NAMED_FILES.fullmatch(name))

@@ -1,0 +1,177 @@
+"""What well-known programs do, told from their words: the files they touch, and their class."""
+
+import re
+from collections.abc import Container
+
+from msgspec import Struct, field
+
+from rework.logs.changes import Target
+from rework.logs.events import CommandClass, Revert
+
+UNKNOWN = "\0"  # Stands in a word for what only the running shell knew.
+
+
+class Effects(Struct):
+    targets: list[Target] = field(default_factory=list)
+    classes: set[CommandClass] = field(default_factory=set)
+    revert: Revert | None = None
+    worktrees: list[str] = field(default_factory=list)
+
+
+# Programs that run the command after them, with their options that take a value.
+_PREFIXES: dict[str, tuple[str, ...]] = {
+    "time": (), "command": (), "exec": (), "nohup": (), "rtk": (), "bunx": (), "uvx": ("--from",),
+    "env": ("-u",), "nice": ("-n",), "sudo": ("-u",), "timeout": ("-s", "-k"), "npx": ("-p",),
+    "xargs": ("-n", "-I", "-P"), "uv run": ("--with", "--extra", "--group", "--project"),
+    "poetry run": (), "bundle exec": (), "pnpm exec": (), "pnpm dlx": (), "mise exec": (),
+    "python -m": (), "python3 -m": (),
+}  # fmt: skip
+_PROGRAMS: dict[CommandClass, str] = {
+    "test": "pytest unittest tox nox jest vitest mocha rspec phpunit ctest bats gotestsum cypress",
+    "lint": """ruff mypy pyright ty flake8 pylint black eslint biome oxlint prettier tsc vue-tsc
+        svelte-check golangci-lint gofmt rubocop shellcheck swiftlint markdownlint pre-commit""",
+    "build": "gcc g++ cc clang nvcc javac rustc cmake ninja webpack esbuild tsup pdflatex",
+    "run": "python python3 node tsx ts-node ruby php java uvicorn flask sh bash zsh",
+    "install": "pip pip3 brew apt apt-get gem",
+    "vcs": "git gh glab jj",
+    "http": "curl wget http",
+    "browser": "open xdg-open agent-browser playwright-cli chromium screencapture",
+    "search": "grep egrep rg ag find fd ls tree",
+    "edit": "patch",
+}
+_CLASS_OF = {name: kind for kind, names in _PROGRAMS.items() for name in names.split()}
+# Programs whose class depends on the task that they are given.
+_RUNNERS = frozenset(
+    """npm pnpm yarn bun deno turbo nx make just mise task go cargo dotnet swift mvn mvnw gradle
+    gradlew mix rake rails flutter dart xcodebuild uv poetry composer playwright vite next docker
+    docker-compose zig""".split()  # noqa: SIM905
+)
+_TASKS: dict[CommandClass, re.Pattern[str]] = {
+    "test": re.compile(r"(?:\b|_)(?:tests?|nextest|vitest|jest|e2e|spec|coverage|verify)(?:\b|_)"),
+    "lint": re.compile(r"\b(?:lint|fmt|format|vet|clippy|check|type-?check|analyze|tsc|biome)\b"),
+    "build": re.compile(r"\b(?:build|compile|package|assemble)"),
+    "install": re.compile(r"^(?:install|i|ci|add|sync|get|mod|restore|remove|update)$"),
+}
+_READERS = ("cat", "bat", "less", "more", "nl", "get-content")
+_WRITERS = ("tee", "touch", "rm", "mv", "truncate", "remove-item")
+_POWERSHELL_WRITERS = ("set-content", "add-content", "out-file")
+
+
+def unwrapped(words: list[str]) -> list[str]:
+    """A command without the prefixes, such as `time` or `uv run`, that only launch it."""
+    start = 0
+    while start < len(words):
+        prefix = words[start] if words[start] in _PREFIXES else " ".join(words[start : start + 2])
+        if prefix not in _PREFIXES or words[start : start + 2] == ["command", "-v"]:
+            break
+        start += prefix.count(" ") + 1
+        while start < len(words) and re.match(r"-|\w+=|[\d.]+[smh]?$", words[start]):
+            start += 2 if words[start] in _PREFIXES[prefix] else 1
+    return words[start:]
+
+
+def operands(arguments: list[str], valued: Container[str] = ()) -> list[str]:
+    """The arguments that are neither an option nor the value of one."""
+    found: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            found += words
+        elif word in valued:
+            next(words, None)
+        elif not word.startswith("-"):
+            found.append(word)
+    return found
+
+
+def add_program(words: list[str], effects: Effects) -> list[Target]:
+    """Record a simple command's class and any revert, and give the files that it names."""
+    path, *arguments = words
+    program = path.rpartition("/")[2].lower().removesuffix(".exe")
+    if program == "git":
+        return _git(arguments, effects)
+    targets = _targets(program, arguments)
+    if not targets and (kind := _class(path, program, arguments)):
+        effects.classes.add(kind)
+    return targets
+
+
+def _class(path: str, program: str, arguments: list[str]) -> CommandClass | None:
+    if program in _RUNNERS:
+        tasks = operands(arguments, ("--filter", "-F", "-C", "--cwd", "--prefix", "--dir"))[:2]
+        for task in tasks:
+            for kind, pattern in _TASKS.items():
+                if pattern.search(task):
+                    return kind
+        return "build" if program == "make" else "run"
+    known = _CLASS_OF.get(program, "run" if "/" in path else None)
+    if known == "run":
+        script = program if program not in _CLASS_OF else "".join(arguments[:1]).rpartition("/")[2]
+        return "test" if len(script) < 100 and _TASKS["test"].search(script) else "run"
+    return known
+
+
+def _targets(program: str, arguments: list[str]) -> list[Target]:
+    if program in _READERS:
+        return [Target("read", path, "all") for path in operands(arguments, ("-r", "-Encoding"))]
+    if program in ("head", "tail"):
+        paths = operands(arguments, ("-n", "-c"))
+        part = " ".join([program, *(word for word in arguments if word not in paths)])
+        return [Target("read", path, _range(part)) for path in paths]
+    if program in _WRITERS:
+        return [Target("edit", path) for path in operands(arguments, ("-s", "-t"))]
+    if program in _POWERSHELL_WRITERS:
+        return [Target("edit", path) for path in operands(arguments, ("-Value", "-Encoding"))[:1]]
+    if program == "cp":
+        return [Target("edit", path) for path in operands(arguments)[1:][-1:]]
+    if program in ("sed", "gsed", "perl"):
+        return _stream_edit(program, arguments)
+    return []
+
+
+def _stream_edit(program: str, arguments: list[str]) -> list[Target]:
+    scripted = [word for word in arguments if re.fullmatch(r"-[a-zA-Z0]*e|-f|--expression", word)]
+    # BSD's `sed -i ''` leaves an empty word.
+    words = [word for word in operands(arguments, scripted) if word]
+    paths = words if scripted else words[1:]
+    if any(re.match(r"-[Eanlprsz0-9]*i|--in-place", word) for word in arguments):
+        return [Target("edit", path) for path in paths]
+    if program == "perl":
+        return []
+    return [Target("read", path, _range("sed " + words[0])) for path in paths]
+
+
+def _range(part: str) -> str:
+    """The part that a program reads, as its name and numbers: a range may hold no text."""
+    return " ".join([part.partition(" ")[0], *re.findall(r"\+?\d{1,9}", part)[:4]])
+
+
+def _git(arguments: list[str], effects: Effects) -> list[Target]:
+    start = 0
+    while start < len(arguments) and arguments[start].startswith("-"):
+        start += 2 if arguments[start] in ("-C", "-c", "--git-dir", "--work-tree") else 1
+    verb, *rest = arguments[start:] or [""]
+    classes: dict[str, CommandClass] = {"commit": "commit", "grep": "search", "apply": "edit"}
+    effects.classes.add("vcs" if "--check" in rest else classes.get(verb, "vcs"))
+    effects.revert = effects.revert or _revert(verb, rest)
+    if verb in ("mv", "rm") and "--cached" not in rest:
+        return [Target("edit", path) for path in operands(rest)]
+    return []
+
+
+def _revert(verb: str, arguments: list[str]) -> Revert | None:
+    given = set(arguments)
+    if given & {"--help", "-h"}:
+        return None
+    if verb == "revert" and not given & {"--abort", "--quit", "--continue", "--skip"}:
+        return "revert"
+    if verb == "reset" and "--hard" in given:
+        return "reset"
+    if verb == "checkout" and not given & {"-b", "-B", "--ours", "--theirs"}:
+        names_files = "--" in arguments[:-1] or "." in given or len(operands(arguments)) > 1
+        return "checkout" if names_files else None
+    if verb == "restore" and (given & {"--worktree", "-W"} or not given & {"--staged", "-S"}):
+        return "restore"
+    if verb == "stash" and arguments[:1] in (["drop"], ["clear"]):
+        return "stash_drop"
+    return None

@@ -1,0 +1,50 @@
+"""The one log reader: it tells which agent wrote a log, and normalizes it."""
+
+import re
+from itertools import chain, islice
+from pathlib import Path
+from typing import BinaryIO
+
+from rework.logs import codex
+from rework.logs.claude import ClaudeReader
+from rework.logs.events import Log, Tally
+from rework.logs.lines import NotALog, numbered_lines, open_log
+
+__all__ = ["NotALog", "normalize", "read_log"]
+
+_TELLING_LINES = 5  # Every line of a rollout shows what it is, but the first may be damaged.
+
+
+def read_log(path: Path, *, nested: bool = False) -> Log:
+    """A log file in any form that people save it in."""
+    with open_log(path) as stream:
+        return normalize(stream, path.name, nested=nested)
+
+
+def normalize(stream: BinaryIO, name: str, *, nested: bool = False) -> Log:
+    """A log from its bytes and its file's name.
+
+    With `nested`, the subagent records that older clients copied into `progress` records count too.
+    """
+    tally = Tally()
+    lines = numbered_lines(stream, tally)
+    head = list(islice(lines, _TELLING_LINES))
+    name = name.encode("utf-8", "replace").decode()
+    if not head and not tally.oversized:
+        raise NotALog(f"{name} is empty, so it is no session log; choose another file.")
+    stem = re.sub(r"(?i)(?:\.jsonl)?(?:\.gz|\.zst)?$", "", name, count=1)
+    is_rollout = any(
+        record.type in codex.RECORD_TYPES and record.payload
+        for _, line in head
+        if b'"payload"' in line
+        for record in codex.RECORDS.records(line, Tally())
+    )
+    reader = (
+        codex.CodexReader(stem, tally) if is_rollout else ClaudeReader(stem, tally, nested=nested)
+    )
+    log = reader.read(chain(head, lines))
+    if log is None:
+        raise NotALog(
+            f"{name} is no session log: it has no Claude Code or Codex record; choose another file."
+        )
+    return log

@@ -1,0 +1,128 @@
+"""What a shell command does. It is parsed, so that quoted text and heredocs are never commands."""
+
+import posixpath
+import re
+from functools import cache, lru_cache
+from itertools import pairwise
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from rework.logs.changes import Target, patch_targets
+from rework.logs.paths import is_absolute
+from rework.logs.programs import UNKNOWN, Effects, add_program, operands, unwrapped
+
+MAX_COMMAND_CHARACTERS = 2**20
+_MAX_SHELL_DEPTH = 3
+_SHELLS = ("sh", "bash", "zsh", "dash")
+_LEAVES = frozenset(
+    ("word", "raw_string", "string_content", "number", "comment", "command_name", "heredoc_body")
+) | {"function_definition"}  # Defining a function runs nothing.
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+@lru_cache(maxsize=256)
+def parse_command(command: str) -> Effects:
+    """The effects of a command line. Paths are as written, after any `cd` that it holds."""
+    effects = Effects()
+    if len(command) <= MAX_COMMAND_CHARACTERS:
+        _walk(command, "", effects, depth=0)
+    return effects
+
+
+def _walk(script: str, folder: str, effects: Effects, depth: int) -> None:
+    # A string on the stack is the folder to go back to when a subshell ends.
+    stack: list[Node | str] = [_parser().parse(script.encode("utf-8", "replace")).root_node]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, str):
+            folder = node
+            continue
+        kind = node.type
+        if kind in _LEAVES:
+            continue
+        children = node.named_children
+        if kind == "command":
+            words = [_word(child) for child in children if _is_argument(child)]
+            folder = _run(unwrapped(words), node, folder, effects, depth)
+        elif kind == "file_redirect":
+            _add(effects, _redirected(node), folder)
+        elif kind in ("subshell", "command_substitution"):
+            stack.append(folder)
+        stack.extend(reversed(children))
+
+
+def _run(words: list[str], node: Node, folder: str, effects: Effects, depth: int) -> str:
+    """Add one simple command's effects, and give the folder in which the next one runs."""
+    if not words:
+        return folder
+    program, *arguments = words
+    if program in ("cd", "pushd"):
+        return _within(folder, arguments[-1] if arguments and arguments[-1] != "-" else UNKNOWN)
+    if program.rpartition("/")[2] in _SHELLS and depth < _MAX_SHELL_DEPTH:
+        for flag, script in pairwise(arguments):
+            if re.fullmatch(r"-\w*c", flag):
+                _walk(script.replace(UNKNOWN, "$_"), folder, effects, depth + 1)
+                return folder
+    if program == "apply_patch":
+        _add(effects, patch_targets(_text(node.parent or node)), folder)
+        return folder
+    if program == "git" and arguments[:2] == ["worktree", "add"]:
+        paths = operands(arguments[2:], valued=("-b", "-B"))
+        effects.worktrees += [_within(folder, path) for path in paths[:1]]
+    _add(effects, add_program(words, effects), folder)
+    return folder
+
+
+def _add(effects: Effects, targets: list[Target], folder: str) -> None:
+    for target in targets:
+        if target.path in ("", "-", "NUL", "nul") or target.path.startswith("/dev/"):
+            continue
+        effects.classes.add(target.action)
+        target.path = _within(folder, target.path)
+        # What a variable or a glob stands for is not in the log.
+        if UNKNOWN not in target.path and not re.search(r"[*?{\n]", target.path):
+            effects.targets.append(target)
+
+
+def _within(folder: str, path: str) -> str:
+    return path if is_absolute(path) else posixpath.join(folder, path)
+
+
+def _redirected(node: Node) -> list[Target]:
+    operator = next((child.type for child in node.children if not child.is_named), "")
+    destination = node.child_by_field_name("destination")
+    if destination is None or operator not in (">", ">>", ">|", "&>", "&>>", "<"):
+        return []
+    path = _word(destination)
+    return [Target("read", path, "all") if operator == "<" else Target("edit", path)]
+
+
+def _is_argument(node: Node) -> bool:
+    return node.type != "variable_assignment" and not node.type.endswith("_redirect")
+
+
+def _word(node: Node) -> str:
+    """A word as the program gets it, with `UNKNOWN` for each expansion."""
+    kind = node.type
+    if kind in ("word", "number"):
+        text = _text(node)
+        is_escaped = "\\" in text and text[1:3] != ":\\"  # A Windows path keeps its backslashes.
+        return re.sub(r"\\(.)", r"\1", text) if is_escaped else text
+    if kind == "raw_string":
+        return _text(node)[1:-1]
+    if kind == "string" and all(part.type == "string_content" for part in node.named_children):
+        return _text(node)[1:-1].replace('\\"', '"')
+    if kind == "string_content":
+        return _text(node)
+    if kind in ("command_name", "concatenation", "string"):
+        return "".join(map(_word, node.named_children))
+    return UNKNOWN
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode("utf-8", "replace")
