@@ -75,7 +75,7 @@ ALLOWED: dict[str, dict[str, Column]] = {
         "edits": COUNT,
         "is_automated": FLAG,
         "ends_mid_turn": FLAG,
-        # Read from a prompt, so it is an id only if it looks like one or names a known session.
+        # Read from a prompt, so it stays only if it names a session of the store.
         "handoff_from": Column("VARCHAR", "session_or_hashed({})", SESSION.shape),
         "normalizer_version": INDEX,
     },
@@ -174,6 +174,9 @@ ALLOWED: dict[str, dict[str, Column]] = {
         "hours_between": COUNT,
     },
 }
+
+# In whichever table they are, these are never null.
+REQUIRED = {"session_id", "contributor", "lines", "line", "step", "type", "is_copy"}
 
 
 def types_of(table: str) -> dict[str, str]:

@@ -12,6 +12,7 @@ from rework.study import Study
 
 BUNDLE_FORMAT = 1
 CONTENTS = "bundle.json"
+LABEL_FILES = {False: "labels.csv", True: "labels-second-pass.csv"}  # By `second_pass`.
 
 
 class Contents(Struct):
@@ -39,6 +40,8 @@ def read_contents(folder: Path, name: object = None) -> Contents:
 
 
 def file_digest(path: Path) -> str:
+    if path.suffix == ".csv":  # A checkout with CRLF is no change.
+        return hashlib.sha256(read_text(path, "replace").encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

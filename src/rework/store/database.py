@@ -15,7 +15,7 @@ import msgspec
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
-from rework.store.allowlist import ALLOWED, shareable_columns, types_of
+from rework.store.allowlist import ALLOWED, shareable_columns
 from rework.store.contents import tables_digest, tables_folder
 from rework.store.manifest import Manifest, read_manifest
 from rework.store.schema import TABLES, literal, no_rows, scan
@@ -41,8 +41,13 @@ def connect_to(study: Study, manifest: Manifest, *, shareable: bool) -> DuckDBPy
     try:
         connection.execute("create schema stored; create schema own; create schema pooled")
         _add_own(connection, study, manifest)
-        _add_pooled(connection, bundle_folders(study, manifest))
-        _add_main(connection, manifest, shareable)
+        if shareable:
+            connection.execute(f"create macro stored.salt() as {literal(manifest.salt)}")
+            connection.execute(sql_file("hashes"))
+        if bundles := bundle_folders(study, manifest):
+            names = [manifest.bundles.get(bundle.name) for bundle in bundles]
+            _add_pooled(connection, bundles, names, shareable)
+        _add_main(connection, bool(manifest.versions), bool(bundles), shareable)
     except (duckdb.IOException, duckdb.InvalidInputException) as error:
         raise ReworkError(
             f"A table of the store cannot be read ({first_line(error)}); run `rework ingest "
@@ -110,31 +115,39 @@ def _add_own(connection: DuckDBPyConnection, study: Study, manifest: Manifest) -
         connection.execute(f"create view own.{relation} as {sql_file(relation)}")
 
 
-def _add_pooled(connection: DuckDBPyConnection, bundles: Sequence[Path]) -> None:
-    if not bundles:
-        return
+def _add_pooled(
+    connection: DuckDBPyConnection,
+    bundles: Sequence[Path],
+    contributors: Sequence[str | None],
+    shareable: bool,
+) -> None:
+    """A bundle's sessions keep their contributors, unless the user named one for it."""
+    listed = ", ".join(literal(name) if name else "null::varchar" for name in contributors)
+    named = f"[{listed}][b.file_index::integer + 1]"
+    contributor = f"coalesce({f'hashed({named})' if shareable else named}, b.contributor)"
     logs = scan(bundle / "logs.parquet" for bundle in bundles)
     connection.execute(f"create view stored.bundled_logs as select file_index, * from {logs}")
     connection.execute(f"create table stored.shadowed as {sql_file('shadowed')}")
     is_shadowing = connection.execute("from stored.shadowed limit 1").fetchall()
     for table in ALLOWED:
-        columns = ", ".join(f'"{name}"' for name in types_of(table))
+        columns = ", ".join(
+            f"{contributor} as contributor" if name == "contributor" else f"b.{name}"
+            for name in ALLOWED[table]
+        )
         rows = f"select {columns} from {scan(bundle / f'{table}.parquet' for bundle in bundles)} b"
         if is_shadowing:
             rows += " anti join stored.shadowed on bundle = b.file_index and id = b.session_id"
         connection.execute(f"create view pooled.{table} as {rows}")
 
 
-def _add_main(connection: DuckDBPyConnection, manifest: Manifest, shareable: bool) -> None:
-    has_pool = connection.execute("from duckdb_views() where schema_name = 'pooled'").fetchall()
-    if shareable:
-        connection.execute(f"create macro stored.salt() as {literal(manifest.salt)}")
-        connection.execute(sql_file("hashes"))
+def _add_main(
+    connection: DuckDBPyConnection, has_own: bool, has_pool: bool, shareable: bool
+) -> None:
     for table in ALLOWED:
         parts = []
         if not shareable:
             parts.append(f"from own.{table}")
-        elif manifest.versions or not has_pool:
+        elif has_own or not has_pool:
             source = f"({sql_file('numbered_calls')})" if table == "events" else f"own.{table}"
             parts.append(f"select {shareable_columns(table)} from {source} as private")
         if has_pool:

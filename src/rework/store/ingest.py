@@ -82,10 +82,7 @@ def ingest(
             Report(is_first=not manifest.versions, unreadable=found.unreadable),
         )
         if found.bundles:
-            from rework.store.pooling import pool
-
-            run.report.pooled = pool(study, manifest, found.bundles, run.contributor,
-                                     include_forgotten=include_forgotten, dry_run=dry_run)  # fmt: skip
+            run.take_bundles(found.bundles)
         run.take_logs(found, rebuild, workers, progress)
     logs = {version.key for version in manifest.versions.values()}
     run.report.orphans = sum((v.log.session_id, None) not in logs for v in run.report.added)
@@ -126,6 +123,25 @@ class _Run:
     files: dict[int, File] = field(default_factory=dict)  # By log id.
     is_taken: dict[str, bool] = field(default_factory=dict)  # By session id.
     is_dirty: bool = False
+
+    def take_bundles(self, bundles: Sequence[Path]) -> None:
+        from tempfile import TemporaryDirectory
+
+        from rework.store.pooling import pool
+
+        if self.selection != Selection():
+            self.report.warnings.append("Bundles come in whole: the selection is for logs only.")
+        beside = None if self.dry_run else manifests.scratch_folder(self.study)
+        with TemporaryDirectory(dir=beside) as scratch:
+            self.report.pooled = pool(
+                self.study,
+                self.manifest,
+                bundles,
+                self.contributor,
+                Path(scratch),
+                include_forgotten=self.include_forgotten,
+                dry_run=self.dry_run,
+            )
 
     def take_logs(
         self, found: Found, rebuild: bool, workers: int | None, progress: Progress | None

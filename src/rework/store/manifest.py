@@ -65,8 +65,9 @@ class Manifest(Struct):
     next_log_id: int = 1
     versions: dict[str, Version] = {}  # By digest.
     segments: dict[str, int] = {}  # The bytes of logs that each was made from.
-    bundles: list[str] = []  # The digests of the pooled bundles.
+    bundles: dict[str, str | None] = {}  # By digest, with the contributor if the user named one.
     tables: str | None = None  # The digest of data/tables/, if all in it is in this store.
+    tables_made_from: str | None = None  # A fingerprint of the store at that time.
     # The next three are keyed by `mark`, so what was forgotten leaves no name behind.
     sources: dict[str, Source] = {}
     contributors: dict[str, str] = {}  # By the folder or file that was given.

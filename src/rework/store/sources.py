@@ -52,8 +52,8 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
     store = os.path.realpath(study.private) + os.sep
     # A file under two of the paths belongs to the nearer one.
     for root in sorted(set(roots), key=lambda root: (-len(root.parts), root)):
-        if _is_bundle(root):
-            found.bundles.append(root)
+        if bundle := next(filter(_is_bundle, (root, root / "tables")), None):
+            found.bundles.append(bundle)
             continue
         is_in_store = (os.path.realpath(root) + os.sep).startswith(store)
         paths_here = list(log_files(root, note))

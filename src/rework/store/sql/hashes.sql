@@ -16,8 +16,4 @@ create macro hashed_path(path) as array_to_string(
     '/'
 );
 
-create macro session_or_hashed(id) as if(
-    id in (select session_id from stored.logs),
-    id,
-    hashed_unless(id, '[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}')
-);
+create macro session_or_hashed(id) as if(id in (select session_id from stored.logs), id, hashed(id));

@@ -1,0 +1,44 @@
+"""`rework export`"""
+
+from pathlib import Path
+
+import click
+
+from rework.cli.output import say, say_table
+from rework.study import Study
+
+DISCLOSURE = """\
+It holds no prompt, reply, command, code, title, note or time of day. Paths, projects,
+contributors and custom tool names are hashed with a salt that stays in data/private/.
+What could still be inferred from it:
+  - the days on which you worked, for how long, with which models, and the tokens spent;
+  - the shape of each project, and by frequency which hash is a common name such as src;
+  - the lengths of prompts and replies, the sizes of edits, and which sessions had rework;
+  - who you are, by anyone who knows one of your session ids, which are not hashed;
+  - the names behind some hashes, by anyone who also has one of the logs.
+To see every value before you share it: rework sql --shareable "from events\""""
+
+
+@click.command("export", short_help="Write a text-free bundle of events and labels.")
+@click.argument("file", type=Path)
+def command(file: Path) -> None:
+    """Write the study's events and labels to FILE, a zip without text that others can pool."""
+    from rework.store.allowlist import ALLOWED
+    from rework.store.bundle import export
+    from rework.store.labels_format import COLUMNS
+
+    study = Study.find()
+    written = export(study, file)
+    say(
+        f"Wrote {file} ({written.size / 1e6:.1f} MB). "
+        f"Sessions: {written.rows['sessions.parquet']:,}{', invented' * study.is_example}. "
+        f"Contributors: {written.contributors:,}.\n"
+    )
+    say_table(
+        ("file", "rows", "columns"),
+        (
+            (name, f"{rows:,}", ", ".join(ALLOWED.get(name.removesuffix(".parquet"), COLUMNS)))
+            for name, rows in written.rows.items()
+        ),
+    )
+    say(f"\n{DISCLOSURE}")

@@ -1,0 +1,30 @@
+"""`rework forget`"""
+
+import click
+
+from rework.cli.output import say, warn
+from rework.study import Study
+
+
+@click.command("forget", short_help="Remove sessions or a project, archive included.")
+@click.argument("names", metavar="[SESSION]...", nargs=-1)
+@click.option("--project", "projects", metavar="NAME", multiple=True, help="All of this project.")
+@click.option("--dry-run", is_flag=True, help="List the sessions, and remove nothing.")
+def command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: bool) -> None:
+    """Remove sessions from the store, the archive, data/tables/ and the labels.
+
+    A SESSION is an id, or at least its first 8 characters. The source logs are left alone, and
+    later ingests pass them over until `rework ingest --include-forgotten`.
+    """
+    from rework.store.forget import forget
+
+    if not names and not projects:
+        raise click.UsageError("Name a session, or a project with --project.")
+    ids = forget(Study.find(), names, projects, dry_run=dry_run, notify=warn)
+    for id in ids:
+        say(f"{'Would forget' if dry_run else 'Forgot'} {id}")
+    if not dry_run:
+        warn(
+            "Git history, bundles already shared, seals and the ledger keep what they had, which "
+            "is no text. Run `rework run` to renew the reports."
+        )

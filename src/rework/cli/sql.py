@@ -1,0 +1,31 @@
+"""`rework sql`"""
+
+import json
+
+import click
+
+from rework.cli.output import say_json, say_table
+from rework.study import Study
+
+
+@click.command("sql", short_help="Query the store.")
+@click.argument("query")
+@click.option("--json", "as_json", is_flag=True, help="A list of row objects.")
+@click.option("--shareable", is_flag=True, help="Query the store as a bundle would show it.")
+def command(query: str, as_json: bool, shareable: bool) -> None:
+    """Run one SELECT, in DuckDB's dialect, on the store.
+
+    The relations are sessions, events, responses, steps, touches, planned_paths, lineage and
+    logs; `describe events` lists the columns of one. None holds a metric value.
+    """
+    from rework.store.query import run_query
+
+    answer = run_query(Study.find(), query, shareable=shareable)
+    if as_json:
+        say_json([dict(zip(answer.columns, row, strict=True)) for row in answer.rows])
+    else:
+        say_table(answer.columns, ([_cell(value) for value in row] for row in answer.rows))
+
+
+def _cell(value: object) -> object:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, bool | list | dict) else value
