@@ -35,6 +35,7 @@ __all__ = [
     "read_labels",
     "read_notes",
     "remove_labels",
+    "save_answer",
     "save_labels",
 ]
 
@@ -72,16 +73,33 @@ def save_labels(
         saved_notes |= notes or {}
 
 
+def save_answer(
+    study: Study, label: Label, shown: Label | None, second_pass: bool = False
+) -> Label | None:
+    """Save a label in place of the one `shown`. If another has come since, keep and give that."""
+    with _editing(study, second_pass) as (labels, _):
+        other = labels.get(label.session_id)
+        if other and other != shown and other.answer != label.answer:
+            return other
+        labels[label.session_id] = label
+    return None
+
+
 def remove_labels(
-    study: Study, session_ids: Iterable[str], passes: Iterable[bool] = (False, True)
+    study: Study,
+    session_ids: Iterable[str],
+    passes: Iterable[bool] = (False, True),
+    *,
+    notes: bool = True,
 ) -> None:
     """Drop these sessions' labels and notes: from both passes by default."""
     ids = set(session_ids)
     for second_pass in passes:
-        with _editing(study, second_pass) as (labels, notes):
+        with _editing(study, second_pass) as (labels, saved_notes):
             for id in ids:
                 labels.pop(id, None)
-                notes.pop(id, None)
+                if notes:
+                    saved_notes.pop(id, None)
 
 
 def import_labels(

@@ -1,0 +1,27 @@
+"""`rework lab`"""
+
+import os
+import subprocess
+import sys
+
+import click
+
+from rework.cli.output import warn
+from rework.study import Study
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def command(arguments: tuple[str, ...]) -> None:
+    """Open the labeling notebook in JupyterLab.
+
+    Further ARGUMENTS go to JupyterLab, such as --no-browser or --port=8899.
+    """
+    from rework.labeling.lab import NOTEBOOK, lab_command
+
+    study = Study.find()
+    words = lab_command(study, arguments)
+    warn(f"Starting JupyterLab. Run the cell in {NOTEBOOK} to label; press Ctrl-C here to stop.")
+    if os.name == "posix":
+        os.execv(words[0], words)  # Signals then reach JupyterLab itself, which ends its kernels.
+    sys.exit(subprocess.call(words))

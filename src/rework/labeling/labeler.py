@@ -1,0 +1,269 @@
+"""The one labeler behind both views. They draw its state and pass on what the person does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+from rework.errors import ReworkError
+from rework.labeling.digest import Digest, digest_of
+from rework.labeling.queue import Progress, Queue, seeded_order
+from rework.labeling.selection import Selection
+from rework.labeling.sessions import Sessions
+from rework.store import labels as store
+from rework.store.labels_format import LABELS, PERSON, Label
+from rework.study import Study
+from rework.text import printable, shorten
+
+MAX_NOTE = 2_000
+_DETAILS = {"f": "defect", "d": "direction", "i": "minor", "m": "major"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Something that the person can do now: a button, and a key in both views."""
+
+    key: str
+    caption: str
+    act: Callable[[], object]
+    role: Literal["answer", "detail", "move"] = "answer"
+    is_on: bool = False
+
+
+class Labeler:
+    def __init__(self, study: Study, *, second_pass: bool = False) -> None:
+        self.study = study
+        self.second_pass = second_pass
+        self.sessions = Sessions(study)
+        if reason := self.sessions.why_no_text:
+            raise ReworkError(reason)
+        self._main = self.queue = Queue(self._order())
+        self._needed = {} if second_pass else self.sessions.cohort_minimums
+        self.labels = store.read_labels(study, second_pass)
+        self.digest: Digest | None = None
+        self.selection: Selection | None = None
+        self.saved: Label | None = None  # This session's label as the person has been shown it.
+        self.note = self.query = self.message = ""
+        self.is_error = False
+        self.turn = 0  # Counts the sessions opened, so that a view can tell a stale click.
+        self.skip()
+
+    def _order(self) -> list[str]:
+        ids = self.sessions.eligible()
+        if self.second_pass:
+            ids &= store.read_labels(self.study).keys()
+            if not ids:
+                raise ReworkError("No eligible session has a label to repeat; run `rework label`.")
+        return seeded_order(ids, self.sessions.seed, self.second_pass)
+
+    @property
+    def progress(self) -> Progress:
+        return Progress.of(self._main.order, self.labels, self._needed)
+
+    @property
+    def question(self) -> str:
+        if not self.selection:
+            is_empty = not self._main.order
+            return "No session is eligible." if is_empty else "That is the end of the queue."
+        return {
+            "label": "Did delivered work have to be undone or done again?",
+            "discovery": "Where did the rework first surface?",
+            "cause": "Which prompt launched the work that was redone?",
+        }[self.selection.stage]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the person should know about the session in front of them."""
+        remarks = []
+        if self.query:
+            place = f"{self.queue.position + 1} of {len(self.queue.order)}"
+            remarks.append(f"Match {place} for “{shorten(self.query, 40)}”")
+        if self.saved:
+            remarks.append(f"Labelled {describe(self.saved)}")
+        if self.digest and self.digest.session.session_id not in self._main.order:
+            remarks.append("Not eligible: it joins no cohort")
+        if self.study.is_example:
+            remarks.append("Invented example")
+        return remarks
+
+    @property
+    def ending(self) -> list[str]:
+        """Where labeling stands, and what to do next."""
+        progress = self.progress
+        if not progress.total:
+            return ["`rework status` says why sessions drop out; a search still opens any of them."]
+        left = progress.total - progress.labelled
+        lines = [f"{progress}." if self.second_pass else f"{progress}. {progress.outlook}"]
+        if self.second_pass and (agreement := store.agreement(self.study)):
+            lines.append(str(agreement))
+        if left:
+            return [*lines, f"Still to label: {left}. They come up again next time."]
+        return [*lines, "Next: `rework run` scores the sessions and writes the reports."]
+
+    def choices(self) -> list[Choice]:
+        selection = self.selection
+        back = Choice("b", "Back", self.back, "move")
+        if not selection:
+            is_done = self.progress.labelled == self.progress.total
+            return (
+                [back] if is_done else [Choice("s", "Go to the skipped", self.skip, "move"), back]
+            )
+        cancel = Choice("escape", "Cancel", selection.cancel, "move")
+        here = partial(self.choose, selection.cursor)
+        if selection.stage == "discovery":
+            return [Choice("enter", f"At line {selection.cursor}", here), cancel]
+        if selection.stage == "cause":
+            at_line = [Choice("enter", f"Line {selection.cursor}", here)]
+            return [
+                *(at_line if selection.can_be_cause(selection.cursor) else []),
+                Choice("e", "Earlier session", partial(self._rework, cause_is_earlier=True)),
+                Choice("c", "Cannot tell", self._rework),
+                *(
+                    Choice(
+                        key, word, partial(selection.toggle, word), "detail", selection.has(word)
+                    )
+                    for key, word in _DETAILS.items()
+                ),
+                cancel,
+            ]
+        return [
+            Choice("n", "Normal", partial(self._answer, "normal")),
+            Choice("r", "Rework", selection.begin),
+            Choice("u", "Unsure", partial(self._answer, "unsure")),
+            Choice("x", "Exclude", partial(self._answer, "exclude")),
+            back,
+            Choice("s", "Next" if self.saved or self.query else "Skip", self.skip, "move"),
+            *([Choice("z", "Unlabel", self._unlabel, "move")] if self.saved else []),
+        ]
+
+    def press(self, key: str) -> None:
+        """Act on a key, or on the button that it stands for. Other keys do nothing."""
+        actions = {choice.key: choice.act for choice in self.choices()}
+        if self.query and "escape" not in actions:
+            actions["escape"] = partial(self.search, "")
+        if selection := self.selection:
+            actions |= selection.keys()
+            for rank, moment in enumerate(selection.suggested, 1):
+                actions[str(rank)] = partial(self.choose, moment.line)
+        if key in actions:
+            self.attempt(actions[key])
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Run an action. An expected failure becomes the message, and the person can try again."""
+        self.message, self.is_error = "", False
+        try:
+            action()
+        except ReworkError as error:
+            self.message, self.is_error = printable(str(error)), True
+        except OSError as error:
+            cause = printable(f"{error.filename or 'A file'}: {error.strerror}")
+            self.message, self.is_error = f"Not saved. {cause}; correct that and try again.", True
+
+    def choose(self, line: int) -> None:
+        """Take a line as the discovery point or, once there is one, as the cause point."""
+        if not self.selection:
+            return
+        if self.selection.stage != "cause":
+            self.selection.discover(line)
+        elif self.selection.can_be_cause(line):
+            self._rework(cause_line=line)
+        else:
+            raise ReworkError("The cause is a prompt up to the discovery; choose an earlier one.")
+
+    def _rework(self, cause_line: int | None = None, cause_is_earlier: bool = False) -> None:
+        if chosen := self.selection:
+            label = Label(
+                chosen.digest.session.session_id, "rework", chosen.kind, chosen.size,
+                cause_line, cause_is_earlier, chosen.discovery_line,
+            )  # fmt: skip
+            self._save(label)
+
+    def _answer(self, label: str) -> None:
+        if self.digest:
+            self._save(Label(self.digest.session.session_id, label))
+
+    def _save(self, label: Label) -> None:
+        label = replace(label, labelled_by=PERSON)
+        if other := store.save_answer(self.study, label, self.saved, self.second_pass):
+            self.saved = other
+            raise ReworkError(
+                f"Meanwhile this session was labelled {describe(other)} elsewhere; "
+                "answer again to replace that, or go on to keep it."
+            )
+        self.saved = label
+        title = shorten(self.digest.title, 40) if self.digest else ""
+        self.skip()
+        self.message = f"Saved “{title}” as {describe(label)}."
+
+    def _unlabel(self) -> None:
+        if self.saved:
+            store.remove_labels(
+                self.study, [self.saved.session_id], [self.second_pass], notes=False
+            )
+            self._open()
+            self.message = "The label is removed."
+
+    def set_note(self, note: str) -> None:
+        note = " ".join(printable(note).split())
+        if len(note) > MAX_NOTE:
+            raise ReworkError(f"A note holds at most {MAX_NOTE:,} characters; shorten it.")
+        if self.digest and note != self.note:
+            notes = {self.digest.session.session_id: note}
+            store.save_labels(self.study, [], self.second_pass, notes)
+            self.note, self.message = note, "The note is saved, privately."
+
+    def skip(self) -> None:
+        """Go on, past whatever has been labelled by now, here or in another labeler."""
+        self.labels = store.read_labels(self.study, self.second_pass)
+        self.queue.advance(() if self.query else self.labels)
+        if self.query and self.queue.current is None:
+            self.search("")
+        else:
+            self._open()
+
+    def back(self) -> None:
+        if not self.queue.retreat():
+            raise ReworkError("This is the first session.")
+        self._open()
+
+    def search(self, query: str) -> None:
+        """Walk through the sessions that match instead; an empty query returns to the queue."""
+        query = " ".join(printable(query).split())
+        if query:
+            wanted = query.lower().removeprefix("label:").strip()
+            if query.lower().startswith("label:") and wanted in LABELS:
+                ids = {id for id, label in self.labels.items() if label.label == wanted}
+            else:
+                ids = self.sessions.search(query)
+            ids &= set(self._main.order if self.second_pass else self.sessions.by_id)
+            if not ids:
+                raise ReworkError(f"No session matches “{shorten(query, 40)}”.")
+            self.queue = Queue(seeded_order(ids, self.sessions.seed, self.second_pass))
+            self.queue.advance()
+        else:
+            self.queue = self._main
+            if self.queue.current in self.labels:
+                self.queue.advance(self.labels)
+        self.query = query
+        self._open()
+
+    def _open(self) -> None:
+        # Forget the last session first: if this one fails to load, no answer may go astray.
+        self.digest = self.selection = self.saved = None
+        self.note = ""
+        self.turn += 1
+        self.labels = store.read_labels(self.study, self.second_pass)
+        if (id := self.queue.current) is not None:
+            self.note = printable(store.read_notes(self.study, self.second_pass).get(id, ""))
+            self.saved = self.labels.get(id)
+            self.digest = digest_of(self.sessions, self.sessions.by_id[id])
+            self.selection = Selection(self.digest, self.saved)
+
+
+def describe(label: Label) -> str:
+    if label.label != "rework":
+        return label.label
+    cause = f"cause at line {label.cause_line}" if label.cause_line else "cause unknown"
+    cause = "cause in an earlier session" if label.cause_is_earlier else cause
+    details = filter(None, (label.kind, label.size, f"surfaced at line {label.discovery_line}"))
+    return f"rework ({', '.join(details)}, {cause})"

@@ -1,0 +1,132 @@
+"""A digest as lines for a terminal. Log text only ever enters as `Text`, never as markup."""
+
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from rework.labeling.digest import Digest, local_time
+from rework.labeling.selection import Selection
+from rework.labeling.timeline import FAINT, Moment, Words
+from rework.labeling.traces import DESCRIPTIONS
+from rework.labeling.wording import highlighted
+
+LIST_HEADER = ("session", "began", "project", "flagged at", "title")
+_GUTTER = 14
+_WRAPPER = Console()
+
+
+def clipped(text: Text, width: int) -> Text:
+    text.truncate(width, overflow="ellipsis")
+    return text
+
+
+def hanging(head: Text, body: Text, width: int, limit: int | None = None) -> list[Text]:
+    """`body` wrapped beside `head`, on at most `limit` lines."""
+    room = max(width - head.cell_len, 10)
+    lines = list(body.wrap(_WRAPPER, room, tab_size=4))
+    if limit and len(lines) > limit:
+        lines[limit - 1 :] = [clipped(Text(" ").join(lines[limit - 1 : limit + 1]), room)]
+    indent = Text(" " * head.cell_len)
+    return [Text.assemble(indent if at else head, line) for at, line in enumerate(lines)]
+
+
+def heading(digest: Digest, width: int, remarks: list[str], request_lines: int) -> list[Text]:
+    facts = f"{digest.project} · {digest.date} · {digest.short_id}"
+    shown = Text.assemble((facts, "dim"), *((f" · {remark}", "cyan") for remark in remarks))
+    lines = [clipped(Text(digest.title, "bold"), width), *hanging(Text(), shown, width, 2)]
+    asked = "Plan" if digest.opens_with_plan else "Asked"
+    lines += hanging(_name(asked), Text(digest.request), width, request_lines)
+    if digest.files:
+        files = ", ".join(digest.files)
+        if cell_len(files) > width - _name("").cell_len:
+            files = ", ".join(file.rpartition("/")[2] for file in digest.files)
+        lines += hanging(_name("Files"), Text(files), width, 1)
+    for each in digest.neighbours:
+        title = Text.assemble(each.title, (f"  {each.gap}", "dim"))
+        lines += hanging(_name(each.side.capitalize()), title, width, 1)
+    return lines
+
+
+def _name(name: str) -> Text:
+    return Text(f"{name:<7}", "dim")
+
+
+def suggestions(selection: Selection, width: int) -> list[Text]:
+    named = [(f"[{rank}]", moment) for rank, moment in enumerate(selection.suggested, 1)]
+    if discovery := selection.digest.moment(selection.discovery_line):
+        named = [("Surfaced", discovery)]
+    if not named:
+        return [
+            clipped(Text("No trace found. Rework can be quiet: skim the prompts.", "dim"), width)
+        ]
+    lines = []
+    for name, moment in named:
+        head = Text.assemble((name, "bold yellow"), (f" line {moment.line:<4} ", "dim"))
+        brief = moment.words.excerpt(max(width - head.cell_len, 20))
+        lines += hanging(head, _marked(moment.words, brief), width, 1)
+    return lines
+
+
+def timeline(selection: Selection, width: int, *, cursor: bool = True) -> tuple[list[Text], range]:
+    """The timeline's lines, and which of them the cursor is on."""
+    lines: list[Text] = []
+    under_cursor = range(0)
+    for row in selection.rows:
+        if isinstance(row, list):
+            said = " · ".join(moment.words.excerpt(30) for moment in row)
+            lines.append(clipped(Text(f"{'':{_GUTTER}}⋯ {said}", "dim"), width))
+            continue
+        start, is_cursor = len(lines), cursor and row.line == selection.cursor
+        lines += _row(row, selection, width, is_cursor)
+        if is_cursor:
+            under_cursor = range(start, len(lines))
+    return lines, under_cursor
+
+
+def _row(moment: Moment, selection: Selection, width: int, is_cursor: bool) -> Iterator[Text]:
+    place = f"{'>' if is_cursor else ' '}{moment.line:>5} {local_time(moment.timestamp):5} "
+    head = Text.assemble((place, "reverse" if is_cursor else "dim"), " ")
+    indent, agent = Text(" " * _GUTTER), Text(f"{'agent':>{_GUTTER - 2}}  ", "dim")
+    room = max(width - _GUTTER, 20)
+    words, reply = moment.words, moment.reply
+    is_open = moment.line in selection.opened
+    if is_open and moment.before:
+        yield from hanging(agent, _marked(moment.before, moment.before.whole(), "dim"), width)
+    who = {"prompt": "", "plan": "Plan: ", "revert": "$ "}[moment.kind]
+    said = _marked(words, words.whole() if is_open else words.excerpt(2 * room - 10))
+    yield from hanging(head, Text.assemble((who, "dim"), said), width, None if is_open else 2)
+    if reply and (is_open or reply.traces):
+        answer = _marked(reply, reply.whole() if is_open else reply.excerpt(room), "dim")
+        yield from hanging(agent, answer, width, None if is_open else 1)
+    signs = [Text(DESCRIPTIONS[s], "dim" if s in FAINT else "yellow") for s in moment.signs]
+    if point := selection.points.get(moment.line):
+        signs.insert(0, Text(f"{point} point", "bold cyan"))
+    if signs:
+        yield from hanging(indent, Text.assemble(("↳ ", "dim"), Text(", ").join(signs)), width, 1)
+
+
+def _marked(words: Words, text: str, style: str = "") -> Text:
+    marked = Text(style=style)
+    for piece, phrase in highlighted(text, words.phrases):
+        look = "underline" if phrase and words.phrases.get(phrase) else "not dim bold yellow"
+        marked.append(piece, look if phrase else None)
+    return marked
+
+
+def print_digest(digest: Digest) -> None:
+    console = Console(highlight=False)
+    width, selection = console.width, Selection(digest)
+    parts = (
+        heading(digest, width, [], request_lines=8),
+        suggestions(selection, width),
+        timeline(selection, width, cursor=False)[0],
+    )
+    console.print(Text("\n\n").join(Text("\n").join(part) for part in parts), soft_wrap=True)
+
+
+def list_row(digest: Digest) -> tuple[str, ...]:
+    lines = " ".join(str(moment.line) for moment in digest.suggested) if digest.flagged else ""
+    began = local_time(digest.session.started_at, "%Y-%m-%d %H:%M")
+    return digest.session.session_id, began, digest.project, lines, digest.title

@@ -1,0 +1,147 @@
+"""The sessions that can be labelled: what labeling reads from the store and the registration."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from rework.errors import ReworkError
+from rework.labeling.traces import study_phrases
+from rework.logs.events import Event
+from rework.phrases import Phrases
+from rework.registration.rules import Registration, find_registration, registration_folders
+from rework.store.database import connect, first_line
+from rework.store.eligibility import Thresholds, drop_out_reason
+from rework.study import Study
+from rework.text import shorten
+
+# The first registration's values, for a study that has lost its own.
+_SEED = 1
+_MINIMUMS = {"rework": 5, "normal": 10}
+_BATCH = 250
+
+
+@dataclass(frozen=True)
+class Session:
+    session_id: str
+    contributor: str
+    project: str | None
+    title: str | None
+    started_at: str | None
+
+
+class Sessions:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self._connection = connect(study)
+        self._frame = pl.DataFrame(self._connection.sql(_sql("sessions")))
+        with_text = self._frame.filter("has_text").select(field.name for field in fields(Session))
+        self.by_id = {row[0]: Session(*row) for row in with_text.iter_rows()}  # In order of time.
+
+    @cached_property
+    def phrases(self) -> Phrases:
+        return study_phrases(self.study)
+
+    @cached_property
+    def _registration(self) -> Registration | None:
+        return find_registration(self.study) if registration_folders(self.study) else None
+
+    @property
+    def seed(self) -> int:
+        return self._registration.analysis.seed if self._registration else _SEED
+
+    @property
+    def cohort_minimums(self) -> dict[str, int]:
+        if not self._registration:
+            return _MINIMUMS
+        acceptance = self._registration.acceptance
+        return {"rework": acceptance.min_rework, "normal": acceptance.min_normal}
+
+    @property
+    def lines(self) -> dict[str, int]:
+        """The length of every session's log, with text or without."""
+        return dict(self._frame.select("session_id", "lines").iter_rows())
+
+    def eligible(self) -> set[str]:
+        thresholds = Thresholds()
+        if self._registration:
+            cohorts = self._registration.cohorts
+            thresholds = Thresholds(cohorts.min_lines, cohorts.min_prompts, cohorts.min_edits)
+        kept = self._frame.filter("has_text", drop_out_reason(thresholds).is_null())
+        return set(kept["session_id"])
+
+    @property
+    def why_no_text(self) -> str | None:
+        if self.by_id:
+            return None
+        if self._frame.is_empty():
+            return "This study has no sessions yet; run `rework ingest`."
+        return (
+            "There is no text here to label: these sessions came from a clone or a bundle, which "
+            "hold none; label them where their logs were ingested, or try `rework init DIR "
+            "--example`."
+        )
+
+    def find(self, prefix: str) -> Session:
+        """The session with this id, or the only one whose id begins so."""
+        ids = [prefix] if prefix in self.by_id else [i for i in self.by_id if i.startswith(prefix)]
+        if len(ids) == 1:
+            return self.by_id[ids[0]]
+        given = shorten(prefix, 60)
+        if ids:
+            raise ReworkError(f"{len(ids)} sessions begin with '{given}'; give more of the id.")
+        raise ReworkError(
+            self.why_no_text or f"No session with text is '{given}'; `rework digest` lists them."
+        )
+
+    def neighbours(self, session: Session) -> tuple[Session | None, Session | None]:
+        """The sessions with a prompt just before and after it, in the same project."""
+        if not (session.project and session.started_at):
+            return None, None
+        ids = self._frame.filter(
+            "has_text",
+            pl.col("started_at").is_not_null(),
+            (pl.col("prompts") > 0) | (pl.col("session_id") == session.session_id),
+            contributor=session.contributor,
+            project=session.project,
+        )["session_id"]
+        row = [None, *(self.by_id[id] for id in ids), None]
+        at = row.index(session)
+        return row[at - 1], row[at + 1]
+
+    def events(self, session: Session) -> list[Event]:
+        return next(self.conversations([session]))[1]
+
+    def conversations(self, sessions: Sequence[Session]) -> Iterator[tuple[Session, list[Event]]]:
+        """Each session with the events that its digest needs, a batch in memory at a time."""
+        for start in range(0, len(sessions), _BATCH):
+            batch = sessions[start : start + _BATCH]
+            events: dict[str, list[Event]] = {session.session_id: [] for session in batch}
+            for row in self._rows("conversation", session_ids=list(events)):
+                events[row["session_id"]].append(Event(**row))
+            yield from zip(batch, events.values(), strict=True)
+
+    def edited_files(self, session: Session) -> list[str]:
+        return [row["file"] for row in self._rows("edited_files", session_id=session.session_id)]
+
+    def search(self, query: str) -> set[str]:
+        return {row["session_id"] for row in self._rows("search", words=list(set(query.split())))}
+
+    def _rows(self, name: str, **parameters: object) -> list[dict[str, Any]]:
+        try:
+            result = self._connection.execute(_sql(name), parameters)
+            columns = [column[0] for column in result.description]
+            return [dict(zip(columns, row, strict=True)) for row in result.fetchall()]
+        except duckdb.IOException as error:
+            raise ReworkError(
+                f"The store has changed or cannot be read ({first_line(error)}); start again: "
+                "every answer so far is saved."
+            ) from None
+
+
+def _sql(name: str) -> str:
+    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
