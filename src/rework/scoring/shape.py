@@ -10,7 +10,7 @@ Unit = Literal["contributor", "project", "week"]
 
 
 class Share(TypedDict):
-    """`count` of `of` sessions, with the exact 95% interval."""
+    """`count` of `of` sessions, with the exact interval."""
 
     count: int
     of: int
@@ -26,7 +26,7 @@ class Estimate(TypedDict):
 
 
 class Spread(TypedDict):
-    """One quantity over sessions. The median has a 95% interval from six sessions on."""
+    """One quantity over sessions. The median has an interval if there are enough."""
 
     sessions: int
     total: float
@@ -130,6 +130,8 @@ class Outcomes(TypedDict):
 class RuleResult(TypedDict):
     name: str
     title: str
+    description: str
+    kind: Literal["early_warning", "review_prompt"]
     threshold: float
     decision: Decision
     verdict: Verdict
@@ -204,9 +206,10 @@ class Funnel(TypedDict):
     labelled: int
     scored: int  # In either cohort.
     ineligible: dict[str, int]  # By reason.
-    unlabelled: int  # This and the next two are among the eligible.
+    unlabelled: int  # This and the rest are among the eligible.
     unsure: int
     excluded: int
+    no_discovery_point: int
 
 
 class SecondPass(TypedDict):
@@ -219,7 +222,16 @@ class Labels(TypedDict):
     labelled_by: dict[str, int]
     description: str  # Such as "model-labelled".
     second_pass: SecondPass | None
-    changed_after_scoring: list[dict[str, str]]
+    changed_after_scoring: list[dict[str, str]]  # Keys: session_id, before, after.
+
+
+class Amendment(TypedDict):
+    number: int
+    amended_at: str
+    what: str
+    why: str
+    results_seen: bool
+    changes: list[str]
 
 
 class Findings(TypedDict):
@@ -238,8 +250,12 @@ class Results(TypedDict):
     registration: str
     status: Literal["confirmatory", "exploratory"]
     reasons: list[str]  # Why it is exploratory.
+    frozen_at: str | None  # From the seal; null for a draft.
+    prior_knowledge: str
     is_example: bool  # The sessions are invented, and no evidence.
     criterion: Criterion
+    confidence: float  # Of every interval.
+    alpha: float
     decision: Decision  # Accepted if any registered rule is.
     verdict: Verdict  # Met if any registered rule's is; not met if that is every rule's.
     funnel: Funnel
@@ -249,8 +265,8 @@ class Results(TypedDict):
     # Keys: rework, normal (whole sessions) and discovery (the cut), in steps.
     lengths: dict[str, Spread]
     labels: Labels
-    amendments: list[dict[str, str | bool]]
-    exploratory_looks: list[dict[str, str | int]]
+    amendments: list[Amendment]
+    explored_sessions: int  # Their values were shown before the freeze, or under unsealed rules.
     metrics: list[RuleResult]
     comparators: list[RuleResult]  # Outside the seal, so always exploratory.
     clock: Clock | None  # At the criterion's false-alert limit.

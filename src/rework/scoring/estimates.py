@@ -1,0 +1,111 @@
+"""Exact intervals and tests, rounded so that every machine prints the same figures."""
+
+from collections.abc import Iterable, Sequence
+from typing import SupportsInt
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import bdtr, betaincinv, gammaln
+
+from rework.scoring.shape import Share, Spread
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+
+def rounded(value: float) -> float:
+    # The first rounding removes the noise that could tip a tie; adding zero removes a minus zero.
+    return round(round(float(value), 11), 6) + 0.0
+
+
+def rounded_p(value: float) -> float:
+    return float(f"{float(f'{min(value, 1):.9g}'):.4g}")
+
+
+def ratio(part: float, whole: float) -> float | None:
+    return rounded(part / whole) if whole else None
+
+
+def exact_bounds(count: ArrayLike, of: ArrayLike, confidence: float) -> tuple[Floats, Floats]:
+    """The Clopper-Pearson interval of each count."""
+    hits, misses, tail = np.asarray(count), np.subtract(of, count), (1 - confidence) / 2
+    low = betaincinv(np.where(hits > 0, hits, 1), misses + 1, tail)
+    high = betaincinv(hits + 1, np.where(misses > 0, misses, 1), 1 - tail)
+    return np.where(hits > 0, low, 0.0), np.where(misses > 0, high, 1.0)
+
+
+def share(count: SupportsInt, of: int, confidence: float = 0.95) -> Share:
+    if not of:
+        return Share(count=0, of=0, share=None, low=None, high=None)
+    count = int(count)
+    low, high = (rounded(float(bound)) for bound in exact_bounds(count, of, confidence))
+    return Share(count=count, of=of, share=ratio(count, of), low=low, high=high)
+
+
+def spread(values: Iterable[float], confidence: float = 0.95) -> Spread:
+    """The median's interval is a pair of order statistics, so it assumes no distribution."""
+    ordered = np.sort(np.fromiter(values, dtype=np.float64))
+    size = len(ordered)
+    rank = int(np.sum(bdtr(np.arange(size // 2), size, 0.5) <= (1 - confidence) / 2))
+
+    def quantile(level: float) -> float | None:
+        return rounded(np.quantile(ordered, level)) if size else None
+
+    return Spread(
+        sessions=size,
+        total=rounded(ordered.sum()),
+        median=quantile(0.5),
+        low=rounded(ordered[rank - 1]) if rank else None,
+        high=rounded(ordered[-rank]) if rank else None,
+        minimum=quantile(0),
+        lower_quartile=quantile(0.25),
+        upper_quartile=quantile(0.75),
+        maximum=quantile(1),
+    )
+
+
+def hypergeometric(members: int, marked: int, drawn: int) -> Floats:
+    """The chances that 0, 1, 2… marked members are among those drawn at random."""
+    if drawn == 1:
+        return np.array([1 - marked / members, marked / members])
+    unmarked = members - marked
+    fewest = max(0, drawn - unmarked)
+    counts = np.arange(fewest, min(marked, drawn) + 1)
+    cells = np.array([counts, marked - counts, drawn - counts, unmarked - drawn + counts])
+    log_ways = -gammaln(cells + 1).sum(axis=0)
+    ways = np.exp(log_ways - log_ways.max())
+    return np.concatenate([np.zeros(fewest), ways / ways.sum()])
+
+
+def fisher_p(caught: Share, false_alerts: Share) -> float | None:
+    """Fisher's exact test that the first share is the greater."""
+    if not (caught["of"] and false_alerts["of"]):
+        return None
+    sessions, alerts = caught["of"] + false_alerts["of"], caught["count"] + false_alerts["count"]
+    return rounded_p(hypergeometric(sessions, alerts, caught["of"])[caught["count"] :].sum())
+
+
+def mcnemar_p(wins: int, losses: int) -> float:
+    """The exact test that, where two rules differ on a session, the first is more often right."""
+    return rounded_p(bdtr(losses, wins + losses, 0.5)) if wins else 1.0
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Holm's correction. A test that could not be run still counts in the family."""
+    corrected: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
+    for rank, (p, index) in enumerate(ranked):
+        highest = max(highest, p * (len(p_values) - rank))
+        corrected[index] = rounded_p(highest)
+    return corrected
+
+
+class Draws:
+    """Seeded uniform numbers. NumPy keeps the raw stream stable, but not its distributions."""
+
+    def __init__(self, seed: int) -> None:
+        self._bits = np.random.PCG64(seed)
+
+    def uniform(self, size: int) -> Floats:
+        return (self._bits.random_raw(size) >> np.uint64(11)) * 2.0**-53

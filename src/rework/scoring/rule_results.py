@@ -1,0 +1,132 @@
+"""Every registered analysis of one family of rules."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import polars as pl
+
+from rework.registration.rules import Registration, Rule
+from rework.scoring.clock import against_clock
+from rework.scoring.clusters import by_contributor, clustered, counts_of
+from rework.scoring.controls import control_test, in_hand_overs, in_sets
+from rework.scoring.estimates import fisher_p, holm, share, spread
+from rework.scoring.frames import Scoring
+from rework.scoring.shape import Controls, ControlTest, Outcomes, Rates, RuleResult, Share
+from rework.scoring.sweep import sweep
+from rework.scoring.timeline import Timeline
+from rework.scoring.verdict import fragility, judge, rates
+
+_IS_NORMAL = pl.col("cohort") == "normal"
+_IS_EARLY = pl.col("outcome") == "early"
+# A kind or a size divides the rework cohort only; the rest divide both.
+SUBGROUPS = {
+    "direction": _IS_NORMAL | (pl.col("kind") == "direction"),
+    "defect": _IS_NORMAL | (pl.col("kind") == "defect"),
+    "major": _IS_NORMAL | (pl.col("size") == "major"),
+    "minor": _IS_NORMAL | (pl.col("size") == "minor"),
+    "without_earlier_cause": _IS_NORMAL | ~pl.col("cause_is_earlier"),
+    "earlier_cause": _IS_NORMAL | pl.col("cause_is_earlier"),
+    "without_early_ends": ~pl.col("may_end_early"),
+    "declared_scope": pl.col("scope") == "declared",
+    "inferred_scope": pl.col("scope") == "inferred",
+    "unseen": ~pl.col("is_seen"),
+    "began_after_freeze": pl.col("began_after_freeze"),
+}
+
+
+def family_results(rules: Sequence[Rule], scoring: Scoring, timeline: Timeline) -> list[RuleResult]:
+    """The results of rules that share one Holm correction."""
+    analysis = scoring.registration.analysis
+
+    def test(sessions: pl.DataFrame) -> ControlTest:
+        return control_test(sessions, analysis.seed, analysis.permutations)
+
+    frames = [with_outcomes(rule, scoring, timeline) for rule in rules]
+    tests = [test(frame.drop_nulls("cohort")) for frame in frames]
+    corrected = holm([same_step["p"] for same_step in tests])
+    results = []
+    for rule, frame, same_step, p_holm in zip(rules, frames, tests, corrected, strict=True):
+        cohorts = frame.drop_nulls("cohort")
+        controls = Controls(
+            same_step=same_step,
+            disjoint=test(in_sets(cohorts, timeline.disjoint_sets)),
+            same_hand_over=test(in_hand_overs(cohorts, timeline.hand_overs)),
+            p_holm=p_holm,
+            passed=p_holm is not None and p_holm <= analysis.alpha,
+        )
+        results.append(_rule_result(rule, frame, controls, scoring))
+    return results
+
+
+def with_outcomes(rule: Rule, scoring: Scoring, timeline: Timeline) -> pl.DataFrame:
+    """The timeline's sessions, each with this rule's outcome: what the statistics take."""
+    outcomes = scoring.outcomes.filter(rule=rule.name).drop("cohort", "sensitivity_cohort")
+    sessions = timeline.sessions.join(outcomes, on="session_id", maintain_order="left")
+    # The discovering prompt bears the number of the step before it, yet is never a warning.
+    return sessions.with_columns(alert_step=pl.when(pl.col("outcome") != "late").then("alert_step"))
+
+
+def _rule_result(
+    rule: Rule, all_sessions: pl.DataFrame, controls: Controls, scoring: Scoring
+) -> RuleResult:
+    registration = scoring.registration
+    confidence = registration.analysis.confidence
+    sessions = all_sessions.drop_nulls("cohort")
+    rework, normal = sessions.filter(~_IS_NORMAL), sessions.filter(_IS_NORMAL)
+    counts = counts_of(sessions)
+    decision, verdict = judge(counts, registration, passed_test=controls["passed"])
+    leads = rework.filter("is_caught")["lead_steps"]
+    alerted_misses = rework["alert_line"].count() - counts.caught
+
+    def share_of(frame: pl.DataFrame, column: str) -> Share:
+        return share(frame[column].sum(), len(frame), confidence)
+
+    caught, false_alerts = share_of(rework, "is_caught"), share_of(normal, "is_false_alert")
+    return RuleResult(
+        name=rule.name,
+        title=rule.heading,
+        description=rule.description,
+        kind=rule.kind,
+        threshold=rule.threshold,
+        decision=decision,
+        verdict=verdict,
+        fragility=fragility(counts, alerted_misses, registration),
+        caught=caught,
+        caught_before_cause=share_of(rework, "is_before_cause"),
+        false_alerts=false_alerts,
+        false_alerts_among_computable=share_of(normal.filter("is_computable"), "is_false_alert"),
+        computable=share_of(sessions, "is_computable"),
+        ceiling=share_of(rework, "has_score_before_discovery"),
+        ceiling_before_cause=share_of(rework, "has_score_before_cause"),
+        outcomes={"rework": _outcomes(rework), "normal": _outcomes(normal)},
+        not_computable_reasons=dict(sorted(Counter(sessions["reason"].drop_nulls()).items())),
+        precision=share(counts.caught, counts.caught + counts.false_alerts, confidence),
+        lead=spread(leads, confidence),
+        caught_without_lead=int((leads <= 0).sum()),
+        fisher_p=fisher_p(caught, false_alerts),
+        against_clock=against_clock(sessions, confidence),
+        controls=controls,
+        clustered=clustered(sessions, registration),
+        by_contributor=by_contributor(sessions, registration),
+        subgroups=_subgroups(all_sessions, registration),
+        sweep=sweep(rule, sessions, scoring.scores, registration),
+    )
+
+
+def _outcomes(cohort: pl.DataFrame) -> Outcomes:
+    counts = Counter(cohort["outcome"])
+    return Outcomes(
+        early=counts["early"] + counts["false_alert"],
+        late=counts["late"],
+        silent=counts["silent"],
+        not_computable=counts["not_computable"],
+    )
+
+
+def _subgroups(all_sessions: pl.DataFrame, registration: Registration) -> dict[str, Rates]:
+    groups = {
+        name: all_sessions.drop_nulls("cohort").filter(is_in) for name, is_in in SUBGROUPS.items()
+    }
+    groups["earlier_cause"] = groups["earlier_cause"].with_columns(is_caught=_IS_EARLY)
+    groups["sensitivity"] = all_sessions.with_columns(cohort="sensitivity_cohort")
+    return {name: rates(name, counts_of(group), registration) for name, group in groups.items()}

@@ -1,0 +1,31 @@
+-- One row per given session: what its main thread spent in all, and between cause and discovery.
+-- Cache reads are left out of tokens: they count the same context again at every step.
+with spans as (
+    select
+        unnest($session_ids::varchar[]) as session_id,
+        unnest($cause_lines::bigint[]) as cause_line,
+        unnest($discovery_lines::bigint[]) as discovery_line
+),
+
+spending as (
+    select
+        session_id,
+        line > cause_line and line < discovery_line as is_in_span,
+        output_tokens::double + input_tokens + cache_creation_tokens as tokens,
+        active_seconds::double as active_seconds,
+        is_undercounted
+    from spans
+    join steps using (session_id)
+)
+
+select
+    session_id,
+    count(*) as all_steps,
+    sum(tokens) as all_tokens,
+    sum(active_seconds) as all_active_seconds,
+    count(*) filter (is_in_span) as steps,
+    sum(tokens) filter (is_in_span) as tokens,
+    sum(active_seconds) filter (is_in_span) as active_seconds,
+    bool_or(is_undercounted) filter (is_in_span) as is_unreliable
+from spending
+group by session_id

@@ -1,0 +1,77 @@
+"""What the analysis needs to know of each session beside its outcomes, whatever the rule."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from rework.errors import ReworkError
+from rework.scoring.clusters import numbered
+from rework.scoring.controls import disjoint_sets
+from rework.scoring.frames import Scoring
+from rework.store.database import connect
+from rework.store.labels_sheet import read_sheet, rows_of
+from rework.study import Study
+
+_YES = {"true", "yes", "y", "1", "1.0"}
+_NO = {"false", "no", "n", "0", "0.0", ""}
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The sensitivity cohort, which holds both cohorts, ready to be cut and compared."""
+
+    # As `Scoring.sessions`, with cut_step, is_catchable, week and may_end_early. Contributors and
+    # projects are numbered.
+    sessions: pl.DataFrame
+    hand_overs: pl.DataFrame  # (session_id, step) of those that follow new edits.
+    disjoint_sets: pl.DataFrame
+
+    @property
+    def cohorts(self) -> pl.DataFrame:
+        return self.sessions.drop_nulls("cohort")
+
+
+def timeline_of(scoring: Scoring) -> Timeline:
+    sessions = scoring.sessions.with_columns(numbered("contributor"), numbered("project"))
+    sessions = sessions.drop_nulls("sensitivity_cohort")
+    rework = sessions.filter(sensitivity_cohort="rework")
+    with connect(scoring.study, shareable=True) as store:
+        hand_overs = relation(store, "edit_hand_overs")
+        unfinished = relation(
+            store,
+            "unfinished_steps",
+            session_ids=rework["session_id"].to_list(),
+            lines=rework["discovery_line"].to_list(),
+        )
+    flagged = pl.Series(sorted(_flagged_as_ending_early(scoring.study)), dtype=pl.String)
+    counts_earlier = scoring.registration.acceptance.earlier_causes_count
+    sessions = sessions.join(unfinished, on="session_id", how="left").with_columns(
+        cut_step=pl.min_horizontal("discovery_step", pl.col("unfinished_step") - 1).clip(0),
+        is_catchable=~pl.col("cause_is_earlier") | counts_earlier,
+        week=pl.col("started_on").dt.strftime("week %G-W%V").fill_null("week unknown"),
+        may_end_early=pl.col("ends_mid_turn") | pl.col("session_id").is_in(flagged.implode()),
+    )
+    sets = disjoint_sets(sessions.drop_nulls("cohort"), scoring.registration.analysis.seed)
+    return Timeline(sessions.sort("session_id"), hand_overs, sets)
+
+
+def relation(store: DuckDBPyConnection, name: str, **parameters: object) -> pl.DataFrame:
+    query = (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+    return pl.DataFrame(store.sql(query, params=parameters))
+
+
+def _flagged_as_ending_early(study: Study) -> set[str]:
+    """A log can be cut short with no sign in it, so its source may say so in data/sources.csv."""
+    path = study.data / "sources.csv"
+    if not path.is_file() or not (text := read_sheet(path)).strip():
+        return set()
+    flagged = set()
+    for row in rows_of(text, str(path), ("session_id",)):
+        answer = row.cells.get("may_end_early", "").lower()
+        if answer in _YES:
+            flagged.add(row.cells.get("session_id", ""))
+        elif answer not in _NO:
+            raise ReworkError(f"{path}, row {row.number}: set may_end_early to true or false.")
+    return flagged

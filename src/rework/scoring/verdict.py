@@ -1,0 +1,124 @@
+"""What the acceptance criterion says of a rule's counts, and how easily that would change."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rework.registration.rules import Acceptance, Registration
+from rework.scoring.estimates import exact_bounds, share
+from rework.scoring.shape import Decision, Fragility, Rates, Verdict
+
+MOST_RELABELLED = 200
+VERDICTS: dict[int, Verdict] = {1: "met", 0: "inconclusive", -1: "not met"}
+
+
+class Counts(NamedTuple):
+    caught: int
+    rework: int
+    false_alerts: int
+    normal: int
+
+
+# A grade judges many tables of counts at once: the last axis holds the fields of `Counts`.
+Grades = NDArray[np.int64]
+
+
+def grade_shares(counts: ArrayLike, acceptance: Acceptance) -> Grades:
+    """1 where the observed shares meet the criterion, else 0."""
+    caught, rework, false_alerts, normal = np.moveaxis(np.asarray(counts), -1, 0)
+    catches = caught / np.maximum(rework, 1) > acceptance.caught_above
+    is_quiet = false_alerts / np.maximum(normal, 1) <= acceptance.false_alerts_at_most
+    return np.asarray(catches & is_quiet, dtype=np.int64)
+
+
+def grade_intervals(counts: ArrayLike, acceptance: Acceptance, confidence: float) -> Grades:
+    """1 where both intervals meet the criterion, -1 where either fails it throughout, else 0."""
+    caught, rework, false_alerts, normal = np.moveaxis(np.asarray(counts), -1, 0)
+    caught_low, caught_high = exact_bounds(caught, rework, confidence)
+    false_low, false_high = exact_bounds(false_alerts, normal, confidence)
+    floor, limit = acceptance.caught_above, acceptance.false_alerts_at_most
+    is_met = (caught_low > floor) & (false_high <= limit)
+    is_failed = (caught_high <= floor) | (false_low > limit)
+    return is_met.astype(np.int64) - is_failed
+
+
+def is_too_few(counts: Counts, acceptance: Acceptance) -> bool:
+    fewest_rework, fewest_normal = max(acceptance.min_rework, 1), max(acceptance.min_normal, 1)
+    return counts.rework < fewest_rework or counts.normal < fewest_normal
+
+
+def judge(
+    counts: Counts, registration: Registration, *, passed_test: bool = True
+) -> tuple[Decision, Verdict]:
+    acceptance = registration.acceptance
+    if is_too_few(counts, acceptance):
+        return "too few", "inconclusive"
+    grade = int(grade_intervals(counts, acceptance, registration.analysis.confidence))
+    if acceptance.needs_permutation_test and not passed_test:
+        return "not accepted", VERDICTS[min(grade, 0)]
+    return "accepted" if grade_shares(counts, acceptance) else "not accepted", VERDICTS[grade]
+
+
+def judge_study(judged: Iterable[tuple[Decision, Verdict]]) -> tuple[Decision, Verdict]:
+    """The study asks whether any rule works, so its answer is that of its best rule."""
+    decisions, verdicts = zip(*judged, strict=True)
+    return (
+        min(decisions, key=("accepted", "not accepted", "too few").index),
+        min(verdicts, key=("met", "inconclusive", "not met").index),
+    )
+
+
+def rates(name: str, counts: Counts, registration: Registration) -> Rates:
+    confidence = registration.analysis.confidence
+    decision, verdict = judge(counts, registration)
+    return Rates(
+        name=name,
+        caught=share(counts.caught, counts.rework, confidence),
+        false_alerts=share(counts.false_alerts, counts.normal, confidence),
+        decision=decision,
+        verdict=verdict,
+    )
+
+
+def fragility(counts: Counts, alerted_misses: int, registration: Registration) -> Fragility:
+    """`alerted_misses` are the rework sessions that alert, yet were not caught."""
+    acceptance, confidence = registration.acceptance, registration.analysis.confidence
+    if is_too_few(counts, acceptance):
+        return Fragility(decision=None, verdict=None, searched=MOST_RELABELLED)
+    quiet_misses = counts.rework - counts.caught - alerted_misses
+    quiet_normal = counts.normal - counts.false_alerts
+    # Each move is the sessions that can make it, and what one of them does to the counts.
+    # Out of either cohort, the moves are ordered so that one never does less than the next.
+    to_help = (
+        _moves((quiet_misses, (0, -1, 0, 1)), (alerted_misses, (0, -1, 1, 1))),
+        _moves((counts.false_alerts, (1, 1, -1, -1))),
+    )
+    to_harm = (
+        _moves((counts.caught, (-1, -1, 1, 1)), (alerted_misses, (0, -1, 1, 1))),
+        _moves((quiet_normal, (0, 1, 0, -1)), (counts.false_alerts, (0, 1, -1, -1))),
+    )
+
+    def fewest(grade: Callable[[ArrayLike], Grades]) -> int | None:
+        now = grade(counts)
+        for moved in range(1, MOST_RELABELLED + 1):
+            for out_of_rework, out_of_normal in (to_help, to_harm):
+                most = min(moved, len(out_of_rework) - 1)
+                split = np.arange(max(0, moved - len(out_of_normal) + 1), most + 1)
+                tables = np.array(counts) + out_of_rework[split] + out_of_normal[moved - split]
+                if (grade(tables[(tables[:, 1] > 0) & (tables[:, 3] > 0)]) != now).any():
+                    return moved
+        return None
+
+    return Fragility(
+        decision=fewest(lambda tables: grade_shares(tables, acceptance)),
+        verdict=fewest(lambda tables: grade_intervals(tables, acceptance, confidence)),
+        searched=MOST_RELABELLED,
+    )
+
+
+def _moves(*moves: tuple[int, tuple[int, int, int, int]]) -> NDArray[np.int64]:
+    """Row n is the change in the counts once n sessions have moved."""
+    sessions, changes = zip(*moves, strict=True)
+    return np.repeat([(0, 0, 0, 0), *changes], [1, *sessions], axis=0).cumsum(axis=0)
