@@ -1,6 +1,7 @@
 """The study's append-only record of which sessions were scored, under which rules and labels."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,7 +11,7 @@ from filelock import FileLock
 from msgspec import Struct, field
 
 from rework.errors import ReworkError, require_format
-from rework.files import read_text, write_atomically
+from rework.files import make_private_folder, read_text, write_atomically
 from rework.study import Study
 
 LEDGER_FORMAT = 1
@@ -29,7 +30,7 @@ class Entry(Struct, frozen=True):
     action: Action
     registration: str
     rules: str  # The digest of its files.
-    seal: str | None  # The fingerprint of the seal or amendment that was in force.
+    seal: str | None  # The fingerprint of the seal and its amendments at the time.
     sessions: tuple[str, ...]  # Those that no earlier entry of the same five fields lists.
     labels: dict[str, str] = field(default_factory=dict)  # Those that no earlier entry lists.
 
@@ -50,7 +51,7 @@ def parse_entries(text: str, source: str) -> list[Entry]:
             fields = msgspec.json.decode(line, type=dict)
             require_format(source, fields.get("format"), LEDGER_FORMAT)
             entries.append(msgspec.convert(fields, Entry))
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, RecursionError):
             raise ReworkError(
                 f"{source} is damaged at line {number}; restore it from git "
                 "(after a merge, keep the lines of both sides)."
@@ -84,12 +85,25 @@ def record(study: Study, entry: Entry) -> list[Entry]:
     entries = read_ledger(study)
     if _news(entries, entry) is None:
         return entries  # Without a lock, so that a read-only copy can be scored again.
-    with FileLock(study.data / ".ledger.lock"):
-        entries = read_ledger(study)
+    with _appending(study) as entries:
         if news := _news(entries, entry):
             entries.append(news)
-            write_atomically(study.root / LEDGER, msgspec.json.Encoder().encode_lines(entries))
     return entries
+
+
+def restore(study: Study, lost: Sequence[Entry]) -> None:
+    """Put back entries that were committed once, and have gone since."""
+    if lost:
+        with _appending(study) as entries:
+            entries[:0] = lost
+
+
+@contextmanager
+def _appending(study: Study) -> Iterator[list[Entry]]:
+    with FileLock(make_private_folder(study.private) / "ledger.lock"):
+        entries = read_ledger(study)
+        yield entries
+        write_atomically(study.root / LEDGER, msgspec.json.Encoder().encode_lines(entries))
 
 
 def _news(entries: list[Entry], entry: Entry) -> Entry | None:

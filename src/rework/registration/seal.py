@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
-from pathlib import Path, PurePosixPath
-from typing import Annotated, TypeVar
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
@@ -21,6 +21,7 @@ _LITTER = re.compile(
     r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.ipynb_checkpoints|__pycache__|\.git"
     r"|.*~|.*\.(bak|orig|tmp)|\..*\.sw[a-p]|#.*#|\.#.*"
 )
+_AMENDMENT = re.compile(r"[0-9]{2,6}\.json")
 
 Hashes = dict[str, str]  # SHA-256, by path within the registration.
 Time = Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ\Z")]
@@ -43,19 +44,26 @@ class Amendment(Struct, frozen=True):
     why: str
     results_seen: bool
     changes: tuple[str, ...]  # What differed, as `rework verify` words it.
-    follows: str  # The fingerprint of the seal or amendment before this one.
+    follows: str  # The fingerprint of the seal and the amendments before this one.
     normalizer: int
     files: Hashes
     seen: tuple[str, ...]
 
 
-Record = TypeVar("Record", Seal, Amendment)
+Record = Seal | Amendment
+
+
+def is_record(name: str) -> bool:
+    folder, _, file = name.partition("/")
+    return name == SEAL or (folder == AMENDMENTS and bool(_AMENDMENT.fullmatch(file)))
+
+
+def is_litter(name: str) -> bool:
+    return any(map(_LITTER.fullmatch, name.split("/")))
 
 
 def is_sealed_file(name: str) -> bool:
-    parts = PurePosixPath(name).parts
-    is_record = name == SEAL or (parts[0] == AMENDMENTS and name.endswith(".json"))
-    return not is_record and not any(_LITTER.fullmatch(part) for part in parts)
+    return not is_record(name) and not is_litter(name)
 
 
 def hash_content(data: bytes) -> str:
@@ -84,9 +92,9 @@ def digest(files: Mapping[str, str]) -> str:
     return hashlib.sha256(listing.encode("utf-8", "backslashreplace")).hexdigest()
 
 
-def fingerprint(record: Seal | Amendment) -> str:
-    """Changes with any field of a seal or an amendment."""
-    return hashlib.sha256(msgspec.json.encode(record, order="sorted")).hexdigest()
+def fingerprint(records: Sequence[Record]) -> str:
+    """Changes with any field of a seal or of its amendments."""
+    return hashlib.sha256(msgspec.json.encode(records, order="sorted")).hexdigest()
 
 
 def differences(sealed: Mapping[str, str], found: Mapping[str, str]) -> list[str]:
@@ -98,31 +106,29 @@ def differences(sealed: Mapping[str, str], found: Mapping[str, str]) -> list[str
     ]
 
 
-def read_seal(folder: Path) -> Seal | None:
-    return _read(folder / SEAL, Seal) if (folder / SEAL).is_file() else None
-
-
-def read_amendments(folder: Path) -> tuple[Amendment, ...]:
-    paths = (path for path in folder.glob(f"{AMENDMENTS}/*.json") if not _LITTER.match(path.name))
-    return tuple(sorted((_read(path, Amendment) for path in paths), key=lambda one: one.number))
+def read_records(folder: Path) -> list[Record]:
+    """The seal, then the amendments in order. The last one is in force; a draft has none."""
+    if not (folder / SEAL).is_file():
+        return []
+    paths = [path for path in folder.glob(f"{AMENDMENTS}/*") if _AMENDMENT.fullmatch(path.name)]
+    paths.sort(key=lambda path: int(path.stem))
+    return [_read(folder / SEAL, Seal), *(_read(path, Amendment) for path in paths)]
 
 
 def _read(path: Path, kind: type[Record]) -> Record:
     try:
         fields = msgspec.json.decode(read_text(path), type=dict)
         require_format(str(path), fields.get("format"), SEAL_FORMAT)
-        return msgspec.convert(fields, kind)
-    except msgspec.DecodeError as error:
+        record: Record = msgspec.convert(fields, kind)
+    except (msgspec.DecodeError, RecursionError) as error:
         raise ReworkError(f"{path} is damaged ({error}); restore it from git.") from None
+    return record
 
 
-def path_of(folder: Path, record: Seal | Amendment) -> Path:
-    if isinstance(record, Seal):
-        return folder / SEAL
-    return folder / AMENDMENTS / f"{record.number:02}.json"
+def name_of(record: Record) -> str:
+    return SEAL if isinstance(record, Seal) else f"{AMENDMENTS}/{record.number:02}.json"
 
 
-def write_record(folder: Path, record: Seal | Amendment) -> Path:
-    path = path_of(folder, record)
-    write_atomically(path, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
-    return path
+def write_record(folder: Path, record: Record) -> None:
+    content = msgspec.json.format(msgspec.json.encode(record)) + b"\n"
+    write_atomically(folder / name_of(record), content)

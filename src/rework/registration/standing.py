@@ -1,10 +1,14 @@
 """Whether a result has earned `confirmatory`, and all that a report must disclose beside it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from rework.registration.ledger import LabelChange
-from rework.registration.seal import Amendment
+from rework.registration import ledger
+from rework.registration.ledger import LEDGER_FORMAT, Action, Entry, LabelChange
+from rework.registration.seal import Amendment, digest
+from rework.registration.trail import Trail
+from rework.study import Study
 
 
 @dataclass(frozen=True)
@@ -28,3 +32,66 @@ class Standing:
     @property
     def is_frozen(self) -> bool:
         return self.frozen_at is not None
+
+
+def record_showing(
+    study: Study, trail: Trail, sessions: list[str], labels: Mapping[str, str]
+) -> Trail:
+    """Enter sessions in the ledger. This comes before any of their values is shown."""
+    if not sessions:
+        return trail
+    action: Action = "explored" if not trail.records else "changed" if trail.changes else "scored"
+    rules = digest(trail.files)
+    entry = Entry(
+        LEDGER_FORMAT, action, trail.folder.name, rules, trail.fingerprint,
+        tuple(sessions), dict(labels),
+    )  # fmt: skip
+    return replace(trail, ledger=ledger.record(study, entry))
+
+
+def standing_of(
+    study: Study, trail: Trail, normalizers: Mapping[str, int], labels: Mapping[str, str]
+) -> Standing:
+    """`normalizers` gives each cohort session's version, and `labels` every label in words."""
+    seal = trail.seal
+    explored = [entry for entry in trail.ledger if entry.action != "scored"]
+    if seal:
+        # Another draft that was explored later has no bearing on this registration.
+        known = {session for record in trail.records for session in record.seen}
+        own = ledger.seen_sessions(one for one in explored if one.registration == trail.folder.name)
+        explored_sessions = own | (ledger.seen_sessions(explored) & known)
+    else:
+        explored_sessions = ledger.seen_sessions(explored)
+    return Standing(
+        reasons=tuple(_reasons(study, trail, normalizers)),
+        frozen_at=seal.frozen_at if seal else None,
+        seal_digest=digest(seal.files) if seal else None,
+        rules_digest=digest(trail.files),
+        prior_knowledge=seal.prior_knowledge if seal else "",
+        changes=trail.changes,
+        amendments=trail.amendments,
+        explored_sessions=len(explored_sessions),
+        label_changes=ledger.label_changes(trail.ledger, labels),
+    )
+
+
+def _reasons(study: Study, trail: Trail, normalizers: Mapping[str, int]) -> list[str]:
+    reasons = []
+    if study.is_example:
+        reasons.append("The sessions are invented, and are no evidence.")
+    if not trail.records:
+        reasons.append("The registration is a draft: it has not been frozen.")
+    if trail.changes:
+        reasons.append(f"There are changes that no amendment records: {'; '.join(trail.changes)}.")
+    if not trail.records:
+        return reasons
+    total, last = len(normalizers), trail.records[-1]
+    if seen := len(trail.seen & normalizers.keys()):
+        moment = "the last amendment" if trail.amendments else "the freeze"
+        reasons.append(f"Metric values of {seen} of {total} sessions were seen before {moment}.")
+    if others := sum(version != last.normalizer for version in normalizers.values()):
+        reasons.append(
+            f"{others} of {total} sessions were read by another normalizer than the sealed "
+            f"version {last.normalizer}."
+        )
+    return reasons

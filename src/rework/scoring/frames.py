@@ -39,7 +39,7 @@ SESSIONS = pl.Schema(
         "discovery_step": pl.Int64,  # Never null in a rework cohort.
         "is_eligible": pl.Boolean,
         # Null in a cohort. Else why it is ineligible, or unlabelled, unsure, excluded, or
-        # no_discovery_point.
+        # "no discovery point".
         "drop_reason": pl.String,
         "cohort": pl.String,  # rework, normal or null.
         "sensitivity_cohort": pl.String,  # The same, however few its prompts: a superset.

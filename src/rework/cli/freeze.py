@@ -1,0 +1,85 @@
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from rework.cli.output import say, warn
+from rework.errors import ReworkError
+
+if TYPE_CHECKING:
+    from rework.registration.rules import Registration
+    from rework.study import Study
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", required=False)
+@click.option("--seen", metavar="TEXT", help="What you already know of the data. It is committed.")
+@click.option(
+    "--values-seen/--no-values-seen",
+    default=None,
+    help="Whether you saw metric values of the ingested sessions outside this study.",
+)
+def command(folder: str | None, seen: str | None, values_seen: bool | None) -> None:
+    """Seal a draft registration, and commit it.
+
+    DIR is the registration's folder, name or number; the first one by default.
+    """
+    from rework.registration.freezing import check_draft, freeze
+    from rework.registration.rules import Registration, find_folder
+    from rework.registration.seal import digest
+    from rework.registration.trail import read_trail
+    from rework.study import Study
+
+    study = Study.find()
+    trail = read_trail(study, find_folder(study, folder))
+    name = trail.folder.name
+    if trail.seal and trail.changes:
+        raise ReworkError(
+            f"{name} is already frozen, and {trail.changes[0]}; undo that, or run `rework amend`."
+        )
+    if trail.seal:
+        say(f"{name} was already frozen on {trail.seal.frozen_at[:10]}, and is unchanged.")
+        return
+    registration = Registration.load(trail.folder)
+    check_draft(registration, trail)
+    check_metrics(study, registration)
+    stored = stored_sessions(study)
+    if is_terminal() and seen is None and values_seen is None:
+        question = f"Have you seen values of these metrics for the {len(stored)} ingested sessions?"
+        values_seen = bool(stored) and click.confirm(question, err=True)
+        question = "What else have you already seen of the data? (This is committed)"
+        seen = click.prompt(question, default="", show_default=False, err=True)
+    seal = freeze(study, trail, seen or "", stored if values_seen else ())
+
+    say(f"Froze {name}: {len(seal.files)} files, which hash to {digest(seal.files)}.")
+    if seal.seen:
+        say(f"Results on the {len(seal.seen)} sessions already seen stay exploratory.")
+    warn_of_gaps(study, registration)
+    say("Next: `rework label`." if stored else "Next: `rework ingest`.")
+
+
+def is_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def check_metrics(study: "Study", registration: "Registration") -> None:
+    from rework.scoring.foresight import check_registration
+
+    check_registration(study, registration)
+
+
+def stored_sessions(study: "Study") -> list[str]:
+    from rework.store.database import connect
+
+    with connect(study) as store:
+        return [id for (id,) in store.execute("select session_id from sessions").fetchall()]
+
+
+def warn_of_gaps(study: "Study", registration: "Registration") -> None:
+    from rework.registration import git
+    from rework.registration.trail import read_trail
+
+    if reason := git.why_no_repository(registration.folder):
+        warn(f"Nothing was committed, since {reason}; commit the folder before you score.")
+    for change in read_trail(study, registration.folder).changes:
+        warn(f"History shows that {change}; record why with `rework amend`.")

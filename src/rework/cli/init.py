@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import click
+
+from rework.cli.output import say, warn
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--example", is_flag=True, help="Fill it with invented sessions, to try things on.")
+def command(folder: Path, example: bool) -> None:
+    """Start a study, with its own git repository and draft registrations."""
+    from rework.registration.founding import found_study, start_history
+    from rework.registration.rules import registration_folders
+
+    study = found_study(folder.expanduser(), is_example=example)
+    if reason := start_history(study):
+        warn(f"The study has no history, since {reason}; `rework verify` can check hashes only.")
+    if example:
+        from rework.labeling.example import add_example
+
+        add_example(study)
+    drafts = ", ".join(draft.name for draft in registration_folders(study))
+    say(f"Made a study in {folder}, with drafts of: {drafts}.")
+    if example:
+        say("Its sessions are invented, and are no evidence.")
+    say(f"Next: go to that folder, and run `rework {'freeze' if example else 'ingest'}`.")

@@ -1,0 +1,68 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from rework.cli.output import say
+from rework.errors import ReworkError
+
+if TYPE_CHECKING:
+    from rework.registration.trail import Trail
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", required=False)
+@click.option("--registration", metavar="DIR", help="The same as DIR.")
+def command(folder: str | None, registration: str | None) -> None:
+    """Check the audit trail: hashes, amendments and the order of commits.
+
+    Checks every registration, or the one in DIR. Fails if anything differs from its seal without
+    an amendment.
+    """
+    from rework.registration.rules import find_folder, registration_folders
+    from rework.registration.trail import read_trail
+    from rework.study import Study
+
+    study, choice = Study.find(), folder or registration
+    folders = ([] if choice else registration_folders(study)) or [find_folder(study, choice)]
+    trails = [read_trail(study, folder) for folder in folders]
+    for trail in trails:
+        say("\n  ".join([trail.folder.name, *_findings(trail)]))
+    say("The trail is tamper-evident: it shows content and order, not dates or that nobody looked.")
+    if changed := next((trail for trail in trails if trail.changes), None):
+        name = changed.folder.name
+        remedy = f"record it with `rework amend {name}`" if changed.seal else "restore it from git"
+        raise ReworkError(f"In {name}, {changed.changes[0]}, so results are exploratory; {remedy}.")
+
+
+def _findings(trail: "Trail") -> Iterator[str]:
+    from rework.registration.seal import SEAL, digest, name_of
+    from rework.text import shorten
+
+    history = trail.history
+
+    def commit(name: str) -> str:
+        return f" in commit {history.commits[name][:10]}" if name in history.commits else ""
+
+    if seal := trail.seal:
+        yield f"frozen at {seal.frozen_at}{commit(SEAL)}, with normalizer {seal.normalizer}"
+        yield f"sealed: {len(seal.files)} files, which hash to {digest(seal.files)}"
+        yield f"sessions already seen: {len(trail.seen)}"
+    else:
+        yield "a draft: `rework freeze` seals it"
+    for one in trail.amendments:
+        seen = "after" if one.results_seen else "before"
+        yield (
+            f"amendment {one.number} at {one.amended_at}{commit(name_of(one))}, {seen} results "
+            f"were seen: {shorten(one.what, 200)} (why: {shorten(one.why, 200)})"
+        )
+    yield from (f"DIFFERS: {change}" for change in trail.changes)
+    if not seal:
+        return
+    if not trail.changes:
+        yield f"ok: every file matches {name_of(trail.records[-1])}"
+    if history.scored_before:
+        yield f"note: {history.scored_before} sessions were scored in commits before the freeze"
+    elif history.scored_before == 0:
+        yield "ok: no scoring was committed before the freeze"
+    yield from (f"could not check {gap}" for gap in history.unchecked)

@@ -1,0 +1,51 @@
+"""A new study: the published notebooks, the registrations as drafts, and a git repository."""
+
+from pathlib import Path
+
+from rework.errors import ReworkError
+from rework.files import make_private_folder, write_atomically
+from rework.registration import git
+from rework.registration.seal import is_litter, is_sealed_file
+from rework.study import SETTINGS, Study, published_files
+
+_TEMPLATE = Path(__file__).parent / "template"
+# Under their real names, git would apply two of them to the package itself.
+_NAMES = {"README.md": "README.md", "gitignore": ".gitignore", "gitattributes": ".gitattributes"}
+
+
+def found_study(root: Path, *, is_example: bool = False) -> Study:
+    """Make a study in a new or empty folder, which may already be an empty repository."""
+    if (root / SETTINGS).exists():
+        raise ReworkError(f"{root} is already a study; go there and run `rework status`.")
+    if root.exists() and (not root.is_dir() or not all(is_litter(p.name) for p in root.iterdir())):
+        raise ReworkError(f"{root} is not an empty folder; name a new one.")
+    for name, source in _starting_files().items():
+        write_atomically(root / name, source.read_bytes())
+    study = Study.create(root, is_example=is_example)
+    study.notebooks.mkdir(exist_ok=True)
+    study.reports.mkdir(exist_ok=True)
+    make_private_folder(study.private)
+    return study
+
+
+def _starting_files() -> dict[str, Path]:
+    published = published_files()
+    drafts = [
+        path
+        for folder in published.glob("preregistration/*/")
+        for path in folder.rglob("*")
+        if path.is_file() and is_sealed_file(path.relative_to(folder).as_posix())
+    ]
+    copies = [*drafts, *published.glob("notebooks/*.ipynb")]
+    files = {path.relative_to(published).as_posix(): path for path in copies}
+    return files | {name: _TEMPLATE / source for source, name in _NAMES.items()}
+
+
+def start_history(study: Study) -> str | None:
+    """Give a new study its repository and first commit. Says why, if that cannot be done."""
+    try:
+        git.run(study.root, "init", "--quiet")
+        git.commit(study.root, [*_starting_files(), SETTINGS.as_posix()], "Start the study")
+    except git.GitError as error:
+        return str(error)
+    return None

@@ -1,0 +1,81 @@
+"""Whether a study is feasible: its funnel, and where each metric is computable. Shows no value."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from rework.registration.rules import Registration
+from rework.scoring.cohorts import labelled_sessions
+from rework.scoring.metrics import registered_metrics
+from rework.scoring.sandbox import sandbox
+from rework.store.database import connect
+from rework.store.eligibility import REASONS
+from rework.store.labels import read_labels
+from rework.study import Study
+
+
+@dataclass(frozen=True)
+class Feasibility:
+    registration: Registration
+    sessions: pl.DataFrame  # As `labelled_sessions` gives them.
+    computable: dict[str, int]  # By rule, among the eligible.
+
+    @property
+    def eligible(self) -> int:
+        return int(self.sessions["is_eligible"].sum())
+
+    @property
+    def dropped(self) -> Counter[str]:
+        return Counter(self.sessions["drop_reason"].drop_nulls())
+
+    @property
+    def cohorts(self) -> Counter[str]:
+        return Counter(self.sessions["cohort"].drop_nulls())
+
+    def __str__(self) -> str:
+        dropped, cohorts, eligible = self.dropped, self.cohorts, self.eligible
+        unusable = sorted(dropped.keys() - {*REASONS, "unlabelled"})
+
+        def why(reasons: Iterable[str]) -> str:
+            counts = ", ".join(
+                f"{reason}: {dropped[reason]}" for reason in reasons if dropped[reason]
+            )
+            return f" (left out: {counts})" if counts else ""
+
+        lines = [
+            f"Sessions found: {self.sessions.height}",
+            f"Eligible: {eligible}{why(REASONS)}",
+            f"Labelled: {eligible - dropped['unlabelled']}",
+            f"Cohorts: {cohorts['rework']} rework, {cohorts['normal']} normal{why(unusable)}",
+        ]
+        lines += [
+            f"{rule.heading} is computable in {self.computable[rule.name]} of {eligible} "
+            "eligible sessions"
+            for rule in self.registration.rules
+        ]
+        acceptance = self.registration.acceptance
+        if eligible < acceptance.min_rework + acceptance.min_normal:
+            lines.append(
+                f"Too few for a verdict, which needs {acceptance.min_rework} rework and "
+                f"{acceptance.min_normal} normal sessions; ingest again as you work."
+            )
+        return "\n".join(lines)
+
+
+def feasibility(study: Study, registration: Registration) -> Feasibility:
+    metrics = registered_metrics(registration)
+    with connect(study, shareable=True) as store:
+        sessions = labelled_sessions(store, registration.cohorts, read_labels(study))
+        with sandbox(store, metrics) as connection:
+            computable = {
+                metric.rule.name: count_computable(sessions, metric.run(connection))
+                for metric in metrics
+            }
+    return Feasibility(registration, sessions, computable)
+
+
+def count_computable(sessions: pl.DataFrame, rows: pl.DataFrame) -> int:
+    scored = rows.drop_nulls("score").select("session_id").unique()
+    return sessions.filter("is_eligible").join(scored, on="session_id", how="semi").height

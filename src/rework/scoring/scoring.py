@@ -1,0 +1,100 @@
+"""Scores a study under a registration. No value leaves here before the ledger has its entry."""
+
+from collections.abc import Mapping
+from datetime import date
+
+import polars as pl
+
+from rework.registration.rules import Registration, Rule
+from rework.registration.standing import record_showing, standing_of
+from rework.registration.trail import Trail, read_trail
+from rework.scoring.cohorts import in_words, labelled_sessions
+from rework.scoring.feasibility import count_computable
+from rework.scoring.frames import OUTCOMES, SCORES, SESSIONS, Scoring
+from rework.scoring.metrics import comparator_metrics, registered_metrics
+from rework.scoring.outcomes import outcomes_of
+from rework.scoring.sandbox import sandbox
+from rework.store.database import connect
+from rework.store.labels import Label, read_labels
+from rework.study import Study
+
+
+def score_study(study: Study, registration: Registration, *, exploratory: bool = False) -> Scoring:
+    """`exploratory` lets a draft's values be shown. It changes nothing for a frozen one."""
+    trail = read_trail(study, registration.folder)
+    is_withheld = not trail.records and not exploratory
+    labels = read_labels(study)
+    metrics, comparators = registered_metrics(registration), comparator_metrics(registration)
+    scores, outcomes = [pl.DataFrame(schema=SCORES)], [pl.DataFrame(schema=OUTCOMES)]
+    computable = {}
+    with connect(study, shareable=True) as store:
+        sessions = labelled_sessions(store, registration.cohorts, labels)
+        _check_lines(study, sessions, labels)
+        shown = sessions.filter(pl.col("sensitivity_cohort").is_not_null() & (not is_withheld))
+        running = metrics + (comparators if shown.height else [])
+        with sandbox(store, running) as connection:
+            for metric in running:
+                rule, is_registered = metric.rule, metric in metrics
+                rows = metric.run(connection, "scores" if is_registered else "highs")
+                if is_registered:
+                    computable[rule.name] = count_computable(sessions, rows)
+                scores.append(_scores_of(rule, shown, rows))
+                reasons = _reasons_of(rows)
+                outcomes.append(
+                    outcomes_of(rule, registration.acceptance, shown, scores[-1], reasons)
+                )
+
+    answers = in_words(labels)
+    trail = record_showing(study, trail, shown["session_id"].to_list(), answers)
+    cohort = sessions.filter(pl.col("cohort").is_not_null())
+    normalizers = dict(cohort.select("session_id", "normalizer_version").iter_rows())
+    return Scoring(
+        study=study,
+        registration=registration,
+        standing=standing_of(study, trail, normalizers, answers),
+        comparators=tuple(metric.rule for metric in comparators),
+        sessions=with_trail(sessions, trail),
+        scores=pl.concat(scores),
+        outcomes=pl.concat(outcomes),
+        computable=computable,
+        is_withheld=is_withheld,
+    )
+
+
+def with_trail(sessions: pl.DataFrame, trail: Trail) -> pl.DataFrame:
+    """The frame SESSIONS, from `labelled_sessions`."""
+    frozen_on = date.fromisoformat(trail.seal.frozen_at[:10]) if trail.seal else date.max
+    seen = pl.Series(sorted(trail.seen), dtype=pl.String).implode()
+    return sessions.with_columns(
+        is_seen=pl.col("session_id").is_in(seen),
+        began_after_freeze=(pl.col("started_on") > frozen_on).fill_null(False),
+    ).select(pl.col(name).cast(dtype) for name, dtype in SESSIONS.items())
+
+
+def _check_lines(study: Study, sessions: pl.DataFrame, labels: Mapping[str, Label]) -> None:
+    """A point past the end of its log, typed into the label file, would make any alert early."""
+    last_point = pl.max_horizontal("cause_line", "discovery_line")
+    if sessions.filter(last_point > pl.col("lines")).height:
+        lines = dict(sessions.select("session_id", "lines").iter_rows())
+        read_labels(study, lines=lines)  # Refuses the file, and names the row.
+
+
+def _scores_of(rule: Rule, sessions: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    # By number, so that millions of rows are sorted quickly and share their ids' memory.
+    ids = sessions.select("session_id").with_row_index("number")
+    ordered = (
+        rows.lazy()
+        .drop_nulls("score")
+        .join(ids.lazy(), on="session_id")
+        .select("number", "step", "line", "score")
+        .sort("number", "line", "step", "score")
+        .collect()
+    )
+    return ordered.with_columns(
+        rule=pl.lit(rule.name), session_id=ids["session_id"].gather(ordered["number"])
+    ).select(SCORES.names())
+
+
+def _reasons_of(rows: pl.DataFrame) -> pl.DataFrame:
+    reasons = rows.filter(pl.col("score").is_null(), pl.col("reason").is_not_null())
+    return reasons.group_by("session_id").agg(pl.col("reason").min())
