@@ -146,7 +146,7 @@ def disjoint_sets(sessions: pl.DataFrame, seed: int) -> pl.DataFrame:
     """
     # Contributors are ordered by their first session, since their names depend on a salt.
     first_session = pl.col("session_id").min().over("contributor")
-    sessions = sessions.sort("session_id").with_columns(contributor=first_session)
+    sessions = sessions.sort("session_id").with_columns(contributor=first_session, alert_step=0)
     exit, entry, _, is_case = _timeline(sessions)
     chances = iter(Draws(seed).uniform(len(sessions)))
     waiting = [index for index in np.argsort(entry, kind="stable") if entry[index] <= exit[index]]

@@ -24,5 +24,5 @@ def funnel_of(scoring: Scoring) -> Funnel:
         unlabelled=labels[None],
         unsure=labels["unsure"],
         excluded=labels["exclude"],
-        no_discovery_point=len(eligible.filter(drop_reason="no_discovery_point")),
+        no_discovery_point=labels["rework"] - len(eligible.filter(cohort="rework")),
     )
