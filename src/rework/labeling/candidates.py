@@ -1,11 +1,41 @@
-"""Ranks a session's candidate discovery points by their traces."""
+"""Ranks a session's candidate discovery points, and says whether the session is flagged."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from rework.labeling.traces import Trace, find_traces
+from rework.labeling.exchanges import Exchange, Sign, find_exchanges
+from rework.labeling.traces import Trace
 from rework.logs.events import Event
 from rework.phrases import Phrases
+
+# An exchange's points are the sum over its signs. `python benchmarks/traces.py` fits these three.
+POINTS: dict[Sign, int] = {
+    "follows_work": 15,
+    "opens_session": -12,
+    "complaint": 16,
+    "rework": 15,
+    "undo": 9,
+    "revert": 6,
+    "pasted_error": 8,
+    "evidence": 6,
+    "earlier": 6,
+    "plan": 7,
+    "stopped": 2,
+    "concession": 8,
+    "admission": 2,
+    "diagnosis": 9,
+    "prompt_diagnosis": 6,
+    "routine": -9,
+    "housekeeping": -10,
+    "queued": -11,
+}
+EVEN_ODDS = 47  # The points at which an exchange raises rework as often as not.
+THRESHOLD = 38
+
+POINTS_PER_LOG_ODDS = 10
+# These flag a session whatever its points: they are too rare to fit, and too plain to pass over.
+DECISIVE: frozenset[Sign] = frozenset({"undo", "revert"})
 
 
 @dataclass(frozen=True)
@@ -13,7 +43,7 @@ class Candidate:
     """A prompt or a revert command, with the traces in it and around it."""
 
     line: int
-    score: float
+    score: int
     traces: tuple[Trace, ...]
     cause_line: int | None  # The prompt before it that last led to edits, if any did.
 
@@ -25,12 +55,41 @@ class Suggestion:
     traces: tuple[Trace, ...]  # In the log's order.
 
 
+@dataclass(frozen=True)
+class Scale:
+    """Turns signs into points, and points into a flag and an order."""
+
+    points: dict[Sign, int]
+    even_odds: int
+    threshold: int
+
+    def score(self, exchange: Exchange) -> int:
+        return sum(self.points[sign] for sign in exchange.signs)
+
+    def flags(self, exchanges: Iterable[Exchange]) -> bool:
+        return any(one.signs & DECISIVE or self.score(one) >= self.threshold for one in exchanges)
+
+    def rank(self, exchanges: Sequence[Exchange]) -> list[Exchange]:
+        """By the chance of being the first to raise rework, which is what a discovery point is."""
+        log_chances = {}
+        none_before = 0.0
+        for exchange in exchanges:
+            log_odds = (self.score(exchange) - self.even_odds) / POINTS_PER_LOG_ODDS
+            none_before -= math.log1p(math.exp(log_odds))
+            log_chances[exchange.line] = none_before + log_odds
+        return sorted(exchanges, key=lambda exchange: -log_chances[exchange.line])
+
+
+SCALE = Scale(POINTS, EVEN_ODDS, THRESHOLD)
+
+
 def suggest(events: Sequence[Event], phrases: Phrases) -> Suggestion:
     """What the traces say of one session, from its main-thread events in order."""
-    traces = find_traces(events, phrases)
-    candidates = []
-    for line in dict.fromkeys(event.line for event in events if event.is_prompt or event.revert):
-        own = tuple(trace for trace in traces if trace.line == line)
-        candidates.append(Candidate(line, float(bool(own)), own, None))
-    candidates.sort(key=lambda candidate: -candidate.score)
-    return Suggestion(bool(traces), tuple(candidates), tuple(traces))
+    exchanges = find_exchanges(events, phrases)
+    candidates = (
+        Candidate(one.line, SCALE.score(one), tuple(one.traces), one.cause_line)
+        for one in SCALE.rank(exchanges)
+    )
+    traces = dict.fromkeys(trace for exchange in exchanges for trace in exchange.traces)
+    in_order = sorted(traces, key=lambda trace: (trace.line, trace.block, trace.start))
+    return Suggestion(SCALE.flags(exchanges), tuple(candidates), tuple(in_order))

@@ -1,6 +1,7 @@
-"""Finds the signs of rework in a session's main thread. None of them is or uses a metric."""
+"""Finds the signs of rework in one prompt or reply. None of them is or uses a metric."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,25 +9,49 @@ from rework.logs.events import Event
 from rework.phrases import Phrases, load_phrases, own_words
 from rework.study import Study
 
-TraceKind = Literal[
-    "revert", "rework", "doubt", "earlier", "pasted_error", "screenshot", "plan",
-    "admission", "diagnosis", "interruption", "rejected_edit", "rewind",
-]  # fmt: skip
+PhraseKind = Literal[
+    "undo", "rework", "doubt", "trial", "earlier", "plan", "admission", "agreement", "diagnosis"
+]
+TraceKind = (
+    PhraseKind
+    | Literal["revert", "pasted_error", "screenshot", "interruption", "rejected_edit", "rewind"]
+)
 
 DESCRIPTIONS: dict[TraceKind, str] = {
     "revert": "revert command",
+    "undo": "asks to undo",
     "rework": "rework phrase",
     "doubt": "possible complaint",
+    "trial": "tried the work",
     "earlier": "points at earlier work",
     "pasted_error": "pasted error",
     "screenshot": "screenshot",
     "plan": "plan to fix or revert",
     "admission": "agent admits a mistake",
+    "agreement": "agent concedes",
     "diagnosis": "agent diagnoses a fault",
     "interruption": "interruption",
     "rejected_edit": "rejected edit",
     "rewind": "rewind",
 }
+# These are common where nothing went wrong.
+FAINT: frozenset[TraceKind] = frozenset({"doubt", "trial", "earlier", "agreement", "diagnosis"})
+
+# A text says early on what it is about; further in, any phrase turns up by chance.
+PROMPT_CHARACTERS = 20_000
+OPENING_CHARACTERS = 300  # Of the person's own words, spaces aside.
+PLAN_CHARACTERS = 900
+REPLY_CHARACTERS = 500
+
+_OPENING = re.compile(rf"(?:\s*+\S){{0,{OPENING_CHARACTERS}}}[A-Za-z']*")
+_ERROR = re.compile(
+    r"\b(?:Error|Exception|ERROR|FAIL|FAILED|Traceback|Uncaught|Segmentation fault)\b"
+    r"|[A-Z][a-z]{1,20}(?:Error|Exception):|\b(?:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?:"
+    r"|\bERR[!_]|\bFailed to |command not found|No such file|exit (?:code|status) [1-9]"
+    r"|\b(?:status|HTTP)(?: code| of)?:? [45]\d\d\b|Cannot (?:find|read) |is not (?:defined|a func)"
+)
+_SCREENSHOT = re.compile(r"(?i)\[image\b|(?:(?:screen ?|clean)shot|image).{0,60}\.(?:png|jpe?g)")
+_TITLE = re.compile(r"^#{1,3} .*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -46,14 +71,41 @@ def study_phrases(study: Study) -> Phrases:
     return load_phrases(study.data / "phrases.toml", study.private / "phrases.toml")
 
 
-def find_traces(events: Iterable[Event], phrases: Phrases) -> list[Trace]:
-    """The traces among one session's main-thread events, in the events' order."""
-    return [trace for event in events for trace in _traces_of(event, phrases)]
+def opening_of(words: str) -> str:
+    match = _OPENING.match(words)
+    return match[0] if match else ""
 
 
-def _traces_of(event: Event, phrases: Phrases) -> Iterator[Trace]:
-    if event.revert:
-        yield Trace(event.line, event.block, "revert")
-    if event.is_prompt and event.origin == "human":
-        for found in phrases.find("rework", own_words(event.text or "")):
-            yield Trace(event.line, event.block, "rework", *found)
+def typed_traces(event: Event, opening: str, phrases: Phrases) -> Iterator[Trace]:
+    """The traces in a person's prompt, whose own words begin with `opening`."""
+    yield from _phrases_in(event, opening, phrases, "undo", "rework", "doubt")
+    yield from _phrases_in(event, opening, phrases, "trial")
+    yield from _phrases_in(event, opening, phrases, "earlier")
+    text = (event.text or "")[:PROMPT_CHARACTERS]
+    if match := _ERROR.search(text):
+        yield Trace(event.line, event.block, "pasted_error", *match.span(), match[0])
+    if event.has_image or _SCREENSHOT.search(text):
+        yield Trace(event.line, event.block, "screenshot")
+
+
+def plan_traces(event: Event, phrases: Phrases) -> Iterator[Trace]:
+    """What a hand-off's title announces, and whether its context points at earlier work."""
+    words = own_words((event.text or "")[:PLAN_CHARACTERS])
+    if title := _TITLE.search(words):
+        yield from _phrases_in(event, " " * title.start() + title[0], phrases, "undo", "plan")
+    yield from _phrases_in(event, words, phrases, "earlier")
+
+
+def reply_traces(event: Event, phrases: Phrases) -> list[Trace]:
+    words = own_words((event.text or "")[:REPLY_CHARACTERS])
+    return _phrases_in(event, words, phrases, "admission", "agreement", "diagnosis")
+
+
+def _phrases_in(event: Event, words: str, phrases: Phrases, *kinds: PhraseKind) -> list[Trace]:
+    """Traces of these kinds; where two phrases overlap, the kind named first has it."""
+    traces: list[Trace] = []
+    for kind in kinds:
+        for found in phrases.find(kind, words):
+            if not any(found.start < other.end and other.start < found.end for other in traces):
+                traces.append(Trace(event.line, event.block, kind, *found))
+    return traces

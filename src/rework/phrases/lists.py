@@ -15,17 +15,21 @@ MAX_FILE_BYTES = 200_000
 LANGUAGES = ("en", "ja", "ko", "pt", "zh")
 
 Category = Literal[
-    "rework",  # The person says that work is wrong, or wants it undone.
+    "undo",  # The person wants work undone or done again.
+    "rework",  # The person says that work is wrong.
     "doubt",  # The person may be saying so: a symptom, a why, a but.
+    "trial",  # The person has tried the work.
     "earlier",  # The person or a plan points at work that the agent did before.
     "plan",  # A plan's title announces a fix or a revert.
     "admission",  # The agent owns a mistake.
+    "agreement",  # The agent concedes a point.
     "diagnosis",  # The agent looks for, or names, the cause of a fault.
     "routine",  # Review comments, lint and the like, which are not rework.
     "housekeeping",  # A prompt made of these alone asks for no work: "yes", "commit and push".
     "frustration",  # The person is annoyed with the agent. The audit counts these.
 ]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
+_COMPLAINTS = ("undo", "rework", "doubt", "frustration")
 
 # A phrase that begins or ends with a Latin letter or a digit does so at the edge of a word.
 _EDGE = r"(?:(?<![a-z0-9_])|(?![a-z0-9_]))"
@@ -80,7 +84,7 @@ class _Language:
             return
         text = folded.translate(self.variants) if self.variants else folded
         spans = [match.span() for match in self.pattern(category).finditer(text)]
-        if spans and category not in ("routine", "housekeeping", "earlier"):
+        if spans and category in _COMPLAINTS:
             # "If it doesn't work" and "nothing is broken" report no fault.
             harmless = bytearray(len(text))
             for match in self.pattern("harmless").finditer(text):
