@@ -1,7 +1,6 @@
 """What a call sets out to do to a file, and the lines that an edit adds and removes."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from zlib import crc32
 
@@ -21,18 +20,16 @@ class Change(Struct):
 
     @classmethod
     def between(cls, old: str, new: str) -> "Change":
-        before, after = Counter(_lines(old)), Counter(_lines(new))
-        return cls(list((after - before).elements()), list((before - after).elements()))
+        before, after = _lines(old), _lines(new)
+        kept = set(before).intersection(after)
+        return cls([x for x in after if x not in kept], [x for x in before if x not in kept])
 
     @classmethod
-    def of_diff(cls, lines: Iterable[str]) -> "Change":
-        change = cls()
-        for line in lines:
-            if line.startswith("+"):
-                change.added.append(line[1:])
-            elif line.startswith("-"):
-                change.removed.append(line[1:])
-        return change
+    def of_diff(cls, lines: list[str]) -> "Change":
+        return cls(
+            [line[1:] for line in lines if line[:1] == "+"],
+            [line[1:] for line in lines if line[:1] == "-"],
+        )
 
 
 class Target(Struct):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from rework.logs import claude_tools, prompts
 from rework.logs.builder import LogBuilder
@@ -48,7 +48,7 @@ class ClaudeReader:
         self._queue = PromptQueue()
         self._is_recognised = False
         self._threads: dict[str | None, str | None] = {}  # By uuid.
-        self._session_ids: dict[str, None] = {}  # The one last seen comes last.
+        self._session_ids: dict[str, int] = {}  # The last line of each.
         self._writers: list[tuple[Response, str | None]] = []
         self._prompt_parents: set[str | None] = set()
         self._hook_blocks: Counter[tuple[str | None, int, str]] = Counter()
@@ -64,40 +64,26 @@ class ClaudeReader:
         return self._finish() if self._is_recognised else None
 
     def _record(self, record: Record) -> None:
-        builder, tally = self._builder, self._log.tally
+        tally, read = self._log.tally, _READERS.get(record.type)
         if record.type in METADATA_TYPES:
             self._metadata(record)
-            return
-        is_turn = record.type in ("user", "assistant") and record.message is not None
-        if not is_turn and record.type not in (
-            "system",
-            "attachment",
-            "progress",
-            "queue-operation",
-        ):
-            builder.count_unknown(record.type)
-            return
-        if record.uuid in self._threads:
-            tally.repeated += 1
-            return
-        builder.agent_id = self._thread(record)
-        if record.type == "progress":
+        elif record.type == "progress":
             tally.metadata += 1
+            if record.is_sidechain:
+                self._thread(record)  # An inline subagent's chain may run through it.
             if self._nested:
                 self._nested_record(record)
-            return
-        self._identify(record)
-        builder.start_record(record.timestamp, record.cwd)
-        events = len(self._log.events)
-        if is_turn:
-            self._turn(record)
-        elif record.type == "system":
-            self._system(record)
-        elif record.attachment:
-            self._attachment(record.attachment)
-        elif record.type == "queue-operation":
-            self._queue_operation(record)
-        tally.metadata += not is_turn and len(self._log.events) == events
+        elif read is None or (record.message is None and record.type in ("user", "assistant")):
+            self._builder.count_unknown(record.type)
+        elif record.uuid in self._threads:
+            tally.repeated += 1
+        else:
+            self._builder.agent_id = self._thread(record)
+            self._builder.start_record(record.timestamp, record.cwd)
+            self._identify(record)
+            events = len(self._log.events)
+            read(self, record)
+            tally.metadata += len(self._log.events) == events
 
     def _thread(self, record: Record) -> str | None:
         """The record's subagent. The oldest clients name none, and their chains tell them apart."""
@@ -106,15 +92,14 @@ class ClaudeReader:
             named = self._stem.removeprefix("agent-") if self._stem.startswith("agent-") else None
             inline = self._threads.get(record.parent_uuid) or f"inline-{self._log.lines}"
             thread = record.agent_id or named or inline
-        if record.uuid and "REDACTED" not in record.uuid:
+        if _usable(record.uuid):
             self._threads[record.uuid] = thread
         return thread
 
     def _identify(self, record: Record) -> None:
         if record.session_id:
             self._is_recognised = True
-            self._session_ids.pop(record.session_id, None)
-            self._session_ids[record.session_id] = None
+            self._session_ids[record.session_id] = self._log.lines
         if record.message and self._log.client_version is None:
             self._is_recognised |= bool(record.uuid or record.message.content)
             self._log.client_version = record.version
@@ -135,21 +120,16 @@ class ClaudeReader:
             if copy.type in ("user", "assistant"):
                 self._record(copy)
 
-    def _turn(self, record: Record) -> None:
-        message = record.message or Message()
-        if record.type == "user":
-            self._user(record, message)
-        elif record.is_api_error_message:
-            self._builder.add("error", "client", "api_failure", text_of(message.content))
-        elif message.model == "<synthetic>":
-            self._log.tally.metadata += 1
-        else:
-            self._assistant(record, message)
+    def _assistant(self, record: Record) -> None:
+        builder, message = self._builder, record.message or Message()
+        if record.is_api_error_message:
+            builder.add("error", "client", "api_failure", text_of(message.content))
+        elif message.model != "<synthetic>":
+            self._response(record, message)
 
-    def _assistant(self, record: Record, message: Message) -> None:
+    def _response(self, record: Record, message: Message) -> None:
         builder = self._builder
-        ids = (message.id, record.request_id, record.uuid)
-        message_id = next((id for id in ids if id and "REDACTED" not in id), None)
+        message_id = _usable(message.id) or _usable(record.request_id) or _usable(record.uuid)
         response = builder.response(
             message_id or f"{record.session_id or self._stem}:{self._log.lines}", message.model
         )
@@ -182,14 +162,17 @@ class ClaudeReader:
         elif kind == "search" and (path := claude_tools.string(arguments, "path")):
             call.event.path = path.replace("\0", "")
 
-    def _user(self, record: Record, message: Message) -> None:
-        blocks = blocks_of(message.content)
-        results = [block for block in blocks if block.type == "tool_result"]
-        for block in results:
-            self._result(record, block)
-        text = _typed_text(blocks)
-        if not text:
-            return
+    def _user(self, record: Record) -> None:
+        blocks = []
+        for block in blocks_of(record.message.content if record.message else None):
+            if block.type == "tool_result":
+                self._result(record, block)
+            else:
+                blocks.append(block)
+        if blocks and (text := _typed_text(blocks)):
+            self._user_text(record, text, any(block.type == "image" for block in blocks))
+
+    def _user_text(self, record: Record, text: str, has_image: bool) -> None:
         origin, kind, text = prompts.classify(text)
         if record.is_compact_summary:
             origin, kind = "client", "summary"
@@ -203,7 +186,7 @@ class ClaudeReader:
                 kind = "queued" if kind == "typed" else kind
         event = self._utter(origin, kind, text)
         if event and event.is_prompt:
-            event.has_image = any(block.type == "image" for block in blocks)
+            event.has_image = has_image
             if record.parent_uuid:
                 event.is_rewind = record.parent_uuid in self._prompt_parents
                 self._prompt_parents.add(record.parent_uuid)
@@ -270,7 +253,8 @@ class ClaudeReader:
             else:
                 self._utter("client", "output", text)
 
-    def _attachment(self, attachment: Attachment) -> None:
+    def _attachment(self, record: Record) -> None:
+        attachment = record.attachment or Attachment()
         if attachment.type == "queued_command":
             origin, kind, text = _queued(attachment.prompt)
             source = (attachment.origin and attachment.origin.kind) or attachment.command_mode
@@ -296,14 +280,29 @@ class ClaudeReader:
         if threads and None not in threads:
             log.agent_id = next(iter(threads))
         # A fork can open with its original's id, and a copied file can have any name.
-        is_named = self._stem in self._session_ids or _UUID.fullmatch(self._stem)
-        use_name = (is_named and not log.agent_id) or not self._session_ids
-        log.session_id = self._stem if use_name else next(reversed(self._session_ids))
+        ids = self._session_ids
+        is_named = self._stem in ids or _UUID.fullmatch(self._stem)
+        use_name = (is_named and not log.agent_id) or not ids
+        log.session_id = self._stem if use_name else max(ids, key=ids.__getitem__)
         for response, writer in self._writers:
             response.is_inherited |= writer not in (None, log.session_id)
         titles = (self._titles.get(kind) for kind in ("custom-title", "ai-title", "summary"))
         log.title = next(filter(None, titles), None)
         return self._builder.finish()
+
+
+_READERS: dict[str | None, Callable[[ClaudeReader, Record], None]] = {
+    "user": ClaudeReader._user,
+    "assistant": ClaudeReader._assistant,
+    "system": ClaudeReader._system,
+    "attachment": ClaudeReader._attachment,
+    "queue-operation": ClaudeReader._queue_operation,
+}
+
+
+def _usable(id: str | None) -> str | None:
+    """An id, unless a publisher's mask has made it the same as many others."""
+    return None if id and "REDACTED" in id else id
 
 
 def _typed_text(blocks: list[Block]) -> str:

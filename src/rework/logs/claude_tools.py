@@ -76,7 +76,7 @@ def applied_change(asked: Change | None, details: Details) -> Change | None:
     """An edit as the client applied it, where the result says more than the call did."""
     change = asked
     if hunks := details.structured_patch:
-        change = Change.of_diff(line for hunk in hunks for line in hunk.lines)
+        change = Change.of_diff([line for hunk in hunks for line in hunk.lines])
         context = next((n for n, line in enumerate(hunks[0].lines) if line[:1] in "+-"), 0)
         change.start_line = min(hunks[0].new_start + context, 2**31 - 1)
     if change:

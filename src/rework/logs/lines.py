@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -78,18 +79,19 @@ def numbered_lines(stream: BinaryIO, tally: Tally) -> Iterator[tuple[int, bytes]
     parts: list[bytes] = []
     size = 0
     for chunk in _utf8_chunks(stream):
-        *ended, rest = chunk.split(b"\n")
-        for line in ended:
+        lines = io.BytesIO(chunk).readlines()  # Several times faster than `split`.
+        rest = lines.pop() if lines and not chunk.endswith(b"\n") else b""
+        if lines and size:
+            is_oversized = size + len(lines[0]) > MAX_LINE_BYTES
+            tally.oversized += is_oversized
+            lines[0] = b"\n" if is_oversized else b"".join((*parts, lines[0]))
+            parts, size = [], 0
+        for line in lines:
             number += 1
-            if size:
-                size += len(line)
-                line = b"".join((*parts, line)) if size <= MAX_LINE_BYTES else b""
-                tally.oversized += size > MAX_LINE_BYTES
-                parts, size = [], 0
-            if line and not line.isspace():
+            if not line.isspace():
                 yield number, line
         size += len(rest)
-        if size <= MAX_LINE_BYTES:
+        if rest and size <= MAX_LINE_BYTES:
             parts.append(rest)
 
 
@@ -126,7 +128,7 @@ class RecordDecoder(Generic[T]):
         return found[0] if found else None
 
     def _salvage(self, line: bytes, tally: Tally) -> list[T]:
-        text = line.replace(b"\0", b"").decode("utf-8", "replace").strip("\ufeff \t\r")
+        text = line.replace(b"\0", b"").decode("utf-8", "replace").strip("\ufeff \t\r\n")
         text = _SURROGATE.sub(lambda match: match[1] or "\ufffd", text)
         try:
             records = [record for record in map(self._fit, _objects(text)) if record is not None]

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 
 TYPE_CHECKING = False  # The per-edit hook imports this module, and `typing` is slow to load.
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ _BRANCH = r"(?:(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/)?[^/]+"
 # A worktree's own name is cut out, so that its files are the project's files.
 _WORKTREE = re.compile(
     rf"(/\.(?:warp|cursor)/worktrees/[^/]+|/conductor/workspaces/[^/]+|/\.codex/worktrees)/{_BRANCH}"
-    rf"|/(?:\.claude/worktrees|\.worktrees|\.conductor)/{_BRANCH}"
+    rf"|(?:/\.claude/worktrees|/\.conductor|(?:/\.|\.|__)worktrees)/{_BRANCH}"
 )
 _AGENT_ANYWHERE = re.compile(r"/\.claude/(?:plans|projects|todos|tasks|agent-memory[^/]*)/")
 _AGENT_OUTSIDE = (
@@ -40,6 +41,7 @@ _FILE_CLASSES: "dict[FileClass, str]" = {
 }
 
 
+@lru_cache(maxsize=4096)
 def file_class(file: str) -> "FileClass":
     return next((name for name, rule in _FILE_CLASSES.items() if re.search(rule, file)), "other")
 
@@ -102,4 +104,6 @@ class Project:
 
 
 def _fold(path: str) -> str:
+    if "worktrees" not in path and "conductor" not in path:
+        return path
     return _WORKTREE.sub(lambda match: match[1] or "", path)

@@ -24,8 +24,9 @@ _PRODUCTS = re.compile(r"(?i)(?:node|next|nuxt|vue|react|three|d3|chart|express|
 
 _URL = re.compile(r"\b[a-z][a-z+]{1,15}://\S+")
 _TRANSCRIPT = re.compile(r"read the full transcript at: *(\S[^\n]*)")
-_WORD = re.compile(r"(?:\b[A-Za-z]:(?=[\\/]))?(?:[\w@.~+*/\\-]|(?<=/)[(\[][\w.-]+[)\]])+")
-_SEPARATOR = re.compile(r"[/\\]")
+_WORD = re.compile(r"(?:\b[A-Za-z]:(?=/))?(?:[\w@.~+*/-]|(?<=/)[(\[][\w.-]+[)\]])+")
+_MAY_BE_PATH = re.compile(r"[/\\]|\.\w|file|LICENSE")
+_MAX_WORD_CHARACTERS = 2000
 # Chinese, Japanese and Korean words touch a path without a space.
 _GLUED = re.compile(r"^[^\x00-\x7f]+(?=[A-Za-z@~])|(?<=[A-Za-z0-9/])[^\x00-\x7f]+\.?$")
 
@@ -40,35 +41,39 @@ def transcript_session(handoff: str) -> str | None:
 def planned_paths(text: str, project: Project) -> dict[str, bool]:
     """Each path that a text names, in order, and whether it is a folder."""
     planned: dict[str, bool] = {}
-    for path, is_folder in _mentions(_URL.sub(" ", _TRANSCRIPT.sub("", text))):
+    for path, is_folder in _mentions(_TRANSCRIPT.sub("", text), project.is_windows):
         place, file = project.locate(re.sub(r"^(?:\.\.?/)+", "", path))
         if place == "project" and file:
             planned.setdefault(file, is_folder)
     return planned
 
 
-def _mentions(text: str) -> Iterator[tuple[str, bool]]:
-    for match in _WORD.finditer(text):
-        word = match[0]
-        if len(word) > 1000 or not ("." in word or _SEPARATOR.search(word) or word[0].isupper()):
+def _mentions(text: str, is_windows: bool) -> Iterator[tuple[str, bool]]:
+    for chunk in dict.fromkeys(text.split()):
+        if len(chunk) > _MAX_WORD_CHARACTERS or not _MAY_BE_PATH.search(chunk):
             continue
-        if word.startswith("**") and not word.startswith("**/"):
-            word = word.strip("*")  # Bold, not a glob.
-        word = _GLUED.sub("", word).rstrip(".").replace("\\", "/")
-        is_marked = word.startswith(("@", "./")) or text[match.start() - 1 : match.start()] == "`"
-        path, star, _ = word.removeprefix("@").partition("*")
-        if star:
-            path = path[: path.rfind("/") + 1]
-        parts = [part for part in path.split("/") if part.strip(".")]
-        if not parts or not re.search(r"[^\W\d_]", path):
-            continue
-        if not path.endswith("/") and _is_file(parts[-1]):
-            if not _PRODUCTS.fullmatch(path):
-                yield path, False
-        elif "/" in path and (
-            is_marked or path.endswith("/") or is_absolute(path) or parts[0] in _CUSTOMARY_FOLDERS
-        ):
-            yield path, not re.search(r"\w\.\w+$", path)
+        chunk = _URL.sub("", chunk).replace("\\", "/" if is_windows else " ")
+        for match in _WORD.finditer(chunk):
+            if mention := _mention(match[0], chunk[: match.start()].endswith("`")):
+                yield mention
+
+
+def _mention(word: str, is_code: bool) -> tuple[str, bool] | None:
+    if word.startswith("**") and not word.startswith("**/"):
+        word = word.strip("*")  # Bold, not a glob.
+    word = _GLUED.sub("", word).rstrip(".")
+    path, star, _ = word.removeprefix("@").partition("*")
+    if star:
+        path = path[: path.rfind("/") + 1]
+    parts = [part for part in path.split("/") if part.strip(".")]
+    if not parts or not re.search("[A-Za-z]", path):
+        return None
+    if not path.endswith("/") and _is_file(parts[-1]):
+        return None if _PRODUCTS.fullmatch(path) else (path, False)
+    is_marked = is_code or word.startswith(("@", "./")) or path.endswith("/") or is_absolute(path)
+    if "/" in path and (is_marked or parts[0] in _CUSTOMARY_FOLDERS):
+        return path, not re.search(r"\w\.\w+$", path)
+    return None
 
 
 def _is_file(name: str) -> bool:

@@ -15,6 +15,7 @@ from rework.logs.programs import UNKNOWN, Effects, add_program, operands, unwrap
 MAX_COMMAND_CHARACTERS = 2**20
 _MAX_SHELL_DEPTH = 3
 _SHELLS = ("sh", "bash", "zsh", "dash")
+_NO_ARGUMENTS = ("variable_assignment", "file_redirect", "herestring_redirect")
 _LEAVES = frozenset(
     ("word", "raw_string", "string_content", "number", "comment", "command_name", "heredoc_body")
 ) | {"function_definition"}  # Defining a function runs nothing.
@@ -35,25 +36,23 @@ def parse_command(command: str) -> Effects:
 
 
 def _walk(script: str, folder: str, effects: Effects, depth: int) -> None:
+    source = script.encode("utf-8", "replace")
     # A string on the stack is the folder to go back to when a subshell ends.
-    stack: list[Node | str] = [_parser().parse(script.encode("utf-8", "replace")).root_node]
+    stack: list[Node | str] = [_parser().parse(source).root_node]
     while stack:
         node = stack.pop()
         if isinstance(node, str):
             folder = node
             continue
-        kind = node.type
-        if kind in _LEAVES:
-            continue
-        children = node.named_children
+        kind, children = node.type, node.named_children
         if kind == "command":
-            words = [_word(child) for child in children if _is_argument(child)]
-            folder = _run(unwrapped(words), node, folder, effects, depth)
+            for words in _commands(children, source):
+                folder = _run(unwrapped(words), node, folder, effects, depth)
         elif kind == "file_redirect":
             _add(effects, _redirected(node), folder)
         elif kind in ("subshell", "command_substitution"):
             stack.append(folder)
-        stack.extend(reversed(children))
+        stack += [child for child in reversed(children) if child.type not in _LEAVES]
 
 
 def _run(words: list[str], node: Node, folder: str, effects: Effects, depth: int) -> str:
@@ -102,8 +101,19 @@ def _redirected(node: Node) -> list[Target]:
     return [Target("read", path, "all") if operator == "<" else Target("edit", path)]
 
 
-def _is_argument(node: Node) -> bool:
-    return node.type != "variable_assignment" and not node.type.endswith("_redirect")
+def _commands(children: list[Node], source: bytes) -> list[list[str]]:
+    """A command's words. After a long pipeline the grammar can take the next lines for more."""
+    commands: list[list[str]] = [[]]
+    end = children[0].start_byte if children else 0
+    is_multiline = b"\n" in source
+    for child in children:
+        if is_multiline:
+            if b"\n" in source[end : child.start_byte].replace(b"\\\n", b""):
+                commands.append([])
+            end = child.end_byte
+        if child.type not in _NO_ARGUMENTS:
+            commands[-1].append(_word(child))
+    return commands
 
 
 def _word(node: Node) -> str:
