@@ -1,0 +1,44 @@
+# Each target makes .venv from the pinned versions first. Needs Python 3.11+, git and make.
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+CLIENT := @anthropic-ai/claude-code@2.1.358
+
+.PHONY: report test lint test-browser test-client test-install
+
+report: .venv/.study
+	$(BIN)/rework run
+
+test: .venv/.test
+	$(BIN)/pytest --quiet --numprocesses auto --dist loadscope
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs chromium on the PATH.
+test-browser: .venv/.dev
+	$(BIN)/pytest --quiet -m browser
+
+# Needs npm. The client is a copy of its own, which talks only to a loopback server.
+test-client: .venv/.test
+	npm install --prefix .client --no-save --no-package-lock --no-audit --no-fund --ignore-scripts $(CLIENT)
+	$(BIN)/pytest --quiet -m client
+
+test-install: .venv/.dev
+	$(BIN)/pytest --quiet -m install
+
+.venv/.study: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/.test: .venv/.study
+	$(PIP) --editable ".[test]"
+	touch $@
+
+.venv/.dev: .venv/.test
+	$(PIP) --editable ".[test,dev]"
+	touch $@
