@@ -146,3 +146,16 @@ def test_the_events_command_prints_fixed_keys(log, rework, tmp_path):
     assert [event["path"] for event in events] == [None, "a.py", "a.py"]
     assert "\x1b" not in result.stdout
     assert "0 damaged" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "words", "cues"),
+    [
+        ("pytest | tail", "2 failed, 5 passed", "It should now work.", ["failing", "try_it"]),
+        ("pytest | tail", "0 failed, 7 passed", "**Shall I commit?**", ["question"]),
+        ("cat test.log", "2 failed", "Done.", []),
+    ],
+)
+def test_cues(log, read, command, output, words, cues):
+    found = read(log.shell(command, output).say(words))
+    assert [event.cue for event in found.events if event.cue] == cues

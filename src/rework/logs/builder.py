@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct, field
 
 from rework import scope
-from rework.logs import plans, prompts
+from rework.logs import cues, plans, prompts
 from rework.logs.changes import Change, Target, checksums
 from rework.logs.events import (
     CallOutcome,
@@ -168,6 +168,7 @@ class LogBuilder:
             use.outcome, use.result_line = outcome, event.line
             event.step, event.call_id, event.path = use.step, use.call_id, use.path
             event.tool, event.tool_class = use.tool, use.tool_class
+            event.cue = cues.output_cue(use.command_classes, text)
             for position, target in enumerate(call.targets if outcome == "ok" else ()):
                 self._add_touch(event, position, target, call.cwd)
         return event
@@ -207,6 +208,10 @@ class LogBuilder:
         log.project = self.project.root
         log.responses = list(self._responses.values())
         _complete_responses(log.responses)
+        hand_overs = {r.step for r in log.responses if r.agent_id is None and not r.calls}
+        for event in log.events:
+            if event.kind == "text" and event.agent_id is None and event.step in hand_overs:
+                event.cue = cues.closing_cue(event.text or "")
         main_prompts = [event for event in log.events if event.is_prompt]
         self._mark_declared_scope(main_prompts)
         self._add_planned_paths(main_prompts)

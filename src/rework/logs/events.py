@@ -31,6 +31,7 @@ CommandClass = Literal[
     "read", "search", "edit",
 ]  # fmt: skip
 Revert = Literal["revert", "reset", "checkout", "restore", "stash_drop"]
+Cue = Literal["failing", "try_it", "question"]
 Action = Literal["read", "edit"]
 Place = Literal["project", "agent", "outside", "unknown"]
 FileClass = Literal["test", "ui", "doc", "config", "source", "other"]
@@ -57,6 +58,7 @@ class Event(Struct, gc=False):
     action: Action | None = None  # What the call set out to do to `path`.
     result_line: int | None = None  # On calls.
     command_classes: tuple[CommandClass, ...] | None = None  # On shell calls.
+    cue: Cue | None = None  # On a check's result, and on the words of a hand-over.
     revert: Revert | None = None  # A trace: the command undoes work.
     is_rewind: bool = False  # A trace: the prompt takes the place of an earlier one.
     has_image: bool = False  # On prompts.

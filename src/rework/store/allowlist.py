@@ -111,6 +111,7 @@ ALLOWED: dict[str, dict[str, Column]] = {
         "action": _one_of(events.Action),
         "result_line": INDEX,
         "command_classes": Column("VARCHAR[]", shape=_one_of(events.CommandClass).shape),
+        "cue": _one_of(events.Cue),
         "revert": _one_of(events.Revert),
         "is_rewind": FLAG,
         "child_id": NAME,
