@@ -11,27 +11,28 @@ from rework.phrases import Phrases
 
 # An exchange's points are the sum over its signs. `python benchmarks/traces.py` fits these three.
 POINTS: dict[Sign, int] = {
-    "follows_work": 15,
+    "follows_work": 16,
     "opens_session": -12,
-    "complaint": 16,
-    "rework": 15,
-    "undo": 9,
+    "complaint": 14,
+    "rework": 16,
+    "undo": 10,
     "revert": 6,
-    "pasted_error": 8,
-    "evidence": 6,
-    "earlier": 6,
+    "pasted_error": 7,
+    "evidence": 7,
+    "earlier": 7,
     "plan": 7,
     "stopped": 2,
     "concession": 8,
     "admission": 2,
-    "diagnosis": 9,
-    "prompt_diagnosis": 6,
-    "routine": -9,
-    "housekeeping": -10,
-    "queued": -11,
+    "diagnosis": 8,
+    "prompt_diagnosis": 5,
+    "routine": -10,
+    "housekeeping": -9,
+    "symptom": 8,
+    "queued": -12,
 }
-EVEN_ODDS = 47  # The points at which an exchange raises rework as often as not.
-THRESHOLD = 38
+EVEN_ODDS = 48  # The points at which an exchange raises rework as often as not.
+THRESHOLD = 39
 
 POINTS_PER_LOG_ODDS = 10
 # These flag a session whatever its points: they are too rare to fit, and too plain to pass over.

@@ -7,7 +7,6 @@ decide which sessions a person is led to call rework.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import PureWindowsPath
 from typing import Literal
 
 from rework.labeling import traces
@@ -18,12 +17,13 @@ from rework.phrases import Phrases, own_words
 Sign = Literal[
     "follows_work", "opens_session", "complaint", "rework", "undo", "revert", "pasted_error",
     "evidence", "earlier", "plan", "stopped", "concession", "admission", "diagnosis",
-    "prompt_diagnosis", "routine", "housekeeping", "queued",
+    "prompt_diagnosis", "symptom", "routine", "housekeeping", "queued",
 ]  # fmt: skip
 
 _SIGNS: dict[TraceKind, set[Sign]] = {
     "undo": {"complaint", "rework", "undo", "follows_work"},
     "rework": {"complaint", "rework"},
+    "symptom": {"complaint", "symptom"},
     "doubt": {"complaint"},
     "pasted_error": {"complaint", "pasted_error"},
     "trial": {"complaint", "evidence"},
@@ -150,7 +150,7 @@ class _Walk:
             self.stops.append(Trace(event.line, event.block, "rejected_edit"))
         elif is_edit and event.outcome == "ok":
             self.cause_line = self.prompt.line or None
-            self.changing.add(PureWindowsPath(event.path or "").name)  # Takes either slash.
+            self.changing.add((event.path or "").replace("\\", "/").rpartition("/")[2])
         elif "commit" in (event.command_classes or ()) and self.cause_line is None:
             self.cause_line = self.prompt.line or None  # A subagent or a script made the edits.
 

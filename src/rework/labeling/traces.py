@@ -10,8 +10,9 @@ from rework.phrases import Phrases, load_phrases, own_words
 from rework.study import Study
 
 PhraseKind = Literal[
-    "undo", "rework", "doubt", "trial", "earlier", "plan", "admission", "agreement", "diagnosis"
-]
+    "undo", "rework", "symptom", "doubt", "trial", "earlier", "plan",
+    "admission", "agreement", "diagnosis",
+]  # fmt: skip
 TraceKind = (
     PhraseKind
     | Literal["revert", "pasted_error", "screenshot", "interruption", "rejected_edit", "rewind"]
@@ -21,6 +22,7 @@ DESCRIPTIONS: dict[TraceKind, str] = {
     "revert": "revert command",
     "undo": "asks to undo",
     "rework": "rework phrase",
+    "symptom": "symptom",
     "doubt": "possible complaint",
     "trial": "tried the work",
     "earlier": "points at earlier work",
@@ -35,7 +37,9 @@ DESCRIPTIONS: dict[TraceKind, str] = {
     "rewind": "rewind",
 }
 # These are common where nothing went wrong.
-FAINT: frozenset[TraceKind] = frozenset({"doubt", "trial", "earlier", "agreement", "diagnosis"})
+FAINT: frozenset[TraceKind] = frozenset(
+    {"symptom", "doubt", "trial", "earlier", "screenshot", "agreement", "diagnosis"}
+)
 
 # A text says early on what it is about; further in, any phrase turns up by chance.
 PROMPT_CHARACTERS = 20_000
@@ -78,7 +82,7 @@ def opening_of(words: str) -> str:
 
 def typed_traces(event: Event, opening: str, phrases: Phrases) -> Iterator[Trace]:
     """The traces in a person's prompt, whose own words begin with `opening`."""
-    yield from _phrases_in(event, opening, phrases, "undo", "rework", "doubt")
+    yield from _phrases_in(event, opening, phrases, "undo", "rework", "symptom", "doubt")
     yield from _phrases_in(event, opening, phrases, "trial")
     yield from _phrases_in(event, opening, phrases, "earlier")
     text = (event.text or "")[:PROMPT_CHARACTERS]

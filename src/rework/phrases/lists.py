@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -17,7 +17,8 @@ LANGUAGES = ("en", "ja", "ko", "pt", "zh")
 Category = Literal[
     "undo",  # The person wants work undone or done again.
     "rework",  # The person says that work is wrong.
-    "doubt",  # The person may be saying so: a symptom, a why, a but.
+    "symptom",  # The person describes a fault: "blank", "overlaps", "fails".
+    "doubt",  # The person may be objecting: "why", "but", "should".
     "trial",  # The person has tried the work.
     "earlier",  # The person or a plan points at work that the agent did before.
     "plan",  # A plan's title announces a fix or a revert.
@@ -29,7 +30,7 @@ Category = Literal[
     "frustration",  # The person is annoyed with the agent. The audit counts these.
 ]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
-_COMPLAINTS = ("undo", "rework", "doubt", "frustration")
+_COMPLAINTS = ("undo", "rework", "symptom", "doubt", "frustration")
 
 # A phrase that begins or ends with a Latin letter or a digit does so at the edge of a word.
 _EDGE = r"(?:(?<![a-z0-9_])|(?![a-z0-9_]))"
@@ -76,13 +77,18 @@ class _Language:
     def pattern(self, category: str) -> re.Pattern[str]:
         if category not in self.compiled:
             phrases = "|".join(self.table.get(category, ())) or "(?!)"
-            self.compiled[category] = re.compile(f"{_EDGE}(?:{phrases}){_EDGE}".replace("…", _GAP))
+            self.compiled[category] = re.compile(
+                f"(?:^|(?! )){_EDGE}(?:{phrases}){_EDGE}".replace("…", _GAP)
+            )
         return self.compiled[category]
 
-    def spans(self, category: Category, folded: str) -> Iterator[tuple[int, int]]:
+    def reading(self, folded: str) -> str | None:
+        """The text as this language's phrases are spelled, unless it is in another language."""
         if not self.script.search(folded) or self.other_script.search(folded):
-            return
-        text = folded.translate(self.variants) if self.variants else folded
+            return None
+        return folded.translate(self.variants) if self.variants else folded
+
+    def spans(self, category: Category, text: str) -> list[tuple[int, int]]:
         spans = [match.span() for match in self.pattern(category).finditer(text)]
         if spans and category in _COMPLAINTS:
             # "If it doesn't work" and "nothing is broken" report no fault.
@@ -90,7 +96,7 @@ class _Language:
             for match in self.pattern("harmless").finditer(text):
                 harmless[match.start() : match.end()] = b"\1" * len(match[0])
             spans = [(start, end) for start, end in spans if not harmless[end - 1]]
-        yield from spans
+        return spans
 
 
 @cache
@@ -99,17 +105,26 @@ def _built_in() -> tuple[_Language, ...]:
     return tuple(_Language(read_toml(folder / f"{language}.toml")) for language in LANGUAGES)
 
 
+@lru_cache(maxsize=1)  # One text is searched for several categories in a row.
+def _readings(languages: tuple[_Language, ...], text: str) -> list[tuple[_Language, str]]:
+    folded = _fold(text)
+    return [(language, reading) for language in languages if (reading := language.reading(folded))]
+
+
 class Phrases:
     """The built-in lists, with a user's plain phrases by category."""
 
     def __init__(self, extra: Mapping[str, Sequence[str]] | None = None) -> None:
         patterns = {name: list(map(_literal, phrases)) for name, phrases in (extra or {}).items()}
-        self._languages = (*_built_in(), _Language(patterns))
+        self._languages = (*_built_in(), _Language(patterns)) if patterns else _built_in()
 
     def find(self, category: Category, text: str) -> list[Found]:
         """The category's phrases in the text, in order and without overlap."""
-        folded = _fold(text)
-        spans = [span for language in self._languages for span in language.spans(category, folded)]
+        spans = [
+            span
+            for language, reading in _readings(self._languages, text)
+            for span in language.spans(category, reading)
+        ]
         found: list[Found] = []
         for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
             if not found or start >= found[-1].end:

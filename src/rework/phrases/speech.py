@@ -20,9 +20,9 @@ _OUTPUT_LINE = re.compile(
         [>$❯➜⏺⎿●│┃║╭╰├└┌✗✘✖×✓✔⨯|]                         # Quotes, shells, terminal drawing.
       | \+\D | -(?:\s{2}|\t) | \d+\s*(?:[|→│\t]|[-+]\s{2})         # Diffs and numbered listings.
       | \[?\d{4}[-/]\d\d[-/]\d\d[T\ ]\d | \[?\d\d:\d\d:\d\d       # Log lines.
-      | \[(?!Image|Pasted)[\w:./ -]{2,30}\](?!\()
+      | \[(?![Ii]mage|[Pp]asted)[\w:./ -]{2,30}\](?!\()
       | (?:ERR(?:OR)?|WARN(?:ING)?|INFO|DEBUG|TRACE|FATAL|(?:FAIL|PASS)(?:ED)?)[:\]\ ]
-      | (?:npm|pnpm|yarn)\ (?:ERR|WARN|error|warn) | E\ {3}
+      | (?:npm|pnpm|yarn)\ (?:ERR|WARN|error|warn) | E\ {3} | (?:---|===+)\ [A-Z]{3}
       | (?:Uncaught\ (?:\(in\ promise\)\ )?)?[\w.]{0,80}(?:Error|Exception|Warning)(?:\[\w+\])?:
       | (?:error|warning|fatal|panic|hint|remote)(?:\[\w+\]|\ [A-Z]+\d+)?:
       | Traceback\ \( | File\ "[^"]{1,300}",\ line | Caused\ by: | at\ .{1,300}:\d+\)?\s*$
