@@ -4,6 +4,7 @@ Each table is a NamedTuple with defaults, defined in the module that uses it.
 """
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -33,11 +34,11 @@ def config_file() -> Path:
 class Config:
     """The file, read once. Without one, every table has its defaults."""
 
-    def __init__(self) -> None:
+    def __init__(self, read: Callable[[Path], dict[str, Any]] = read_toml) -> None:
         self.path = config_file()
         if os.environ.get("REWORK_CONFIG") and not self.path.exists():
             raise ReworkError(f"REWORK_CONFIG names {self.path}, which is missing; create it.")
-        self._tables = read_toml(self.path) if self.path.exists() else {}
+        self._tables = dict(read(self.path)) if self.path.exists() else {}
         require_format(str(self.path), self._tables.pop("format", CONFIG_FORMAT), CONFIG_FORMAT)
         self._refuse_unknown("", self._tables, TABLES)
 

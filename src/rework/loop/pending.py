@@ -16,7 +16,7 @@ class MarkerSettings(NamedTuple):
     """The table [markers]."""
 
     targets: dict[str, float] = {}  # noqa: RUF012  # By marker: the share of turns, 0 to 1.
-    turns: int = 50  # A rate looks at this many of the latest turns,
+    turns: int = 20  # A rate looks at this many of the latest turns,
     min_turns: int = 5  # and says nothing on fewer than this.
     pending_file: str = ""
 
