@@ -1,0 +1,186 @@
+"""`rework audit`: measure the setup, and act on what is found."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rework.cli import audit_changes, audit_schedule
+from rework.cli.output import say, say_json, warn
+from rework.errors import ReworkError
+from rework.loop.config import Config
+from rework.loop.state import State
+
+if TYPE_CHECKING:
+    from rework.loop.audit.audit import Audit
+
+RED, FAILED = 3, 1
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.option("--collect-only", is_flag=True, help="Record the five numbers and do no more.")
+@click.option("--repair", is_flag=True, help="On red, let `claude -p` repair a staged copy.")
+@click.option(
+    "--since",
+    type=click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M"]),
+    metavar="DATE",
+    help="Count events from this local date (2026-01-31), and record nothing.",
+)
+@click.pass_context
+def command(
+    context: click.Context, as_json: bool, collect_only: bool, repair: bool, since: datetime | None
+) -> None:
+    """Measure your Claude Code setup and its recent logs.
+
+    Exits with 0 on green, 3 on red and 1 on failure.
+    """
+    if context.invoked_subcommand:
+        if as_json or collect_only or repair or since:
+            raise click.UsageError("Put options after the subcommand that they belong to.")
+        return
+    if collect_only + repair + bool(since) > 1:
+        raise click.UsageError("Give only one of --collect-only, --repair and --since.")
+    from rework.loop.audit import audit
+
+    config, state = Config(), State()
+    _warn_of_places(state)
+    if collect_only:
+        _finish(audit.collect(config, state), as_json)
+    elif since:
+        start = max(since, datetime(1971, 1, 1)).astimezone()
+        _finish(audit.look_back(config, state, start), as_json)
+    else:
+        _act(config, state, audit.run_audit, as_json=as_json, repair=repair)
+
+
+def _warn_of_places(state: State) -> None:
+    if state.setup.is_file():
+        raise ReworkError(f"{state.setup} is no folder; correct CLAUDE_CONFIG_DIR.")
+    if not state.setup.exists():
+        warn(f"{state.setup} does not exist; set CLAUDE_CONFIG_DIR if your setup is elsewhere.")
+    elif state.folder.resolve().is_relative_to(state.setup):
+        warn(f"The state folder {state.folder} is inside the setup; set REWORK_STATE_DIR.")
+
+
+def _act(
+    config: Config,
+    state: State,
+    obtain: Callable[[Config, State], "Audit"],
+    *,
+    as_json: bool,
+    repair: bool,
+) -> None:
+    """Obtain an audit, repair if asked to, and tell the webhooks and the terminal."""
+    from rework.loop.audit.audit import announce, repair_breaches
+    from rework.loop.audit.client import RepairSettings
+    from rework.loop.audit.webhooks import NotifySettings
+
+    # A slip in these must show before the audit uses up its window.
+    webhooks = config.table("notify", NotifySettings)
+    config.table("repair", RepairSettings)
+    audit = obtain(config, state)
+    if repair:
+        repair_breaches(config, state, audit)
+    announce(state, webhooks, audit)
+    _finish(audit, as_json)
+
+
+def _finish(audit: "Audit", as_json: bool) -> None:
+    if as_json:
+        say_json(audit.as_json())
+    else:
+        say("\n".join(audit.lines()))
+    if audit.repair and audit.repair.failure:
+        raise SystemExit(FAILED)
+    if audit.is_red:
+        raise SystemExit(RED)
+
+
+@command.command("repair")
+@json_option
+def repair_latest(as_json: bool) -> None:
+    """Repair the breaches that the last audit found."""
+    from rework.loop.audit.audit import latest_audit
+
+    _act(Config(), State(), latest_audit, as_json=as_json, repair=True)
+
+
+@command.command()
+@click.option("--study", type=click.Path(path_type=Path), help="Ingest your logs into this study.")
+@click.option("--repair", is_flag=True, help="Repair on red.")
+def weekly(study: Path | None, repair: bool) -> None:
+    """What the weekly job runs: ingest, feed, audit and health report."""
+    from rework.loop.audit.audit import run_audit
+    from rework.loop.audit.weekly import run_chore
+
+    state = State()
+    say(f"{datetime.now():%Y-%m-%d %H:%M}")
+    if study:
+        run_chore(state, "ingest", folder=study)
+    run_chore(state, "feed", "--refresh")
+    try:
+        _act(Config(), state, run_audit, as_json=False, repair=repair)
+    finally:
+        run_chore(state, "audit", "report")
+
+
+@command.command()
+@json_option
+def findings(as_json: bool) -> None:
+    """List the findings with their evidence, acknowledged ones too."""
+    from rework.loop.audit import audit
+    from rework.loop.audit.findings import MAX_EVIDENCE, read_findings
+
+    known = read_findings(State())
+    if as_json:
+        say_json([audit.as_json(finding) for finding in known])
+    else:
+        lines = [line for finding in known for line in audit.describe(finding, MAX_EVIDENCE)]
+        say("\n".join(lines) or "No findings.")
+
+
+@command.command()
+@click.argument("ids", nargs=-1, required=True, metavar="FINDING...")
+@click.option("--undo", is_flag=True, help="Open them again.")
+def acknowledge(ids: tuple[str, ...], undo: bool) -> None:
+    """Silence findings until they change."""
+    from rework.loop.audit.findings import acknowledge
+    from rework.loop.audit.markers import sync_pending
+
+    config, state = Config(), State()
+    sync_pending(config, state, acknowledge(state, ids, undo=undo))
+    say(f"{'Opened' if undo else 'Acknowledged'} {', '.join(ids)}.")
+
+
+@command.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+def report(file: Path | None) -> None:
+    """Write the health report, or its notebook if FILE ends in .ipynb."""
+    from rework.files import write_atomically
+    from rework.loop.audit.health import NOTEBOOK, write_report
+
+    if file and file.suffix == ".ipynb":
+        if file.exists():
+            raise ReworkError(f"{file} exists; name another file.")
+        write_atomically(file, NOTEBOOK.read_bytes())
+    else:
+        file = write_report(State(), file)
+    say(str(file))
+
+
+@command.command()
+def where() -> None:
+    """Show where the setup, the settings and the state are."""
+    from rework.loop.pending import pending_file
+
+    config, state = Config(), State()
+    say(f"setup     {state.setup}\nsettings  {config.path}\nstate     {state.folder}")
+    say(f"pending   {pending_file(config, state)}")
+
+
+for subcommand in (*audit_changes.COMMANDS, audit_schedule.schedule):
+    command.add_command(subcommand)

@@ -1,0 +1,123 @@
+"""The subcommands of `rework audit` that alter a setup, and the way back."""
+
+import time
+from pathlib import Path
+
+import click
+
+from rework.cli.output import say, say_json, warn
+from rework.files import write_atomically
+from rework.loop.state import State
+
+apply_option = click.option("--apply", is_flag=True, help="Do it. Otherwise this is a preview.")
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@apply_option
+@click.argument("only", nargs=-1, metavar="[PATH]...")
+def clean(apply: bool, only: tuple[str, ...]) -> None:
+    """Move orphaned plugin folders and leftover backups out of the setup.
+
+    With paths from the preview, it moves only those.
+    """
+    from rework.errors import ReworkError
+    from rework.loop.audit import changes
+    from rework.loop.audit.disk import disk_findings, in_units, leftovers, size_of
+    from rework.loop.audit.findings import update_findings
+    from rework.loop.audit.setup import name_in
+
+    state = State()
+    names = [name_in(state.setup, path) for path in leftovers(state.setup, time.time())]
+    if unknown := set(only) - set(names):
+        raise ReworkError(f"{min(unknown)} is no leftover; see `rework audit clean`.")
+    names = [name for name in names if name in only or not only]
+    for name in names:
+        say(f"{in_units(size_of(state.setup / name)):>9}  {name}")
+    if not names:
+        say("Nothing is known to be left over.")
+    elif not apply:
+        say("Nothing was moved; add --apply.")
+    else:
+        change = changes.apply(state, dict.fromkeys(names), "Clean-up of leftovers.")
+        update_findings(state, disk_findings(state.setup, time.time()), ("disk",))
+        kept = changes.folder_of(state, change.id)
+        say(f"Moved to {kept}. `{change.revert}` brings them back; deleting it frees the space.")
+
+
+@click.command()
+@click.argument("file", type=FILE)
+def snapshot(file: Path) -> None:
+    """Write the setup to a zip file, without credentials or logs."""
+    from rework.errors import ReworkError
+    from rework.loop.audit.snapshot import take_snapshot
+
+    setup = State().setup
+    if not setup.is_dir():
+        raise ReworkError(f"{setup} does not exist; set CLAUDE_CONFIG_DIR to your setup.")
+    if file.exists():
+        raise ReworkError(f"{file} exists; name another file.")
+    taken = take_snapshot(setup)
+    write_atomically(file, taken.to_zip(), private=True)
+    for name, reason in taken.left_out.items():
+        warn(f"Left out {name}: {reason}.")
+    say(f"Wrote {file}; files in it: {len(taken.files)}.")
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@apply_option
+def restore(file: Path, apply: bool) -> None:
+    """Put a snapshot's files into the setup. It deletes nothing."""
+    from rework.loop.audit import changes
+    from rework.loop.audit.snapshot import SETTINGS, edits_to_restore, read_snapshot
+
+    state, taken = State(), read_snapshot(file)
+    edits = edits_to_restore(state.setup, taken)
+    for name in edits:
+        remark = " (hooks and permissions included)" if name == SETTINGS else ""
+        say(f"{'overwrite' if (state.setup / name).exists() else 'add':9}  {name}{remark}")
+    if not edits:
+        say("The setup already matches the snapshot.")
+    elif not apply:
+        say("Nothing was written; add --apply.")
+    else:
+        change = changes.apply(state, edits, f"Restore of {file}.", executable=taken.executable)
+        say(f"Restored. `{change.revert}` reverts it.")
+
+
+@click.command("changes")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def list_changes(as_json: bool) -> None:
+    """List what repairs, clean-ups and restores have changed."""
+    import msgspec
+
+    from rework.loop.audit.changes import read_changes
+
+    changes = read_changes(State())
+    if as_json:
+        say_json(msgspec.to_builtins(changes))
+        return
+    undone = {change.undoes for change in changes}
+    for change in changes:
+        way_back = "Undone." if change.id in undone else f"To revert: `{change.revert}`."
+        say(f"{change.id}  {change.date}  {change.reason}  {way_back}")
+        for target in change.targets:
+            verb = "changed" if target.before else "added"
+            say(f"  {verb if target.after else 'removed':7}  {target.path}")
+    if not changes:
+        say("Nothing has been changed.")
+
+
+@click.command()
+@click.argument("change", type=int, required=False)
+@click.option("--force", is_flag=True, help="Even if its files have changed again since.")
+def undo(change: int | None, force: bool) -> None:
+    """Revert a repair, clean-up or restore: the latest by default."""
+    from rework.loop.audit import changes
+
+    undone = changes.undo(State(), change, force=force)
+    say(f"Undid change {undone.id} of {undone.date}: {undone.reason}")
+
+
+COMMANDS = (clean, snapshot, restore, list_changes, undo)

@@ -1,0 +1,56 @@
+"""`rework audit schedule`: print, install or remove the weekly job."""
+
+from pathlib import Path
+
+import click
+
+from rework.cli.output import say, warn
+from rework.errors import ReworkError
+from rework.loop.config import Config
+from rework.loop.state import State
+
+
+@click.command()
+@click.option(
+    "--scheduler",
+    "name",
+    type=click.Choice(["launchd", "systemd", "cron"]),
+    help="By default, this system's own.",
+)
+@click.option(
+    "--study",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Ingest your logs into this study each week, so that they outlive their 30 days.",
+)
+@click.option("--repair", is_flag=True, help="Let the job repair on red.")
+@click.option("--install", is_flag=True, help="Take a baseline and install the job.")
+@click.option("--remove", is_flag=True, help="Remove the job.")
+def schedule(
+    name: str | None, study: Path | None, repair: bool, install: bool, remove: bool
+) -> None:
+    """Print, install or remove a weekly audit on Sunday at 08:30."""
+    from rework.loop.audit.audit import collect
+    from rework.loop.audit.client import RepairSettings, find_client
+    from rework.loop.audit.schedule import scheduler, weekly_job
+    from rework.study import Study
+
+    if install and remove:
+        raise click.UsageError("Give only one of --install and --remove.")
+    state, chosen = State(), scheduler(name)
+    if remove:
+        was_installed = chosen.remove(weekly_job(state))
+        say("Removed the weekly job." if was_installed else "This scheduler has no job to remove.")
+        return
+    config, found = Config(), Study.find(study) if study else None
+    if found and (found.is_published or found.is_example):
+        raise ReworkError(f"{found.root} takes no logs of yours; run `rework init DIR` first.")
+    client = find_client(config.table("repair", RepairSettings)) if repair else None
+    job = weekly_job(state, found.root if found else None, client)
+    if not study:
+        warn("The client deletes logs after 30 days; add --study DIR to keep them.")
+    if not install:
+        say(chosen.text(job).rstrip())
+        return
+    say(f"Baseline. {collect(config, state).headline()}")
+    chosen.install(job)
+    say(f"Installed {job.name}, for Sundays at 08:30. Its output goes to {job.log}.")

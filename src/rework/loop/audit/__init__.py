@@ -1,0 +1,1 @@
+"""The self-audit: measure the setup, repair it, measure again."""

@@ -1,0 +1,162 @@
+"""The only way in which the audit alters a setup: logged first, all or nothing, and undoable."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+import msgspec
+
+from rework.errors import ReworkError
+from rework.files import write_atomically
+from rework.loop.audit.history import current_time
+from rework.loop.state import State
+
+CHANGES = "changes.jsonl"
+_FOLDER = "folder"
+
+# New contents by path in the setup, with forward slashes. None removes a file or a folder.
+Edits = Mapping[str, bytes | None]
+
+
+class Target(msgspec.Struct):
+    path: str
+    before: str | None  # Checksums; None where there is nothing.
+    after: str | None
+
+
+class Change(msgspec.Struct):
+    id: int
+    date: str
+    reason: str
+    targets: list[Target]
+    revert: str
+    undoes: int | None = None
+
+
+def read_changes(state: State) -> list[Change]:
+    try:
+        return msgspec.convert(state.records(CHANGES), list[Change])
+    except msgspec.ValidationError as error:
+        raise ReworkError(f"{state.folder / CHANGES} is damaged ({error}); correct it.") from None
+
+
+def folder_of(state: State, id: int) -> Path:
+    """Where a change keeps what it replaced."""
+    return state.folder / "changes" / str(id)
+
+
+def apply(
+    state: State,
+    edits: Edits,
+    reason: str,
+    *,
+    expected: Edits | None = None,
+    executable: Collection[str] = (),
+    snapshot: bytes | None = None,
+) -> Change:
+    """Make the edits, unless a path no longer holds the content `expected` of it."""
+    with state.locked("changes"):
+        for name, content in (expected or {}).items():
+            if _checksum_at(state.setup / name) != _checksum(content):
+                raise ReworkError(f"{name} changed meanwhile, so nothing was applied; try again.")
+        change = _log(state, {name: _checksum(content) for name, content in edits.items()}, reason)
+        kept = folder_of(state, change.id)
+        try:
+            if snapshot:
+                write_atomically(kept / "snapshot.zip", snapshot, private=True)
+            for name, content in edits.items():
+                _replace(state.setup / name, content, kept / "before" / name)
+                if name in executable:
+                    (state.setup / name).chmod((state.setup / name).stat().st_mode | 0o100)
+        except BaseException:
+            _revert(state, change, f"Change {change.id} failed part-way and was rolled back.")
+            raise
+    return change
+
+
+def undo(state: State, id: int | None = None, *, force: bool = False) -> Change:
+    """Revert a change, by default the latest that stands. Returns the change reverted."""
+    with state.locked("changes"):
+        changes = read_changes(state)
+        undone = {change.undoes for change in changes}
+        standing = [c for c in changes if c.id not in undone and (c.id == id or not c.undoes)]
+        change = next((c for c in reversed(standing) if id in (None, c.id)), None)
+        if change is None:
+            which = "no change" if id is None else f"no change {id}"
+            raise ReworkError(f"There is {which} to undo; see `rework audit changes`.")
+        for target in change.targets:
+            current = _checksum_at(state.setup / target.path)
+            original = folder_of(state, change.id) / "before" / target.path
+            is_kept = os.path.lexists(original)
+            if target.before and not is_kept and current != target.before:
+                raise ReworkError(f"{original} is gone, so change {change.id} cannot be undone.")
+            is_refilled = current == _FOLDER and is_kept
+            if not force and (is_refilled or current not in (target.before, target.after)):
+                raise ReworkError(
+                    f"{target.path} has changed since; add --force to undo that too (it is kept)."
+                )
+        _revert(state, change, f"Undid change {change.id}.")
+    return change
+
+
+def _revert(state: State, change: Change, reason: str) -> None:
+    """Put the originals back. This is a change too, so it destroys nothing either."""
+    originals = folder_of(state, change.id) / "before"
+    targets = {
+        target.path: target.before
+        for target in change.targets
+        if os.path.lexists(originals / target.path) or target.before is None
+    }
+    kept = folder_of(state, _log(state, targets, reason, undoes=change.id).id) / "before"
+    for name, checksum in targets.items():
+        path, original = state.setup / name, originals / name
+        if checksum not in (None, _FOLDER) and path.is_file():
+            if _checksum_at(path) != checksum:
+                _replace(path, original.read_bytes(), kept / name)
+            continue
+        _replace(path, None, kept / name)
+        if checksum:
+            _move(original, path)
+
+
+def _log(
+    state: State, checksums: Mapping[str, str | None], reason: str, undoes: int | None = None
+) -> Change:
+    id = max((change.id for change in read_changes(state)), default=0) + 1
+    while folder_of(state, id).exists():
+        id += 1
+    targets = [
+        Target(name, _checksum_at(state.setup / name), new) for name, new in checksums.items()
+    ]
+    date = current_time().isoformat(timespec="seconds")
+    change = Change(id, date, reason, targets, f"rework audit undo {id}", undoes)
+    state.append(CHANGES, msgspec.to_builtins(change))
+    return change
+
+
+def _replace(path: Path, content: bytes | None, kept: Path) -> None:
+    if content is None:
+        if os.path.lexists(path):
+            _move(path, kept)
+        return
+    if path.exists():
+        write_atomically(kept, path.read_bytes(), private=True)
+        shutil.copystat(path, kept)
+    write_atomically(path, content)
+
+
+def _move(source: Path, destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(source, destination)
+
+
+def _checksum(content: bytes | None) -> str | None:
+    return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+def _checksum_at(path: Path) -> str | None:
+    if path.is_dir():
+        return _FOLDER
+    return _checksum(path.read_bytes() if path.is_file() else None)

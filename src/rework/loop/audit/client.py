@@ -1,0 +1,115 @@
+"""Runs `claude -p` in one folder, with limited tools, turns, money and time."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rework.errors import ReworkError
+from rework.files import read_text, write_atomically
+from rework.logs.locations import config_folder
+from rework.loop.audit.setup import json_object
+from rework.loop.audit.snapshot import LOGIN_SETTINGS, SETTINGS, json_bytes
+from rework.masking import mask
+from rework.text import shorten
+
+# The client deletes logs that are older than the period that it is told of.
+_CARRIED_SETTINGS = (*LOGIN_SETTINGS, "model", "cleanupPeriodDays")
+
+
+class RepairSettings(NamedTuple):
+    """The table [repair]."""
+
+    client: str = "claude"
+    model: str = ""
+    max_turns: int = 30
+    max_dollars: float = 1.0
+    max_seconds: float = 600
+
+
+class ClientFailed(ReworkError):
+    """The client gave no usable answer."""
+
+
+def find_client(settings: RepairSettings) -> Path:
+    if not (found := shutil.which(os.path.expanduser(settings.client))):
+        raise ClientFailed(f"The client {settings.client} was not found; set repair.client.")
+    return Path(found).absolute()
+
+
+def run_client(settings: RepairSettings, setup: Path, folder: Path, prompt: str) -> str:
+    """The client's last words. Its own files go beside the folder, which should be private."""
+    files = {name: folder.with_name(name) for name in ("settings", "stdin", "stdout", "stderr")}
+    own = json_object(setup / SETTINGS) or {}
+    carried = {key: own[key] for key in _CARRIED_SETTINGS if key in own}
+    write_atomically(files["settings"], json_bytes(carried), private=True)
+    write_atomically(files["stdin"], prompt.encode("utf-8", "replace"))
+    command = [
+        str(find_client(settings)),
+        *("-p", "--output-format", "json", "--no-session-persistence"),
+        # Without the user's settings, none of their allow rules opens a way out of the folder.
+        *("--safe-mode", "--setting-sources", "", "--settings", str(files["settings"])),
+        *("--strict-mcp-config", "--tools", "Read,Edit,Write,Glob,Grep"),
+        *("--permission-mode", "dontAsk", "--allowedTools", "Edit(./**)"),
+        *("--max-turns", str(settings.max_turns), "--max-budget-usd", str(settings.max_dollars)),
+        *(("--model", settings.model) if settings.model else ()),
+    ]
+    code = _run(command, folder, files, settings.max_seconds)
+    result = _result(read_text(files["stdout"], "replace"))
+    if code or result.get("subtype") != "success" or result.get("is_error"):
+        said = (
+            result.get("result") or result.get("subtype") or read_text(files["stderr"], "replace")
+        )
+        why = shorten(mask(str(said)), 200) or "no answer"
+        raise ClientFailed(f"The client failed with exit code {code} ({why}).")
+    return str(result.get("result") or "")
+
+
+def _run(command: list[str], folder: Path, files: dict[str, Path], seconds: float) -> int:
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("REWORK_NOTIFY_")}
+    if environment.get("CLAUDE_CONFIG_DIR"):
+        environment["CLAUDE_CONFIG_DIR"] = str(config_folder().absolute())
+    with (
+        files["stdin"].open("rb") as stdin,
+        files["stdout"].open("wb") as stdout,
+        files["stderr"].open("wb") as stderr,
+    ):
+        try:
+            process = subprocess.Popen(
+                command, cwd=folder, env=environment, start_new_session=True,
+                stdin=stdin, stdout=stdout, stderr=stderr,
+            )  # fmt: skip
+        except OSError as error:
+            raise ClientFailed(f"The client could not start ({error.strerror}).") from None
+    try:
+        return process.wait(seconds)
+    except subprocess.TimeoutExpired:
+        raise ClientFailed(
+            f"The client ran out of time after {seconds:g} s; see repair.max_seconds."
+        ) from None
+    finally:
+        _stop(process)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """End the client and all that it started, so that nothing writes while we check."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
+
+
+def _result(output: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        result = json.loads(output)
+        # With `verbose` on, the client lists every message, and the result comes last.
+        result = result[-1] if isinstance(result, list) and result else result
+        if isinstance(result, dict):
+            return result
+    return {}

@@ -1,0 +1,46 @@
+"""What went wrong where nobody was watching: in a hook, in the weekly job, in reading a log."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+
+from rework.loop.audit.activity import Logs
+from rework.loop.audit.findings import Finding, fingerprint_of
+from rework.loop.audit.history import WEEK, Measurement
+from rework.loop.audit.setup import name_in
+from rework.loop.hooks import installation
+from rework.loop.state import State
+from rework.masking import mask
+from rework.text import shorten
+
+
+def fault_findings(state: State, history: list[Measurement], now: datetime) -> list[Finding]:
+    """A fault is shown for a week, and at least once however long the audit was away."""
+    audits = [past.until for past in history if past.occasion == "audit"]
+    start = min(audits[-1], now - WEEK).timestamp() if audits else 0
+    messages: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for fault in state.faults():
+        if fault.get("time", start) >= start:
+            messages[str(fault.get("hook"))][shorten(mask(str(fault.get("message"))), 300)] += 1
+    return [
+        Finding(
+            "fault",
+            source,
+            f"Faults recorded by {source}: {counts.total():,}.",
+            [f"{count:,} × {message}" for message, count in counts.most_common()],
+            fingerprint_of(*sorted(counts)),
+        )
+        for source, counts in messages.items()
+    ]
+
+
+def installation_findings() -> list[Finding]:
+    """A hook that cannot start cannot record its fault either."""
+    evidence = installation.faults()
+    summary = "Hooks cannot run as they are set up."
+    return [Finding("fault", "installation", summary, evidence)] if evidence else []
+
+
+def unread_findings(state: State, logs: Logs) -> list[Finding]:
+    evidence = [f"{name_in(state.setup, path)}: {why}" for path, why in sorted(logs.faults.items())]
+    summary = f"Logs that could not be read, and so were not counted: {len(evidence):,}."
+    return [Finding("fault", "logs", summary, evidence)] if evidence else []

@@ -1,0 +1,121 @@
+"""The five numbers, and the evidence for each that is over its threshold."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from rework.errors import ReworkError
+from rework.loop.audit.activity import Incident, Logs
+from rework.loop.audit.agents import Agent, loaded_agents
+from rework.loop.audit.findings import Finding, fingerprint_of
+from rework.loop.audit.history import EVENT_METRICS, METRICS, Measurement
+from rework.loop.audit.instructions import loaded_instructions
+from rework.loop.audit.setup import name_in, real
+from rework.loop.config import Config
+from rework.masking import mask
+from rework.text import printable, shorten
+
+UNITS = {
+    "inject_bytes": "bytes of instructions load at the start of a session",
+    "agents_loaded": "agents load",
+    "stopspam": "times a stop hook sent the agent back",
+    "frustration": "prompts showed frustration",
+    "toolerr": "tool calls failed",
+}
+
+
+class AuditSettings(NamedTuple):
+    """The table [audit]. docs/audit.md derives the three event thresholds."""
+
+    inject_bytes: int = 40_000
+    agents_loaded: int = 60
+    stopspam: int = 10
+    frustration: int = 10
+    toolerr: int = 300
+    stale_skill_days: int = 90
+    project: str = ""
+
+
+class Measured(NamedTuple):
+    measurement: Measurement
+    findings: list[Finding]
+
+
+def project_of(config: Config) -> Path | None:
+    if not (named := config.table("audit", AuditSettings).project):
+        return None
+    project = real(config.path.parent / Path(named).expanduser())
+    if not project.is_dir():
+        raise ReworkError(f"audit.project names {project}, which is no folder; correct it.")
+    return project
+
+
+def measure(config: Config, setup: Path, logs: Logs, since: datetime, until: datetime) -> Measured:
+    settings = config.table("audit", AuditSettings)
+    places: dict[Incident, str] = {}
+    prompts: Counter[datetime] = Counter()
+    responses: set[str] = set()
+    for path, activity in logs.since(since).items():
+        for incident, line in activity.incidents.items():
+            if since < incident.time <= until:
+                places.setdefault(incident, f"{name_in(setup, path)}:{line}")
+        prompts |= Counter(time for time in activity.prompts if since < time <= until)
+        responses |= {id for id, time in activity.responses.items() if since < time <= until}
+    counts = Counter(incident.metric for incident in places)
+    metrics = {name: counts[name] for name in METRICS}
+    thresholds = {name: getattr(settings, name) for name in METRICS}
+    events = Measurement(
+        "audit", since, until, metrics, thresholds, prompts.total(), len(responses)
+    )
+    measurement, findings = measure_setup(config, setup, events)
+    for name in measurement.breached:
+        if name in EVENT_METRICS:
+            own = {incident: place for incident, place in places.items() if incident.metric == name}
+            findings.append(_breach(measurement, name, _by_detail(own)))
+    return Measured(measurement, findings)
+
+
+def measure_setup(config: Config, setup: Path, before: Measurement) -> Measured:
+    """A measurement with the two numbers that come from the setup's files taken afresh."""
+    project = project_of(config)
+    instructions = loaded_instructions(setup, project)
+    agents = loaded_agents(setup, project)
+    numbers = {"inject_bytes": sum(instructions.values()), "agents_loaded": len(agents)}
+    measurement = replace(before, metrics=before.metrics | numbers)
+    largest = sorted(instructions.items(), key=lambda item: -item[1])
+    hidden = [name_in(setup, agent.path) for agent in agents if agent.is_in_dot_folder]
+    evidence = {
+        "inject_bytes": [f"{size:,} bytes: {name_in(setup, path)}" for path, size in largest],
+        "agents_loaded": _by_folder(setup, agents) + [f"in a dot-folder: {p}" for p in hidden],
+    }
+    findings = [_breach(measurement, n, evidence[n]) for n in measurement.breached if n in evidence]
+    if hidden:
+        summary = f"Agents inside dot-folders still load: {len(hidden)}; move them out of agents/."
+        findings.append(Finding("agents", "dot-folders", summary, hidden))
+    return Measured(measurement, findings)
+
+
+def _breach(measurement: Measurement, name: str, evidence: list[str]) -> Finding:
+    value, threshold = measurement.metrics[name], measurement.thresholds[name]
+    summary = f"{value:,} {UNITS[name]}; the threshold is {threshold:,}."
+    return Finding("breach", name, summary, evidence, fingerprint_of(summary, evidence))
+
+
+def _by_folder(setup: Path, agents: list[Agent]) -> list[str]:
+    folders = Counter(name_in(setup, agent.path.parent) for agent in agents)
+    return [f"{count} in {folder}/" for folder, count in folders.most_common()]
+
+
+def _by_detail(places: dict[Incident, str]) -> list[str]:
+    """Log text stands in double quotes, where it counts nothing if someone pastes it back."""
+    groups = defaultdict(list)
+    for incident in sorted(places, key=lambda incident: incident.time):
+        detail = shorten(mask(printable(incident.detail)), 100).replace('"', "'")
+        groups[detail.lower() if incident.metric == "frustration" else detail].append(incident)
+    return [
+        f'{len(group):,} × "{detail}", last at {places[group[-1]]}'
+        for detail, group in sorted(groups.items(), key=lambda item: -len(item[1]))
+    ]

@@ -1,0 +1,172 @@
+"""A repair: the client edits a copy, we check and apply it, and then we measure for ourselves."""
+
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+import msgspec
+
+from rework.errors import ReworkError
+from rework.loop.audit import changes, history
+from rework.loop.audit.client import RepairSettings, run_client
+from rework.loop.audit.findings import Finding, fingerprint_of, still_open, update_findings
+from rework.loop.audit.history import EVENT_METRICS, SETUP_METRICS, Measurement
+from rework.loop.audit.measure import Measured, measure_setup
+from rework.loop.audit.setup import real
+from rework.loop.audit.snapshot import take_snapshot
+from rework.loop.audit.staging import Refused, Stage
+from rework.loop.config import Config
+from rework.loop.state import State
+from rework.masking import mask
+from rework.text import printable, shorten
+
+_PENDING = "pending-repair.json"
+_NEEDS_HUMAN = re.compile(r"^\W*needs?[ _-](?:a )?human\b\W*(.*)", re.IGNORECASE | re.MULTILINE)
+
+Verdict = Literal["fixed", "better", "no better", "pending"]
+
+
+class Repair(msgspec.Struct):
+    change: int | None = None  # The change that was applied, if any.
+    verdicts: dict[str, Verdict] = {}  # Ours, by breached metric.
+    needs_human: str | None = None  # The client's reason.
+    failure: str | None = None  # Why nothing was applied.
+
+
+def run_repair(
+    config: Config, state: State, before: Measurement, findings: list[Finding]
+) -> tuple[Repair, Measured, list[str]]:
+    """Work on the open breaches. Returns the outcome, the setup as it then is, and notes."""
+    settings = config.table("repair", RepairSettings)
+    if not (settings.max_turns and settings.max_dollars and settings.max_seconds):
+        raise ReworkError(f"{config.path}: each limit in [repair] must be above 0; correct it.")
+    breaches = [finding for finding in still_open(findings) if finding.kind == "breach"]
+    repair = Repair()
+    with state.locked("repair", seconds=0):
+        try:
+            _attempt(settings, state, breaches, repair)
+        except Refused as refusal:
+            repair.failure = f"The repair was refused: {refusal}."
+        except (ReworkError, OSError) as error:
+            repair.failure = str(error)
+        after, found = measure_setup(config, state.setup, before)
+        after.occasion = "repair"
+        history.record(state, after)
+        if not repair.failure:
+            repair.verdicts = {b.name: _verdict(b.name, before, after, repair) for b in breaches}
+        if pending := [name for name, verdict in repair.verdicts.items() if verdict == "pending"]:
+            counts = {name: before.metrics[name] for name in pending}
+            waiting = {"change": repair.change, "counts": counts, "responses": before.responses}
+            state.write(_PENDING, waiting)
+    found += [f for f in findings if f.kind == "breach" and f.name in EVENT_METRICS]
+    found += _findings_about(repair, before, after)
+    findings = update_findings(state, found, ("breach", "agents", "repair"))
+    return repair, Measured(after, findings), _notes(repair, before, after)
+
+
+def _attempt(
+    settings: RepairSettings, state: State, breaches: list[Finding], repair: Repair
+) -> None:
+    snapshot = take_snapshot(state.setup)
+    with TemporaryDirectory(prefix="rework-repair-", ignore_cleanup_errors=True) as scratch:
+        stage = Stage(state.setup, snapshot, real(Path(scratch)) / "setup")
+        answer = run_client(settings, state.setup, stage.folder, _prompt(breaches))
+        answer = mask(printable(answer))
+        if needs_human := _NEEDS_HUMAN.search(answer):
+            repair.needs_human = shorten(needs_human[1], 300) or "no reason given"
+        edits = stage.edits()
+    if edits:
+        names = ", ".join(breach.name for breach in breaches)
+        last_words = shorten(answer.strip().rpartition("\n")[2], 300)
+        repair.change = changes.apply(
+            state,
+            edits,
+            f"Repair of {names}. The client said: {last_words}",
+            expected=dict.fromkeys(edits) | stage.originals,
+            snapshot=snapshot.to_zip(),
+        ).id
+
+
+def _prompt(breaches: list[Finding]) -> str:
+    """No log text goes in, so none can steer the client or come back in its files or answer."""
+    lines = []
+    for breach in breaches:
+        lines.append(f"- {breach.name}: {breach.summary}")
+        if breach.name in SETUP_METRICS:
+            lines += [f"  - {line}" for line in breach.evidence]
+    template = Path(__file__).with_name("repair_prompt.md").read_text(encoding="utf-8")
+    return template.format(breaches="\n".join(lines))
+
+
+def _verdict(name: str, before: Measurement, after: Measurement, repair: Repair) -> Verdict:
+    if name in EVENT_METRICS:
+        return "pending" if repair.change else "no better"
+    if name not in after.breached:
+        return "fixed"
+    return "better" if after.metrics[name] < before.metrics[name] else "no better"
+
+
+def _findings_about(repair: Repair, before: Measurement, after: Measurement) -> list[Finding]:
+    findings = []
+    if repair.failure:
+        findings.append(Finding("repair", "failed", f"{repair.failure} Nothing was changed."))
+    if repair.needs_human:
+        findings.append(Finding("repair", "needs-human", f"Needs human: {repair.needs_human}"))
+    for name, verdict in repair.verdicts.items():
+        is_worse = after.metrics[name] > before.metrics[name]
+        if verdict == "no better" and (is_worse or not repair.needs_human):
+            numbers = f"{before.metrics[name]:,} before, {after.metrics[name]:,} after"
+            findings.append(_alert(name, numbers, repair.change, after))
+    return findings
+
+
+def _alert(name: str, numbers: str, change: int | None, measurement: Measurement) -> Finding:
+    way_back = f"`rework audit undo {change}` reverts it" if change else "It changed no file"
+    summary = f"ALERT: the repair reported a fix, but {name} is no better ({numbers}). {way_back}."
+    return Finding("repair", f"alert:{name}", summary, [], fingerprint_of(measurement.until))
+
+
+def _notes(repair: Repair, before: Measurement, after: Measurement) -> list[str]:
+    notes = []
+    if repair.change:
+        notes.append(f"Applied a repair; `rework audit undo {repair.change}` reverts it.")
+    for name, verdict in repair.verdicts.items():
+        if verdict == "pending":
+            notes.append(f"{name} is pending: past events cannot improve, so the next run decides.")
+        elif verdict != "no better":
+            numbers = f"{before.metrics[name]:,} before, {after.metrics[name]:,} after"
+            notes.append(f"{name} is {verdict}, as measured again: {numbers}.")
+    return notes
+
+
+def settle_repair(
+    state: State, now: Measurement, known: list[Finding]
+) -> tuple[list[str], list[Finding]]:
+    """Judge the counts that a repair left pending. Returns notes, and the findings that stand."""
+    lasting = [f"alert:{name}" for name in now.breached]
+    lasting += ["failed", "needs-human"] if now.breached else []
+    standing = [
+        finding for finding in known if finding.kind == "repair" and finding.name in lasting
+    ]
+    waiting = state.read(_PENDING)
+    if not waiting:
+        return [], standing
+    if any(change.undoes == waiting["change"] for change in changes.read_changes(state)):
+        state.write(_PENDING, {})
+        return [], standing
+    if not now.responses:
+        return [f"{', '.join(waiting['counts'])}: pending until there are new logs."], standing
+    notes = []
+    for name, count in waiting["counts"].items():
+        # Windows differ in length, and a quiet one must not pass for a cure.
+        old = 100 * count / max(waiting["responses"], 1)
+        new = 100 * now.metrics[name] / now.responses
+        numbers = f"{old:.1f} per 100 responses before, {new:.1f} in the {now.responses:,} since"
+        standing = [finding for finding in standing if finding.name != f"alert:{name}"]
+        if new < old:
+            notes.append(f"{name} is better since the repair: {numbers}.")
+        else:
+            standing.append(_alert(name, numbers, waiting["change"], now))
+    state.write(_PENDING, {})
+    return notes, standing

@@ -1,0 +1,45 @@
+"""Skills that do not say when to stay out of the way, and skills that nobody keeps up."""
+
+import os
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+from rework.loop.audit.findings import Finding, fingerprint_of
+from rework.loop.audit.setup import files_under, name_in, split_frontmatter, text_field, text_of
+
+_WHEN_NOT = re.compile(
+    r"""
+    \b(?:not|never|don['’]t|shouldn['’]t)\s+(?:be\s+|to\s+)?
+        (?:use|used|trigger|triggered|invoke|invoked|activate|apply|load|run|for|when|if)\b
+    | \bnot\s+(?:intended|meant|suitable|suited|needed|appropriate|designed)\b
+    | \b(?:skip|avoid)\s+(?:it\s+|this\s+(?:skill\s+)?)?(?:using|for|when|if)\b | \bskip:
+    | \b(?:unless|except)\b | \bonly\s+(?:use\s+)?(?:when|if)\b | \buse\b[^.]{0,60}\binstead\b
+    | (?:사용하|쓰|적용하|호출하)지\s*(?:않|마|말) | 제외 | 사용\s*금지 | 때만
+    | 使わな | (?:使用|利用|適用|起動)しな | 対象外 | 除く | 場合のみ
+    | 不要(?:使?用|在) | 不适用 | 不適用 | 请?勿用 | 不用于 | 仅在
+    | \b(?:no|não)\s+(?:lo\s+)?(?:usar|uses?|utilizar|utilices?)\b
+    | \bне\s+(?:использ|примен|для\b)
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def skill_findings(setup: Path, now: float, stale_days: int) -> list[Finding]:
+    findings = []
+    for path in files_under(setup / "skills", "SKILL.md"):
+        name = name_in(setup / "skills", path.parent)
+        evidence = [name_in(setup, path)]
+        fields, _ = split_frontmatter(text_of(path))
+        description = f"{text_field(fields, 'description')} {text_field(fields, 'when_to_use')}"
+        is_offered = text_field(fields, "disable-model-invocation").lower() != "true"
+        if is_offered and not _WHEN_NOT.search(description):
+            summary = f"The description of skill {name} does not say when not to use it."
+            fingerprint = fingerprint_of(description)
+            findings.append(Finding("skill", f"{name}:description", summary, evidence, fingerprint))
+        touched = max(map(os.path.getmtime, files_under(path.parent)), default=now)
+        if now - touched >= stale_days * 86_400:
+            day = datetime.fromtimestamp(max(touched, 0), UTC).date()
+            summary = f"Skill {name} has been untouched since {day}."
+            findings.append(Finding("skill", f"{name}:stale", summary, evidence))
+    return findings

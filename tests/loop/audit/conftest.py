@@ -1,0 +1,21 @@
+from datetime import timedelta
+
+import pytest
+
+from rework.loop.audit import history, instructions
+from tests.loop.audit.setups import Setup
+
+
+@pytest.fixture
+def setup(home, monkeypatch):
+    monkeypatch.setattr(instructions, "MANAGED_FOLDER", home / "managed")
+    return Setup(home)
+
+
+@pytest.fixture
+def days_ago(monkeypatch):
+    """Sets the audit's clock back by so many days."""
+    real = history.current_time
+    return lambda days: monkeypatch.setattr(
+        history, "current_time", lambda: real() - timedelta(days)
+    )

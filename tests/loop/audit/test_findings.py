@@ -1,0 +1,127 @@
+"""The command's output, its history, and the life of a finding."""
+
+import pytest
+
+from rework.loop.audit.history import read_history
+from rework.loop.audit.recheck import recheck
+from tests.loop.audit.setups import (
+    FAILED,
+    GREEN,
+    RED,
+    age,
+    audit,
+    log,
+    open_findings,
+    report,
+    skill,
+    write,
+)
+
+
+def test_green_is_one_line_and_leaves_the_setup_alone(setup):
+    setup.add({"CLAUDE.md": "Be brief.\n"})
+    before = setup.contents()
+    assert audit().output == (
+        "Green: inject_bytes 10, agents_loaded 0, stopspam 0, frustration 0, toolerr 0; "
+        "10 B on disk.\n"
+    )
+    assert setup.contents() == before
+
+
+def test_a_missing_setup_gives_zeros_and_a_warning(home):
+    assert "does not exist" in audit().stderr
+    assert set(report(code=GREEN)["metrics"].values()) == {0}
+    assert not (home / ".claude").exists()
+
+
+@pytest.mark.parametrize("text", ["[audit]\ntoolerr = 'few'", "[notify]\nteams = 'x'"])
+def test_a_bad_config_is_a_failure_that_uses_up_no_window(setup, text):
+    setup.configure(text)
+    assert audit(code=FAILED).output.count("\n") == 1
+    assert read_history(setup.state) == []
+
+
+def test_a_variable_overrides_a_threshold(setup, monkeypatch):
+    setup.add({"CLAUDE.md": "abc"})
+    setup.configure("[audit]\ninject_bytes = 2")
+    audit(code=RED)
+    monkeypatch.setenv("REWORK_AUDIT_INJECT_BYTES", "3")
+    audit(code=GREEN)
+
+
+def test_collect_only_appends_to_the_history_and_does_no_more(setup):
+    setup.add({"CLAUDE.md": "a" * 50_000, "skills/a/SKILL.md": skill("Anything.")})
+    setup.configure("[notify]\nslack = 'not a URL'")
+    assert [f["id"] for f in report("--collect-only", code=RED)["findings"]] == ["inject_bytes"]
+    first = (setup.state.folder / "history.jsonl").read_bytes()
+    audit("--collect-only", code=RED)
+    assert (setup.state.folder / "history.jsonl").read_bytes().startswith(first)
+    assert [run.occasion for run in read_history(setup.state)] == ["collect", "collect"]
+    assert [path.name for path in setup.state.folder.glob("*.json*")] == ["history.jsonl"]
+
+
+def test_an_acknowledged_breach_is_quiet_until_it_changes(setup):
+    setup.add({"CLAUDE.md": "a" * 50_000})
+    audit(code=RED)
+    assert setup.state.open_findings() == 1
+    audit("acknowledge", "inject_bytes")
+    assert setup.state.open_findings() == 0
+    assert audit(code=GREEN).output.count("\n") == 1
+    assert report()["breaches"][0]["acknowledged"]
+    assert "inject_bytes (acknowledged)" in audit("findings").output
+    setup.add({"CLAUDE.md": "a" * 60_000})
+    audit(code=RED)
+    assert "No finding is named x" in audit("acknowledge", "x", code=FAILED).output
+
+
+def test_a_long_run_of_zero_frustration_suggests_checking_the_phrases(setup, days_ago):
+    setup.save(log(days=25).prompt("Thanks."))
+    for days, is_suggested in ((22, False), (8, False), (0, True)):
+        days_ago(days)
+        assert ("phrases:frustration" in open_findings()) == is_suggested
+    setup.save(log("s2", days=-0.5).prompt("wtf"))
+    days_ago(-1)
+    assert open_findings() == {}
+
+
+def test_a_hooks_fault_is_shown_for_a_week_and_at_least_once(setup, days_ago):
+    audit()
+    setup.state.record_fault("guard", ValueError("a bad pattern"))
+    days_ago(-30)
+    audit("--collect-only")
+    assert "1 × ValueError: a bad pattern" in audit().output
+    assert open_findings() == {}
+
+
+@pytest.mark.parametrize(
+    ("description", "is_reported"),
+    [
+        ("Writes reports. Use when asked for a report.", True),
+        ("Takes notes, and cannot format notebooks.", True),
+        ("Writes reports. Do NOT use for short answers.", False),
+        (">\n  Writes reports.\n  Not for slides.", False),
+        ("Use when: asked. Skip when: a draft exists.", False),
+        ("보고서를 씁니다. 짧은 답에는 사용하지 않습니다.", False),
+        ("報告書を書く。短い回答には使わない。", False),
+        ("Deploys.\ndisable-model-invocation: true", False),
+    ],
+)
+def test_a_skill_should_say_when_not_to_use_it(setup, description, is_reported):
+    setup.add({"skills/a/SKILL.md": skill(description)})
+    assert list(open_findings()) == ["skill:a:description"] * is_reported
+
+
+@pytest.mark.parametrize(("days", "is_stale"), [(89, False), (91, True)])
+def test_a_skill_is_stale_when_none_of_its_files_was_touched(setup, days, is_stale):
+    age(write(setup.folder / "skills/a/SKILL.md", skill("Not for slides.")), 200)
+    age(write(setup.folder / "skills/a/run.py", ""), days)
+    assert list(open_findings()) == ["skill:a:stale"] * is_stale
+
+
+def test_a_recheck_resolves_a_skill_and_keeps_the_other_findings(setup):
+    setup.add({"CLAUDE.md": "a" * 50_000, "skills/a/SKILL.md": skill("Anything.")})
+    audit(code=RED)
+    setup.add({"skills/a/SKILL.md": skill("Not for slides.")})
+    recheck()
+    assert [finding["id"] for finding in report("findings")] == ["inject_bytes"]
+    assert len(read_history(setup.state)) == 1

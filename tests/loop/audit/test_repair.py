@@ -1,0 +1,209 @@
+"""Repairs by a stand-in client. tests/client/test_repair.py has the real one."""
+
+import json
+
+import pytest
+
+from rework.loop.audit.history import read_history
+from tests.loop.audit.setups import (
+    FAILED,
+    GREEN,
+    RED,
+    SECRET,
+    agent,
+    audit,
+    blocked,
+    log,
+    open_findings,
+    program,
+    report,
+)
+
+CLIENT = """
+import json, os, sys, time
+def put(name, text):
+    os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
+    with open(name, "w") as file:
+        file.write(text)
+result = dict(subtype="success", is_error=False, result={answer!r})
+{actions}
+print(json.dumps(result))
+"""
+NAG, FORMAT = ({"type": "command", "command": name} for name in ("nag.sh", "format.sh"))
+TRIM = "put('CLAUDE.md', 'Be brief.')"
+
+
+def hooks(*handlers, event="Stop"):
+    return {"hooks": {event: [{"hooks": list(handlers)}]}}
+
+
+def put(name, content):
+    return f"put({name!r}, {json.dumps(content) if isinstance(content, dict) else content!r})"
+
+
+@pytest.fixture
+def client(setup, tmp_path, monkeypatch):
+    setup.add(
+        {
+            "CLAUDE.md": "Be brief.\n" * 20,
+            "agents/a.md": agent("a", "tools: Read\n"),
+            "agents/.old/b.md": agent("b"),
+            "rules/key.md": f"---\npaths: a\n---\n{SECRET}",
+            "hooks/nag.sh": "exit 2",
+            "settings.json": {"env": {"KEY": SECRET}} | hooks(NAG, FORMAT),
+        }
+    )
+    setup.configure("[audit]\ninject_bytes = 100\nstopspam = 1")
+    monkeypatch.setenv("REWORK_REPAIR_CLIENT", str(tmp_path / "client"))
+
+    def script(*actions, answer="Fixed: removed repeats."):
+        program(tmp_path / "client", CLIENT.format(answer=answer, actions="\n".join(actions)))
+
+    return script
+
+
+def nagged(name, days, blocks, other_steps=0):
+    session = log(name, days).prompt("Go.")
+    for _ in range(blocks):
+        blocked(session, "words from a log")
+    for _ in range(other_steps):
+        session.read("a.py")
+    return session
+
+
+def test_nothing_runs_without_the_flag_or_on_green(setup, client, tmp_path):
+    client(put(str(tmp_path / "ran"), ""))
+    audit(code=RED)
+    setup.add({"CLAUDE.md": "Short."})
+    audit("--repair", code=GREEN)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_repair_is_applied_measured_logged_and_undone(setup, client):
+    before = setup.contents()
+    client(TRIM, put("notes/style.md", "More."), put("REMOVE.txt", "agents/.old/\n"))
+    assert "inject_bytes is fixed, as measured again: 200 before, 9 after" in (
+        audit("--repair", code=GREEN).output
+    )
+    assert [run.metrics["inject_bytes"] for run in read_history(setup.state)] == [200, 9]
+    (change,) = report("changes")
+    targets = [target["path"] for target in change["targets"]]
+    assert targets == ["CLAUDE.md", "agents/.old/b.md", "notes/style.md"]
+    assert change["reason"] == "Repair of inject_bytes. The client said: Fixed: removed repeats."
+    assert change["revert"] == "rework audit undo 1"
+    assert "overwrite  CLAUDE.md" in (
+        audit("restore", setup.state.folder / "changes/1/snapshot.zip").output
+    )
+    audit("undo")
+    assert setup.contents() == before
+
+
+def test_the_client_sees_no_secret_script_or_log(setup, client, tmp_path):
+    setup.save(nagged("s1", 1, 2))
+    paths = "[os.path.join(d, n) for d, _, names in os.walk('.') for n in names]"
+    seen = f"json.dumps([sys.stdin.read(), {{p: open(p).read() for p in {paths}}}])"
+    client(f"put({str(tmp_path / 'seen')!r}, {seen})")
+    audit("--repair", code=RED)
+    prompt, files = json.loads((tmp_path / "seen").read_bytes())
+    assert "200 bytes: CLAUDE.md" in prompt
+    assert "stopspam" in prompt
+    assert "words from a log" not in prompt
+    assert files.keys() == {"./CLAUDE.md", "./agents/a.md", "./agents/.old/b.md", "./settings.json"}
+    assert json.loads(files["./settings.json"]) == hooks(NAG, FORMAT)
+
+
+@pytest.mark.parametrize("action", ["", put("CLAUDE.md", "Be longer.\n" * 20)])
+def test_fixed_with_no_better_number_is_an_alert_until_the_breach_ends(setup, client, action):
+    client(action)
+    assert "ALERT: the repair reported a fix" in audit("--repair", code=RED).output
+    assert "repair:alert:inject_bytes" in open_findings()
+    setup.add({"CLAUDE.md": "Short."})
+    assert list(open_findings()) == ["agents:dot-folders"]
+
+
+def test_needs_human_is_passed_on_and_is_no_alert(client):
+    client(answer="I looked.\n**Needs human:** every rule seems to matter.")
+    output = audit("--repair", code=RED).output
+    assert "Needs human: every rule seems to matter." in output
+    assert "ALERT" not in output
+
+
+@pytest.mark.parametrize(
+    ("action", "reason"),
+    [
+        (put("CLAUDE.md", f"Use {SECRET}"), "would hold a secret"),
+        (put("notes/a.md", '{"sessionId": "s1"}'), "log records"),
+        (put("CLAUDE.md", "@.claude.json @~/code/app.py"), "import a file from outside"),
+        (put("CLAUDE.md", "@hooks/nag.sh"), "import a file from outside"),
+        (put("src/app.py", "print()"), "not a file that a repair may add"),
+        (put("hooks/nag.sh", "exit 0"), "not a file that a repair may add"),
+        (put("agents/new.md", agent("new")), "not a file that a repair may add"),
+        (put("rules/key.md", "Gone."), "withheld"),
+        (put("REMOVE.txt", "../elsewhere"), "not in the copy"),
+        ("os.symlink('../stdin', 'link.md')", "is a link"),
+        (put("agents/a.md", agent("a")), "tools, hooks or other fields"),
+        (put("agents/a.md", agent("a", "tools: Read\nhooks: {}\n")), "tools, hooks"),
+        (put("agents/a.md", agent("a", "tools: Read\n") + "!`date`"), "new command"),
+        (put("settings.json", hooks(NAG, FORMAT, NAG)), "new or altered hook"),
+        (put("settings.json", hooks(NAG, event="PreToolUse")), "new or altered hook"),
+        (put("settings.json", hooks(NAG | {"command": "other"})), "new or altered hook"),
+        (put("settings.json", hooks() | {"permissions": {"allow": ["Bash"]}}), "permission"),
+        (put("settings.json", {"hooks": {"Stop": 1}}), "not in the client's format"),
+        ("os.remove('settings.json')", "must stay valid JSON"),
+        ("sys.exit('out of memory')", "exit code 1 (out of memory)"),
+        ("result = 'no object'", "no answer"),
+        ("result.update(is_error=True, result='Not logged in')", "Not logged in"),
+        ("result = dict(subtype='error_max_turns')", "error_max_turns"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_bad_change_or_a_failed_client_changes_nothing(setup, client, action, reason):
+    before = setup.contents()
+    client(TRIM, action)
+    assert reason in report("--repair", code=FAILED)["repair"]["failure"]
+    assert setup.contents() == before
+
+
+def test_a_time_out_or_a_missing_client_changes_nothing(setup, client, monkeypatch):
+    before = setup.contents()
+    assert "was not found" in audit("--repair", code=FAILED).output
+    client(TRIM, "time.sleep(600)")
+    monkeypatch.setenv("REWORK_REPAIR_MAX_SECONDS", "0.2")
+    assert "ran out of time" in audit("--repair", code=FAILED).output
+    assert setup.contents() == before
+
+
+def test_an_edit_made_meanwhile_is_not_overwritten(setup, client):
+    client(TRIM, put(str(setup.folder / "CLAUDE.md"), "The user's own edit."))
+    assert "CLAUDE.md changed meanwhile" in audit("--repair", code=FAILED).output
+    assert setup.contents()["CLAUDE.md"] == b"The user's own edit."
+
+
+def test_a_linked_file_is_not_repaired(setup, client, tmp_path):
+    (setup.folder / "CLAUDE.md").rename(tmp_path / "dotfile.md")
+    (setup.folder / "CLAUDE.md").symlink_to(tmp_path / "dotfile.md")
+    client(TRIM)
+    audit("--repair", code=FAILED)
+    assert (tmp_path / "dotfile.md").stat().st_size == 200
+
+
+@pytest.mark.parametrize(
+    ("blocks", "other_steps", "outcome"),
+    [(1, 9, "stopspam is better since the repair"), (1, 0, "ALERT"), (3, 0, "ALERT")],
+)
+def test_event_counts_stay_pending_until_a_run_with_new_logs(
+    setup, client, days_ago, blocks, other_steps, outcome
+):
+    setup.add({"CLAUDE.md": "Short."})
+    setup.save(nagged("s1", 3, 2))
+    client(put("settings.json", hooks(FORMAT)))
+    days_ago(2)
+    audit(code=RED)
+    assert report("repair", code=RED)["repair"]["verdicts"] == {"stopspam": "pending"}
+    settings = json.loads(setup.contents()["settings.json"])
+    assert settings == {"env": {"KEY": SECRET}} | hooks(FORMAT)
+    assert "pending until there are new logs" in audit().output
+    setup.save(nagged("s2", 1, blocks, other_steps))
+    days_ago(0)
+    assert outcome in audit(code=None).output
+    assert "stopspam" not in audit().output.partition("\n")[2]

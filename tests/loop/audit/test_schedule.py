@@ -1,0 +1,132 @@
+"""The schedulers here are stand-ins that keep what they are given."""
+
+import os
+import plistlib
+import subprocess
+import sys
+
+import pytest
+
+from rework.loop.audit.history import read_history
+from rework.loop.audit.weekly import run_chore
+from rework.study import Study
+from tests.loop.audit.setups import FAILED, audit, log, program, write
+
+STAND_IN = """
+import os, sys
+folder, name = os.path.split(sys.argv[0])
+with open(folder + "/calls", "a") as calls:
+    print(name, *sys.argv[1:], file=calls)
+if os.path.exists(folder + "/broken"):
+    sys.exit("not allowed")
+if sys.argv[1:] == ["-"]:
+    open(folder + "/table", "wb").write(sys.stdin.buffer.read())
+if sys.argv[1:] == ["-l"]:
+    if not os.path.exists(folder + "/table"):
+        sys.exit("no crontab for you")
+    sys.stdout.buffer.write(open(folder + "/table", "rb").read())
+"""
+
+
+@pytest.fixture(autouse=True)
+def programs(setup, tmp_path, monkeypatch):
+    folder = tmp_path / "programs"
+    for name in ("crontab", "launchctl", "systemctl", "claude"):
+        program(folder / name, STAND_IN)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    return folder
+
+
+def schedule(scheduler, *arguments, **options):
+    return audit("schedule", "--scheduler", scheduler, *arguments, **options)
+
+
+def calls(programs):
+    return (programs / "calls").read_text(encoding="utf-8").splitlines()
+
+
+def test_printing_installs_nothing_and_shows_no_webhook(setup, programs, tmp_path, monkeypatch):
+    monkeypatch.setenv("REWORK_NOTIFY_SLACK", "a-credential")
+    study = Study.create(tmp_path / "a & b")
+    text = schedule("launchd", "--study", "a & b", "--repair").stdout
+    job = plistlib.loads(text.encode())
+    assert job["StartCalendarInterval"] == {"Weekday": 0, "Hour": 8, "Minute": 30}
+    assert job["RunAtLoad"] is False
+    assert job["ProgramArguments"][0] == sys.executable
+    assert job["ProgramArguments"][-3:] == ["--study", str(study.root), "--repair"]
+    variables = job["EnvironmentVariables"]
+    assert variables["CLAUDE_CONFIG_DIR"] == str(setup.folder)
+    assert variables["REWORK_REPAIR_CLIENT"] == str(programs / "claude")
+    assert str(programs) in variables["PATH"].split(":")
+    assert "a-credential" not in text
+    assert not (programs / "calls").exists()
+    assert not setup.state.folder.exists()
+
+
+def test_systemd_units_quote_their_paths(tmp_path):
+    Study.create(tmp_path / '100% "$x"')
+    text = schedule("systemd", "--study", '100% "$x"').stdout
+    assert f'"--study" "{tmp_path}/100%% \\"$$x\\""' in text
+    assert "OnCalendar=Sun *-*-* 08:30:00" in text
+    assert 'Environment="PATH=/' in text
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "files", "load", "unload"),
+    [
+        ("launchd", "Library/LaunchAgents/*", "launchctl bootstrap gui/", "launchctl bootout gui/"),
+        ("systemd", ".config/systemd/user/*", "--user enable --now", "--user disable --now"),
+    ],
+)
+def test_a_job_is_installed_with_a_baseline_and_removed(
+    setup, programs, scheduler, files, load, unload
+):
+    schedule(scheduler, "--install")
+    assert load in calls(programs)[-1]
+    assert list(setup.home.glob(files))
+    assert [run.occasion for run in read_history(setup.state)] == ["collect"]
+    schedule(scheduler, "--remove")
+    assert any(unload in call for call in calls(programs))
+    assert not list(setup.home.glob(files))
+    assert "no job to remove" in schedule(scheduler, "--remove").output
+    write(programs / "broken", "")
+    assert "not allowed" in schedule(scheduler, "--install", code=FAILED).output
+    assert not list(setup.home.glob(files))
+
+
+def test_cron_keeps_other_lines_and_installs_once(programs):
+    own = b"MAILTO=me\n\n0 1 * * * caf\xe9\n"
+    table = write(programs / "table", own)
+    schedule("cron", "--install")
+    schedule("cron", "--install")
+    assert table.read_bytes() == own + schedule("cron").stdout_bytes
+    schedule("cron", "--remove")
+    assert table.read_bytes() == own
+
+
+def test_a_crontab_that_cannot_be_listed_is_not_replaced(programs):
+    write(programs / "broken", "")
+    schedule("cron", "--install", code=FAILED)
+    assert calls(programs) == ["crontab -l"]
+
+
+def test_the_installed_job_ingests_audits_and_reports(setup, programs, rework, monkeypatch):
+    study = setup.home / "it's 100% mine"
+    rework("init", study)
+    setup.save(log().prompt("Add a page.").edit("a.py").say("Done."))
+    schedule("cron", "--install", "--study", study)
+    *when, command = (programs / "table").read_text(encoding="utf-8").split(" ", 5)
+    assert when == ["30", "8", "*", "*", "0"]
+    assert "%" not in command.replace("\\%", "")
+    bare = {"HOME": str(setup.home), "MPLCONFIGDIR": os.environ["MPLCONFIGDIR"]}
+    subprocess.run(["/bin/sh", "-c", command.replace("\\%", "%")], env=bare, check=True)
+    assert setup.state.faults() == []
+    assert "Green" in (setup.state.folder / "weekly.log").read_text(encoding="utf-8")
+    assert "within bounds" in (setup.state.folder / "health.html").read_text(encoding="utf-8")
+    monkeypatch.chdir(study)
+    assert '"s1"' in rework("sql", "select session_id from sessions", "--json").stdout
+
+
+def test_a_failed_chore_becomes_a_finding(setup, tmp_path):
+    run_chore(setup.state, "ingest", folder=tmp_path)
+    assert "`rework ingest` failed: Error:" in audit().output
