@@ -66,4 +66,5 @@ def _label(study: Study, second_pass: bool) -> None:
         Terminal(labeler).run()
     else:
         say(labeler.question)
+    labeler.leave()
     say("\n".join(labeler.ending))

@@ -21,9 +21,6 @@ def lab_command(study: Study, arguments: Sequence[str] = ()) -> list[str]:
         "ServerApp.ip": "127.0.0.1",
         "ServerApp.kernel_spec_manager_class": "rework.labeling.kernel.OwnKernel",
         "ContentsManager.pre_save_hook": f"{__name__}.keep_private",
-        # Both would call home at every start.
-        "LabApp.news_url": "",
-        "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
     }
     if (study.notebooks / NOTEBOOK).is_file():
         settings["LabApp.default_url"] = quote(f"/lab/tree/{study.notebooks.name}/{NOTEBOOK}")

@@ -94,7 +94,8 @@ class Labeler:
             return ["`rework status` says why sessions drop out; a search still opens any of them."]
         left = progress.total - progress.labelled
         lines = [f"{progress}." if self.second_pass else f"{progress}. {progress.outlook}"]
-        if self.second_pass and (agreement := store.agreement(self.study)):
+        # Shown after every answer, agreement would give the first pass away.
+        if self.second_pass and not self.selection and (agreement := store.agreement(self.study)):
             lines.append(str(agreement))
         if left:
             return [*lines, f"Still to label: {left}. They come up again next time."]
@@ -157,7 +158,7 @@ class Labeler:
             self.message, self.is_error = printable(str(error)), True
         except OSError as error:
             cause = printable(f"{error.filename or 'A file'}: {error.strerror}")
-            self.message, self.is_error = f"Not saved. {cause}; correct that and try again.", True
+            self.message, self.is_error = f"{cause}; correct that and try again.", True
 
     def choose(self, line: int) -> None:
         """Take a line as the discovery point or, once there is one, as the cause point."""
@@ -247,11 +248,13 @@ class Labeler:
         self.query = query
         self._open()
 
-    def _open(self) -> None:
-        # Forget the last session first: if this one fails to load, no answer may go astray.
+    def leave(self) -> None:
         self.digest = self.selection = self.saved = None
         self.note = ""
         self.turn += 1
+
+    def _open(self) -> None:
+        self.leave()  # First, so that no answer goes astray if this session fails to load.
         self.labels = store.read_labels(self.study, self.second_pass)
         if (id := self.queue.current) is not None:
             self.note = printable(store.read_notes(self.study, self.second_pass).get(id, ""))

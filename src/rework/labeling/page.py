@@ -5,8 +5,8 @@ from html import escape
 from rework.labeling.digest import Digest, local_time
 from rework.labeling.labeler import Labeler
 from rework.labeling.selection import Selection
-from rework.labeling.timeline import FAINT, Moment, Words
-from rework.labeling.traces import DESCRIPTIONS
+from rework.labeling.timeline import Moment, Words
+from rework.labeling.traces import DESCRIPTIONS, FAINT
 from rework.labeling.wording import highlighted
 
 _PROMPT_LENGTH = 260

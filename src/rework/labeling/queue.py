@@ -67,9 +67,9 @@ class Progress:
         """What more labels would buy."""
         if not self.cohorts:
             return "Second pass: your first answers are hidden."
-        short = [f"{least - n} {label}" for label, (n, least) in self.cohorts.items() if n < least]
-        if short:
-            return f"A verdict needs {' and '.join(short)} more."
+        missing = {label: least - n for label, (n, least) in self.cohorts.items()}
+        if short := [f"{n} more {label}" for label, n in missing.items() if n > 0]:
+            return f"A verdict needs {' and '.join(short)}."
         # Half the width of Wilson's 95% interval at a share of one half, where it is widest.
         margin = _Z / (2 * (self.cohorts["rework"][0] + _Z**2) ** 0.5)
         return f"Enough for a verdict; the share caught will be good to ±{margin * 100:.0f} points."

@@ -46,6 +46,7 @@ class Terminal:
             keys.add(key, filter=~is_asking, eager=True)(self._on_key)
         keys.add(Keys.BracketedPaste, filter=~is_asking)(lambda event: None)  # It is no answer.
         keys.add("escape", filter=is_asking, eager=True)(lambda event: self._stop_asking())
+        keys.add("c-l")(lambda event: event.app.renderer.clear())
         keys.add("c-c")(lambda event: event.app.exit())
         keys.add("c-d", filter=~is_asking)(lambda event: event.app.exit())
         rows = HSplit([self._sheet, ConditionalContainer(self._box, is_asking)])

@@ -7,12 +7,10 @@ from functools import cached_property
 from typing import Literal
 
 from rework.labeling.candidates import Suggestion
-from rework.labeling.traces import Trace, TraceKind
+from rework.labeling.traces import FAINT, Trace, TraceKind
 from rework.labeling.wording import abridged, excerpt, plan_of, safe
 from rework.logs.events import Event
 from rework.phrases import Phrases
-
-FAINT: frozenset[TraceKind] = frozenset({"doubt", "diagnosis", "earlier", "screenshot"})
 
 
 @dataclass

@@ -45,10 +45,11 @@ function render({ model, el }) {
   function adopt() {
     // Or JupyterLab would take "x" for "cut this cell".
     root.dataset.lmSuppressShortcuts = "true";
-    root.addEventListener("keydown", onKey);
+    root.addEventListener("keydown", onKey, { capture: true }); // Text boxes stop the bubbling.
     root.addEventListener("click", (event) => event.target.closest("input") || focus());
     reveal(0.35);
     root.scrollIntoView({ block: "nearest" });
+    if (!document.activeElement.closest("input, textarea, [contenteditable]")) focus();
   }
 
   function onKey(event) {
@@ -56,7 +57,7 @@ function render({ model, el }) {
     const key = KEYS[event.key] ?? event.key.toLowerCase();
     if (event.target.closest("input")) {
       if (key === "enter" || key === "escape") setTimeout(focus);
-      return event.stopPropagation();
+      return;
     }
     const isForButton = event.target.closest("button") && (key === "enter" || key === "space");
     if (key === "tab" || key === "shift" || /^f\d/.test(key) || isForButton) return;

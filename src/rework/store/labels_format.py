@@ -24,9 +24,13 @@ COLUMNS = (
 )  # fmt: skip
 
 _EMPTY = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "\\n"}
-_MODELS = "model|llm|ai|bot|claude|opus|sonnet|haiku|(?:chat)?gpt|codex|gemini|llama|qwen|deepseek"
+_MODELS = "model|llm|opus|sonnet|haiku|(?:chat)?gpt|codex|gemini|llama|qwen|deepseek|mistral"
 _MENTIONS_MODEL = re.compile(rf"(?<![a-z])(?:{_MODELS})(?![a-z])")
-_MODEL_ID = re.compile(rf"(?:{_MODELS})(?:-?(?:{_MODELS}|mini|pro|flash|\d[\d.]*+[a-z]?)|-[a-z])*")
+# Claude and Ai are people's names too, so they mean a model only in a model's id.
+_MODEL_WORDS = f"{_MODELS}|claude|ai|bot|agent|assistant"
+_MODEL_ID = re.compile(
+    rf"(?:{_MODEL_WORDS})(?:-?(?:{_MODEL_WORDS}|code|mini|pro|flash|\d[\d.]*+[a-z]?+)|-[a-z]){{0,8}}"
+)
 _ANONYMOUS = re.compile(r"person(?:-\d{1,6})?|human|unknown")
 _REFUSALS_SHOWN = 10
 
@@ -49,7 +53,7 @@ class Label:
     def made_by(self) -> Literal["person", "model", "unknown"]:
         if self.labelled_by == UNKNOWN:
             return "unknown"
-        return "model" if _MENTIONS_MODEL.search(self.labelled_by.lower()) else "person"
+        return "model" if _MODEL_ID.fullmatch(without_name(self.labelled_by)) else "person"
 
     @property
     def answer(self) -> "Label":
@@ -71,7 +75,7 @@ def without_name(labelled_by: str) -> str:
     value = re.sub(r"[\s_:/]+", "-", labelled_by.strip().lower())
     if value in _EMPTY:
         return UNKNOWN
-    if _ANONYMOUS.fullmatch(value) or (len(value) <= 40 and _MODEL_ID.fullmatch(value)):
+    if _ANONYMOUS.fullmatch(value) or _MODEL_ID.fullmatch(value):
         return value
     return "model" if _MENTIONS_MODEL.search(value) else PERSON
 

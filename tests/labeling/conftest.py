@@ -1,0 +1,26 @@
+import pytest
+
+from rework.labeling.example import add_example
+from rework.study import Study
+from tests.labeling.studies import copy_of, marked_up_log, study_of
+
+
+@pytest.fixture(scope="session")
+def example_template(tmp_path_factory):
+    study = Study.create(tmp_path_factory.mktemp("example"), is_example=True)
+    add_example(study)
+    return study
+
+
+@pytest.fixture
+def example(example_template, tmp_path, monkeypatch):
+    """The example study, unlabelled, as the current folder."""
+    study = copy_of(example_template, tmp_path / "example")
+    monkeypatch.chdir(study.root)
+    return study
+
+
+@pytest.fixture(scope="session")
+def marked_up(tmp_path_factory):
+    """A study of one session that is full of markup. Tests share it, so none may label it."""
+    return study_of(tmp_path_factory.mktemp("marked-up"), marked_up_log())

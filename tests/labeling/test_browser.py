@@ -1,0 +1,99 @@
+"""The labeling notebook in real JupyterLab."""
+
+import json
+
+import pytest
+
+from rework.labeling.example import example_logs
+from rework.labeling.lab import NOTEBOOK
+from rework.store.labels import read_labels, read_notes
+from tests.labeling.jupyterlab import browser_page, running_lab, start_labeler, wait_until
+from tests.labeling.studies import SECRET, marked_up_log, study_of
+
+pytestmark = pytest.mark.browser
+
+
+def write_json(path, value):
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps(value), encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """For a user who has Jupyter save widget state, and whose own python3 kernel is no use."""
+    home = tmp_path_factory.mktemp("lab")
+    settings = home / ".jupyter/lab/user-settings"
+    widgets = settings / "@jupyter-widgets/jupyterlab-manager/plugin.jupyterlab-settings"
+    write_json(widgets, {"saveState": True})
+    kernel = {"argv": ["false"], "display_name": "Another Python", "language": "python"}
+    write_json(home / ".local/share/jupyter/kernels/python3/kernel.json", kernel)
+    study = study_of(home, *example_logs(), marked_up_log())
+    with running_lab(study, home) as url, browser_page() as page:
+        page.goto(url)
+        start_labeler(page)
+        yield study, page
+
+
+def search(page, query):
+    page.keyboard.press("/")
+    page.keyboard.type(query)
+    page.keyboard.press("Enter")
+    page.get_by_text(f"Match 1 of 1 for “{query}”").wait_for()
+
+
+def test_a_click_is_on_disk_and_outlasts_a_reload(lab):
+    study, page = lab
+    before = read_labels(study)
+    first = page.locator(".rw-id").inner_text()
+    page.get_by_role("button", name="Normal (n)").click()
+    page.get_by_text("as normal.").wait_for()
+    second = page.locator(".rw-id").inner_text()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.reload()
+    start_labeler(page)
+    assert page.locator(".rw-id").inner_text() == second != first
+    assert read_labels(study).keys() - before.keys() == {first}
+    assert read_labels(study)[first].label == "normal"
+
+
+def test_rework_takes_two_clicks_on_any_prompt(lab):
+    study, page = lab
+    search(page, "canal")
+    page.locator(".rw-row", has_text="My walk along").get_by_text("Surfaced here").click()
+    page.locator(".rw-row", has_text="Add total ascent").get_by_text("Cause", exact=True).click()
+    page.get_by_text("as rework").wait_for()
+    label = read_labels(study)["invented-07"]
+    assert (label.cause_line, label.discovery_line) == (2, 54)
+
+
+def test_keys_reach_the_labeler_and_not_the_notebook(lab):
+    study, page = lab
+    cells = page.locator(".jp-Cell").count()
+    search(page, "budgets")
+    page.keyboard.press("Space")
+    page.locator(".rw-open").get_by_text("Each category shows a bar").wait_for()
+    page.keyboard.press("x")  # JupyterLab's own key for cutting a cell.
+    page.get_by_text("as exclude.").wait_for()
+    assert read_labels(study)["invented-11"].label == "exclude"
+    assert page.locator(".jp-Cell").count() == cells
+
+
+def test_log_text_stays_text_and_stays_out_of_the_saved_notebook(lab):
+    study, page = lab
+    search(page, "strong")
+    page.keyboard.type("tcanary\n")
+    page.get_by_text("The note is saved").wait_for()
+    page.keyboard.press("Space")
+    shown = page.locator(".rw-open").inner_text()
+    assert "**strong** $$x^2$$ [link](other.html)" in shown
+    assert "<script>" in shown
+    assert SECRET not in page.content()
+    assert page.locator(".rw-page :is(img, script, a, i, u, strong, mjx-container)").count() == 0
+    assert read_notes(study) == {"marked-up": "canary"}
+
+    path = study.notebooks / NOTEBOOK
+    written = path.stat().st_mtime_ns
+    page.locator('[data-command="docmanager:save"]').first.click()
+    wait_until(lambda: path.stat().st_mtime_ns != written and path.read_bytes().endswith(b"}\n"))
+    saved = path.read_text(encoding="utf-8")
+    assert not any(text in saved for text in ("canary", "strong", "Print this", "widget"))

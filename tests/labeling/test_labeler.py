@@ -1,0 +1,199 @@
+import pytest
+
+from rework.errors import ReworkError
+from rework.labeling.labeler import Labeler
+from rework.labeling.queue import Progress, seeded_order
+from rework.logs.invented import InventedLog
+from rework.store.labels import Label, labels_path, read_labels, read_notes, save_labels
+from tests.labeling.studies import study_of
+
+
+def current(labeler):
+    return labeler.digest.session.session_id
+
+
+def press(labeler, keys):
+    for key in keys.split():
+        labeler.press(key)
+
+
+@pytest.fixture
+def labeler(example):
+    return Labeler(example)
+
+
+@pytest.fixture
+def on_redis(labeler):
+    """Prompts at lines 1, 35, 64 ("revert all…") and 95, and a revert command at 66."""
+    labeler.search("redis")
+    return labeler
+
+
+@pytest.mark.parametrize(("key", "label"), [("n", "normal"), ("u", "unsure"), ("x", "exclude")])
+def test_one_action_labels_a_session_and_brings_the_next(labeler, key, label):
+    first = current(labeler)
+    labeler.press(key)
+    assert read_labels(labeler.study) == {first: Label(first, label, labelled_by="person")}
+    assert current(labeler) != first
+
+
+@pytest.mark.parametrize(
+    ("keys", "fields"),
+    [
+        ("1 enter", {"discovery_line": 64, "cause_line": 35}),
+        ("r enter enter", {"discovery_line": 64, "cause_line": 35}),
+        ("1 up enter", {"discovery_line": 64, "cause_line": 1}),
+        ("1 e", {"discovery_line": 64, "cause_is_earlier": True}),
+        ("1 c", {"discovery_line": 64}),
+        ("r end enter c", {"discovery_line": 95}),
+        ("1 f d m i i c", {"discovery_line": 64, "kind": "direction"}),
+        ("1 escape down r enter c", {"discovery_line": 66}),
+    ],
+)
+def test_rework_takes_a_discovery_point_and_a_cause(on_redis, keys, fields):
+    press(on_redis, keys)
+    expected = Label("invented-03", "rework", labelled_by="person", **fields)
+    assert read_labels(on_redis.study) == {"invented-03": expected}
+
+
+def test_nothing_is_labelled_without_an_answer(on_redis):
+    press(on_redis, "enter space h down r enter f n escape 1 end enter escape escape s s b ?")
+    assert not labels_path(on_redis.study).exists()
+
+
+@pytest.mark.parametrize("line", [95, 66, 2])
+def test_a_cause_is_a_prompt_up_to_the_discovery(on_redis, line):
+    on_redis.choose(66)
+    with pytest.raises(ReworkError, match="The cause is a prompt"):
+        on_redis.choose(line)
+
+
+def test_back_shows_the_answer_and_lets_it_be_changed_or_removed(labeler):
+    first = current(labeler)
+    press(labeler, "n b")
+    assert "Labelled normal" in labeler.remarks
+    press(labeler, "u")
+    assert read_labels(labeler.study)[first].label == "unsure"
+    press(labeler, "b z")
+    assert read_labels(labeler.study) == {}
+
+
+def test_a_new_labeler_resumes_and_can_go_back(labeler):
+    order = labeler.queue.order
+    press(labeler, "n n s n")
+    resumed = Labeler(labeler.study)
+    assert current(resumed) == order[2]
+    resumed.press("b")
+    assert current(resumed) == order[1]
+
+
+def test_the_skipped_come_round_again(labeler):
+    order = labeler.queue.order
+    save_labels(labeler.study, [Label(id, "normal") for id in order[2:]])
+    press(labeler, "s n")
+    assert labeler.digest is None
+    assert "Still to label: 1." in labeler.ending[-1]
+    press(labeler, "s n")
+    assert "`rework run`" in labeler.ending[-1]
+
+
+def test_two_labelers_lose_nothing(example):
+    one, other = Labeler(example), Labeler(example)
+    order = one.queue.order
+    press(one, "n n")
+    other.press("x")
+    assert "labelled normal elsewhere" in other.message
+    assert read_labels(example)[order[0]].label == "normal"
+    press(other, "x u")  # It insists, then goes on past what the first has labelled.
+    labels = read_labels(example)
+    assert [labels[id].label for id in order[:3]] == ["exclude", "normal", "unsure"]
+
+
+def test_an_answer_that_cannot_be_saved_says_so_and_stays(labeler, monkeypatch):
+    def refuse(path, content):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    first = current(labeler)
+    monkeypatch.setattr("rework.store.labels.write_atomically", refuse)
+    labeler.press("n")
+    assert labeler.is_error
+    assert "Permission denied" in labeler.message
+    assert current(labeler) == first
+
+
+def test_a_note_is_private_and_labels_nothing(labeler):
+    labeler.set_note("=canary")
+    assert read_notes(labeler.study) == {current(labeler): "=canary"}
+    assert read_labels(labeler.study) == {}
+    press(labeler, "n b")
+    assert labeler.note == "=canary"
+    assert b"canary" not in labels_path(labeler.study).read_bytes()
+
+
+def test_search_finds_sessions_and_returns_to_the_queue(labeler):
+    first = current(labeler)
+    save_labels(labeler.study, [Label("invented-12", "unsure")])
+    for query, numbers in {
+        "REDIS photos": [3],
+        "trail-log": [6, 7, 8, 9],
+        "Allergens.tsx": [5],
+        "カテゴリ": [10],
+        "2026-01-05": [1, 2],
+        "label:unsure": [12],
+    }.items():
+        labeler.search(query)
+        assert sorted(labeler.queue.order) == [f"invented-{n:02}" for n in numbers]
+    with pytest.raises(ReworkError, match="No session matches"):
+        labeler.search("%' or 1=1 --")
+    labeler.press("escape")
+    assert current(labeler) == first
+
+
+def test_the_second_pass_is_blind_and_ends_with_kappa(example):
+    first = [Label("invented-01", "unsure"), Label("invented-02", "normal")]
+    save_labels(example, first, notes={"invented-01": "hint", "invented-02": "hint"})
+    labeler = Labeler(example, second_pass=True)
+    for _ in first:
+        assert (labeler.saved, labeler.note, labeler.progress.cohorts) == (None, "", {})
+        assert not any("kappa" in line for line in labeler.ending)
+        with pytest.raises(ReworkError):
+            labeler.search("label:unsure" if current(labeler) == "invented-01" else "label:normal")
+        labeler.press("u" if current(labeler) == "invented-01" else "n")
+    assert "The two passes agree on 2 of 2 sessions; kappa 1.00." in labeler.ending
+    assert list(read_labels(example).values()) == first
+
+
+def test_the_queue_holds_every_eligible_session_with_a_trace_or_without(labeler):
+    flags = []
+    while labeler.digest:
+        flags.append(labeler.digest.flagged)
+        labeler.press("s")
+    assert len(flags) == 12
+    assert set(flags) == {True, False}
+
+
+def test_an_ineligible_session_is_not_queued_but_can_be_found(tmp_path):
+    labeler = Labeler(study_of(tmp_path, InventedLog().prompt("A short question").say("Yes")))
+    assert labeler.question == "No session is eligible."
+    labeler.search("short")
+    assert labeler.remarks[-1].startswith("Not eligible")
+
+
+def test_the_order_depends_on_the_seed_alone_and_outlasts_an_ingest():
+    ids = [f"session-{n}" for n in range(40)]
+    order = seeded_order(ids, seed=1)
+    assert order == seeded_order(reversed(ids), seed=1)
+    assert order == [id for id in seeded_order([*ids, "new"], seed=1) if id != "new"]
+    assert order not in (ids, sorted(ids), seeded_order(ids, 2), seeded_order(ids, 1, True))
+
+
+@pytest.mark.parametrize(
+    ("rework", "normal", "outlook"),
+    [(0, 0, "5 more rework and 10 more normal"), (5, 9, "1 more normal"), (20, 10, "±20 points")],
+)
+def test_progress_says_what_is_missing(rework, normal, outlook):
+    answers = ["rework"] * rework + ["normal"] * normal + ["unsure"]
+    labels = {str(n): Label(str(n), answer) for n, answer in enumerate(answers)}
+    queued = list(labels)
+    labels["ineligible"] = Label("ineligible", "normal")
+    assert outlook in Progress.of(queued, labels, {"rework": 5, "normal": 10}).outlook

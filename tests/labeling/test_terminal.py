@@ -1,0 +1,83 @@
+"""`rework label` through a real pseudo-terminal."""
+
+import io
+import os
+import sys
+from contextlib import contextmanager
+
+import pexpect
+import pytest
+from prompt_toolkit.application import create_app_session
+from prompt_toolkit.input import DummyInput
+from prompt_toolkit.output import DummyOutput
+
+from rework.labeling.labeler import Labeler
+from rework.labeling.terminal import Terminal
+from rework.store.labels import Label, read_labels, read_notes
+from tests.labeling.jupyterlab import PATIENCE
+from tests.labeling.studies import SECRET
+
+UP = "\x1b[A"
+REDRAW = "\x0c"
+
+
+@contextmanager
+def terminal(study):
+    variables = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "PYTHONUTF8": "1"}
+    with pexpect.spawn(
+        sys.executable, ["-m", "rework", "label"], cwd=study.root, env=variables,
+        encoding="utf-8", timeout=PATIENCE, dimensions=(40, 100),
+    ) as child:  # fmt: skip
+        child.logfile_read = io.StringIO()
+        child.expect_exact("done again?")
+        yield child
+        child.expect(pexpect.EOF)
+    assert child.exitstatus == 0
+
+
+def type_until(child, keys, text):
+    """Only changed cells are sent to a terminal, so ask for the whole screen."""
+    child.send(keys + REDRAW)
+    child.expect_exact(text)
+
+
+def test_sessions_are_labelled_by_keys(example):
+    first = Labeler(example).queue.current
+    with terminal(example) as child:
+        child.send("\x1b[200~n\x1b[201~")  # A paste is no answer,
+        type_until(child, "unnn", "1 of 12 labelled")  # nor is a key typed ahead.
+        type_until(child, "/redis\r", "Match 1 of 1")
+        type_until(child, "t=a note\r", "note is saved")
+        type_until(child, "g95\rr\r", "Which prompt launched")
+        type_until(child, f"g64\r{UP}d\r", "2 of 12 labelled")
+        child.send("q")
+        child.expect_exact("Still to label: 10.")
+    rework = Label("invented-03", "rework", "direction", None, 35, False, 95, "person")
+    unsure = Label(first, "unsure", labelled_by="person")
+    assert read_labels(example) == {first: unsure, "invented-03": rework}
+    assert read_notes(example) == {"invented-03": "=a note"}
+
+
+def test_log_text_is_only_ever_text_in_the_terminal(marked_up):
+    with terminal(marked_up) as child:
+        type_until(child, " ", "agent")
+        child.sendintr()
+    shown = child.logfile_read.getvalue()
+    assert "[bold red]rich[/]" in shown
+    assert not any(part in shown for part in (SECRET[4:16], "\x1b]0;title", "\u202e"))
+    assert read_labels(marked_up) == {}
+
+
+@pytest.mark.parametrize(("width", "height"), [(80, 24), (40, 14), (120, 50)])
+def test_the_screen_fits_and_shows_the_cursor_and_the_answers(example, width, height):
+    labeler = Labeler(example)
+    labeler.search("カテゴリ")
+    with create_app_session(DummyInput(), DummyOutput()):
+        view = Terminal(labeler)
+    for key in ("space", "end", "home", "1"):
+        labeler.press(key)
+        lines = view.lines(width, height)
+        assert len(lines) == height
+        assert max(line.cell_len for line in lines) <= width
+        assert any(line.plain.startswith(">") for line in lines)
+        assert any(f"[{labeler.choices()[0].key}]" in line.plain for line in lines)

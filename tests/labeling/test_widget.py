@@ -1,0 +1,78 @@
+import json
+from html.parser import HTMLParser
+
+import pytest
+from ipywidgets.embed import dependency_state
+
+from rework.labeling import label_sessions, page
+from rework.labeling.labeler import Labeler
+from rework.labeling.widget import SETTLE_SECONDS, LabelerWidget
+from rework.store.labels import read_labels, read_notes
+from tests.labeling.studies import SECRET
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("rework.labeling.widget.monotonic", lambda: now[0])
+    return now
+
+
+def click(widget, caption):
+    (button,) = (
+        button
+        for button in widget.buttons
+        if button.description.startswith(caption) and button.layout.display != "none"
+    )
+    button.click()
+
+
+def send(widget, **message):
+    widget.sheet._handle_custom_msg({"turn": widget.labeler.turn} | message, [])
+
+
+def test_buttons_and_boxes_label_a_session(example, clock):
+    widget = label_sessions()
+    widget.search.value = "redis"
+    widget.note.value = "the cache"
+    send(widget, action="choose", line=95)
+    click(widget, "major")
+    click(widget, "Earlier session")
+    label = read_labels(example)["invented-03"]
+    assert (label.discovery_line, label.cause_is_earlier, label.size) == (95, True, "major")
+    assert read_notes(example) == {"invented-03": "the cache"}
+    assert (widget.note.value, widget.search.value) == ("", "")
+    assert "1 of 12 labelled" in widget.status.value
+
+
+def test_a_double_click_or_a_stale_key_answers_once(example, clock):
+    widget = label_sessions()
+    turn = widget.labeler.turn
+    click(widget, "Normal")
+    click(widget, "Normal")
+    send(widget, action="key", key="n", turn=turn)
+    assert len(read_labels(example)) == 1
+    clock[0] += SETTLE_SECONDS
+    click(widget, "Normal")
+    assert len(read_labels(example)) == 2
+
+
+def test_log_text_is_only_ever_text_in_the_page(marked_up):
+    labeler = Labeler(marked_up)
+    for moment in labeler.digest.timeline:
+        labeler.selection.open(moment.line)
+    tags, words, parser = set(), [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.add(tag)
+    parser.handle_data = words.append
+    parser.feed(html := page.page(labeler))
+    assert tags == {"div", "span", "b", "small", "kbd", "mark", "button"}
+    assert "<script>document.title=1</script>" in "".join(words)
+    assert not any(part in html for part in (SECRET[4:16], "\x1b", "\u202e"))
+
+
+def test_no_log_text_is_in_what_jupyter_could_save(marked_up):
+    widget = LabelerWidget(Labeler(marked_up))
+    saved = json.dumps([dependency_state(widget), widget._repr_mimebundle_()])
+    assert "Normal (n)" in saved
+    assert "Print this" in page.page(widget.labeler)
+    assert not any(text in saved for text in ("Print this", "shop", "page.py", "marked-up"))
