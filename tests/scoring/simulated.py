@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 
 from rework.registration.rules import Acceptance, Analysis, Cohorts, Registration, Rule
+from rework.scoring.controls import control_test, disjoint_sets, in_sets
+from rework.scoring.estimates import fisher_p, share
 
 SCHEMA = {
     "session_id": pl.String,
@@ -78,3 +80,15 @@ def simulate(seed, alerts, size=150, contributors=1):
             for n, c, a, e, p in zip(*columns, strict=True)
         )
     )
+
+
+def p_values(sessions, seed):
+    """Of the registered test, and of its check on disjoint sets."""
+    disjoint = in_sets(sessions, disjoint_sets(sessions, seed))
+    return [control_test(frame, seed, 399)["p"] for frame in (sessions, disjoint)]
+
+
+def naive_p(sessions):
+    """Fisher's test of alerts anywhere in a session, which length fools."""
+    alerts = (sessions.filter(cohort=cohort)["alert_step"] for cohort in ("rework", "normal"))
+    return fisher_p(*(share(steps.count(), len(steps)) for steps in alerts))

@@ -17,8 +17,7 @@ from rework.scoring.controls import (
     in_sets,
     risk_sets,
 )
-from rework.scoring.estimates import fisher_p, share
-from tests.scoring.simulated import session, simulate, table
+from tests.scoring.simulated import naive_p, p_values, session, simulate, table
 
 CASE = session(50, cut=20, alert=10)
 
@@ -111,17 +110,6 @@ def test_with_a_fixed_exposure_it_is_the_stratified_log_rank_test():
         strata=sessions["contributor"].to_numpy(),
     )
     assert sets.excess.sum() ** 2 / variance == pytest.approx(expected)
-
-
-def p_values(sessions, seed):
-    disjoint = in_sets(sessions, disjoint_sets(sessions, seed))
-    return [control_test(frame, seed, 399)["p"] for frame in (sessions, disjoint)]
-
-
-def naive_p(sessions):
-    """Fisher's test of alerts anywhere in a session, which length fools."""
-    alerts = (sessions.filter(cohort=cohort)["alert_step"] for cohort in ("rework", "normal"))
-    return fisher_p(*(share(steps.count(), len(steps)) for steps in alerts))
 
 
 @pytest.mark.parametrize(

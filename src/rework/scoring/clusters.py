@@ -11,6 +11,7 @@ from rework.scoring.verdict import Counts, rates
 
 ROUGH_BELOW = 10
 UNITS: tuple[Unit, ...] = ("contributor", "project", "week")
+_PICKS_AT_ONCE = 100_000
 COUNTS = {
     "caught": pl.col("is_caught").sum(),
     "rework": (pl.col("cohort") == "rework").sum(),
@@ -77,8 +78,12 @@ def clustered(sessions: pl.DataFrame, registration: Registration) -> Clustered |
 def _resampled(table: Floats, analysis: Analysis) -> Floats:
     """The column sums of each resample of the table's rows."""
     draws, clusters = Draws(analysis.seed), len(table)
-    picks = ((draws.uniform(clusters) * clusters).astype(int) for _ in range(analysis.resamples))
-    return np.array([table[pick].sum(axis=0) for pick in picks])
+    batch = max(1, _PICKS_AT_ONCE // clusters)
+    sums = []
+    for done in range(0, analysis.resamples, batch):
+        picks = draws.uniform(min(batch, analysis.resamples - done) * clusters) * clusters
+        sums.append(table[picks.astype(int).reshape(-1, clusters)].sum(axis=1))
+    return np.concatenate(sums)
 
 
 def _ratio_estimate(

@@ -47,20 +47,20 @@ def spread(values: Iterable[float], confidence: float = 0.95) -> Spread:
     ordered = np.sort(np.fromiter(values, dtype=np.float64))
     size = len(ordered)
     rank = int(np.sum(bdtr(np.arange(size // 2), size, 0.5) <= (1 - confidence) / 2))
-
-    def quantile(level: float) -> float | None:
-        return rounded(np.quantile(ordered, level)) if size else None
-
+    quantiles: Sequence[float | None] = [None] * 5
+    if size:
+        quantiles = [rounded(value) for value in np.quantile(ordered, [0, 0.25, 0.5, 0.75, 1])]
+    minimum, lower_quartile, median, upper_quartile, maximum = quantiles
     return Spread(
         sessions=size,
         total=rounded(ordered.sum()),
-        median=quantile(0.5),
+        median=median,
         low=rounded(ordered[rank - 1]) if rank else None,
         high=rounded(ordered[-rank]) if rank else None,
-        minimum=quantile(0),
-        lower_quartile=quantile(0.25),
-        upper_quartile=quantile(0.75),
-        maximum=quantile(1),
+        minimum=minimum,
+        lower_quartile=lower_quartile,
+        upper_quartile=upper_quartile,
+        maximum=maximum,
     )
 
 
