@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 from textwrap import shorten
+from urllib.parse import quote
 
 from rework.text import printable
 
@@ -62,8 +63,13 @@ def bullets(items: Iterable[str | Block]) -> Block:
     return element("ul", rows) if rows else Block()
 
 
+def folded(summary: str, content: Block) -> Block:
+    """Detail that a reader can open."""
+    return element("details", element("summary", summary), content)
+
+
 def link(text: str, href: str) -> Block:
-    return element("a", text, href=href)
+    return element("a", text, href=quote(href))
 
 
 def code(text: str) -> Block:
@@ -76,7 +82,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], caption: str 
     if not cells:
         return Block()
     kinds = [
-        {"class": "figures"} if index and all(map(_is_figure, column)) else {}
+        {"class": "figures"}
+        if all(map(_is_figure, column)) and (index or _is_count(column))
+        else {}
         for index, column in enumerate(zip(*cells, strict=True))
     ]
 
@@ -94,6 +102,10 @@ def _is_figure(cell: object) -> bool:
     if isinstance(cell, str):
         return len(cell) < 28 and cell[:1] in "0123456789<+−–"
     return cell is None or isinstance(cell, int | float)
+
+
+def _is_count(column: Sequence[object]) -> bool:
+    return all(type(cell) is int for cell in column)
 
 
 def _grouped(cell: object) -> object:

@@ -68,8 +68,18 @@ def as_svg(figure: Figure) -> str:
     return svg.replace("'DejaVu Sans'", FONTS)
 
 
-def picture(figure: Figure, alt: str, caption: str = "") -> Block:
-    """A figure as a block. `alt` says what it shows to someone who cannot see it."""
-    source = b64encode(as_svg(figure).encode()).decode()
-    image = Block(f'<img alt="{as_html(alt)}" src="data:image/svg+xml;base64,{source}">')
+def picture(figure: Figure, alt: str, caption: str = "", *, phone_width: float = 0) -> Block:
+    """A figure as a block. `alt` says what it shows to someone who cannot see it.
+
+    With `phone_width`, in inches, a narrow screen gets the figure laid out again, not shrunk.
+    """
+    image = Block(f'<img alt="{as_html(alt)}" src="{_address(figure)}">')
+    if phone_width:
+        figure.set_figwidth(phone_width)
+        narrow = Block(f'<source media="(max-width: 36rem)" srcset="{_address(figure)}">')
+        image = element("picture", narrow, image)
     return element("figure", image, element("figcaption", caption) if caption else Block())
+
+
+def _address(figure: Figure) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(as_svg(figure).encode()).decode()}"

@@ -1,0 +1,37 @@
+"""`rework run`: the reports."""
+
+import click
+
+from rework.cli.output import say, warn
+
+
+@click.command()
+@click.option(
+    "--registration", metavar="DIR", help="The one to lead with; the first frozen one by default."
+)
+@click.option(
+    "--exploratory", is_flag=True, help="Score before a freeze. This is recorded and disclosed."
+)
+def command(registration: str | None, exploratory: bool) -> None:
+    """Execute the notebooks and write reports/, with index.html."""
+    from rework.reporting.gathering import gather
+    from rework.reporting.notebooks import public_notebooks
+    from rework.reporting.sections import answer, status
+    from rework.reporting.site import write_reports
+    from rework.store.bundle import refresh_tables
+    from rework.study import Study
+
+    study = Study.find()
+    notebooks = public_notebooks(study, warn)
+    refresh_tables(study)
+    gathered = gather(study, registration, exploratory=exploratory)
+    index = write_reports(gathered, notebooks, warn)
+    main = gathered[0]
+    say(f"{answer.QUESTION} {answer.headline(main)}")
+    if results := main.findings:
+        say(f"This is {results['status']}; the sessions are {results['labels']['description']}.")
+        for reason in results["reasons"]:
+            say(f"  - {reason}")
+    for lack, mend in status.lacks(main):
+        say(f"{lack} Run `{mend}`.")
+    say(f"Open {index}")

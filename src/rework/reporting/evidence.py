@@ -1,0 +1,43 @@
+"""All that the pages say of one registration. It holds no text, name or path from any log."""
+
+from dataclasses import dataclass, field
+
+from rework.registration.rules import Registration, Rule
+from rework.scoring.frames import Scoring
+from rework.scoring.shape import Cost, Funnel, Labels, Results, RuleResult
+
+
+@dataclass(frozen=True)
+class Evidence:
+    scoring: Scoring
+    results: Results | None  # None while a draft's values are withheld.
+    funnel: Funnel  # This and the next four need no metric value.
+    labels: Labels
+    cost: Cost
+    totals: dict[str, int]  # The columns of sql/totals.sql.
+    labels_needed: str
+    # A later registration, scored on nothing but the sessions that its rules were chosen on.
+    is_untested: bool
+    published: Results | None  # For comparison, in any study but the published one.
+    pages: dict[str, str] = field(default_factory=dict)  # By rule name, once pages are written.
+
+    @property
+    def registration(self) -> Registration:
+        return self.scoring.registration
+
+    @property
+    def findings(self) -> Results | None:
+        """The results, if any session was scored."""
+        return self.results if self.funnel["scored"] else None
+
+    @property
+    def plan_page(self) -> str:
+        return f"plan-{self.registration.name}.html"
+
+    def rule(self, name: str) -> Rule | None:
+        return next((rule for rule in self.registration.rules if rule.name == name), None)
+
+
+def result_of(results: Results | None, name: str) -> RuleResult | None:
+    rules = results["metrics"] if results else []
+    return next((rule for rule in rules if rule["name"] == name), None)

@@ -1,0 +1,1 @@
+"""The figures. Each takes plain results and returns a matplotlib figure."""

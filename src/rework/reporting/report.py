@@ -1,0 +1,158 @@
+"""What notebooks call. People keep their copies for ever, so these names must keep working."""
+
+import os
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from rework.reporting.blocks import Block, joined, paragraph
+from rework.reporting.evidence import Evidence, result_of
+from rework.reporting.sections import answer, checks, cost, logs, rule, status, trail, verdict
+from rework.scoring.shape import Results, RuleResult
+from rework.study import Study
+
+# `rework run` scores once, and names here a temporary file that it wrote for its own kernels.
+SHARED_EVIDENCE = "REWORK_SHARED_EVIDENCE"
+
+
+class Report:
+    """The study that holds the current folder. Each method gives a section to show.
+
+    `registration` is a name, number or folder; the default is that of `rework run`. `exploratory`
+    shows a draft's values, which is recorded and disclosed.
+    """
+
+    def __init__(self, registration: Path | str | None = None, *, exploratory: bool = False):
+        shared = os.environ.get(SHARED_EVIDENCE)
+        if shared and registration is None and not exploratory:
+            gathered: list[Evidence] = pickle.loads(Path(shared).read_bytes())
+        else:
+            from rework.reporting.gathering import gather  # It loads DuckDB and SciPy.
+
+            gathered = gather(Study.find(), registration, exploratory=exploratory)
+        self._main, *self._others = gathered
+
+    @property
+    def results(self) -> Results | None:
+        """What `reports/results.json` holds. None before a freeze."""
+        return self._main.results
+
+    @property
+    def sessions(self) -> pl.DataFrame:
+        """One row per session, with its label and cohort. Names and projects are hashed."""
+        return self._main.scoring.sessions
+
+    @property
+    def scores(self) -> pl.DataFrame:
+        """One row per score. Empty before a freeze."""
+        return self._main.scoring.scores
+
+    @property
+    def outcomes(self) -> pl.DataFrame:
+        """One row per rule and labelled session. Empty before a freeze."""
+        return self._main.scoring.outcomes
+
+    def status(self) -> Block:
+        """Draft, exploratory or confirmatory, and why."""
+        return status.status(self._main)
+
+    def logs(self) -> Block:
+        return logs.contents(self._main)
+
+    def funnel(self) -> Block:
+        return logs.funnel(self._main)
+
+    def labels(self) -> Block:
+        return logs.labels(self._main)
+
+    def lengths(self) -> Block:
+        return logs.lengths(self._main)
+
+    def feasibility(self) -> Block:
+        return logs.feasibility(self._main)
+
+    def rule(self, name: str) -> "RuleReport":
+        """A rule of this registration, or else of another that is frozen."""
+        holders = (one for one in (self._main, *self._others) if one.rule(name))
+        return RuleReport(next(holders, self._main), name)
+
+    def answer(self) -> Block:
+        return answer.answer(self._main) + answer.answer_picture(self._main)
+
+    def decisions(self) -> Block:
+        return paragraph(answer.criterion(self._main)) + self._section(verdict.decisions)
+
+    def against_length(self) -> Block:
+        return self._section(verdict.against_length)
+
+    def after_freeze(self) -> Block:
+        return self._section(verdict.strongest_cohort)
+
+    def other_studies(self) -> Block:
+        return self._section(verdict.other_studies)
+
+    def comparators(self) -> Block:
+        return self._section(verdict.comparators)
+
+    def other_registrations(self) -> Block:
+        none = paragraph("No other registration is frozen.", kind="aside")
+        return joined(map(verdict.further_registration, self._others)) or none
+
+    def audit_trail(self) -> Block:
+        return trail.audit_trail(self._main)
+
+    def cost(self, by: cost.Grouping | None = None) -> Block:
+        """In all, or by "project", "model" or "month"."""
+        return cost.cost_by(self._main, by) if by else cost.cost(self._main)
+
+    def tools(self) -> Block:
+        return cost.tools(self._main)
+
+    def _section(self, section: Callable[[Evidence, Results], Block]) -> Block:
+        results = self._main.findings
+        return section(self._main, results) if results else status.not_shown(self._main)
+
+
+class RuleReport:
+    """One rule. If the study has none of this name, each section says so."""
+
+    def __init__(self, evidence: Evidence, name: str) -> None:
+        self._evidence, self._name = evidence, name
+
+    def status(self) -> Block:
+        return status.status(self._evidence)
+
+    def definition(self) -> Block:
+        found = self._evidence.rule(self._name)
+        return rule.definition(self._evidence, found) if found else self._unknown()
+
+    def result(self) -> Block:
+        lacks = Block() if self._evidence.findings else status.missing(self._evidence)
+        return self._section(rule.outcomes) + lacks
+
+    def trajectories(self) -> Block:
+        return self._section(rule.trajectories)
+
+    def against_length(self) -> Block:
+        return self._section(checks.against_length)
+
+    def across_people(self) -> Block:
+        return self._section(checks.across_people)
+
+    def subgroups(self) -> Block:
+        return self._section(checks.subgroups)
+
+    def sweep(self) -> Block:
+        return self._section(rule.sweep)
+
+    def _section(self, section: Callable[[Evidence, Results, RuleResult], Block]) -> Block:
+        results = self._evidence.findings
+        if results and (result := result_of(results, self._name)):
+            return section(self._evidence, results, result)
+        is_known = self._evidence.rule(self._name)
+        return status.not_shown(self._evidence) if is_known else self._unknown()
+
+    def _unknown(self) -> Block:
+        return paragraph(f"No registration in this report has a rule {self._name}.", kind="aside")

@@ -1,0 +1,1 @@
+"""The parts of the pages: computed sentences, tables and figures, as blocks."""

@@ -1,0 +1,194 @@
+"""Whether a rule's result is more than length, and whether it holds for others."""
+
+from rework.reporting.blocks import Block, folded, joined, paragraph, table
+from rework.reporting.evidence import Evidence, result_of
+from rework.reporting.figures.shares import Row, forest
+from rework.reporting.style import picture
+from rework.reporting.wording import (
+    amount,
+    capitalized,
+    counted,
+    fraction,
+    interval,
+    p_is,
+    p_value,
+    percent,
+    plural,
+    with_interval,
+)
+from rework.scoring.shape import Clustered, ControlTest, Rates, Results, RuleResult
+
+MOST_CONTRIBUTORS = 30
+SUBGROUPS = {
+    "began_after_freeze": "Began after the freeze",
+    "unseen": "Not seen before the freeze",
+    "direction": "Rework of direction",
+    "defect": "Rework of a defect",
+    "major": "Major rework",
+    "minor": "Minor rework",
+    "without_earlier_cause": "Without earlier-session causes",
+    "earlier_cause": "Earlier-session causes, counting any early alert",
+    "without_early_ends": "Without logs that may end early",
+    "declared_scope": "Scope declared",
+    "inferred_scope": "Scope inferred",
+    "sensitivity": "However few the prompts (sensitivity cohort)",
+}
+
+
+def against_length(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
+    controls, comparison = rule["controls"], rule["against_clock"]
+    if comparison is None:
+        return paragraph("These comparisons need sessions in both cohorts.", kind="aside")
+    clock, test = comparison["clock"], controls["same_step"]
+    against_clock = paragraph(
+        f"A clock that simply alerts at step {clock['step']:,} raises no more false alerts "
+        f"({clock['false_alerts']['count']:,} against the rule's "
+        f"{rule['false_alerts']['count']:,}) and catches {counted(clock['caught'], 'session')}, "
+        f"against the rule's {rule['caught']['count']:,}.",
+        f"The rule alone caught {comparison['only_rule']:,}, and the clock alone "
+        f"{comparison['only_clock']:,} ({p_is(comparison['p'])} that favours the rule).",
+    )
+    if not test["cases"]:
+        return against_clock + paragraph("No rework session has a control cut at the same step.")
+    against_controls = paragraph(
+        f"By its discovery the rule had alerted in {test['alerted']:,} of "
+        f"{plural(test['cases'], 'case')}. The same contributors' other sessions, cut at the same "
+        f"step, lead one to expect {amount(test['expected'])}.",
+        f"That is {'' if controls['passed'] else 'not '}more than chance explains "
+        f"({p_is(controls['p_holm'])} after Holm's correction).",
+    )
+    rows = (
+        _test_row("Same step (the registered test)", test),
+        _test_row("No session used twice", controls["disjoint"]),
+        _test_row("Same hand-over", controls["same_hand_over"]),
+    )
+    caption = (
+        "A case is a rework session with an edit before discovery and at least one control; "
+        "controls have edited something too. One-sided permutation tests within contributors, "
+        "before correction. Fisher's exact test, which ignores length and so supports no claim, "
+        f"gives {p_is(rule['fisher_p'])}."
+    )
+    header = ("Controls", "Cases", "Alerted", "Expected", "p")
+    return against_clock + against_controls + table(header, rows, caption)
+
+
+def _test_row(name: str, test: ControlTest) -> tuple[object, ...]:
+    return name, test["cases"], test["alerted"], f"{test['expected']:.1f}", p_value(test["p"])
+
+
+def other_studies(evidence: Evidence, results: Results, name: str) -> list[Row]:
+    """What the earlier study and the published one found for a rule of this name."""
+    rows = [
+        Row("the earlier study", earlier["caught"], earlier["false_alerts"], "reference")
+        for earlier in results["earlier_study"]
+        if earlier["name"] == name and earlier["caught"]
+    ]
+    if rule := result_of(evidence.published, name):
+        rows.append(Row("the published study", rule["caught"], rule["false_alerts"], "reference"))
+    return rows
+
+
+def published_note(evidence: Evidence) -> str:
+    if not (published := evidence.published):
+        return ""
+    return (
+        f"The published study is {published['status']}, and its sessions are "
+        f"{published['labels']['description']}."
+    )
+
+
+def contributor_forest(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
+    def size(rates: Rates) -> int:
+        return rates["caught"]["of"] + rates["false_alerts"]["of"]
+
+    contributors = sorted(rule["by_contributor"], key=size, reverse=True)
+    drawn = contributors[:MOST_CONTRIBUTORS] if len(contributors) > 1 else []
+    rows = [
+        *(Row(one["name"], one["caught"], one["false_alerts"]) for one in drawn),
+        Row("this study", rule["caught"], rule["false_alerts"], "pooled"),
+        *other_studies(evidence, results, rule["name"]),
+    ]
+    caption = [
+        f"{rule['title']} by contributor, largest first, with exact "
+        f"{percent(results['confidence'])} intervals."
+        if drawn
+        else f"{rule['title']}, with exact {percent(results['confidence'])} intervals.",
+        f"Only the largest {len(drawn)} of {len(contributors):,} are drawn."
+        * (len(contributors) > MOST_CONTRIBUTORS),
+        published_note(evidence) if result_of(evidence.published, rule["name"]) else "",
+    ]
+    alt = "Forest plot. " + "; ".join(
+        f"{row.name}: caught {fraction(row.caught)}, false alerts {fraction(row.false_alerts)}"
+        for row in rows
+    )
+    return picture(forest(rows, results["criterion"]), alt, " ".join(filter(None, caption)))
+
+
+def across_people(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
+    figure, clustered = contributor_forest(evidence, results, rule), rule["clustered"]
+    alone = "All sessions are one contributor's, so they say nothing about others."
+    if clustered is None:
+        return figure + paragraph(alone, "They also share one project and week.")
+    unit, left_out = clustered["unit"], clustered["left_out"]
+    rows = (
+        (one["name"], with_interval(one["caught"]), with_interval(one["false_alerts"]))
+        + (() if evidence.is_untested else (one["decision"],))
+        for one in left_out
+    )
+    header = ("Left out", "Caught", "False alerts", *["Decision"] * (not evidence.is_untested))
+    return joined([
+        figure,
+        paragraph(
+            alone * (unit != "contributor"),
+            _resampled(clustered),
+            "" if evidence.is_untested else _stability(clustered, rule),
+        ),
+        folded(f"The result with each {unit} left out", table(header, rows)),
+    ])  # fmt: skip
+
+
+def _resampled(clustered: Clustered) -> str:
+    excess = clustered["excess"]
+    return (
+        f"Resampling the {plural(clustered['clusters'], clustered['unit'])} gives "
+        f"{interval(clustered['caught'])} caught and {interval(clustered['false_alerts'])} false "
+        "alerts"
+        + f", and an excess of {interval(excess)} over the controls" * (excess["low"] is not None)
+        + ("; with so few, these intervals are rough." if clustered["is_rough"] else ".")
+    )
+
+
+def _stability(clustered: Clustered, rule: RuleResult) -> str:
+    unit, left_out = clustered["unit"], clustered["left_out"]
+    if rule["decision"] == "too few":
+        return ""
+    decisions = [one["decision"] for one in left_out]
+    accepted, too_few = decisions.count("accepted"), decisions.count("too few")
+    return (
+        f"With one {unit} left out at a time, the two shares meet the criterion in "
+        f"{accepted or 'none'} of the {len(left_out):,} results"
+        + (f"; {too_few} of them had too few sessions." if too_few else ".")
+    )
+
+
+def subgroups(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
+    rows = (
+        (
+            SUBGROUPS.get(name, capitalized(name)),
+            fraction(rates["caught"]), with_interval(rates["caught"]),
+            fraction(rates["false_alerts"]), with_interval(rates["false_alerts"]),
+        )
+        for name, rates in rule["subgroups"].items()
+        if rates["caught"]["of"] or (name in ("unseen", "began_after_freeze") and _has_any(rates))
+    )  # fmt: skip
+    caption = (
+        "Description only, with no test. Kind, size and cause divide the rework cohort alone. "
+        "Empty groups are left out."
+    )
+    header = ("Sessions", "Caught", "Share", "False alerts", "Share")
+    nothing = paragraph("No group holds a rework session.", kind="aside")
+    return table(header, rows, caption) or nothing
+
+
+def _has_any(rates: Rates) -> bool:
+    return bool(rates["caught"]["of"] or rates["false_alerts"]["of"])

@@ -1,0 +1,136 @@
+"""The logs: what was read, which sessions count, and whether a study is feasible."""
+
+import polars as pl
+
+from rework.reporting.blocks import Block, joined, paragraph, table
+from rework.reporting.evidence import Evidence
+from rework.reporting.figures import sessions as figures
+from rework.reporting.sections.status import missing
+from rework.reporting.style import picture
+from rework.reporting.wording import amount, capitalized, counted, listed, percent, plural
+
+CLIENTS = {"claude-code": "Claude Code", "codex": "Codex"}
+
+
+def contents(evidence: Evidence) -> Block:
+    sessions, totals = evidence.scoring.sessions, evidence.totals
+    if sessions.is_empty():
+        return missing(evidence)
+    days = sessions["started_on"].drop_nulls().sort()
+    clients = sessions["client"].value_counts().sort("client").iter_rows()
+    tokens = {
+        "Responses": "responses",
+        "Output tokens": "output_tokens",
+        "Uncached input": "input_tokens",
+        "Cache writes": "cache_creation_tokens",
+        "Cache reads": "cache_read_tokens",
+    }
+    return paragraph(
+        f"The study holds {plural(len(sessions), 'session')} "
+        f"({listed(f'{count:,} from {CLIENTS.get(name, name)}' for name, count in clients)}) of "
+        f"{plural(sessions['contributor'].n_unique(), 'contributor')} in "
+        f"{plural(sessions['project'].n_unique(), 'project')}"
+        f"{f', begun from {days[0]} to {days[-1]}' if len(days) else ''}.",
+        f"Subagents wrote {totals['subagent_logs']:,} of the {plural(totals['logs'], 'log')}"
+        + (f", {totals['orphan_logs']:,} with no session." if totals["orphan_logs"] else "."),
+        f"Of {plural(totals['lines'], 'line')}, {totals['damaged_lines'] or 'none'} could not be "
+        f"read as written, and {totals['unknown_records'] or 'none'} had an unknown type.",
+    ) + table(
+        list(tokens),
+        [[totals[column] for column in tokens.values()]],
+        "As the clients logged them, subagents included. What a fork copied counts once.",
+    )
+
+
+def funnel(evidence: Evidence) -> Block:
+    counts, cohorts = evidence.funnel, evidence.registration.cohorts
+    if not counts["found"]:
+        return paragraph("No session has been found yet.", kind="aside")
+    stages = {
+        "Found": counts["found"],
+        "Eligible": counts["eligible"],
+        "Labelled": counts["labelled"],
+        "Scored" if evidence.results else "Ready to score": counts["scored"],
+    }
+    dropped = [
+        *((capitalized(why), "eligible", count) for why, count in counts["ineligible"].items()),
+        ("No label yet", "labelled", counts["unlabelled"]),
+        ("Labelled unsure", "scored", counts["unsure"]),
+        ("Labelled exclude", "scored", counts["excluded"]),
+        ("Rework with no discovery point", "scored", counts["no_discovery_point"]),
+    ]
+    alt = listed(f"{count:,} {stage.lower()}" for stage, count in stages.items())
+    return joined([
+        paragraph(
+            f"A session is eligible with at least {plural(cohorts.min_lines, 'log line')}, "
+            f"{plural(cohorts.min_prompts, 'prompt')} and {plural(cohorts.min_edits, 'edit')}, "
+            "if a person steered it."
+        ),
+        picture(figures.bars(stages), f"The funnel of sessions: {alt}."),
+        table(
+            ("Why a session dropped out", "Before being", "Sessions"),
+            (row for row in dropped if row[2]),
+            "Each session counts under the first reason that applies.",
+        ),
+    ])  # fmt: skip
+
+
+def feasibility(evidence: Evidence) -> Block:
+    eligible, computable = evidence.funnel["eligible"], evidence.scoring.computable
+    if not eligible:
+        return paragraph("Not yet: no session is eligible.", kind="aside")
+    rows = (
+        (rule.heading, computable[rule.name], percent(computable[rule.name] / eligible))
+        for rule in evidence.registration.rules
+    )
+    caption = (
+        f"Of the {plural(eligible, 'eligible session')}, labelled or not. "
+        "A rework session in which a metric is not computable counts as a miss."
+    )
+    return joined([
+        table(("Metric", "Computable in", "Share"), rows, caption),
+        paragraph("" if evidence.is_untested else evidence.labels_needed),
+        missing(evidence),
+    ])  # fmt: skip
+
+
+def labels(evidence: Evidence) -> Block:
+    scored, rework = evidence.funnel["scored"], evidence.cost["overall"]["rework"]["count"]
+    if not scored:
+        return paragraph("No eligible session is labelled rework or normal yet.", kind="aside")
+    second = evidence.labels["second_pass"]
+    agreement = "No second pass has checked the labels."
+    if second:
+        kappa = "" if second["kappa"] is None else f"; Cohen's kappa is {second['kappa']:.2f}"
+        agreement = f"A second pass agreed on {counted(second['agreed'], 'session')}{kappa}."
+    return paragraph(
+        f"The cohorts hold {rework:,} rework and {plural(scored - rework, 'normal session')}, "
+        f"{evidence.labels['description']}.",
+        agreement,
+    )
+
+
+def lengths(evidence: Evidence) -> Block:
+    sessions = evidence.scoring.sessions
+    if sessions.is_empty():
+        return paragraph("No session has been found yet.", kind="aside")
+    rework, normal = sessions.filter(cohort="rework"), sessions.filter(cohort="normal")
+    groups = {"All sessions": sessions["steps"]}
+    reading = f"The median session runs to step {_median(sessions['steps'])}."
+    if len(rework) and len(normal):
+        groups = {
+            "Rework": rework["steps"],
+            "Normal": normal["steps"],
+            "Rework, until discovery": rework["discovery_step"],
+        }
+        reading = (
+            f"The median rework session runs to step {_median(rework['steps'])}, and the median "
+            f"normal one to step {_median(normal['steps'])}. Rework surfaces at a median step of "
+            f"{_median(rework['discovery_step'])}: a warning has only the steps before that."
+        )
+    alt = f"The share of sessions that reach each step. {reading}"
+    return picture(figures.lengths(groups), alt) + paragraph(reading)
+
+
+def _median(steps: pl.Series) -> str:
+    return amount(steps.to_frame().median().item())

@@ -1,0 +1,160 @@
+"""One rule: what it caught, when, and what other thresholds would have done."""
+
+import polars as pl
+
+from rework.registration.rules import Rule
+from rework.reporting.blocks import Block, code, folded, joined, link, paragraph, table
+from rework.reporting.evidence import Evidence
+from rework.reporting.figures import sessions as figures
+from rework.reporting.figures.shares import sweep_curve
+from rework.reporting.sections.answer import judgement
+from rework.reporting.style import picture
+from rework.reporting.wording import (
+    amount,
+    counted,
+    fraction,
+    interval,
+    listed,
+    median,
+    percent,
+    plural,
+    with_interval,
+)
+from rework.scoring.shape import Results, RuleResult
+
+MOST_LISTED = 1000
+PANELS = {"early": "Early", "late": "Late", "silent": "Silent", "false_alert": "False alert"}
+
+
+def definition(evidence: Evidence, rule: Rule) -> Block:
+    parameters = listed(f"{name} = {value}" for name, value in rule.parameters.items())
+    plan = link("Read the plan and its SQL.", evidence.plan_page) if evidence.pages else ""
+    return paragraph(
+        rule.description,
+        f"The rule alerts at a score above {rule.threshold:g}.",
+        "It fires only when the agent hands over, so it is a review prompt, not an early warning."
+        * (rule.kind == "review_prompt"),
+    ) + paragraph(
+        f"Registered in {evidence.registration.name}{f', with {parameters}' * bool(parameters)}.",
+        plan,
+        kind="aside",
+    )
+
+
+def outcomes(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
+    shares = {
+        "Caught before discovery": rule["caught"],
+        "Caught before the cause": rule["caught_before_cause"],
+        "False alerts": rule["false_alerts"],
+        "False alerts, where computable": rule["false_alerts_among_computable"],
+        "Computable, in both cohorts": rule["computable"],
+        "Ceiling: any score before discovery": rule["ceiling"],
+        "Ceiling: any score before the cause": rule["ceiling_before_cause"],
+        "Precision: catches among catches and false alerts": rule["precision"],
+    }
+    rows = ((name, fraction(share), with_interval(share)) for name, share in shares.items())
+    header = ("", "Sessions", f"Share ({percent(results['confidence'])} interval)")
+    caption = f"Intervals are exact. Rework is {counted(results['base_rate'], 'session')}."
+    rework, normal = rule["outcomes"]["rework"], rule["outcomes"]["normal"]
+    counts = (
+        f"Rework sessions: {rework['early']} early, {rework['late']} late, {rework['silent']} "
+        f"silent and {rework['not_computable']} not computable. Normal sessions: {normal['early']} "
+        f"with a false alert, {normal['silent']} silent and {normal['not_computable']} not "
+        "computable."
+    )
+    return joined([
+        judgement(evidence, results, rule),
+        picture(figures.outcome_bars(rule), "Each cohort, divided by outcome.", counts),
+        paragraph(*_misses(results, rule)),
+        table(header, rows, caption),
+    ])  # fmt: skip
+
+
+def _misses(results: Results, rule: RuleResult) -> list[str]:
+    sentences = []
+    if earlier := rule["outcomes"]["rework"]["early"] - rule["caught"]["count"]:
+        sentences.append(
+            f"In {earlier} of the early sessions the cause lay in an earlier session, which the "
+            "criterion counts as a miss."
+        )
+    if reasons := rule["not_computable_reasons"]:
+        why = listed(f"{reason} ({count:,})" for reason, count in reasons.items())
+        sentences.append(f"Where the metric was not computable, the reason was: {why}.")
+    ceiling = rule["ceiling"]["share"]
+    if ceiling is not None and ceiling <= results["criterion"]["caught_above"]:
+        sentences.append(
+            f"Only {counted(rule['ceiling'], 'rework session')} had any score before discovery, "
+            "so no threshold could have passed."
+        )
+    return sentences
+
+
+def trajectories(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
+    scoring = evidence.scoring
+    own = scoring.outcomes.filter(rule=rule["name"]).drop_nulls("cohort")
+    sessions = scoring.sessions.join(own.drop("cohort"), on="session_id").sort("session_id")
+    # Silence in a normal session is drawn only when there is nothing else.
+    telling = sessions.filter((pl.col("cohort") == "rework") | pl.col("is_false_alert"))
+    panels = [
+        row | {"title": f"{title} · {row['session_id'][:8]}"}
+        for outcome, title in PANELS.items()
+        for row in (telling if telling["is_computable"].any() else sessions)
+        .filter(outcome=outcome)
+        .head(figures.PANELS_IN_A_ROW)
+        .iter_rows(named=True)
+    ]
+    if not panels:
+        return paragraph("The metric was computable in no session.", kind="aside")
+    scores = scoring.scores.filter(rule=rule["name"])
+    figure = picture(
+        figures.trajectories(panels, scores, rule["threshold"]),
+        f"The score at each step of {plural(len(panels), 'session')}, with the threshold, the "
+        "first alert and the discovery point marked.",
+        "The first sessions by id for each outcome, so that none is picked for its looks.",
+    )
+    return figure + paragraph(*_leads(rule)) + _every_session(sessions)
+
+
+def _leads(rule: RuleResult) -> list[str]:
+    lead = rule["lead"]
+    if not lead["sessions"]:
+        return ["No session was caught, so there is no lead to measure."]
+    return [
+        f"Over {plural(lead['sessions'], 'caught session')}, the median lead in steps was "
+        f"{median(lead)}; the shortest was {amount(lead['minimum'])} and the longest "
+        f"{amount(lead['maximum'])}.",
+        f"In {rule['caught_without_lead']}, the alert came at the last step before discovery."
+        * bool(rule["caught_without_lead"]),
+        "A long lead alone shows little, since long sessions give one to any alert.",
+    ]
+
+
+def _every_session(sessions: pl.DataFrame) -> Block:
+    rows = sessions.sort("cohort", "outcome", "session_id", descending=[True, False, False]).select(
+        "session_id", "cohort", pl.col("outcome").str.replace("_", " "),
+        "alert_step", "discovery_step", "lead_steps",
+    )  # fmt: skip
+    header = ("Session", "Cohort", "Outcome", "Alert", "Discovery", "Lead")
+    caption = f"The first {MOST_LISTED:,} of {len(rows):,}." * (len(rows) > MOST_LISTED)
+    command = code("rework show SESSION")
+    return folded(
+        "Every session's outcome",
+        paragraph("Its owner sees the files behind an alert with", command, kind="aside")
+        + table(header, rows.head(MOST_LISTED).iter_rows(), caption),
+    )
+
+
+def sweep(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
+    if not (rule["caught"]["of"] and rule["false_alerts"]["of"] and rule["computable"]["count"]):
+        return paragraph("A sweep needs scores, and sessions in both cohorts.", kind="aside")
+    best, criterion = rule["sweep"]["within_limit"], results["criterion"]
+    reading = "This is exploratory: a threshold chosen on these sessions needs new ones to test it."
+    if best:
+        reading = (
+            f"The lowest threshold that keeps false alerts to "
+            f"{percent(criterion['false_alerts_at_most'])} is {best['threshold']:.3g}. It would "
+            f"have caught {counted(best['caught'], 'rework session')}, with an interval of "
+            f"{interval(best['caught'])}. {reading}"
+        )
+    alt = f"The share caught against the share of false alerts, as the threshold moves. {reading}"
+    return picture(sweep_curve(rule, criterion), alt) + paragraph(reading)

@@ -1,0 +1,61 @@
+"""What a reader must know before any figure: how far to trust it, and what is still missing."""
+
+from rework.reporting.blocks import Block, bullets, code, element, joined, notice, paragraph
+from rework.reporting.evidence import Evidence
+from rework.reporting.wording import plural
+
+MARK = 'class="status"'
+
+
+def status(evidence: Evidence) -> Block:
+    standing, name = evidence.scoring.standing, evidence.registration.name
+    scored = evidence.funnel["scored"]
+    labels = f"The sessions are {evidence.labels['description']}." if scored else ""
+    notices = []
+    if evidence.scoring.study.is_example:
+        notices.append(notice("Invented data.", "This is an example, and no evidence of anything."))
+    if evidence.results is None:
+        withheld = f"The registration {name} is not frozen, so no metric value is shown."
+        notices.append(notice("Draft.", withheld, labels))
+    elif standing.reasons:
+        title = "Exploratory: registered and untested." if evidence.is_untested else "Exploratory."
+        notices.append(notice(title, *standing.reasons, labels))
+    elif scored:
+        earned = f"The registration {name} was frozen before any of these values was seen."
+        notices.append(paragraph(element("strong", "Confirmatory."), earned, labels, kind="earned"))
+    return element("div", joined(notices), class_="status")
+
+
+def lacks(evidence: Evidence) -> list[tuple[str, str]]:
+    """Each thing that stands between this study and an answer, with the command that mends it."""
+    funnel, acceptance = evidence.funnel, evidence.registration.acceptance
+    rework = evidence.cost["overall"]["rework"]["count"]
+    normal = funnel["scored"] - rework
+    steps = []
+    if not funnel["found"]:
+        steps.append(("There are no logs yet.", "rework ingest"))
+    elif not funnel["eligible"]:
+        found = plural(funnel["found"], "session")
+        steps.append((f"Of {found}, none is eligible; add more logs.", "rework ingest"))
+    if not evidence.scoring.standing.is_frozen:
+        steps.append(("The registration is not frozen.", "rework freeze"))
+    if not funnel["labelled"]:
+        steps.append(("There are no labels on eligible sessions yet.", "rework label"))
+    elif rework < acceptance.min_rework or normal < acceptance.min_normal:
+        shortfall = (
+            f"A decision needs {acceptance.min_rework} rework and {acceptance.min_normal} normal "
+            f"sessions; the cohorts hold {rework} and {normal}."
+        )
+        steps.append((shortfall, "rework label" if funnel["unlabelled"] else "rework ingest"))
+    return steps
+
+
+def missing(evidence: Evidence) -> Block:
+    return bullets(element("span", lack, " Run ", code(run), ".") for lack, run in lacks(evidence))
+
+
+def not_shown(evidence: Evidence) -> Block:
+    """What stands in for a section that has nothing to show."""
+    if evidence.results is None:
+        return paragraph("Not shown until the registration is frozen.", kind="aside")
+    return paragraph("Nothing to show: no session is in a cohort yet.", kind="aside")

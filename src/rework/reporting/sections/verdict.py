@@ -1,0 +1,211 @@
+"""All the rules side by side: against the criterion, length, other studies and other tools."""
+
+from collections.abc import Sequence
+
+from rework.reporting.blocks import (
+    Block,
+    bullets,
+    element,
+    folded,
+    heading,
+    joined,
+    paragraph,
+    table,
+)
+from rework.reporting.evidence import Evidence, result_of
+from rework.reporting.figures.shares import Row, forest
+from rework.reporting.sections import answer, trail
+from rework.reporting.sections.checks import published_note
+from rework.reporting.sections.status import status
+from rework.reporting.style import picture
+from rework.reporting.wording import (
+    DASH,
+    counted,
+    fraction,
+    in_sentence,
+    listed,
+    median,
+    p_is,
+    p_value,
+    percent,
+    plural,
+    with_interval,
+)
+from rework.scoring.shape import Results, RuleResult
+
+
+def decisions(evidence: Evidence, results: Results) -> Block:
+    limits = results["criterion"]
+
+    def row(rule: RuleResult) -> tuple[object, ...]:
+        shares = (
+            answer.rule_link(evidence, rule),
+            with_interval(rule["caught"], limits["caught_above"]),
+            with_interval(rule["false_alerts"], limits["false_alerts_at_most"]),
+            percent(rule["ceiling"]["share"]),
+        )
+        if evidence.is_untested:
+            return *shares, "review prompt" if rule["kind"] == "review_prompt" else "early warning"
+        return *shares, rule["decision"], rule["verdict"]
+
+    last = ("Kind",) if evidence.is_untested else ("Decision", "Verdict")
+    caption = (
+        f"With exact {percent(results['confidence'])} intervals. The ceiling is the share of "
+        "rework sessions that had any score before discovery."
+        + (
+            " The decision rests on the shares, and the verdict on their intervals. The sessions "
+            f"are {results['labels']['description']}."
+        )
+        * (not evidence.is_untested)
+    )
+    header = ("Rule", "Caught", "False alerts", "Ceiling", *last)
+    return table(header, map(row, results["metrics"]), caption)
+
+
+def length_in_brief(results: Results) -> str:
+    rules, clock = results["metrics"], results["clock"]
+    if not clock or not clock["caught"]["of"]:
+        return "A comparison with length alone needs sessions in both cohorts."
+    sentence = (
+        f"Length alone goes some way: a clock that alerts at step {clock['step']:,} catches "
+        if clock["caught"]["count"]
+        else f"A clock that alerts at step {clock['step']:,} catches "
+    ) + (
+        f"{counted(clock['caught'], 'rework session')}, with "
+        f"{percent(clock['false_alerts']['share'])} false alerts. "
+    )
+    tested = [p for rule in rules if (p := rule["controls"]["p_holm"]) is not None]
+    if not tested:
+        return f"{sentence}No rework session has a control cut at the same step."
+    passed = listed(in_sentence(rule["title"]) for rule in rules if rule["controls"]["passed"])
+    return (
+        f"{sentence}Against the same contributors' sessions cut at the same step, "
+        f"{passed or 'no rule'} alerted more often than chance explains (smallest "
+        f"{p_is(min(tested))}, after Holm's correction)."
+    )
+
+
+def against_length(evidence: Evidence, results: Results) -> Block:
+    return paragraph(length_in_brief(results)) + _length_table(evidence, results["metrics"])
+
+
+def _length_table(evidence: Evidence, rules: Sequence[RuleResult]) -> Block:
+    def row(rule: RuleResult) -> tuple[object, ...]:
+        clock, test = rule["against_clock"], rule["controls"]["same_step"]
+        return (
+            answer.rule_link(evidence, rule),
+            fraction(rule["caught"]),
+            fraction(clock["clock"]["caught"]) if clock else DASH,
+            median(rule["lead"]),
+            percent(test["case_share"]),
+            percent(test["control_share"]),
+            p_value(rule["controls"]["p_holm"]),
+        )
+
+    header = ("Rule", "Caught", "Clock catches", "Lead", "Cases alerted", "Controls alerted", "p")
+    caption = (
+        "Each rule's clock raises no more false alerts than the rule. The lead is the median in "
+        "steps. Controls are cut at the case's step, and have edited something too; p is from a "
+        "permutation test within contributors, after Holm's correction."
+    )
+    return table(header, map(row, rules), caption)
+
+
+def strongest_cohort(evidence: Evidence, results: Results) -> Block:
+    rules = [(rule, rule["subgroups"]["began_after_freeze"]) for rule in results["metrics"]]
+    rework, normal = rules[0][1]["caught"]["of"], rules[0][1]["false_alerts"]["of"]
+    if not rework + normal:
+        return paragraph(
+            "No scored session began after the freeze. Those that do will be reported apart, as "
+            "the strongest cohort: nobody could have known how they would go."
+        )
+    rows = (
+        (rule["title"], with_interval(rates["caught"]), with_interval(rates["false_alerts"]),
+         rates["decision"])
+        for rule, rates in rules
+    )  # fmt: skip
+    return paragraph(
+        f"Of the scored sessions, {rework:,} rework and {normal:,} normal began after the freeze. "
+        "They are the strongest cohort: nobody could have known how they would go."
+    ) + table(("Rule", "Caught", "False alerts", "Decision on the shares"), rows)
+
+
+def other_studies(evidence: Evidence, results: Results) -> Block:
+    earlier = {findings["name"]: findings for findings in results["earlier_study"]}
+    rules = [rule for rule in results["metrics"] if rule["name"] in earlier]
+    if not rules:
+        return paragraph("The earlier study tried none of these rules.", kind="aside")
+
+    def found(rule: RuleResult | None) -> str:
+        if rule is None:
+            return DASH
+        caught, false_alerts = rule["caught"], rule["false_alerts"]
+        return (
+            f"{caught['count']:,} of {caught['of']:,} caught; false alerts in "
+            f"{false_alerts['count']:,} of {false_alerts['of']:,}; {rule['decision']}"
+        )
+
+    rows = (
+        [rule["title"], earlier[rule["name"]]["finding"], found(rule)]
+        + [found(result_of(evidence.published, rule["name"]))] * bool(evidence.published)
+        for rule in rules
+    )
+    header = ["Rule", "The earlier study", "This study"]
+    header += ["The published study"] * bool(evidence.published)
+    tested = (
+        f"Its {counted(one['caught'])} caught by {in_sentence(rule['title'])}, against "
+        f"{counted(one['false_alerts'])} false alerts, is no evidence of a signal "
+        f"(Fisher's exact test, {p_is(one['fisher_p'])})."
+        for rule in rules
+        if (one := earlier[rule["name"]])["caught"] and one["false_alerts"]
+    )
+    opening = (
+        "The earlier study tried these metrics on one developer's sessions, and accepted none."
+    )
+    return paragraph(opening, *tested) + table(header, rows, published_note(evidence))
+
+
+def comparators_in_brief(results: Results) -> str:
+    if not (rules := results["comparators"]) or results["decision"] == "too few":
+        return ""
+    passing = [rule["title"] for rule in rules if rule["decision"] == "accepted"]
+    best = max(rules, key=lambda rule: rule["caught"]["count"])
+    return (
+        f"Of {plural(len(rules), 'rule')} that other tools publish, as we read them, "
+        f"{listed(f'“{title}”' for title in passing) or 'none'} would meet the criterion. "
+        f"“{best['title']}” caught the most, {percent(best['caught']['share'])}, with "
+        f"{percent(best['false_alerts']['share'])} false alerts. They are outside the seal, so "
+        "this is exploratory."
+    )
+
+
+def comparators(evidence: Evidence, results: Results) -> Block:
+    if not (rules := results["comparators"]):
+        return paragraph("No comparator was scored.", kind="aside")
+    rows = [Row(rule["title"], rule["caught"], rule["false_alerts"]) for rule in rules]
+    reading = comparators_in_brief(results)
+    figure = forest(rows, results["criterion"], "Exploratory: our readings of published rules.")
+    readings = (
+        element("span", element("strong", rule["title"]), ". ", rule["description"])
+        for rule in rules
+    )
+    return joined([
+        paragraph(reading),
+        picture(figure, f"The shares caught and falsely alerted by other tools' rules. {reading}"),
+        _length_table(evidence, rules),
+        folded("How we read each rule", bullets(readings)),
+    ])  # fmt: skip
+
+
+def further_registration(evidence: Evidence) -> Block:
+    """A frozen registration other than the report's main one."""
+    results = evidence.findings
+    return joined([
+        heading(f"{evidence.registration.name}: {evidence.registration.title}", 3),
+        answer.answer(evidence, prominent=False),
+        status(evidence),
+        paragraph(answer.criterion(evidence)),
+        decisions(evidence, results) if results else Block(),
+        _length_table(evidence, results["metrics"]) if results else Block(),
+        trail.disclosures(evidence),
+    ])  # fmt: skip

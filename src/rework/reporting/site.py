@@ -1,0 +1,129 @@
+"""Writes `reports/`. Every page is made before any is written, so a failure changes nothing."""
+
+import os
+import pickle
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+from rework.files import write_atomically
+from rework.reporting import paper
+from rework.reporting.blocks import Block
+from rework.reporting.evidence import Evidence
+from rework.reporting.export import Link, notebook_of, render, title_of
+from rework.reporting.kernel import execute
+from rework.reporting.notebooks import Notebook
+from rework.reporting.report import SHARED_EVIDENCE, RuleReport
+from rework.reporting.sections import answer, status
+from rework.reporting.style import as_svg
+from rework.scoring.results import format_results
+
+INDEX, FIGURE = "index.html", "answer.svg"
+MOST_KERNELS = 4
+# How a later run knows its own files from the user's, and so which ones it may remove.
+OWN_FILES = {
+    "*.html": b'<nav aria-label="Pages of the study">',
+    "results*.json": b'\n "registration": ',
+    FIGURE: b'id="figure_1"',
+}
+
+
+def write_reports(
+    gathered: Sequence[Evidence], notebooks: Sequence[Notebook], tell: Callable[[str], None]
+) -> Path:
+    """Returns the path of the first page."""
+    main, *others = gathered = _with_pages(gathered, notebooks)
+    study = main.scoring.study
+    navigation = [
+        Link("Paper", INDEX),
+        *(Link(notebook.short_title, notebook.page) for notebook in notebooks),
+        Link("Plan", main.plan_page),
+    ]
+    page = partial(render, navigation=navigation)
+    files = _data_files(gathered)
+    with tempfile.TemporaryDirectory(prefix="rework-") as scratch:
+        shared = Path(scratch, "evidence")
+        shared.write_bytes(pickle.dumps(gathered))
+        run = partial(execute, variables={SHARED_EVIDENCE: str(shared)})
+        kernels = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_KERNELS))
+        try:
+            runs = kernels.map(run, [notebook.path for notebook in notebooks])
+            taken = {notebook.page for notebook in notebooks}
+            for name, title, blocks in _own_pages(main, others, taken):
+                files[name] = page(notebook_of(blocks), title=title, current=name)
+            for notebook, executed in zip(notebooks, runs, strict=True):
+                tell(f"Ran {notebook.path.name}.")
+                files[notebook.page] = page(
+                    executed,
+                    title=title_of(executed, notebook.short_title),
+                    current=notebook.page,
+                    notices=[] if _shows_status(executed) else [status.status(main)],
+                    folder=study.notebooks,
+                )
+        finally:
+            kernels.shutdown(cancel_futures=True)
+    _replace(study.reports, files)
+    return study.reports / INDEX
+
+
+def _with_pages(gathered: Sequence[Evidence], notebooks: Sequence[Notebook]) -> list[Evidence]:
+    """Gives each rule its notebook's page, or else one of its own."""
+    placed: list[Evidence] = []
+    for evidence in gathered:
+        pages = {}
+        for rule in evidence.registration.rules:
+            # A notebook that asks for a rule gets that of the first registration to have it.
+            is_first = not any(rule.name in earlier.pages for earlier in placed)
+            own = (one.page for one in notebooks if is_first and one.is_about(rule.name))
+            pages[rule.name] = next(own, f"rule-{evidence.registration.name}-{rule.name}.html")
+        placed.append(replace(evidence, pages=pages))
+    return placed
+
+
+def _data_files(gathered: Sequence[Evidence]) -> dict[str, str]:
+    main = gathered[0]
+    files = {
+        paper.results_file(evidence, main): format_results(evidence.results)
+        for evidence in gathered
+        if evidence.results
+    }
+    if main.findings:
+        files[FIGURE] = as_svg(answer.answer_figure(main, main.findings))
+    return files
+
+
+def _own_pages(
+    main: Evidence, others: Sequence[Evidence], taken: set[str]
+) -> list[tuple[str, str, list[Block]]]:
+    pages = [(INDEX, answer.QUESTION, paper.paper(main, others))]
+    for evidence in (main, *others):
+        pages.append((evidence.plan_page, evidence.registration.title, paper.plan_page(evidence)))
+        for rule in evidence.registration.rules:
+            if (name := evidence.pages[rule.name]) not in taken:
+                blocks = paper.rule_page(RuleReport(evidence, rule.name), rule.heading)
+                pages.append((name, rule.heading, blocks))
+    return pages
+
+
+def _shows_status(executed: NotebookNode) -> bool:
+    outputs = (output for cell in executed.cells for output in cell.get("outputs", ()))
+    return any(status.MARK in output.get("data", {}).get("text/html", "") for output in outputs)
+
+
+def _replace(folder: Path, files: dict[str, str]) -> None:
+    """A page left from an earlier run could show a value or a status that no longer holds."""
+    for name, text in files.items():
+        path, content = folder / name, text.encode("utf-8", "replace")
+        if not path.is_file() or path.read_bytes() != content:
+            write_atomically(path, content)
+    written = [folder / name for name in files]
+    for pattern, mark in OWN_FILES.items():
+        for path in folder.glob(pattern):
+            is_current = any(path.samefile(current) for current in written)
+            if not is_current and path.is_file() and mark in path.read_bytes():
+                path.unlink()
