@@ -16,7 +16,7 @@ from rework.study import Study
 from rework.text import shorten
 
 if TYPE_CHECKING:
-    from rework.store.ingest import Report
+    from rework.store.admission import Report
     from rework.store.manifest import Version
 
 RETENTION = (
@@ -82,10 +82,14 @@ def command(
             progress=progress,
             notify=warn,
         )
+    if not paths and not report.has_changes:
+        report.no_logs.clear()  # The client's folders hold other files too, and that was said.
     _tell_problems(report)
     _tell_result(report, dry_run)
-    if report.is_first and report.added and not dry_run and not study.is_example:
-        warn(RETENTION)
+    if report.has_changes and not dry_run:
+        if report.is_first and report.added and not study.is_example:
+            warn(RETENTION)
+        _tell_feasibility(study)
 
 
 @contextmanager
@@ -155,6 +159,16 @@ def _tally(versions: Sequence["Version"]) -> str:
         f"{sum(t.metadata for t in tallies):,} metadata, "
         f"{unknown.total():,} of unknown type{f' ({types})' if types else ''}."
     )
+
+
+def _tell_feasibility(study: Study) -> None:
+    from rework.registration.rules import find_registration
+    from rework.scoring.feasibility import feasibility
+
+    try:
+        say(f"\n{feasibility(study, find_registration(study))}")
+    except ReworkError as error:  # The logs are in, whatever is wrong with the rules or labels.
+        warn(f"Whether a study is feasible cannot be said yet: {error}")
 
 
 def _warn_of(lines: Sequence[str]) -> None:

@@ -43,7 +43,7 @@ _BUILT_IN_TOOLS = """
 # A gateway's model name can hold an account or a team, so only vendors' words and numbers stay.
 _MODEL_FAMILY = "claude|gpt|o[1-9]|codex|gemini|glm|kimi|deepseek|qwen[0-9]?|invented"
 _MODEL_WORD = (
-    "opus|sonnet|haiku|codex|mini|nano|max|pro|flash|spark|coder|chat|preview|latest|model"
+    "opus|sonnet|haiku|fable|sol|codex|mini|nano|max|pro|flash|spark|coder|chat|preview|latest|model"
     "|[kv]?[0-9]{1,2}o?|20[0-9]{6}"
 )
 
@@ -114,6 +114,7 @@ ALLOWED: dict[str, dict[str, Column]] = {
         "cue": _one_of(events.Cue),
         "revert": _one_of(events.Revert),
         "is_rewind": FLAG,
+        "has_image": FLAG,
         "child_id": NAME,
         "repeat_key": INDEX,
         "characters": COUNT,

@@ -71,6 +71,8 @@ def export(study: Study, target: Path) -> Export:
 
 def refresh_tables(study: Study) -> bool:
     """Bring data/tables/ up to date with the store. True if that changed it."""
+    from rework.store.pooling import adopt_tables  # Which itself writes bundles.
+
     if _is_fresh(study, manifests.read_manifest(study)):
         return False
     with manifests.writing(study) as manifest:
@@ -101,19 +103,6 @@ def _is_whole(folder: Path) -> bool:
         (folder / name).exists() and file_digest(folder / name) == digest
         for name, digest in read_contents(folder).files.items()
     )
-
-
-def adopt_tables(study: Study, manifest: Manifest) -> None:
-    """Pool tables that came by git, since they may hold sessions that exist nowhere else."""
-    from rework.store.pooling import check, keep
-
-    if (digest := tables_digest(study)) not in (None, manifest.tables):
-        draft = manifests.scratch_folder(study)
-        for name in (CONTENTS, *(f"{table}.parquet" for table in ALLOWED)):
-            shutil.copyfile(tables_folder(study) / name, draft / name)
-        keep(study, manifest, check(study, draft, tables_folder(study)), contributor=None)
-        manifest.tables = digest
-        manifests.save_manifest(study, manifest)
 
 
 def write_tables_folder(study: Study, manifest: Manifest) -> None:

@@ -109,7 +109,10 @@ def _add_own(connection: DuckDBPyConnection, study: Study, manifest: Manifest) -
             files = scan(
                 study.private / "segments" / name / f"{table}.parquet" for name in segments
             )
-            rows = f"from {files} where log_id in (select log_id from stored.logs)"
+            # By name: rows from an older normalizer lack its successors' columns until redone.
+            rows += (
+                f" union all by name from {files} where log_id in (select log_id from stored.logs)"
+            )
         connection.execute(f"create view stored.{table} as {rows}")
     for relation in _OWN:
         connection.execute(f"create view own.{relation} as {sql_file(relation)}")

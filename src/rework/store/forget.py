@@ -1,15 +1,15 @@
 """Removes sessions from everywhere in a study that the store writes to."""
 
 from collections.abc import Collection, Sequence
-from pathlib import PurePosixPath
 
 from rework.errors import ReworkError
 from rework.store import manifest as manifests
-from rework.store.bundle import adopt_tables, copy_without, write_tables_folder
+from rework.store.bundle import copy_without, write_tables_folder
 from rework.store.contents import read_contents, tables_folder
 from rework.store.database import connect_to, empty_database
 from rework.store.labels import remove_labels
 from rework.store.manifest import Manifest, Notify
+from rework.store.pooling import adopt_tables
 from rework.store.schema import scan
 from rework.store.segments import compact
 from rework.store.selection import matches
@@ -38,7 +38,7 @@ def forget(
         ids, whole_projects = _resolve(study, manifest, names, projects)
         adopt_tables(study, manifest)
         manifest.forgotten |= set(map(manifest.mark, (*ids, *whole_projects)))
-        _drop_logs(manifest, ids)
+        _drop_logs(study, manifest, ids)
         compact(study, manifest, purge=True)
         _drop_pooled(study, manifest, ids)
         # The manifest comes last, so that a run that is cut short can be given again.
@@ -97,13 +97,18 @@ def _projects(pattern: str, known: set[str]) -> set[str]:
     return found
 
 
-def _drop_logs(manifest: Manifest, ids: Collection[str]) -> None:
+def _drop_logs(study: Study, manifest: Manifest, ids: Collection[str]) -> None:
     for version in list(manifest.versions.values()):
         if version.log.session_id in ids:
             del manifest.versions[version.digest]
-            manifest.discard(str(PurePosixPath(version.archive).parent))
+            manifest.discard(version.archive_folder)
         elif version.log.handoff_from in ids:
             version.log.handoff_from = "forgotten"
+    kept = {version.archive_folder for version in manifest.versions.values()}
+    for copy in study.private.glob("archive/*/*"):  # A killed ingest can leave one unlisted.
+        folder = f"archive/{copy.parent.name}"
+        if folder not in kept and any(id in copy.name for id in ids):
+            manifest.discard(folder)
     names = {version.contributor for version in manifest.versions.values()}
     manifest.contributors = {mark: n for mark, n in manifest.contributors.items() if n in names}
 

@@ -1,50 +1,16 @@
 """Takes logs and bundles into the store."""
 
-import shutil
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
 
 from rework.errors import ReworkError
-from rework.files import make_private_folder
-from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.store import manifest as manifests
-from rework.store.manifest import Manifest, Notify, Source, Version
+from rework.store.admission import Admission, Progress, Report
+from rework.store.manifest import Notify
 from rework.store.selection import Selection
-from rework.store.sources import File, Found, find, name_contributors, storable
+from rework.store.sources import Found, find, storable
 from rework.study import Study
-
-if TYPE_CHECKING:  # A run that finds nothing new loads neither the readers nor DuckDB.
-    from rework.store.intake import Batch, Job, Reading
-
-SEGMENT_BYTES = 192 << 20  # So much of logs makes a segment, and is the most that a kill undoes.
-
-Progress = Callable[[int, int], object]  # Takes the bytes read, and those to read in all.
-
-
-@dataclass
-class Report:
-    """What an ingest did, or in a dry run would do."""
-
-    is_first: bool = False
-    added: list[Version] = field(default_factory=list)
-    updated: list[Version] = field(default_factory=list)
-    redone: int = 0  # From the archive.
-    orphans: int = 0  # New subagent logs whose session is not in the store.
-    unchanged: int = 0  # Files, as are the next three.
-    duplicates: int = 0
-    left_out: int = 0
-    no_logs: list[Path] = field(default_factory=list)
-    unreadable: dict[Path, str] = field(default_factory=dict)
-    pooled: dict[Path, int] = field(default_factory=dict)  # The new sessions of each bundle.
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def has_changes(self) -> bool:
-        return bool(self.added or self.updated or self.redone or any(self.pooled.values()))
 
 
 def ingest(
@@ -70,24 +36,39 @@ def ingest(
         )
     if contributor is not None and not contributor.strip():
         raise ReworkError("The contributor's name is empty; give one, or leave the option out.")
-    lock = nullcontext(manifests.read_manifest(study)) if dry_run else None
-    with lock or manifests.writing(study, notify) as manifest:
-        run = _Run(
-            study,
-            manifest,
-            selection or Selection(),
-            contributor and storable(contributor),
-            include_forgotten,
-            dry_run,
-            Report(is_first=not manifest.versions, unreadable=found.unreadable),
-        )
+    contributor = contributor and storable(contributor)
+    selection = selection or Selection()
+    report = Report(unreadable=found.unreadable)
+    with ExitStack() as stack:
         if found.bundles:
-            run.take_bundles(found.bundles)
+            from tempfile import TemporaryDirectory
+
+            from rework.store.pooling import open_bundles, pool
+
+            scratch = Path(stack.enter_context(TemporaryDirectory(prefix="rework-")))
+            offers = open_bundles(study, found.bundles, scratch)
+        if dry_run:
+            manifest = manifests.read_manifest(study)
+        else:
+            manifest = stack.enter_context(manifests.writing(study, notify))
+        report.is_first = not manifest.versions
+        if found.bundles:
+            report.pooled = pool(
+                study,
+                manifest,
+                offers,
+                contributor,
+                include_forgotten=include_forgotten,
+                dry_run=dry_run,
+            )
+            if selection != Selection():
+                report.warnings.append("Bundles come in whole: the selection is for logs only.")
+        run = Admission(study, manifest, selection, contributor, include_forgotten, dry_run, report)
         run.take_logs(found, rebuild, workers, progress)
     logs = {version.key for version in manifest.versions.values()}
-    run.report.orphans = sum((v.log.session_id, None) not in logs for v in run.report.added)
-    _explain_emptiness(found, run.report, may_be_empty=not given and bool(manifest.versions))
-    return run.report
+    report.orphans = sum((v.log.session_id, None) not in logs for v in report.added)
+    _explain_emptiness(found, report, may_be_empty=not given and bool(manifest.versions))
+    return report
 
 
 def _explain_emptiness(found: Found, report: Report, may_be_empty: bool) -> None:
@@ -109,224 +90,3 @@ def _explain_emptiness(found: Found, report: Report, may_be_empty: bool) -> None
     if not may_be_empty:
         raise ReworkError(message)
     report.warnings.append(message)
-
-
-@dataclass
-class _Run:
-    study: Study
-    manifest: Manifest
-    selection: Selection
-    contributor: str | None
-    include_forgotten: bool
-    dry_run: bool
-    report: Report
-    files: dict[int, File] = field(default_factory=dict)  # By log id.
-    is_taken: dict[str, bool] = field(default_factory=dict)  # By session id.
-    is_dirty: bool = False
-
-    def take_bundles(self, bundles: Sequence[Path]) -> None:
-        from tempfile import TemporaryDirectory
-
-        from rework.store.pooling import pool
-
-        if self.selection != Selection():
-            self.report.warnings.append("Bundles come in whole: the selection is for logs only.")
-        beside = None if self.dry_run else manifests.scratch_folder(self.study)
-        with TemporaryDirectory(dir=beside) as scratch:
-            self.report.pooled = pool(
-                self.study,
-                self.manifest,
-                bundles,
-                self.contributor,
-                Path(scratch),
-                include_forgotten=self.include_forgotten,
-                dry_run=self.dry_run,
-            )
-
-    def take_logs(
-        self, found: Found, rebuild: bool, workers: int | None, progress: Progress | None
-    ) -> None:
-        stale = [
-            version
-            for version in self.manifest.versions.values()
-            if rebuild or version.normalizer_version < NORMALIZER_VERSION
-        ]
-        fresh = [file for file in found.files if self._needs_reading(file)]
-        if stale or fresh:
-            self._read(self._jobs(stale, fresh, found), workers, progress)
-        if self.dry_run:
-            return
-        if self.is_dirty:
-            manifests.save_manifest(self.study, self.manifest)
-        manifests.empty_trash(self.study, self.manifest)
-
-    @cached_property
-    def _fingerprint(self) -> str:
-        """Changes with whatever decides that a file is left out."""
-        forgotten = [] if self.include_forgotten else sorted(self.manifest.forgotten)
-        return self.manifest.mark((self.selection, forgotten, NORMALIZER_VERSION))
-
-    def _needs_reading(self, file: File) -> bool:
-        source = self.manifest.sources.get(self.manifest.mark(file.real_path))
-        if self.selection.excludes(file.path):
-            self.report.left_out += 1
-        elif source is None or source.stamp != file.stamp:
-            return True
-        elif version := self.manifest.versions.get(source.digest or ""):
-            self.report.unchanged += 1
-            self._reassign(version)
-        elif source.left_out_by == self._fingerprint:
-            self.report.left_out += 1
-        elif source.left_out_by == _NO_LOG:
-            self.report.no_logs.append(file.path)
-        else:
-            return True
-        return False
-
-    def _reassign(self, version: Version) -> None:
-        """A log keeps its contributor, until the user names another."""
-        if self.contributor not in (None, version.contributor) and self._takes(version.log):
-            version.contributor = self.contributor or version.contributor
-            self.report.updated.append(version)
-            self.is_dirty = True
-
-    def _jobs(self, stale: Sequence[Version], fresh: Sequence[File], found: Found) -> "list[Job]":
-        from rework.store.intake import Job
-
-        first = self.manifest.next_log_id
-        self.manifest.next_log_id += len(stale) + len(fresh)
-        names = {} if self.contributor else name_contributors(self.manifest, found)
-        self.files = dict(enumerate(fresh, first + len(stale)))
-        return [
-            Job(log_id, self.study.private / v.archive, v.name, v.size, v.contributor, True)
-            for log_id, v in enumerate(stale, first)
-        ] + [
-            Job(
-                log_id, f.path, storable(f.path.name), f.stamp[0], self.contributor or names[f.root]
-            )
-            for log_id, f in self.files.items()
-        ]
-
-    def _read(self, jobs: "Sequence[Job]", workers: int | None, progress: Progress | None) -> None:
-        from rework.store.intake import read_all
-
-        scratch = None if self.dry_run else manifests.scratch_folder(self.study)
-        total = sum(job.size for job in jobs)
-        done = committed = 0
-        waiting = []
-        for batch in read_all(jobs, scratch, workers):
-            waiting.append(batch)
-            done += sum(reading.job.size for reading in batch.readings)
-            if progress:
-                progress(done, total)
-            if done - committed >= SEGMENT_BYTES:
-                self._commit(waiting)
-                waiting, committed = [], done
-        if waiting:
-            self._commit(waiting)
-
-    def _commit(self, batches: "Sequence[Batch]") -> None:
-        """Make these batches part of the store, in one step."""
-        known = {version.key: version for version in self.manifest.served()}
-        taken = [
-            (batch, reading.job, reading.version)
-            for batch in batches
-            for reading in batch.readings
-            if self._admit(reading, known) and reading.version
-        ]
-        if self.dry_run:
-            return
-        from rework.store.segments import add_segment, compact
-        from rework.store.versions import choose_versions
-
-        if taken:
-            add_segment(self.study, self.manifest, batches, [version for _, _, version in taken])
-        for batch, job, version in taken:
-            if not job.is_archived:
-                self._archive(batch.archive_draft(job), version)
-        versions = (reading.version for batch in batches for reading in batch.readings)
-        keys = {version.key for version in versions if version}
-        notes = choose_versions(self.study, self.manifest, keys, lambda: self._labelled)
-        self.report.warnings += [note for note in notes if note not in self.report.warnings]
-        compact(self.study, self.manifest)
-        manifests.save_manifest(self.study, self.manifest)
-        self.is_dirty = False
-        for batch in batches:
-            shutil.rmtree(batch.folder or "", ignore_errors=True)
-
-    def _admit(self, reading: "Reading", known: dict[tuple[str, str | None], Version]) -> bool:
-        """Enter a reading in the manifest and the report. True if its rows are wanted."""
-        job, version, manifest = reading.job, reading.version, self.manifest
-        if job.is_archived:
-            return self._admit_redone(reading)
-        file = self.files[job.log_id]
-        mark = manifest.mark(file.real_path)
-        if version is None:
-            if reading.is_no_log:
-                manifest.sources[mark] = Source(file.stamp, left_out_by=_NO_LOG)
-                self.report.no_logs.append(file.path)
-            else:
-                self.report.unreadable[file.path] = reading.problem or ""
-            return False
-        if not self._takes(version.log):
-            manifest.sources[mark] = Source(file.stamp, left_out_by=self._fingerprint)
-            self.report.left_out += 1
-            return False
-        before = manifest.sources.get(mark)
-        manifest.sources[mark] = Source(file.stamp, version.digest)
-        if twin := manifest.versions.get(version.digest):
-            if before and before.digest == version.digest:
-                self.report.unchanged += 1
-            else:
-                self.report.duplicates += 1
-            self._reassign(twin)
-            return False
-        manifest.versions[version.digest] = version
-        if earlier := known.get(version.key):
-            version.contributor = self.contributor or earlier.contributor
-        if earlier and not earlier.is_served:
-            self.report.duplicates += 1
-        else:
-            (self.report.updated if earlier else self.report.added).append(version)
-        known.setdefault(version.key, version)
-        return True
-
-    def _admit_redone(self, reading: "Reading") -> bool:
-        version = reading.version
-        earlier = version and self.manifest.versions.get(version.digest)
-        if not version or not earlier:
-            self.report.unreadable[reading.job.path] = reading.problem or "Its bytes have changed"
-            return False
-        version.is_served = earlier.is_served
-        version.contributor = earlier.contributor
-        self.manifest.versions[version.digest] = version
-        self.report.redone += 1
-        return True
-
-    def _takes(self, log: Log) -> bool:
-        marks = {self.manifest.mark(log.session_id), self.manifest.mark(log.project)}
-        is_taken = self.selection.takes(log)
-        if log.agent_id is not None:
-            is_taken = self.is_taken.get(log.session_id, is_taken)
-        if is_taken and self.include_forgotten:
-            self.manifest.forgotten -= marks
-        is_taken = is_taken and not marks & self.manifest.forgotten
-        if log.agent_id is None:
-            self.is_taken[log.session_id] = is_taken
-        return is_taken
-
-    def _archive(self, draft: Path, version: Version) -> None:
-        self.manifest.trash.pop(str(PurePosixPath(version.archive).parent), None)
-        target = self.study.private / version.archive
-        make_private_folder(target.parent.parent)
-        make_private_folder(target.parent)
-        draft.replace(target)
-
-    @cached_property
-    def _labelled(self) -> set[str]:
-        from rework.store.labels import read_labels
-
-        return {*read_labels(self.study), *read_labels(self.study, second_pass=True)}
-
-
-_NO_LOG = f"no log to normalizer {NORMALIZER_VERSION}"

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -73,7 +73,10 @@ class _Tap:
         self.size = 0
 
     def read(self, size: int = -1) -> bytes:
-        chunk = self.source.read(size)
+        try:
+            chunk = self.source.read(size)
+        except ReworkError as error:  # A damaged .gz or .zst may well be a log.
+            raise OSError(str(error)) from None
         self.hash.update(chunk)
         self.size += len(chunk)
         if self.copy:
@@ -171,8 +174,8 @@ def _archiving(
 
 def _read(job: Job, copy: BinaryIO | None) -> Reading:
     try:
-        with ExitStack() as stack:
-            tap = _Tap(stack.enter_context(open_log(job.path)), copy)
+        with open_log(job.path) as stream:
+            tap = _Tap(stream, copy)
             log = normalize(cast(BinaryIO, tap), job.name)
             while tap.read(_CHUNK_BYTES):
                 pass

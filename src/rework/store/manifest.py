@@ -24,6 +24,7 @@ STORE_FORMAT = 1
 # How long a superseded segment stays, for the notebooks that were opened on it.
 GRACE_SECONDS = 7 * 24 * 3600
 
+Key = tuple[str, str | None]  # Names a log: its session, and its subagent if it is one's.
 Notify = Callable[[str], object]
 
 
@@ -41,14 +42,18 @@ class Version(Struct):
     is_served: bool = False  # The relations show one version of each log.
 
     @property
-    def key(self) -> tuple[str, str | None]:
+    def key(self) -> Key:
         return self.log.session_id, self.log.agent_id
+
+    @property
+    def archive_folder(self) -> str:
+        return f"archive/{self.digest[:20]}"
 
     @property
     def archive(self) -> str:
         """Its copy, under data/private/. The name is kept, so the copy is a log like any other."""
         stem = self.name.removesuffix(".gz").removesuffix(".zst").removesuffix(".jsonl")
-        return f"archive/{self.digest[:20]}/{stem[:80]}.jsonl.zst"
+        return f"{self.archive_folder}/{stem.encode()[:200].decode(errors='ignore')}.jsonl.zst"
 
 
 class Source(Struct, omit_defaults=True):

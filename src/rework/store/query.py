@@ -28,7 +28,7 @@ def run_query(study: Study, query: str, *, shareable: bool = False) -> Answer:
             statements = connection.extract_statements(query.encode("utf-8", "replace").decode())
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise ReworkError("`rework sql` only reads; give it one SELECT statement.")
-            relation = connection.sql(statements[0].query)
+            relation = connection.sql(_without_ending(statements[0].query))
             # DuckDB knows how to write each of its types as JSON; Python does not.
             values = (f"to_json(#{n})::varchar" for n, _ in enumerate(relation.columns, 1))
             rows = relation.project(", ".join(values)).fetchall()
@@ -38,6 +38,13 @@ def run_query(study: Study, query: str, *, shareable: bool = False) -> Answer:
         columns = list(_distinct(relation.columns))
     decode = json.JSONDecoder(parse_constant=lambda _: None).decode  # JSON has no NaN.
     return Answer(columns, [[cell and decode(cell) for cell in row] for row in rows])
+
+
+def _without_ending(statement: str) -> str:
+    """A statement that can stand inside another: no semicolon, and no comment left open."""
+    data = statement.encode()
+    ends = (start for start, _ in duckdb.tokenize(statement) if data[start : start + 1] == b";")
+    return data[: next(ends, None)].decode() + "\n"
 
 
 def _distinct(names: list[str]) -> Iterator[str]:

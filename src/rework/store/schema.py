@@ -52,7 +52,7 @@ def file_list(files: Iterable[Path]) -> str:
 
 
 def scan(files: Iterable[Path]) -> str:
-    return f"read_parquet({file_list(files)}, hive_partitioning = false)"
+    return f"read_parquet({file_list(files)}, hive_partitioning = false, union_by_name = true)"
 
 
 def no_rows(columns: Mapping[str, str]) -> str:

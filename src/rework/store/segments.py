@@ -51,10 +51,10 @@ def compact(study: Study, manifest: Manifest, *, purge: bool = False) -> None:
         groups.append(small)
     for names in groups:
         _merge(study, manifest, names, [version for name in names for version in held[name]])
-    if purge:
-        for folder in study.private.glob("segments/*"):
-            if folder.name not in manifest.segments:
-                manifest.discard(f"segments/{folder.name}")
+    for folder in study.private.glob("segments/*"):  # With those that a killed run left.
+        name = f"segments/{folder.name}"
+        if folder.name not in manifest.segments and (purge or name not in manifest.trash):
+            manifest.discard(name, after_grace=not purge)
 
 
 def _merge(study: Study, manifest: Manifest, names: list[str], versions: list[Version]) -> None:
@@ -63,7 +63,6 @@ def _merge(study: Study, manifest: Manifest, names: list[str], versions: list[Ve
         _write(study, manifest, versions, lambda t: scan(f / f"{t}.parquet" for f in folders))
     for name in names:
         del manifest.segments[name]
-        manifest.discard(f"segments/{name}", after_grace=True)
 
 
 def _write(

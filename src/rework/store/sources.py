@@ -91,20 +91,31 @@ def _is_bundle(path: Path) -> bool:
         return file.read(2) == b"PK"
 
 
-def name_contributors(manifest: Manifest, found: Found) -> dict[Path | None, str]:
-    """A name for each given path: its last part, or as many as tell it from the others."""
-    own = {_person_folder(folder) for folder in default_log_folders()}
-    names: dict[Path | None, str] = {None: OWNER}
-    for root in sorted({file.root for file in found.files if file.root}):
-        folder = _person_folder(root)
-        if (mark := manifest.mark(folder)) not in manifest.contributors:
-            parts = [*folder.parts[1:-1], folder.name.partition(".jsonl")[0]]
-            tails = (storable("/".join(parts[-count:])) for count in range(1, len(parts) + 1))
-            taken = {OWNER, "", *manifest.contributors.values()}
-            name = next((tail for tail in tails if tail not in taken), storable(str(folder)))
-            manifest.contributors[mark] = OWNER if folder in own else name
+def name_contributors(manifest: Manifest, found: Found, name: str | None) -> dict[Path | None, str]:
+    """The contributor of each given path, which later runs remember.
+
+    Unless the user names one, it is the path's last part, or as many as tell it from the others.
+    """
+    own = set(map(_person_folder, default_log_folders()))
+    names = {}
+    for root in sorted({file.root for file in found.files}, key=str):
+        folder = root and _person_folder(root)
+        if folder in own:
+            folder = None
+        mark = manifest.mark(folder or OWNER)
+        if name:
+            manifest.contributors[mark] = name
+        elif mark not in manifest.contributors:
+            taken = {OWNER, *manifest.contributors.values()}
+            manifest.contributors[mark] = _free_name(folder, taken) if folder else OWNER
         names[root] = manifest.contributors[mark]
     return names
+
+
+def _free_name(path: Path, taken: set[str]) -> str:
+    parts = [*path.parts[1:-1], path.name.partition(".jsonl")[0]]
+    tails = (storable("/".join(parts[-count:])) for count in range(1, len(parts) + 1))
+    return next((tail for tail in tails if tail and tail not in taken), storable(str(path)))
 
 
 def _person_folder(path: Path) -> Path:

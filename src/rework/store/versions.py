@@ -3,14 +3,11 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from pathlib import PurePosixPath
 
 import zstandard
 
-from rework.store.manifest import Manifest, Version
+from rework.store.manifest import Key, Manifest, Version
 from rework.study import Study
-
-Key = tuple[str, str | None]
 
 
 def choose_versions(
@@ -24,9 +21,11 @@ def choose_versions(
     on_disk = {source.digest for source in manifest.sources.values()}
     rivals: dict[Key, list[Version]] = defaultdict(list)
     for version in manifest.versions.values():
-        if version.key in keys:
-            rivals[version.key].append(version)
-    for (session_id, _), versions in rivals.items():
+        rivals[version.key].append(version)
+    for key, versions in rivals.items():
+        if key not in keys and any(version.is_served for version in versions):
+            continue
+        session_id = key[0]
         versions.sort(key=lambda v: (v.digest in on_disk, v.log.lines, v.size, v.digest))
         best = chosen = versions[-1]
         served = next((version for version in versions if version.is_served), None)
@@ -42,7 +41,7 @@ def choose_versions(
                 others.append(version)
             else:  # It merely grew: the longer copy has every byte.
                 del manifest.versions[version.digest]
-                manifest.discard(str(PurePosixPath(version.archive).parent))
+                manifest.discard(version.archive_folder)
         if chosen is not best:
             yield (
                 f"Session {session_id} shrank or was rewritten. Its label points into the earlier "

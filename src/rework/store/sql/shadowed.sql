@@ -18,5 +18,5 @@ select bundle, session_id as id
 from offers
 qualify row_number() over (
     partition by session_id
-    order by bundle = -1 desc, main_lines desc nulls last, all_lines desc, bundle
+    order by main_lines is null, bundle = -1 desc, main_lines desc, all_lines desc, bundle
 ) > 1

@@ -1,0 +1,105 @@
+"""Refuses a bundle that is damaged, or that holds what no export writes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from rework.errors import ReworkError
+from rework.files import read_text
+from rework.store.allowlist import ALLOWED, REQUIRED, types_of
+from rework.store.contents import LABEL_FILES, file_digest, read_contents
+from rework.store.database import empty_database, first_line
+from rework.store.labels import Label, parse_labels
+from rework.store.schema import file_list, scan
+from rework.store.unpacking import TABLE_FILES, refusal
+from rework.study import Study
+
+MAX_ROWS = 200_000_000  # Of one table.
+MAX_TABLE_BYTES = 16 << 30  # Of one table, decompressed.
+
+
+@dataclass(frozen=True)
+class Checked:
+    """An unpacked bundle that is whole and holds only what the allow-list lets through."""
+
+    folder: Path
+    lines: dict[str, int]  # Of each session.
+    projects: dict[str, str | None]
+    labels: dict[bool, dict[str, Label]]  # The first pass and the second.
+
+
+def check(study: Study, folder: Path, name: Path) -> Checked:
+    """Refuse an unpacked bundle that is damaged or holds text. Messages call it `name`."""
+    contents = read_contents(folder, name)
+    if contents.is_example != study.is_example:
+        kinds = ("real", "invented") if study.is_example else ("invented", "real")
+        raise ReworkError(
+            f"The bundle {name} holds {kinds[0]} sessions, and this study {kinds[1]} ones; "
+            "the two must not mix, so ingest it in another study."
+        )
+    for file in (*TABLE_FILES, *LABEL_FILES.values()):
+        if not (folder / file).exists():
+            if file in TABLE_FILES or file in contents.files:
+                raise refusal(name, f"it is damaged ({file} is missing)")
+        elif file_digest(folder / file) != contents.files.get(file):
+            raise refusal(name, f"it is damaged ({file} does not match its checksum)")
+    try:
+        with empty_database(study) as connection:
+            for table in ("logs", *(table for table in ALLOWED if table != "logs")):
+                if fault := _fault(connection, table, folder / f"{table}.parquet"):
+                    raise refusal(name, f"{table}.parquet {fault}")
+            rows = connection.execute("select session_id, lines, project from sessions").fetchall()
+    except duckdb.Error as error:
+        raise refusal(name, f"it is damaged ({first_line(error)})") from None
+    lines = {id: count for id, count, _ in rows}
+    if len(lines) < len(rows):
+        raise refusal(name, "it holds a session twice")
+    labels = {
+        second_pass: parse_labels(read_text(folder / file), f"{file} in the bundle {name}", lines)
+        if (folder / file).exists()
+        else {}
+        for second_pass, file in LABEL_FILES.items()
+    }
+    return Checked(folder, lines, {id: project for id, _, project in rows}, labels)
+
+
+def _fault(connection: DuckDBPyConnection, table: str, file: Path) -> str | None:
+    """What is wrong with one table. It leaves a view of the table's name."""
+
+    def finds(query: str, *parameters: object) -> bool:
+        return bool(connection.execute(f"{query} limit 1", parameters).fetchall())
+
+    rows = connection.sql(f"from {scan([file])}")
+    if dict(zip(rows.columns, map(str, rows.types), strict=True)) != types_of(table):
+        return "does not have the columns of the allow-list"
+    rows.create_view(table)
+    sizes = (
+        f"select sum(total_uncompressed_size) as size from parquet_metadata({file_list([file])})"
+    )
+    if finds(f"from ({sizes}) where size > ?", MAX_TABLE_BYTES) or finds(
+        f"select count(*) as size from {table} having size > ?", MAX_ROWS
+    ):
+        return f"is too large (the limits are {MAX_ROWS:,} rows and {MAX_TABLE_BYTES >> 30} GiB)"
+    for name, column in ALLOWED[table].items():
+        value = f'unnest("{name}")' if column.type.endswith("[]") else f'"{name}"'
+        # Every value is read, so a table that cannot be decoded is found here and not later.
+        values = f"from (select distinct {value} as value from {table}) where"
+        if column.shape and finds(f"{values} not regexp_full_match(value, ?)", column.shape):
+            return f"has a value in {name} that no export writes"
+        if not column.shape and finds(f"{values} not {_SOUND[column.type]}"):
+            return f"has a value in {name} that is out of range"
+        if name in REQUIRED and finds(f'from {table} where "{name}" is null'):
+            return f"lacks a value in {name}"
+    if finds(f"from (select distinct session_id from {table}) anti join logs using (session_id)"):
+        return "has rows of a session that the bundle does not list"
+    return None
+
+
+_SOUND = {
+    "BOOLEAN": "value in (true, false)",
+    "INTEGER": "value >= 0",
+    "BIGINT": "value >= 0",
+    "DATE": "value between '0001-01-01' and '9999-12-31'",
+}

@@ -1,0 +1,223 @@
+import gzip
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import pytest
+import zstandard
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rework.errors import ReworkError
+from rework.logs.invented import InventedLog
+from rework.store import admission, intake
+from rework.store.ingest import ingest
+from rework.store.selection import Selection
+from tests.store.studies import everything, files_of, fork_of, new_study, rows, session, session_ids
+
+
+def test_the_first_run_finds_own_logs_and_tells_of_their_deletion(rework, study, home):
+    path = session().save(home / ".claude/projects/shop")
+    path.write_bytes(path.read_bytes() + b'{"type": "hologram"}\n{"broken\n')
+    first = rework("ingest")
+    assert "1 new session" in first.stdout
+    assert "30 days" in first.stderr and "cleanupPeriodDays" in first.stderr
+    assert "1 damaged" in first.stderr and "hologram 1" in first.stderr
+    assert "\x1b" not in first.output and "\r" not in first.output
+    assert rework("ingest").output == "Ingested: 1 unchanged log.\n"
+    assert rows(
+        study, "select contributor, project, lines, steps, prompts, edits from sessions"
+    ) == [("me", "/invented/shop", 8, 3, 1, 1)]
+
+
+def test_a_run_that_finds_nothing_new_loads_no_heavy_library(study, logs):
+    ingest(study, [session().save(logs)])
+    script = (
+        "import sys; from rework.cli import rework;"
+        "rework(['ingest', sys.argv[1]], standalone_mode=False);"
+        "sys.exit(bool({'duckdb', 'polars', 'rich', 'tree_sitter'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", script, logs], check=False).returncode == 0
+
+
+FORMS = {
+    "s1.jsonl.gz": gzip.compress,
+    "s1.jsonl.zst": zstandard.compress,
+    "full.jsonl": bytes,
+    "my logs/한글 [1]/s1.jsonl": lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
+    "powershell/s1.jsonl": lambda data: data.decode().encode("utf-16"),
+}
+
+
+def test_every_saved_form_gives_the_events_of_the_clean_one(study, logs, tmp_path):
+    ingest(study, [session().save(logs)])
+    clean = everything(study, ["events", "responses"])
+    for number, (name, save) in enumerate(FORMS.items()):
+        path = tmp_path / str(number) / name
+        path.parent.mkdir(parents=True)
+        path.write_bytes(save(session().to_bytes()))
+        other = new_study(tmp_path / f"it's a=b [{number}] 연구")
+        ingest(other, [tmp_path / str(number)])
+        assert everything(other, clean) == clean, name
+
+
+def test_odd_files_cost_only_themselves(rework, study, logs):
+    session().save(logs)
+    (logs / "loop").symlink_to(logs)
+    (logs / "dangling.jsonl").symlink_to(logs / "gone")
+    (logs / "cut.jsonl.gz").write_bytes(gzip.compress(session("s2").to_bytes())[:-30])
+    (logs / "journal.jsonl").write_text('{"type": "started"}\n', encoding="utf-8")
+    said = rework("ingest", logs).stderr
+    assert session_ids(study) == ["s1"]
+    assert "dangling.jsonl was not read" in said
+    assert "cannot be unpacked" in said
+    assert "journal.jsonl is not a session log" in said
+
+
+def test_an_unreadable_file_is_named_and_tried_again(study, logs, monkeypatch):
+    path = session().save(logs)
+
+    def denied(path):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    with monkeypatch.context() as patch, pytest.raises(ReworkError, match="Permission denied"):
+        patch.setattr(intake, "open_log", denied)
+        ingest(study, [path])
+    assert len(ingest(study, [path]).added) == 1
+
+
+def test_numbers_and_dates_out_of_range_do_not_stop_a_run(study, logs):
+    log = session().say("Huge.", tokens=10**30)
+    log.records[0]["timestamp"] = "2026-13-45T99:00:00.000Z"
+    ingest(study, [log.save(logs)])
+    assert rows(study, "select steps, prompts from sessions") == [(4, 1)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["../ana"], "No session log under {logs}"),
+        (["../nowhere"], "nowhere does not exist"),
+        (["../table.jsonl"], "table.jsonl is not a session log"),
+        ([], "No session log under {home}"),
+    ],
+)
+def test_a_run_without_logs_says_where_it_looked(rework, study, logs, home, arguments, message):
+    Path("../table.jsonl").write_text('{"a": 1}\n', encoding="utf-8")
+    said = rework("ingest", *arguments, fails=True).stderr
+    assert message.format(logs=logs, home=home) in said and said.count("\n") == 1
+
+
+def test_each_path_is_a_contributor_and_each_log_has_one(study, tmp_path):
+    for id, folder in {"a": "x/ana", "b": "y/ana", "c": "bo/.claude/projects"}.items():
+        session(id).save(tmp_path / folder / "shop")
+    session("a").save(tmp_path / "y/ana/copy")
+    report = ingest(study, [tmp_path / p for p in ("y/ana", "bo/.claude/projects", "x/ana")])
+    session("d").save(tmp_path / "bo/.claude/projects/shop")
+    ingest(study, [tmp_path / "bo"])
+    query = "select session_id, contributor from sessions order by all"
+    assert report.duplicates == 1
+    assert rows(study, query) == [("a", "ana"), ("b", "y/ana"), ("c", "bo"), ("d", "bo")]
+
+    ingest(study, [tmp_path / "bo"], contributor="Bo")
+    session("e").save(tmp_path / "bo")
+    ingest(study, [tmp_path / "bo"])
+    assert rows(study, query)[2:] == [("c", "Bo"), ("d", "Bo"), ("e", "Bo")]
+
+
+@pytest.mark.parametrize(
+    ("selection", "taken"),
+    [
+        (Selection(projects=("shop",)), ["new", "old"]),
+        (Selection(projects=("/invented/shop-*",)), ["other"]),
+        (Selection(excluded=("SHOP",)), ["other"]),
+        (Selection(excluded=("old.jsonl",)), ["new", "other"]),
+        (Selection(since=date(2026, 2, 1)), ["new"]),
+    ],
+)
+def test_a_selection_chooses_what_comes_in(study, logs, selection, taken):
+    session("old").save(logs)
+    session("new", start="2026-02-01T00:00:00Z").save(logs)
+    session("other", cwd="/invented/shop-admin").save(logs)
+    ingest(study, [logs], selection=selection)
+    assert session_ids(study) == taken
+    assert sorted(path.name for path in study.private.glob("archive/*/*")) == [
+        f"{id}.jsonl.zst" for id in taken
+    ]
+    assert len(ingest(study, [logs]).added) == 3 - len(taken)
+
+
+def test_a_subagent_follows_its_session_in_or_out(study, logs):
+    session("in").save(logs)
+    session("in", agent_id="a1", cwd="/invented/elsewhere").save(logs)
+    session("out", cwd="/invented/secret").save(logs)
+    session("out", agent_id="a2").save(logs)
+    ingest(study, [logs], selection=Selection(projects=("shop",)))
+    assert rows(study, "select session_id, agent_id from logs order by all") == [
+        ("in", "a1"),
+        ("in", None),
+    ]
+
+
+def test_a_dry_run_writes_nothing(rework, study, logs):
+    session().save(logs)
+    before = files_of(study.root)
+    assert "/invented/shop" in rework("ingest", logs, "--dry-run").stdout
+    assert files_of(study.root) == before and not study.private.exists()
+
+
+def test_the_published_and_the_example_study_refuse_logs(rework, study, logs, monkeypatch):
+    session().save(logs)
+    with pytest.raises(ReworkError, match="rework init"):
+        ingest(replace(study, is_published=True), [logs])
+    assert not study.private.exists()
+    ingest(new_study(study.root, is_example=True), [logs])
+    assert "rework init" in rework("ingest", logs, fails=True).stderr
+
+
+@pytest.fixture(scope="module")
+def tangle(tmp_path_factory):
+    """Three folders with a fork, a replaying subagent, a copy and two rival versions."""
+    root = tmp_path_factory.mktemp("tangle")
+    original = session("original")
+    original.save(root / "a")
+    original.save(root / "b")
+    fork_of(original, "fork").prompt("More").edit("src/cart.py").save(root / "b")
+    replay = InventedLog("original", agent_id="aside").prompt("By the way")
+    replay.respond({"type": "text", "text": "Done."}, id="msg-original-6").save(root / "a")
+    session("rival").say("One more.").save(root / "b")
+    session("rival").prompt("Other").say("Longer.").save(root / "c")
+    reference = new_study(root / "study")
+    ingest(reference, [root / name for name in "abc"], workers=1)
+    return root, everything(reference)
+
+
+@settings(max_examples=4)
+@given(order=st.permutations("abc"), task_bytes=st.sampled_from([1, 5000]))
+def test_the_store_does_not_depend_on_file_order_or_batches(
+    tangle, tmp_path_factory, order, task_bytes
+):
+    root, expected = tangle
+    study = new_study(tmp_path_factory.mktemp("study"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(intake, "TASK_BYTES", task_bytes)
+        patch.setattr(admission, "SEGMENT_BYTES", 8000)
+        ingest(study, [root / name for name in order])
+    assert everything(study) == expected
+
+
+def test_the_store_does_not_depend_on_workers_locale_or_time_zone(tangle, study):
+    root, expected = tangle
+    script = (
+        "from rework.store import intake; intake.TASK_BYTES = 1;from rework.cli import main; main()"
+    )
+    folders = [root / name for name in "cab"]
+    subprocess.run(
+        [sys.executable, "-c", script, "ingest", "--workers", "2", *folders],
+        env=os.environ | {"TZ": "Pacific/Kiritimati", "LC_ALL": "C", "PYTHONUTF8": "0"},
+        check=True,
+    )
+    assert everything(study) == expected
