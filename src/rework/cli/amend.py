@@ -1,3 +1,5 @@
+"""`rework amend`: record a change to a frozen registration."""
+
 import click
 
 from rework.cli.freeze import check_metrics, is_terminal, stored_sessions, warn_of_gaps

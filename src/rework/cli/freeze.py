@@ -1,3 +1,5 @@
+"""`rework freeze`: seal a draft."""
+
 import sys
 from typing import TYPE_CHECKING
 

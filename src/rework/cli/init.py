@@ -1,3 +1,5 @@
+"""`rework init`: a new study."""
+
 from pathlib import Path
 
 import click

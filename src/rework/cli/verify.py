@@ -1,3 +1,5 @@
+"""`rework verify`: the audit trail."""
+
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 

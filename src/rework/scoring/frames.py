@@ -102,7 +102,11 @@ class Scoring:
 
     def require_values(self) -> None:
         if self.is_withheld:
-            raise ReworkError(
-                f"{self.registration.name} is a draft, so no metric value is shown; run "
-                "`rework freeze`, or add --exploratory, which is recorded and disclosed."
-            )
+            raise withheld(self.registration)
+
+
+def withheld(registration: Registration) -> ReworkError:
+    return ReworkError(
+        f"{registration.name} is a draft, so no metric value is shown; run `rework freeze "
+        f"{registration.name}`, or add --exploratory, which is recorded and disclosed."
+    )

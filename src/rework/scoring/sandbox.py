@@ -63,15 +63,17 @@ class Metric:
             raise _refusal(rule, f"uses ${unknown[0]}, which is not among the rule's parameters")
         return cls(rule, _without_semicolons(sql), {name: known[name] for name in names})
 
-    def run(self, connection: DuckDBPyConnection, query: str = "scores") -> pl.DataFrame:
-        """One of `queries/`, over this metric's rows."""
+    def run(
+        self, connection: DuckDBPyConnection, query: str = "scores", **own: str
+    ) -> pl.DataFrame:
+        """One of `queries/`, with its `own` parameters, over this metric's rows."""
         wrapper = read_text(QUERIES / f"{query}.sql")
         timer = threading.Timer(MAX_SECONDS, connection.interrupt)
         timer.start()
         try:
             with _explained(self.rule):
                 sql = f"with metric as ({self._rows(connection)})\n{wrapper}\nlimit {MAX_ROWS + 1}"
-                rows = pl.DataFrame(connection.sql(sql, params=self.parameters))
+                rows = pl.DataFrame(connection.sql(sql, params=self.parameters | own))
         finally:
             timer.cancel()
         if rows.height > MAX_ROWS:

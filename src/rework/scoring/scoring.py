@@ -38,8 +38,8 @@ def score_study(study: Study, registration: Registration, *, exploratory: bool =
                 rows = metric.run(connection, "scores" if is_registered else "highs")
                 if is_registered:
                     computable[rule.name] = count_computable(sessions, rows)
-                scores.append(_scores_of(rule, shown, rows))
-                reasons = _reasons_of(rows)
+                scores.append(scores_of(rule, shown, rows))
+                reasons = reasons_of(rows)
                 outcomes.append(
                     outcomes_of(rule, registration.acceptance, shown, scores[-1], reasons)
                 )
@@ -53,7 +53,7 @@ def score_study(study: Study, registration: Registration, *, exploratory: bool =
         registration=registration,
         standing=standing_of(study, trail, normalizers, answers),
         comparators=tuple(metric.rule for metric in comparators),
-        sessions=with_trail(sessions, trail),
+        sessions=_with_trail(sessions, trail),
         scores=pl.concat(scores),
         outcomes=pl.concat(outcomes),
         computable=computable,
@@ -61,7 +61,7 @@ def score_study(study: Study, registration: Registration, *, exploratory: bool =
     )
 
 
-def with_trail(sessions: pl.DataFrame, trail: Trail) -> pl.DataFrame:
+def _with_trail(sessions: pl.DataFrame, trail: Trail) -> pl.DataFrame:
     """The frame SESSIONS, from `labelled_sessions`."""
     frozen_on = date.fromisoformat(trail.seal.frozen_at[:10]) if trail.seal else date.max
     seen = pl.Series(sorted(trail.seen), dtype=pl.String).implode()
@@ -79,7 +79,7 @@ def _check_lines(study: Study, sessions: pl.DataFrame, labels: Mapping[str, Labe
         read_labels(study, lines=lines)  # Refuses the file, and names the row.
 
 
-def _scores_of(rule: Rule, sessions: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+def scores_of(rule: Rule, sessions: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     # By number, so that millions of rows are sorted quickly and share their ids' memory.
     ids = sessions.select("session_id").with_row_index("number")
     ordered = (
@@ -95,6 +95,6 @@ def _scores_of(rule: Rule, sessions: pl.DataFrame, rows: pl.DataFrame) -> pl.Dat
     ).select(SCORES.names())
 
 
-def _reasons_of(rows: pl.DataFrame) -> pl.DataFrame:
+def reasons_of(rows: pl.DataFrame) -> pl.DataFrame:
     reasons = rows.filter(pl.col("score").is_null(), pl.col("reason").is_not_null())
     return reasons.group_by("session_id").agg(pl.col("reason").min())

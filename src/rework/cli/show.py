@@ -1,0 +1,48 @@
+"""`rework show`: one labelled session, with its alerts."""
+
+from dataclasses import asdict
+
+import click
+
+from rework.cli.output import say, say_json, say_table, warn
+
+
+@click.command()
+@click.argument("session")
+@click.option("--json", "as_json", is_flag=True, help="Print the same as JSON.")
+@click.option("--registration", metavar="DIR", help="Whose rules to apply; the first by default.")
+@click.option(
+    "--exploratory", is_flag=True, help="Show it before a freeze. This is recorded and disclosed."
+)
+def command(session: str, as_json: bool, registration: str | None, exploratory: bool) -> None:
+    """Show a labelled session's timeline, and the files behind each alert.
+
+    SESSION is its id, or the start of it. The output holds private text and paths.
+    """
+    from rework.registration.rules import find_registration
+    from rework.scoring.story import story_of
+    from rework.study import Study
+
+    study = Study.find()
+    story = story_of(
+        study, find_registration(study, registration), session, exploratory=exploratory
+    )
+    if not story.has_text:
+        warn(
+            "This session came from a clone or a bundle: it has no text, and its paths are hashed."
+        )
+    if as_json:
+        say_json(asdict(story))
+        return
+    say(f"Session {story.session_id}: {story.label}")
+    say(" ".join([f"This is {story.status}.", *story.reasons]))
+    say()
+    say_table(("rule", "outcome"), story.outcomes.items())
+    say()
+    rows: list[tuple[object, ...]] = []
+    for moment in story.timeline:
+        is_point = moment.what in ("cause", "discovery", "alert")
+        what = moment.what.upper() if is_point else moment.what
+        rows.append((moment.step, moment.line, what, moment.text))
+        rows += [("", "", "", f"{count} x {file}") for file, count in moment.files.items()]
+    say_table(("step", "line", "what", ""), rows)
