@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.metrics.scripts import table_of
+from tests.metrics.scripts import read, relations_of, table_of, write
 
 OWN_PLAN = "/home/kim/.claude/plans/p.md"
 
@@ -143,3 +143,12 @@ AS_REGISTERED = {
 def test_scores(name, cases, parameters):
     expected = {case: scores for case, (_, _, scores) in cases.items()}
     assert table_of(name, cases, **parameters) == expected
+
+
+def test_the_persons_no_is_hidden_from_metrics():
+    log = read(write("reject a.py; prompt try again"))
+    with relations_of([log]) as connection:
+        assert connection.sql("select outcome, result_key from calls").fetchall() == [
+            ("not_run", None)
+        ]
+        assert connection.sql("select kind from prompts").fetchall() == [("typed",), ("typed",)]

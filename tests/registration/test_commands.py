@@ -1,0 +1,146 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from rework.registration.ledger import LEDGER, read_ledger
+from rework.registration.rules import registration_folders
+from rework.study import Study, published_files
+from tests.registration.acts import change, first, freeze, git, trail
+
+
+def test_init_gives_every_registration_as_a_draft_in_a_repository_of_its_own(rework):
+    rework("init", "my études")
+    study = Study.find(Path("my études"))
+    published = Study(published_files())
+    names = [[one.name for one in registration_folders(each)] for each in (study, published)]
+    assert names[0] == names[1]
+    assert not list(study.registrations.rglob("*.json"))
+    assert {path.name for path in study.notebooks.iterdir()} == {
+        path.name for path in published.notebooks.glob("*.ipynb")
+    }
+    (study.private / "text").touch()
+    assert git(study, "status", "--porcelain") == ""
+    assert "already a study" in rework("init", "my études", fails=True).stderr
+
+
+def test_init_overwrites_nothing(rework):
+    Path("README.md").write_bytes(b"mine")
+    assert "not an empty folder" in rework("init", ".", fails=True).stderr
+    assert "not an empty folder" in rework("init", "README.md", fails=True).stderr
+    assert Path("README.md").read_bytes() == b"mine"
+
+
+def test_init_and_freeze_work_without_git(rework, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "git is not installed" in rework("init", "study").stderr
+    monkeypatch.chdir("study")
+    assert "Nothing was committed" in rework("freeze").stderr
+    assert "ok: every file matches" in rework("verify").stdout
+
+
+def test_freeze_commits_its_folder_alone_whatever_git_is_set_to(new, rework, home):
+    (home / "ignored").write_bytes(b"*.sql\n*.json\n")
+    git(new, "config", "core.excludesFile", home / "ignored")
+    git(new, "config", "commit.gpgsign", "true")
+    git(new, "config", "gpg.program", home / "missing")
+    (new.root / ".git/hooks").mkdir(exist_ok=True)
+    (new.root / ".git/hooks/pre-commit").write_bytes(b"#!/bin/sh\nexit 1\n")
+    (new.root / ".git/hooks/pre-commit").chmod(0o755)
+    (new.root / "mine.txt").touch()
+    git(new, "add", "mine.txt")
+    change(new)
+    (first(new) / "seen.txt").unlink()
+
+    rework("freeze", "--seen", "Two of them.")
+
+    committed = git(new, "show", "--name-only", "--format=").split()
+    assert [Path(name).name for name in committed] == ["plan.md", "seal.json", "seen.txt"]
+    assert git(new, "status", "--porcelain") == "A  mine.txt\n"
+    assert trail(new).changes == ()
+    assert trail(new).seal.prior_knowledge == "Two of them."
+    assert "already frozen" in rework("freeze").stdout
+    change(new)
+    assert "rework amend" in rework("freeze", fails=True).stderr
+
+
+def test_a_freeze_that_git_refuses_leaves_a_draft(new, rework):
+    (new.root / ".git/index.lock").touch()
+    assert "Nothing was sealed" in rework("freeze", fails=True).stderr
+    assert trail(new).seal is None
+
+
+def test_on_a_terminal_freeze_asks_what_was_seen(labelled, rework, monkeypatch):
+    monkeypatch.setattr("rework.cli.freeze.is_terminal", lambda: True)
+    rework("freeze", input="y\nA script of my own.\n")
+    seal = trail(labelled).seal
+    assert (len(seal.seen), seal.prior_knowledge) == (10, "A script of my own.")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "text", "message"),
+    [
+        ("rules.toml", "min_lines", "min_line", "unknown field `min_line`"),
+        ("rules.toml", "threshold = 0.5", "threshold = nan", "no finite threshold"),
+        ("rules.toml", "threshold = 0.5", "threshold = 0,5", "not valid TOML"),
+        ("rules.toml", '"reload_rate"', '"../reload_rate"', "rules[2].name"),
+        ("rules.toml", '"reload_rate"', '"contact_scope"', "two rules named"),
+        ("rules.toml", '"reload_rate"', '"mine"', "has no SQL"),
+        ("rules.toml", "format = 1", "format = 2", "format version 2"),
+        ("rules.toml", "normalizer = ", "normalizer = 9", "names normalizer 9"),
+        ("metrics/reload_rate.sql", "from touches", "from labels", "reload_rate.sql failed"),
+    ],
+)
+def test_a_faulty_draft_is_not_frozen(new, rework, name, old, text, message):
+    change(new, name, old, text)
+    [line] = rework("freeze", fails=True).stderr.splitlines()
+    assert message in line
+    assert trail(new).seal is None
+
+
+def test_sql_that_looks_ahead_is_not_frozen(labelled, rework):
+    change(labelled, "metrics/contact_scope.sql", "and current row", "and 30 following")
+    assert "looks ahead" in rework("freeze", fails=True).stderr
+
+
+def test_a_registration_may_lie_outside_the_study(labelled, rework):
+    outside = shutil.copytree(first(labelled), labelled.root.parent / "theirs")
+    rework("freeze", outside)
+    story = json.loads(rework("show", "early", "--json", "--registration", outside).stdout)
+    assert story["status"] == "confirmatory"
+    assert "There is no registration 42" in rework("verify", "42", fails=True).stderr
+
+
+def test_show_needs_a_label_and_a_freeze_or_the_flag(labelled, rework):
+    assert "no label" in rework("show", "unl", "--exploratory", fails=True).stderr
+    assert "is a draft" in rework("show", "early", fails=True).stderr
+    assert "No session" in rework("show", "%", fails=True).stderr
+    assert not (labelled.root / LEDGER).exists()
+
+    lines = [line.split() for line in rework("show", "ear", "--exploratory").stdout.splitlines()]
+
+    assert "contact_scope early: alerts at step 10, a lead of 4".split() in lines  # noqa: SIM905
+    assert ["10", "x", "lib/secret_name.py"] in lines
+    assert ["14", "29", "DISCOVERY"] in lines
+    assert [(one.action, one.sessions) for one in read_ledger(labelled)] == [
+        ("explored", ("early",))
+    ]
+
+
+def test_status_starts_with_ingest(new, rework):
+    assert rework("status").stdout.endswith("Next: `rework ingest`, to take in your logs.\n")
+
+
+def test_status_names_the_next_command_and_shows_no_value(labelled, rework):
+    def status():
+        return json.loads(rework("status", "--json").stdout)
+
+    draft = status()
+    assert (draft["next"], draft["sessions"], draft["eligible"]) == ("rework freeze", 10, 8)
+    assert draft["computable"] == {"contact_scope": 8, "tokens_per_progress": 0, "reload_rate": 5}
+    freeze(labelled)
+    assert status()["next"] == "rework label"
+    change(labelled)
+    assert status()["next"] == "rework amend"
+    assert not (labelled.root / LEDGER).exists()
