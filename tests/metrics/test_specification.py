@@ -152,3 +152,13 @@ def test_the_persons_no_is_hidden_from_metrics():
             ("not_run", None)
         ]
         assert connection.sql("select kind from prompts").fetchall() == [("typed",), ("typed",)]
+
+
+def test_cues_reach_metrics_without_their_text():
+    log = write("").shell("pytest | tail", "2 failed, 5 passed").shell("pytest", "7 passed")
+    log.say("Done. Shall I commit it?").prompt("yes").say("Committed.")
+    with relations_of([read(log)]) as connection:
+        calls = connection.sql("select shows_failure from calls order by line").fetchall()
+        cues = connection.sql("select cue from steps order by line").fetchall()
+    assert calls == [(True,), (False,)]
+    assert cues == [(None,), (None,), ("question",), (None,)]

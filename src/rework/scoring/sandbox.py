@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -50,7 +51,7 @@ class Metric:
 
     @classmethod
     def parse(cls, rule: Rule, sql: str) -> "Metric":
-        with duckdb.connect() as parser, _explained(rule):
+        with _parser().cursor() as parser, _explained(rule):
             statements = parser.extract_statements(sql)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise _refusal(rule, "must be one SELECT and nothing else")
@@ -90,6 +91,11 @@ class Metric:
             raise _refusal(self.rule, f"returns no column {missing[0]}")
         absent = "".join(f", null as {name}" for name in ("reason", "files") if name not in columns)
         return f"select *{absent} from (\n{self.query}\n)"
+
+
+@cache
+def _parser() -> DuckDBPyConnection:
+    return duckdb.connect(config={"threads": 1, "enable_external_access": False})
 
 
 def _without_semicolons(sql: str) -> str:
