@@ -125,9 +125,8 @@ def main(corpus: Path, labels: Path, set_aside: str) -> None:
     cases = read_cases(corpus, labels)
     aside = [case for case in cases if case.contributor in set_aside.split(",")]
     read = [case for case in cases if case.contributor not in set_aside.split(",")]
-    print(
-        "| sessions | rework flagged | normal flagged | in top three | first |\n|---|---|---|---|---|"
-    )
+    print("| sessions | rework flagged | normal flagged | in top three | first |")
+    print("|---|---|---|---|---|")
     report("all, shipped points", [(case, SCALE) for case in cases])
     if len({case.contributor for case in read}) < 3:
         return
@@ -136,7 +135,7 @@ def main(corpus: Path, labels: Path, set_aside: str) -> None:
         report("set aside, fitted on the others", [(case, fitted) for case in aside])
         report("the others, each contributor left out", left_out(read))
     report("all, each contributor left out", left_out(cases))
-    print(f"\nFitted on all: {fit(cases)}")
+    print(f"\nFitted without those set aside: {fit(read)}\nShipped: {SCALE}")
 
 
 if __name__ == "__main__":

@@ -72,6 +72,7 @@ def test_a_private_key_is_hidden_even_when_cut(end):
         "token = config.auth.token",
         "PWD=/home/dev/shop",
         "sort_key = name",
+        "PASS: TestCart2Totals, then IsTaxSetOnAllCartRows",
     ],
 )
 def test_what_a_person_needs_to_read_stays(text):

@@ -31,7 +31,7 @@ _VENDOR_TOKENS = (
 _VENDOR_TOKEN = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_VENDOR_TOKENS)})", re.ASCII)
 
 _NAME = (
-    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd)|secret|token|credentials?"
+    r"(?:pass(?:word|wd|phrase)|_pass|(?<![a-z])pwd|secret|token|credentials?"
     r"|(?:api|access|account|auth|private|secret|signing|encryption|license|master)[_ -]?key"
     r"|_key(?:_base)?|senha|パスワード|비밀번호|密码|密碼|密钥|金鑰)"
 )
@@ -69,7 +69,7 @@ _REFERENCE = re.compile(
 
 _RUN = re.compile(r"[A-Za-z0-9+/_-]{20,}={0,2}")
 _PIECE = re.compile(r"[A-Za-z0-9+]{20,}={0,2}")
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[0-9a-f]{7,}|[A-Z]{5,}")
+_WORD = re.compile(r"[0-9a-f]{7,}|(?=(?i:[a-z]{0,3}[aeiou]))[A-Z]?[a-z]{2,}|[A-Z]{5,}")
 _MIN_ENTROPY = 3.7  # Bits per character; twenty random letters and digits have about 4.
 
 
@@ -121,7 +121,7 @@ def _hide_random(match: re.Match[str]) -> str:
 def _is_random(run: str) -> bool:
     size = len(run)
     shifts = sum(a.isalnum() and not a.isupper() and b.isupper() for a, b in pairwise(run))
-    if run.isupper() or shifts < size / 12 or sum(map(len, _WORD.findall(run))) > 0.6 * size:
+    if run.isupper() or shifts < size / 12 or sum(map(len, _WORD.findall(run))) > 0.65 * size:
         return False  # Hexadecimal, one case, or made of words.
     entropy = -sum(n / size * math.log2(n / size) for n in Counter(run).values())
     return entropy >= _MIN_ENTROPY

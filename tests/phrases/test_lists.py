@@ -16,10 +16,14 @@ PHRASES = Phrases()
 # English, Japanese, Korean, simplified and traditional Chinese, Portuguese.
 SENTENCES = {
     "rework": "Coupons dont work|クーポンが動きません|쿠폰이 안 돼요|优惠券改坏了|優惠券改壞了|O cupom NÃO funciona",
+    "undo": "please revert that|元に戻して|되돌려 줘|撤销刚才的|還原剛才的|desfaça isso",
+    "symptom": "the cart is blank|画面が真っ白|버튼이 겹쳐요|按钮重叠|按鈕重疊|o botão fica cortado",
+    "trial": "I just tried it|実行したら|실행하면|我刚测试|我剛測試|testei agora",
+    "agreement": "You’re right.|おっしゃる通り|맞습니다|你说得对|你說得對|Você tem razão",
     "doubt": "why two totals?|なぜ二つ？|왜 두 개죠?|为什么有两个|為什麼有兩個|por que dois totais?",
     "earlier": "in the last session|前回の修正|지난 세션에서|上次的改动|上次的改動|na sessão anterior",
     "plan": "# Fix totals|# 合計の修正|# 합계 복구|# 修复合计|# 修復合計|# Correção do total",
-    "admission": "You’re right.|申し訳ありません|죄송합니다|我理解错了|我理解錯了|Você tem razão",
+    "admission": "My mistake.|申し訳ありません|죄송합니다|我理解错了|我理解錯了|Foi erro meu",
     "diagnosis": "The problem is a cache|原因はキャッシュです|원인은 캐시|问题在于缓存|問題在於快取|A causa é o cache",
     "routine": "run the linter|レビューして|리뷰 반영|解决冲突|解決衝突|resolva os conflitos",
     "frustration": "I already told you|何度も言わせないで|몇 번을 말해|说了多少遍|說了多少遍|já te falei",
@@ -90,8 +94,8 @@ def test_a_users_phrases_are_plain_text_and_add_to_the_lists(tmp_path, encoding)
     file = tmp_path / "phrases.toml"
     file.write_bytes('rework = ["Geht  nicht", "c++ (kaputt)", "ça rate"]\r\n'.encode(encoding))
     phrases = load_phrases(file, tmp_path / "absent.toml")
-    found = phrases.find("rework", "GEHT nicht; C++ (kaputt); Ca rate; revert; vergeht nicht")
-    assert [one.text for one in found] == ["GEHT nicht", "C++ (kaputt)", "Ca rate", "revert"]
+    found = phrases.find("rework", "GEHT nicht; C++ (kaputt); Ca rate; broken; vergeht nicht")
+    assert [one.text for one in found] == ["GEHT nicht", "C++ (kaputt)", "Ca rate", "broken"]
 
 
 @pytest.mark.parametrize(

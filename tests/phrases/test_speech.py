@@ -44,7 +44,7 @@ def test_what_was_pasted_goes_and_the_words_around_it_stay(pasted):
         "- the total is wrong\n- so is the tax",
         "1. still broken\n2) wtf",
         "[Image #1] still broken",
-        "[Image] still broken",
+        "[pasted text] still broken",
         "Error handling is still broken",
         "cart.py is still broken",
         "-1 is the wrong default",

@@ -9,7 +9,8 @@ from rework.labeling.traces import Trace
 from rework.logs.events import Event
 from rework.phrases import Phrases
 
-# An exchange's points are the sum over its signs. `python benchmarks/traces.py` fits these three.
+# An exchange's score is the sum over its signs. benchmarks/traces.py fits the points, the even odds
+# and the threshold; docs/traces.md says what each sign is.
 POINTS: dict[Sign, int] = {
     "follows_work": 16,
     "opens_session": -12,
@@ -17,7 +18,7 @@ POINTS: dict[Sign, int] = {
     "rework": 16,
     "undo": 10,
     "revert": 6,
-    "pasted_error": 7,
+    "pasted_error": 6,
     "evidence": 7,
     "earlier": 7,
     "plan": 7,

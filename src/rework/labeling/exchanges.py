@@ -11,7 +11,8 @@ from typing import Literal
 
 from rework.labeling import traces
 from rework.labeling.traces import Trace, TraceKind
-from rework.logs.events import Event
+from rework.logs.events import Event, Revert
+from rework.logs.shell import parse_command
 from rework.phrases import Phrases, own_words
 
 Sign = Literal[
@@ -25,7 +26,7 @@ _SIGNS: dict[TraceKind, set[Sign]] = {
     "rework": {"complaint", "rework"},
     "symptom": {"complaint", "symptom"},
     "doubt": {"complaint"},
-    "pasted_error": {"complaint", "pasted_error"},
+    "pasted_error": {"complaint", "evidence", "pasted_error"},
     "trial": {"complaint", "evidence"},
     "screenshot": {"complaint", "evidence"},
     "plan": {"complaint", "plan"},
@@ -93,7 +94,10 @@ class _Walk:
             self.stops.append(Trace(event.line, event.block, "rewind"))
         elif event.kind == "text":
             self._take_reply(event)
-        elif event.type == "tool_use" or event.kind == "shell":
+        elif event.kind == "shell":  # The person ran it, after a "!".
+            if revert := parse_command(event.text or "").revert:
+                self._take_revert(event, revert)
+        elif event.type == "tool_use":
             self._take_call(event)
 
     def _take_prompt(self, event: Event) -> None:
@@ -145,7 +149,7 @@ class _Walk:
         is_edit = event.action == "edit" and not _AGENT_FILE.search(event.path or "")
         if event.revert:
             if event.outcome not in ("rejected", "denied", "cancelled"):
-                self._take_revert(event)
+                self._take_revert(event, event.revert)
         elif is_edit and event.outcome == "rejected":
             self.stops.append(Trace(event.line, event.block, "rejected_edit"))
         elif is_edit and event.outcome == "ok":
@@ -154,14 +158,14 @@ class _Walk:
         elif "commit" in (event.command_classes or ()) and self.cause_line is None:
             self.cause_line = self.prompt.line or None  # A subagent or a script made the edits.
 
-    def _take_revert(self, event: Event) -> None:
+    def _take_revert(self, event: Event, revert: Revert) -> None:
         trace = Trace(event.line, event.block, "revert")
         if not self.exchanges or self.exchanges[-1].line != event.line:
             cause_line = self.cause_line if event.kind == "shell" else self.prompt.cause_line
             self.exchanges.append(Exchange(event.line, cause_line))
         command = self.exchanges[-1]
         command.add([trace])
-        if not self._undoes_work(event):
+        if not self._undoes_work(event, revert):
             return
         command.signs |= {"revert", "follows_work", "complaint"}
         if event.kind != "shell":  # The agent ran it, so the prompt may have asked for it.
@@ -169,14 +173,16 @@ class _Walk:
             self.prompt.signs |= {"revert", "follows_work"}
             self.prompt.signs.discard("opens_session")
 
-    def _undoes_work(self, event: Event) -> bool:
+    def _undoes_work(self, event: Event, revert: Revert) -> bool:
         """Whether a revert is more than tidying up a generated file or syncing a branch."""
         command = event.text or ""
-        if event.revert == "revert":
+        if revert == "revert":
             return True
         if _SYNCING.search(command):
             return False
-        if event.kind == "shell" or event.revert == "reset":
+        if revert == "reset":
             return True
+        # Within its own turn the agent may try things and drop them.
+        work = self.delivered | self.changing if event.kind == "shell" else self.delivered
         names = _FILE_NAME.findall(command)
-        return not self.delivered.isdisjoint(names) if names else bool(self.delivered)
+        return not work.isdisjoint(names) if names else bool(work)
