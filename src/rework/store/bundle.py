@@ -62,7 +62,7 @@ def export(study: Study, target: Path) -> Export:
                 text = format_labels(labels)
                 rows[name] = len(parse_labels(text, f"data/{name}", lines))
                 write_atomically(folder / name, text)
-        contents = _seal(folder, study.is_example)
+        contents = seal(folder, study.is_example)
         _zip(folder, [CONTENTS, *contents.files], folder / "bundle.zip")
         os.replace(folder / "bundle.zip", target)
         contributors = connection.execute("select distinct contributor from sessions").fetchall()
@@ -111,7 +111,7 @@ def write_tables_folder(study: Study, manifest: Manifest) -> None:
     draft.mkdir()
     with connect_to(study, manifest, shareable=True) as connection:
         _write_tables(study, connection, draft, _relation)
-    digest = _seal(draft, study.is_example).digest
+    digest = seal(draft, study.is_example).digest
     if digest != tables_digest(study) or not _is_whole(folder):
         # Without its list a folder is no bundle, so no reader takes a mix of old and new for one.
         (folder / CONTENTS).unlink(missing_ok=True)
@@ -142,7 +142,7 @@ def copy_without(study: Study, bundle: Path, session_ids: Collection[str], draft
             labels = parse_labels((bundle / name).read_text(encoding="utf-8"), name)
             left = (label for id, label in labels.items() if id not in session_ids)
             write_atomically(draft / name, format_labels(left))
-    _seal(draft, read_contents(bundle).is_example)
+    seal(draft, read_contents(bundle).is_example)
 
 
 def _relation(table: str) -> str:
@@ -167,7 +167,8 @@ def _write_tables(
     return rows
 
 
-def _seal(folder: Path, is_example: bool) -> Contents:
+def seal(folder: Path, is_example: bool) -> Contents:
+    """List a folder's files with their digests, which makes it a bundle."""
     files = {file.name: file_digest(file) for file in sorted(folder.iterdir())}
     contents = Contents(BUNDLE_FORMAT, is_example, files)
     write_atomically(folder / CONTENTS, contents.to_bytes())

@@ -25,8 +25,12 @@ TASK_BYTES = 8 << 20  # The logs that a worker takes at once.
 _POOL_BYTES = 16 << 20  # Less is read sooner than workers start.
 _MAX_WORKERS = 8
 _CHUNK_BYTES = 1 << 20
-_CHUNK_ROWS = 2000
-_COMPRESSION_LEVEL = 1
+_BUFFER_BYTES = 64 << 10
+_COMMA = ord(",")
+# Logs repeat themselves in long runs, so long matches are both faster and smaller.
+_COMPRESSION = zstandard.ZstdCompressionParameters.from_level(
+    1, window_log=20, min_match=7, write_checksum=True
+)
 
 
 class Job(Struct):
@@ -52,7 +56,7 @@ class Batch(Struct):
 
     folder: Path | None  # Null in a dry run, which writes nothing.
     readings: list[Reading] = []
-    longest_row: int = 0  # No row has more bytes.
+    longest_row: int = 0  # In bytes.
 
     def archive_draft(self, job: Job) -> Path:
         assert self.folder
@@ -145,7 +149,7 @@ def _follow_parent() -> None:
 
 def read_batch(jobs: Sequence[Job], folder: Path | None) -> Batch:
     batch = Batch(folder and make_private_folder(folder))
-    compressor = zstandard.ZstdCompressor(level=_COMPRESSION_LEVEL, write_checksum=True)
+    compressor = zstandard.ZstdCompressor(compression_params=_COMPRESSION)
     for job in jobs:
         draft = batch.archive_draft(job) if folder and not job.is_archived else None
         with _archiving(draft, compressor) as copy:
@@ -197,14 +201,15 @@ def _read(job: Job, copy: BinaryIO | None) -> Reading:
 def _spool(batch: Batch, log_id: int, log: Log) -> None:
     if batch.folder is None:
         return
-    encoder = msgspec.json.Encoder()
-    opening = b'{"log_id":%d,' % log_id
+    encode_into = msgspec.json.Encoder().encode_into
+    opening = b'{"log_id":%d' % log_id
+    line = bytearray(opening)
     for table in TABLES:
-        rows = getattr(log, table)
-        with (batch.folder / f"{table}.json").open("ab") as file:
-            for start in range(0, len(rows), _CHUNK_ROWS):
-                # JSON holds no raw line feed, so each one here starts a row.
-                lines = encoder.encode_lines(rows[start : start + _CHUNK_ROWS])
-                lines = opening + lines[1:].replace(b"\n{", b"\n" + opening)
-                batch.longest_row = max(batch.longest_row, len(lines))
-                file.write(lines)
+        with (batch.folder / f"{table}.json").open("ab", buffering=_BUFFER_BYTES) as file:
+            for row in getattr(log, table):
+                # The row's own brace becomes the comma after the log's id.
+                encode_into(row, line, len(opening))
+                line[len(opening)] = _COMMA
+                line += b"\n"
+                if file.write(line) > batch.longest_row:
+                    batch.longest_row = len(line)

@@ -5,7 +5,7 @@
 -- A link uses nothing later than its line, and looks back 14 days. History that two sessions
 -- share through a fork links neither to the other.
 with sessions as (
-    select session_id, contributor, project, started_at, handoff_from
+    select session_id, contributor, project, started_at, ended_at, handoff_from
     from stored.logs
     where agent_id is null
 ),
@@ -27,7 +27,9 @@ pairs as (
     select later.session_id, earlier.session_id as earlier_session_id, later.started_at
     from sessions as later
     inner join sessions as earlier using (contributor, project)
-    where earlier.started_at < later.started_at
+    where
+        earlier.started_at < later.started_at
+        and earlier.ended_at >= later.started_at - interval 14 days
     union
     select later.session_id, earlier.session_id, later.started_at
     from sessions as later
