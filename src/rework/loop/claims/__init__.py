@@ -1,0 +1,1 @@
+"""Checks a subagent's report that it changed files against what it did."""

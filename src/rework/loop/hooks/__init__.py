@@ -1,0 +1,1 @@
+"""The live hooks. They are timed and they fail open: each imports only what its event needs."""

@@ -1,0 +1,38 @@
+"""What git and the file system know of recent changes in a working tree."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from rework.errors import ReworkError
+
+_SECONDS = 5
+
+
+def git(folder: Path, *arguments: str) -> str | None:
+    """A command's output; None outside a repository. It takes no lock from the agent's own git."""
+    command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS, check=False
+        )
+    except subprocess.TimeoutExpired:
+        raise ReworkError(f"git took over {_SECONDS} s in {folder}; try `git gc` there.") from None
+    return None if done.returncode else os.fsdecode(done.stdout)
+
+
+def top_of(folder: Path) -> Path | None:
+    top = git(folder, "rev-parse", "--show-toplevel")
+    return Path(top.removesuffix("\n")).resolve() if top else None
+
+
+def uncommitted(top: Path, within: Path | None = None) -> list[Path]:
+    """The files that differ from HEAD, untracked and deleted ones included."""
+    status = git(within or top, "status", "--porcelain", "-z", "-uall", "--no-renames", "--", ".")
+    return [top / entry[3:] for entry in (status or "").split("\0") if entry]
+
+
+def changed_at(path: Path) -> int:
+    """When a file last changed or moved, in nanoseconds. For one that is gone, its folder tells."""
+    status = next(place for place in (path, *path.parents) if os.path.lexists(place)).lstat()
+    return status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
