@@ -1,0 +1,144 @@
+"""Times each hook, as installed and through its shell, against a bare `python -c pass`.
+
+Usage: python benchmarks/hooks.py [--cpu]
+
+All runs in a scratch home, on invented logs. It fails if a hook misses its target, stays silent
+where it should speak, or records a fault. --cpu counts processor time, for a busy machine.
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from rework.logs.invented import InventedLog
+from rework.loop.hooks.installation import handler
+from rework.loop.state import State
+
+MAX_RATIO = 4
+MAX_STOP_SECONDS = 1
+LOG_BYTES = 50_000_000
+REPORT = "I updated `src/app.py`."
+HOOK = ["sh", "-c", handler(sys.executable)["command"]]
+
+
+def clock() -> float:
+    if "--cpu" not in sys.argv:
+        return time.perf_counter()
+    import resource
+
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def timed(command: list[str], event: dict | None = None) -> tuple[float, bytes]:
+    start = clock()
+    done = subprocess.run(
+        command, input=json.dumps(event).encode(), capture_output=True, check=True
+    )
+    return clock() - start, done.stdout
+
+
+def long_log(project: Path, agent_id: str | None) -> Path:
+    """Reads and searches with 4 kB of output each, then a claim that nothing supports."""
+    log = InventedLog("long", str(project), agent_id=agent_id).prompt("Fix `src/app.py`.")
+    output = "    total = total + price(item)  # an invented line of code\n" * 66
+    for number in range(LOG_BYTES // 8900):
+        if number % 2:
+            log.shell(f"grep -rn name{number} src | head", output, details={"stdout": output})
+        else:
+            path = {"file_path": f"{project}/src/{number}.py"}
+            log.call("Read", path, output, details={"file": {"content": output}})
+    path = log.say(REPORT).save(Path.home() / ".claude" / "projects" / "shop")
+    assert path.stat().st_size >= LOG_BYTES * 0.98, path.stat().st_size
+    return path
+
+
+def prepare(home: Path) -> Path:
+    """A project in which every hook has work to do."""
+    project = home / "shop"
+    kept = {"PATH": os.environ["PATH"]}
+    os.environ.clear()
+    os.environ.update(kept, HOME=str(home), REWORK_CONFIG=str(home / "config.toml"))
+    files = {
+        "config.toml": f'[hooks.gate.projects]\n"{project}" = ["verified.md"]\n',
+        ".claude/feedback.md": "## An invented lesson\nHow to apply: test first.\n" * 100,
+        "shop/articles/a.md": "Plain words in a paragraph.\n\n" * 300 + "It is 30% faster.\n",
+    }
+    for name, text in files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text, encoding="utf-8")
+    subprocess.run(["git", "init", "-q", project], check=True)
+    return project
+
+
+def main(home: Path) -> int:
+    project = prepare(home)
+
+    def event(name: str, session: str, **fields: object) -> dict:
+        return {"hook_event_name": name, "session_id": session, "cwd": str(project)} | fields
+
+    def edit(session: str, file: str) -> dict:
+        return event("PostToolUse", session, tool_input={"file_path": str(project / file)})
+
+    def prompt(session: str, text: str) -> dict:
+        return event("UserPromptSubmit", session, prompt=text)
+
+    # By case: the events of one run, of which the last is timed, and what it must answer.
+    quick = {
+        "prompt: briefs, declares a scope": lambda s: (
+            [prompt(s, f"Scope: {s}/**")], b"Feedback",
+        ),
+        "prompt: silent": lambda s: ([prompt(s, "Go."), prompt(s, "Go on.")], b""),
+        "edit: silent": lambda s: ([prompt(s, "Scope: src/**"), edit(s, "src/a.py")], b""),
+        "edit: both notices": lambda s: (
+            [prompt(s, "Scope: src/**"), edit(s, "articles/a.md")], b"30% faster",
+        ),
+        "edit: first under new globs": lambda s: (
+            [prompt(s, f"Scope: {s}/**"), edit(s, "src/a.py")], b"outside",
+        ),
+    }  # fmt: skip
+    missed = []
+    for number, (name, case) in enumerate(quick.items()):
+        pairs = []
+        for run in range(15):
+            events, expected = case(f"s{number}-{run}")
+            for earlier in events[:-1]:
+                timed(HOOK, earlier)
+                time.sleep(0.5)  # The model's turn.
+            seconds, answer = timed(HOOK, events[-1])
+            assert expected in answer and bool(answer) == bool(expected), (name, answer)
+            time.sleep(0.2)  # What a hook left running must not slow the baseline.
+            pairs.append((seconds, timed([sys.executable, "-c", "pass"])[0]))
+        hook, bare = map(statistics.median, zip(*pairs, strict=True))
+        print(f"{name:42}{hook * 1000:6.0f} ms {hook / bare:5.1f}x of {bare * 1000:.0f} ms")
+        missed += [name] * (hook > MAX_RATIO * bare)
+
+    logs = {
+        "transcript_path": str(long_log(project, None)),
+        "agent_transcript_path": str(long_log(project, "a1")),
+        "last_assistant_message": REPORT,
+    }
+    for name, expected in (("Stop", b"block"), ("SubagentStop", b"block"), ("SessionEnd", b"")):
+        runs = [timed(HOOK, event(name, f"{name}-{run}", **logs)) for run in range(5)]
+        assert all(expected in answer for _, answer in runs), (name, runs)
+        seconds = statistics.median(seconds for seconds, _ in runs)
+        print(f"{name + ', 50 MB log':42}{seconds * 1000:6.0f} ms")
+        missed += [name] * (seconds >= MAX_STOP_SECONDS)
+    time.sleep(10)  # SessionEnd leaves its work running.
+    assert len(list(State().folder.glob("summaries/*.md"))) == 5
+    assert not State().faults(), State().faults()
+    print("Missed:", ", ".join(missed) or "none")
+    return int(bool(missed))
+
+
+if __name__ == "__main__":
+    scratch = Path(tempfile.mkdtemp()).resolve()
+    try:
+        sys.exit(main(scratch))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,0 +1,81 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rework.cli.output import say, warn
+
+if TYPE_CHECKING:
+    from rework.loop.hooks.installation import Change
+
+_project = click.option(
+    "--project",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    is_flag=False,
+    flag_value=".",
+    metavar="[DIR]",
+    help="Use this project's local settings instead of your own.",
+)
+_dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
+
+
+@click.group("hooks")
+def command() -> None:
+    """Install or remove the live hooks."""
+
+
+@command.command()
+@_project
+@_dry_run
+@click.option(
+    "--template/--no-template",
+    default=None,
+    help="Create feedback.md from a template if it is missing. On a terminal, you are asked.",
+)
+def install(project: Path | None, dry_run: bool, template: bool | None) -> None:
+    """Add the hooks to the settings, and keep every other entry."""
+    from rework.files import write_atomically
+    from rework.loop.config import Config
+    from rework.loop.hooks.feedback import TEMPLATE, feedback_file
+    from rework.loop.hooks.installation import plan_install, settings_file
+    from rework.loop.hooks.settings import HookSettings
+
+    config = Config()
+    feedback = feedback_file(config, config.table("hooks", HookSettings).feedback)
+    change = plan_install(settings_file(project))
+    _carry_out(change, dry_run, done="Installed the hooks in", idle="The hooks are already in")
+    if dry_run or feedback.exists():
+        return
+    if template is None and sys.stdin.isatty():
+        template = click.confirm(f"Create {feedback} from a template?", default=True, err=True)
+    if template:
+        write_atomically(feedback, TEMPLATE)
+        say(f"Created {feedback}.")
+    elif template is None:
+        warn(f"There is no {feedback} yet; `rework hooks install --template` creates one.")
+
+
+@command.command()
+@_project
+@_dry_run
+def uninstall(project: Path | None, dry_run: bool) -> None:
+    """Take the hooks out of the settings, and nothing else."""
+    from rework.loop.hooks.installation import plan_uninstall, settings_file
+    from rework.loop.state import State
+
+    change = plan_uninstall(settings_file(project), State())
+    _carry_out(change, dry_run, done="Removed the hooks from", idle="No hooks of ours are in")
+
+
+def _carry_out(change: "Change", dry_run: bool, *, done: str, idle: str) -> None:
+    from rework.loop.hooks.installation import apply
+    from rework.loop.state import State
+
+    if change.after == change.before:
+        say(f"{idle} {change.path}.")
+    elif dry_run:
+        say(change.diff())
+    else:
+        backup = apply(change, State())
+        say(f"{done} {change.path}." + (f" Backup: {backup}" if backup else ""))

@@ -1,0 +1,271 @@
+"""Puts the hooks into a settings file, and takes them out again."""
+
+import codecs
+import copy
+import difflib
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rework.errors import ReworkError
+from rework.files import encoding_of, write_atomically
+from rework.logs.locations import config_folder
+from rework.loop.config import Config
+from rework.loop.hooks.dispatch import HANDLERS
+from rework.loop.hooks.guard import unqualified_figures
+from rework.loop.hooks.memory import checksum
+from rework.loop.hooks.settings import HookSettings
+from rework.loop.state import State
+
+Settings = dict[str, Any]
+
+MODULE = "rework.loop.hooks"
+# -E and -P keep the project's files off the import path; -I would also hide a --user install.
+_FLAGS = "-E -P"
+_OURS = re.compile(rf"(?:& )?(?P<python>.+) {_FLAGS} -m {re.escape(MODULE)}\b.*", re.DOTALL)
+_PLUGIN_COMMAND = "rework-hook"
+_MATCHERS = {"PostToolUse": "Write|Edit|MultiEdit|NotebookEdit"}
+_TIMEOUT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Change:
+    """A settings file's bytes before and after; None where there is no file."""
+
+    path: Path
+    before: bytes | None
+    after: bytes | None
+
+    def diff(self) -> str:
+        old, new = (_decode(data or b"").splitlines() for data in (self.before, self.after))
+        return "\n".join(
+            difflib.unified_diff(old, new, str(self.path), str(self.path), lineterm="")
+        )
+
+
+def settings_file(project: Path | None) -> Path:
+    """The user's settings, or a project's local ones: the command holds this machine's paths."""
+    if project is None:
+        return config_folder().absolute() / "settings.json"
+    return project.resolve() / ".claude" / "settings.local.json"
+
+
+def handler(python: str, *, powershell: bool = False) -> Settings:
+    """The entry that runs the hooks. Its shell exits 0 even when `python` is gone."""
+    if powershell:
+        program = "& '" + re.sub("(['‘’‚‛])", r"\1\1", python) + "'"
+    else:
+        program = shlex.quote(Path(python).as_posix())
+    entry = {"type": "command", "command": f"{program} {_FLAGS} -m {MODULE}; exit 0"}
+    return entry | {"timeout": _TIMEOUT_SECONDS} | ({"shell": "powershell"} if powershell else {})
+
+
+def groups(entry: Settings) -> Settings:
+    """The `hooks` object that gives every event of ours to one entry."""
+    matchers = {event: {"matcher": matcher} for event, matcher in _MATCHERS.items()}
+    return {event: [matchers.get(event, {}) | {"hooks": [entry]}] for event in HANDLERS}
+
+
+def plan_install(path: Path) -> Change:
+    before = _read(path)
+    settings = _parse(path, before)
+    if not _has_package(sys.executable):
+        raise ReworkError(f"{sys.executable} finds rework only by PYTHONPATH; install it there.")
+    # The client uses Git Bash on Windows where it finds one.
+    wanted = groups(handler(sys.executable, powershell=os.name == "nt" and not shutil.which("git")))
+    if _ours(settings) == wanted:
+        return Change(path, before, before)
+    settings = _without_ours(settings)
+    for event, ours in wanted.items():
+        settings.setdefault("hooks", {}).setdefault(event, []).extend(ours)
+    return Change(path, before, _encode(settings, like=before))
+
+
+def plan_uninstall(path: Path, state: State) -> Change:
+    before = _read(path)
+    settings = _parse(path, before)
+    if not _ours(settings):
+        return Change(path, before, before)
+    rest = _without_ours(settings)
+    # If nothing else has changed since the install, the very bytes from before it come back.
+    if record := state.read(_record_name(path)):
+        original = None if record["original"] is None else bytes.fromhex(record["original"])
+        if _pruned(_parse(path, original)) == _pruned(rest):
+            return Change(path, before, original)
+    return Change(path, before, _encode(rest, like=before))
+
+
+def apply(change: Change, state: State) -> Path | None:
+    """Make the change. Returns the backup, if there was a file to back up."""
+    path, before, backup = change.path, change.before, None
+    with state.locked("install"):
+        if _read(path) != before:
+            raise ReworkError(f"{path} changed meanwhile; run the command again.")
+        if before is not None:
+            name = f"{time.strftime('%Y%m%d-%H%M%S')}-{checksum(before)[:8]}-{path.name}"
+            backup = state.create() / "settings-backups" / name
+            write_atomically(backup, before, private=True)
+        if not _ours(_parse(path, before)):
+            original = None if before is None else before.hex()
+            state.write(_record_name(path), {"path": str(path), "original": original})
+        if change.after is None:
+            path.resolve().unlink()
+        else:
+            write_atomically(path, change.after)
+    return backup
+
+
+def faults() -> list[str]:
+    """What keeps the hooks from running, and so from recording the fault themselves."""
+    state = State()
+    found: list[str] = []
+    pythons: dict[str, Path] = {}
+    has_plugin = False
+    records = (state.read(f"installs/{r.name}") for r in state.folder.glob("installs/*.json"))
+    for path in sorted({settings_file(None), *(Path(record["path"]) for record in records)}):
+        try:
+            settings = _parse(path, _read(path))
+        except (ReworkError, OSError) as error:
+            found.append(str(error))
+            continue
+        pythons |= dict.fromkeys(_pythons(settings), path)
+        plugins = settings.get("enabledPlugins")
+        has_plugin |= isinstance(plugins, dict) and plugins.get("rework@rework") is True
+    found += [
+        f"The hooks in {path} run {python}, which is gone or lacks rework; "
+        "run `rework hooks install` again."
+        for python, path in pythons.items()
+        if not _has_package(python)
+    ]
+    if has_plugin and not shutil.which(_PLUGIN_COMMAND):
+        found.append(f"The plugin finds no {_PLUGIN_COMMAND}; put rework's scripts on the PATH.")
+    try:
+        unqualified_figures("", Config().table("hooks", HookSettings).guard)
+        if pythons or has_plugin:
+            tempfile.TemporaryFile(dir=state.create()).close()
+    except ReworkError as error:
+        found.append(str(error))
+    except OSError as error:
+        found.append(f"Hooks cannot write to {state.folder} ({error.strerror}); make it writable.")
+    return found
+
+
+def _pythons(settings: Settings) -> set[str]:
+    pythons = set()
+    for ours in _ours(settings).values():
+        for entry in (entry for group in ours for entry in group["hooks"]):
+            python = _OURS.sub(r"\g<python>", entry["command"])
+            if entry.get("shell") == "powershell":
+                pythons.add(re.sub("(['‘’‚‛])\\1", r"\1", python[1:-1]))
+            else:
+                pythons.add(shlex.split(python)[-1])
+    return pythons
+
+
+def _has_package(python: str) -> bool:
+    probe = [python, *_FLAGS.split(), "-c", f"import {MODULE}.dispatch"]
+    try:
+        return subprocess.run(probe, capture_output=True, timeout=30, check=False).returncode == 0
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+
+
+def _record_name(path: Path) -> str:
+    return f"installs/{checksum(str(path.resolve()))}.json"
+
+
+def _is_ours(entry: object) -> bool:
+    return isinstance(entry, dict) and bool(_OURS.fullmatch(str(entry.get("command"))))
+
+
+def _ours(settings: Settings) -> Settings:
+    """The part of the `hooks` object that is ours."""
+    found: Settings = {}
+    for event, all_groups in settings.get("hooks", {}).items():
+        for group in all_groups:
+            if entries := list(filter(_is_ours, group.get("hooks", []))):
+                found.setdefault(event, []).append(group | {"hooks": entries})
+    return found
+
+
+def _without_ours(settings: Settings) -> Settings:
+    """The settings without our entries, and without any container that held only those."""
+    rest = copy.deepcopy(settings)
+    for event in _ours(settings):
+        kept = []
+        for group in rest["hooks"][event]:
+            entries = group.get("hooks", [])
+            if others := [entry for entry in entries if not _is_ours(entry)]:
+                kept.append(group | {"hooks": others})
+            elif not entries:
+                kept.append(group)
+        rest["hooks"][event] = kept
+        if not kept:
+            del rest["hooks"][event]
+        if not rest["hooks"]:
+            del rest["hooks"]
+    return rest
+
+
+def _pruned(settings: Settings) -> str:
+    """Settings as comparable text, in which an empty list of hooks equals none."""
+    hooks = {event: found for event, found in settings.get("hooks", {}).items() if found}
+    return json.dumps(settings | {"hooks": hooks}, sort_keys=True)
+
+
+def _read(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def _decode(data: bytes) -> str:
+    return data.decode(encoding_of(data))
+
+
+def _parse(path: Path, data: bytes | None) -> Settings:
+    try:
+        settings = json.loads(
+            _decode(data or b"").rstrip() or "{}", object_pairs_hook=_without_repeats
+        )
+        json.dumps(settings, allow_nan=False)
+    except (ValueError, RecursionError) as error:
+        raise ReworkError(f"{path} is not valid JSON ({error}); correct it first.") from None
+    hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
+    if not isinstance(hooks, dict) or not all(map(_is_list_of_groups, hooks.values())):
+        raise ReworkError(f"{path} is not shaped like settings with hooks; correct it first.")
+    return dict(settings)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Settings:
+    """Writing the file back would silently drop one of two equal keys."""
+    found: Settings = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key!r} occurs twice")
+        found[key] = value
+    return found
+
+
+def _is_list_of_groups(value: object) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(group, dict) and isinstance(group.get("hooks", []), list) for group in value
+    )
+
+
+def _encode(settings: Settings, like: bytes | None) -> bytes:
+    """UTF-8 with the indentation, the line ends and the BOM that the file had."""
+    old = _decode(like or b"")
+    indent = re.search(r'^([ \t]+)"', old, re.MULTILINE)
+    text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+    mark = codecs.BOM_UTF8 if like and like.startswith(codecs.BOM_UTF8) else b""
+    return mark + text.replace("\n", "\r\n" if "\r\n" in old else "\n").encode(
+        "utf-8", "backslashreplace"
+    )

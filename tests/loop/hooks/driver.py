@@ -1,0 +1,74 @@
+"""Sends events to the hooks as the client would, and sets up what they look at."""
+
+import io
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+from rework.loop.config import config_file
+from rework.loop.hooks.dispatch import answer
+from rework.loop.state import State
+
+
+def event(name, **fields):
+    return {"hook_event_name": name, "session_id": "s1", "cwd": os.getcwd()} | fields
+
+
+def send(name, **fields):
+    """The hooks' answer, in this process."""
+    return json.loads(answer([], io.BytesIO(json.dumps(event(name, **fields)).encode())) or "{}")
+
+
+def context(output):
+    return output.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def prompt(text="Go on.", **fields):
+    return context(send("UserPromptSubmit", prompt=text, **fields))
+
+
+def edit(file, text="new", **fields):
+    arguments = {"file_path": str(write(file, text))}
+    return send("PostToolUse", tool_name="Write", tool_input=arguments, **fields)
+
+
+def faults():
+    return [fault["message"] for fault in State().faults()]
+
+
+def summaries_once_there_are(count):
+    """A session's end is worked through in a process of its own, whose last step is the summary."""
+    for _ in range(1200):
+        if len(paths := sorted(State().folder.glob("summaries/*.md"))) >= count:
+            return [path.read_text("utf-8") for path in paths]
+        time.sleep(0.05)
+    raise AssertionError(f"No summary was saved: {faults()}")
+
+
+def write(file, text):
+    path = Path(file).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def configure(text):
+    write(config_file(), text)
+
+
+def git(*arguments, **variables):
+    command = ["git", *map(str, arguments)]
+    subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
+
+
+def make_repository(folder):
+    """A repository with app.py and old.py, committed long ago."""
+    write(folder / "app.py", "exit(1)\n")
+    write(folder / "old.py", "pass\n")
+    git("init", "-q", folder)
+    git("-C", folder, "config", "user.name", "Invented Person")
+    git("-C", folder, "config", "user.email", "person@example.invalid")
+    git("-C", folder, "add", ".")
+    git("-C", folder, "commit", "-qm", "Begin", GIT_COMMITTER_DATE="2020-01-01T00:00:00Z")
