@@ -1,0 +1,110 @@
+"""Gathers the feed from logs and from git."""
+
+import os
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rework.logs.events import Log
+from rework.loop.recent import recent_logs
+from rework.loop.worktree import git
+from rework.masking import mask
+from rework.text import printable, shorten
+
+FEED_FORMAT = 1
+_MAX_TEXT = 400
+_MAX_DAYS = 15_000
+_COMMIT_LINE = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)$", re.MULTILINE)
+
+
+class FeedSettings(NamedTuple):
+    """The table [feed]."""
+
+    projects: tuple[str, ...] = ()
+    days: int = 7
+    limit: int = 100  # Entries for each project.
+    output: str = ""
+
+
+class Entry(NamedTuple):
+    time: str  # UTC, as 2026-01-31T09:30:00Z.
+    type: str
+    text: str
+    commit: str | None = None
+
+
+def gather(
+    settings: FeedSettings, paths: Sequence[Path], warn: Callable[[str], object]
+) -> dict[str, Any]:
+    """The feed as JSON. A project is chosen by its folder, or by that folder's name alone."""
+    since = datetime.now(UTC) - timedelta(days=min(settings.days, _MAX_DAYS))
+    folders = {choice: _folder(choice) for choice in settings.projects}
+    entries: dict[str, set[Entry]] = defaultdict(set, {f: set() for f in folders.values() if f})
+    names = {choice for choice, folder in folders.items() if folder is None}
+    for log in recent_logs(paths, since, warn):
+        if log.project and log.agent_id is None and not log.is_automated:
+            project = _folder(log.project) or log.project
+            if project in entries or _name(project) in names:
+                entries[project].update(_logged(log))
+    for choice in sorted(names - set(map(_name, entries))):
+        warn(f"No recent log is of a project named {choice}; check the name, or give its folder.")
+    projects = []
+    for project in sorted(entries, key=lambda project: (_name(project), project)):
+        # Git knows of commits that no log shows, and a log of those whose folder is gone.
+        known = {entry.commit: entry for entry in sorted(entries[project]) if entry.commit}
+        known |= {entry.commit or "": entry for entry in _committed(Path(project), since)}
+        found = [*known.values(), *(entry for entry in entries[project] if not entry.commit)]
+        recent = sorted((entry for entry in found if entry.time >= _stamp(since)), reverse=True)
+        shown = [entry._replace(text=_safe(entry.text)) for entry in recent[: settings.limit]]
+        projects.append({"project": _safe(_name(project)), "entries": [e._asdict() for e in shown]})
+    return {"format": FEED_FORMAT, "days": settings.days, "projects": projects}
+
+
+def _folder(choice: str) -> str | None:
+    """The real path, if this is a path and not a bare name."""
+    is_path = choice in (".", "..", "~") or "/" in choice or os.sep in choice
+    return Path(os.path.realpath(os.path.expanduser(choice))).as_posix() if is_path else None
+
+
+def _name(project: str) -> str:
+    return re.split(r"[/\\]", project)[-1]
+
+
+def _stamp(moment: datetime) -> str:
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _safe(text: str) -> str:
+    home = str(Path.home())
+    plain = printable(text)  # First, since an escape inside a secret would hide it from the mask.
+    return shorten(mask(plain.replace(home, "~") if len(home) > 1 else plain), _MAX_TEXT)
+
+
+def _logged(log: Log) -> Iterator[Entry]:
+    commits = {event.call_id for event in log.events if "commit" in (event.command_classes or ())}
+    for event in log.events:
+        if event.timestamp and event.text:
+            time = event.timestamp[:19] + "Z"
+            if event.is_prompt and event.origin == "human" and event.agent_id is None:
+                yield Entry(time, "prompt", event.text)
+            elif event.type == "tool_result" and event.call_id in commits:
+                for commit, subject in _COMMIT_LINE.findall(event.text):
+                    yield Entry(time, "commit", subject, commit[:7])
+
+
+def _committed(folder: Path, since: datetime) -> Iterator[Entry]:
+    """The user's own commits on local branches; anyone's where git has no identity."""
+    if not folder.is_dir() or not shutil.which("git"):
+        return
+    email = (git(folder, "config", "user.email") or "").strip()
+    options = ("--branches", "--no-show-signature", f"--since={_stamp(since)}", "-z")
+    commits = git(folder, "log", *options, "--format=%ct%n%H%n%ae%n%s", "--", ".") or ""
+    for record in filter(None, commits.split("\0")):
+        seconds, commit, author, subject = record.split("\n", 3)
+        if email.lower() in ("", author.lower()):
+            time = _stamp(datetime.fromtimestamp(int(seconds), UTC))
+            yield Entry(time, "commit", subject, commit[:7])
