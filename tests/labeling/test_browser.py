@@ -63,7 +63,9 @@ def test_rework_takes_two_clicks_on_any_prompt(lab):
     page.locator(".rw-row", has_text="Add total ascent").get_by_text("Cause", exact=True).click()
     page.get_by_text("as rework").wait_for()
     label = read_labels(study)["invented-07"]
-    assert (label.cause_line, label.discovery_line) == (2, 54)
+    lines = example_logs()[6].to_bytes().splitlines()
+    assert b"Add total ascent" in lines[label.cause_line - 1]
+    assert b"My walk along" in lines[label.discovery_line - 1]
 
 
 def test_keys_reach_the_labeler_and_not_the_notebook(lab):

@@ -14,7 +14,6 @@ from rework.text import printable, shorten
 
 SUGGESTED = 3
 _REQUEST_LENGTH = 500
-_EXCERPT_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -129,11 +128,14 @@ def local_time(timestamp: str | None, pattern: str = "%H:%M") -> str:
 
 
 def as_json(digest: Digest, *, whole: bool = False) -> dict[str, Any]:
-    moments = {moment.line: _moment_json(moment) for moment in digest.timeline}
+    points = {
+        moment.line: {"line": moment.line, "kind": moment.kind, "traces": moment.signs}
+        for moment in digest.timeline
+    }
     outline = {
         "session_id": digest.session.session_id,
         "flagged": digest.flagged,
-        "candidates": [moments[candidate.line] for candidate in digest.candidates],
+        "candidates": [points[candidate.line] for candidate in digest.candidates],
         "title": digest.title,
         "project": digest.project,
         "started_at": digest.session.started_at,
@@ -141,11 +143,8 @@ def as_json(digest: Digest, *, whole: bool = False) -> dict[str, Any]:
     }
     if not whole:
         return outline
-    neighbours = [{"side": each.side, "title": each.title} for each in digest.neighbours]
-    timeline = list(moments.values())
-    return outline | {"files": list(digest.files), "neighbours": neighbours, "timeline": timeline}
-
-
-def _moment_json(moment: Moment) -> dict[str, Any]:
-    text = moment.words.excerpt(_EXCERPT_LENGTH)
-    return {"line": moment.line, "kind": moment.kind, "traces": moment.signs, "text": text}
+    return outline | {
+        "files": list(digest.files),
+        "neighbours": [{"side": each.side, "title": each.title} for each in digest.neighbours],
+        "timeline": [points[each.line] | {"text": each.words.whole()} for each in digest.timeline],
+    }

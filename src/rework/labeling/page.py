@@ -9,8 +9,9 @@ from rework.labeling.timeline import Moment, Words
 from rework.labeling.traces import DESCRIPTIONS, FAINT
 from rework.labeling.wording import highlighted
 
-_PROMPT_LENGTH = 260
-_BRIEF_LENGTH = 110
+_PROMPT_LENGTH = 220
+_BRIEF_LENGTH = 90
+_SIGNS_SHOWN = 3
 _KEYS = {
     "↑ ↓": "move",
     "space": "the agent's words",
@@ -38,7 +39,7 @@ def _tag(name: str, *children: str, **attributes: object) -> Html:
 
 
 def status(labeler: Labeler) -> Html:
-    """The progress and the question. It holds no log text."""
+    """The progress. It is widget state, so it holds no log text."""
     progress = labeler.progress
     meters = [
         _meter(f"{label} {count}/{least}", count, least, label)
@@ -50,7 +51,6 @@ def status(labeler: Labeler) -> Html:
         _meter(labelled, progress.labelled, progress.total),
         *meters,
         _tag("span.rw-outlook", progress.outlook),
-        _tag("div.rw-question", labeler.question),
     )
 
 
@@ -86,7 +86,7 @@ def _paragraph(text: str) -> Html:
 def _heading(digest: Digest, remarks: list[str]) -> Html:
     return _tag(
         "div.rw-heading",
-        _tag("div.rw-title", digest.title, dir="auto"),
+        _tag("div.rw-title", digest.title, title=digest.title),
         _tag(
             "div.rw-facts",
             _tag("b", digest.project),
@@ -98,7 +98,9 @@ def _heading(digest: Digest, remarks: list[str]) -> Html:
             "div.rw-request",
             _tag("span.rw-who", "Plan" if digest.opens_with_plan else "Asked"),
             digest.request,
+            title=digest.request,
         ),
+        _files(digest.files) if digest.files else "",
     )
 
 
@@ -111,21 +113,18 @@ def _side(selection: Selection) -> Html:
             _button("rw-card", "choose", moment, _tag("kbd", str(rank)), _brief(moment))
             for rank, moment in enumerate(selection.suggested, 1)
         ]
-        none = _tag("div.rw-quiet", "No trace found. Rework can be quiet: skim the prompts.")
-        parts = [_tag("div.rw-label", "If rework, it may have surfaced at"), *(cards or [none])]
-    if digest.files:
-        parts += [_tag("div.rw-label", "Main files"), *map(_file, digest.files)]
+        none = _tag("div.rw-quiet", "Rework can be quiet: skim the prompts.")
+        caption = "It may have surfaced at" if digest.flagged else "No clear sign of rework"
+        parts = [_tag("div.rw-label", caption), *(cards or [none])]
     for each in digest.neighbours:
         gap = _tag("span.rw-quiet", f" {each.gap}")
         parts += [_tag("div.rw-label", f"Session {each.side}"), _tag("div", each.title, gap)]
     return _tag("div.rw-side", *parts)
 
 
-def _file(path: str) -> Html:
-    folder, slash, name = path.rpartition("/")
-    return _tag(
-        "div.rw-file", _tag("span.rw-quiet", folder + slash), _tag("span", name), title=path
-    )
+def _files(paths: tuple[str, ...]) -> Html:
+    names = (_tag("span.rw-file", path.rpartition("/")[2], title=path) for path in paths)
+    return _tag("div.rw-files", _tag("span.rw-who", "Files"), *names)
 
 
 def _brief(moment: Moment) -> Html:
@@ -155,21 +154,18 @@ def _row(moment: Moment, selection: Selection) -> Html:
     }
     signs = [
         _tag(f"span.rw-sign{'.rw-faint' * (sign in FAINT)}", DESCRIPTIONS[sign])
-        for sign in moment.signs
+        for sign in moment.signs[:_SIGNS_SHOWN]
     ]
     choose = _button("rw-pick", "choose", moment, "Cause" if is_cause_stage else "Surfaced here")
+    more = _button("rw-more", "open", moment, "Less" if is_open else "More")
     return _tag(
         "div.rw-row" + "".join(f".rw-{look}" for look, applies in looks.items() if applies),
         _tag("div.rw-when", local_time(moment.timestamp), _tag("small", f"line {moment.line}")),
         _tag(
             "div.rw-body",
+            _tag("div.rw-actions", choose if can_choose else "", more),
             *_conversation(moment, is_open),
             _tag("div.rw-signs", _tag("span.rw-point", point) if point else "", *signs),
-        ),
-        _tag(
-            "div.rw-actions",
-            choose if can_choose else "",
-            _button("rw-more", "open", moment, "Less" if is_open else "More"),
         ),
         data_action="point",
         data_line=moment.line,

@@ -31,18 +31,20 @@ class LabelerWidget(widgets.VBox):  # type: ignore[misc]
     def __init__(self, labeler: Labeler) -> None:
         self.labeler = labeler
         self.status = widgets.HTML()
+        self.question = widgets.HTML().add_class("rw-question")
         self.sheet = Sheet()
         self.buttons = [widgets.Button(layout={"width": "auto"}) for _ in range(_MAX_CHOICES)]
         self.note = _text_box("Note (private)", "rw-note", self._on_note)
-        self.search = _text_box("Search, or label:unsure", "rw-search", self._on_search)
+        self.search = _text_box("Search", "rw-search", self._on_search)
         self._choices: list[Choice] = []
         self._turn = labeler.turn
         self._settled_at = 0.0
         for at, button in enumerate(self.buttons):
             button.on_click(partial(self._on_click, at))
         self.sheet.on_msg(self._on_message)
-        bar = widgets.HBox([*self.buttons, self.note, self.search]).add_class("rw-toolbar")
-        super().__init__([self.status, bar, self.sheet])
+        asking = widgets.HBox([self.question, self.note, self.search]).add_class("rw-asking")
+        toolbar = widgets.HBox(self.buttons).add_class("rw-toolbar")
+        super().__init__([self.status, asking, toolbar, self.sheet])
         self.add_class("rw-labeler")
         self._draw()
 
@@ -60,7 +62,8 @@ class LabelerWidget(widgets.VBox):  # type: ignore[misc]
 
     @property
     def _stage(self) -> tuple[int, str | None]:
-        return self.labeler.turn, self.labeler.selection and self.labeler.selection.stage
+        selection = self.labeler.selection
+        return self.labeler.turn, selection.stage if selection else None
 
     def _on_message(self, _: object, message: dict[str, Any], buffers: object) -> None:
         labeler, selection = self.labeler, self.labeler.selection
@@ -93,7 +96,7 @@ class LabelerWidget(widgets.VBox):  # type: ignore[misc]
         if is_new or not labeler.is_error:  # After a refusal, what was typed stays to be mended.
             self.note.value, self.search.value = labeler.note, labeler.query
         self.note.disabled = labeler.selection is None
-        self.status.value = page.status(labeler)
+        self.status.value, self.question.value = page.status(labeler), labeler.question
         for at, button in enumerate(self.buttons):
             _dress(button, self._choices[at] if at < len(self._choices) else None)
         self.sheet.send({"turn": labeler.turn, "html": page.page(labeler)})

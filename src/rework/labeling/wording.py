@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from rework.logs.events import Event
 from rework.masking import mask
@@ -25,9 +26,11 @@ _CONTEXT = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n")
-_ATTACHMENT = re.compile(r"\[(?:Image|Pasted text)[^\]\n]{0,300}\]")
+_ATTACHMENT = re.compile(r"\[(?:image|pasted text)[^\]\n]{0,300}\]", re.IGNORECASE)
+_RULE = re.compile(r"([-=_─━═])\1{3,}")
 
 
+@lru_cache(maxsize=16)  # An opening prompt serves as the title, the request and a row.
 def safe(text: str | None) -> str:
     """Text with no secret and no control character in it."""
     text = text or ""
@@ -45,7 +48,7 @@ def abridged(text: str) -> str:
 
 def excerpt(text: str, phrases: Iterable[str], limit: int) -> str:
     """One line of the text, moved along if need be to hold the first phrase that is in it."""
-    line = " ".join(text.split())
+    line = " ".join(_RULE.sub(r"\1\1\1", text).split())
     start = next((at for phrase in phrases if (at := line.find(phrase)) >= 0), 0)
     if len(line) <= limit or start < limit * 0.6:
         return shorten(line, limit)
