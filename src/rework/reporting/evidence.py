@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import polars as pl
+
 from rework.registration.rules import Registration, Rule
 from rework.scoring.frames import Scoring
 from rework.scoring.shape import Cost, Funnel, Labels, Results, RuleResult
@@ -14,7 +16,7 @@ class Evidence:
     funnel: Funnel  # This and the next four need no metric value.
     labels: Labels
     cost: Cost
-    totals: dict[str, int]  # The columns of sql/totals.sql.
+    totals: pl.DataFrame  # The rows of sql/totals.sql.
     labels_needed: str
     # A later registration, scored on nothing but the sessions that its rules were chosen on.
     is_untested: bool

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import polars as pl
+
 from rework.errors import ReworkError, require_format
 from rework.files import read_text
 from rework.registration.rules import Registration, find_folder, registration_folders
@@ -26,7 +28,7 @@ def gather(
     takes_first_frozen = frozen and choice is None and not exploratory
     main = frozen[0] if takes_first_frozen else find_folder(study, choice)
     others = [folder for folder in frozen if folder.resolve() != main.resolve()]
-    totals, published = _totals(study), _published(study)
+    totals, published = _totals(study), published_results(study)
 
     def evidence(folder: Path, exploratory: bool = False) -> Evidence:
         scoring = score_study(study, Registration.load(folder), exploratory=exploratory)
@@ -50,14 +52,13 @@ def gather(
     return [evidence(main, exploratory), *map(evidence, others)]
 
 
-def _totals(study: Study) -> dict[str, int]:
+def _totals(study: Study) -> pl.DataFrame:
     query = (Path(__file__).parent / "sql" / "totals.sql").read_text(encoding="utf-8")
     with connect(study, shareable=True) as store:
-        totals = store.sql(query)
-        return dict(zip(totals.columns, map(int, totals.fetchall()[0]), strict=True))
+        return pl.DataFrame(store.sql(query)).fill_null(0)
 
 
-def _published(study: Study) -> Results | None:
+def published_results(study: Study) -> Results | None:
     path = published_files() / "reports" / "results.json"
     if study.is_published or not path.is_file():
         return None

@@ -94,7 +94,8 @@ def trajectories(
     """One panel per session: a row of the scoring's sessions, with its outcome and a `title`."""
     columns = min(PANELS_IN_A_ROW, len(sessions))
     rows = -(-len(sessions) // columns)
-    figure = new_figure(0.9 + 1.35 * rows)
+    figure = new_figure(0.9 + 1.45 * rows)
+    figure.set_layout_engine("constrained", h_pad=0.08)
     for place, session in enumerate(sessions, 1):
         own = scores.filter(session_id=session["session_id"])
         _trajectory(figure.add_subplot(rows, columns, place), session, own, threshold)

@@ -26,8 +26,12 @@ class Row(NamedTuple):
 @styled()
 def forest(rows: Sequence[Row], criterion: Criterion, footer: str = "") -> Figure:
     """One row each, in two panels: what was caught, and at the price of what false alerts."""
-    names = [fill(shorten(printable(row.name), 50), 27) for row in rows]
-    row_height = 0.42 if len(rows) < 7 or any("\n" in name for name in names) else 0.25
+    names = [shorten(printable(row.name), 78) for row in rows]
+    columns = max(20, *(len(name) // 2 - 4 for name in names))  # Three lines at most.
+    names = [fill(name, columns) for name in names]
+    row_height = max(
+        0.42 if len(rows) < 7 else 0, *(0.25 + 0.16 * name.count("\n") for name in names)
+    )
     figure = new_figure(0.95 + row_height * len(rows) + 0.25 * bool(footer))
     left, right = figure.subplots(1, 2, sharey=True)
     floor, limit = criterion["caught_above"], criterion["false_alerts_at_most"]

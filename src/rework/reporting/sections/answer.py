@@ -35,15 +35,12 @@ def answer(evidence: Evidence, *, prominent: bool = True) -> Block:
     results, opening = evidence.findings, element("strong", headline(evidence))
     if results is None:
         return paragraph(opening, "This is what is missing.", kind=kind) + missing(evidence)
-    cohorts = results["cohorts"]
-    basis = (
-        f"{cohorts['rework']:,} rework and {plural(cohorts['normal'], 'normal session')}, "
-        f"{results['labels']['description']}"
-    )
+    rework, normal = results["cohorts"]["rework"], results["cohorts"]["normal"]
+    basis = f"{plural(rework + normal, 'session')}, {results['labels']['description']}"
     if evidence.is_untested:
         sentences = [
-            f"The values of all {basis}, had been seen when these rules were frozen.",
-            "Their figures describe the rules and cannot test them, so there is no verdict.",
+            f"These rules have been scored on {basis}, and all had been seen before the freeze.",
+            "Such figures describe the rules and cannot test them, so there is no verdict.",
         ]
     elif results["decision"] == "too few":
         sentences = [f"The figures rest on {basis}, and decide nothing."]
@@ -65,8 +62,9 @@ def _decided(results: Results, basis: str) -> list[str]:
     subject = f"The one that caught most, {in_sentence(best['title'])},"
     return [
         f"On {basis}, {f'{names} met' if accepted else none} the criterion.",
-        f"{subject if len(accepted or rules) > 1 else 'It'} alerted in time in "
-        f"{counted(best['caught'], 'rework session', criterion['caught_above'])}, and falsely in "
+        f"{subject if len(accepted or rules) > 1 else 'It'} warned in time in "
+        f"{counted(best['caught'], 'rework session', criterion['caught_above'])}, where over "
+        f"{percent(criterion['caught_above'])} was needed, and raised a false alert in "
         f"{counted(best['false_alerts'], 'normal one', criterion['false_alerts_at_most'])}.",
         "That is a review prompt, not an early warning." * (best["kind"] == "review_prompt"),
         "The intervals are too wide to settle it." * (results["verdict"] == "inconclusive"),
@@ -112,7 +110,7 @@ def answer_picture(evidence: Evidence) -> Block:
         + " The clock alerts at a fixed step, and shows what length alone achieves."
         * bool(results["clock"])
     )
-    return picture(answer_figure(evidence, results), alt, caption, phone_width=4.9)
+    return picture(answer_figure(evidence, results), alt, caption, phone_width=5.2)
 
 
 def judgement(evidence: Evidence, results: Results, rule: RuleResult) -> Block:

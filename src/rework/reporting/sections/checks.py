@@ -9,7 +9,9 @@ from rework.reporting.wording import (
     capitalized,
     counted,
     fraction,
+    in_sentence,
     interval,
+    listed,
     p_is,
     p_value,
     percent,
@@ -19,6 +21,7 @@ from rework.reporting.wording import (
 from rework.scoring.shape import Clustered, ControlTest, Rates, Results, RuleResult
 
 MOST_CONTRIBUTORS = 30
+NOTABLE_GAP = 0.1  # Between the cohorts, in the share of sessions that have a score.
 SUBGROUPS = {
     "began_after_freeze": "Began after the freeze",
     "unseen": "Not seen before the freeze",
@@ -46,7 +49,7 @@ def against_length(evidence: Evidence, results: Results, rule: RuleResult) -> Bl
         f"{rule['false_alerts']['count']:,}) and catches {counted(clock['caught'], 'session')}, "
         f"against the rule's {rule['caught']['count']:,}.",
         f"The rule alone caught {comparison['only_rule']:,}, and the clock alone "
-        f"{comparison['only_clock']:,} ({p_is(comparison['p'])} that favours the rule).",
+        f"{comparison['only_clock']:,} (one-sided {p_is(comparison['p'])}).",
     )
     if not test["cases"]:
         return against_clock + paragraph("No rework session has a control cut at the same step.")
@@ -56,6 +59,7 @@ def against_length(evidence: Evidence, results: Results, rule: RuleResult) -> Bl
         f"step, lead one to expect {amount(test['expected'])}.",
         f"That is {'' if controls['passed'] else 'not '}more than chance explains "
         f"({p_is(controls['p_holm'])} after Holm's correction).",
+        *(doubts(results, rule) if controls["passed"] else ()),
     )
     rows = (
         _test_row("Same step (the registered test)", test),
@@ -70,6 +74,30 @@ def against_length(evidence: Evidence, results: Results, rule: RuleResult) -> Bl
     )
     header = ("Controls", "Cases", "Alerted", "Expected", "p")
     return against_clock + against_controls + table(header, rows, caption)
+
+
+def doubts(results: Results, rule: RuleResult) -> list[str]:
+    """What in a rule's other figures speaks against the test that it passed."""
+    controls, name = rule["controls"], in_sentence(rule["title"])
+    checks = {
+        "with no session used twice, a weaker test": controls["disjoint"]["p"],
+        "against controls at the same hand-over": controls["same_hand_over"]["p"],
+    }
+    failed = listed(
+        f"{check} ({p_is(p)})"
+        for check, p in checks.items()
+        if p is not None and p > results["alpha"]
+    )
+    sentences = [f"For {name} this does not hold {failed}."] if failed else []
+    rework, normal = rule["caught"]["of"], rule["false_alerts"]["of"]
+    in_rework = 1 - rule["outcomes"]["rework"]["not_computable"] / max(rework, 1)
+    in_normal = rule["false_alerts_among_computable"]["of"] / max(normal, 1)
+    if in_rework - in_normal > NOTABLE_GAP:
+        sentences.append(
+            f"The gap may only reflect which sessions have a score: {name} was computable in "
+            f"{percent(in_rework)} of rework sessions and {percent(in_normal)} of normal ones."
+        )
+    return sentences
 
 
 def _test_row(name: str, test: ControlTest) -> tuple[object, ...]:

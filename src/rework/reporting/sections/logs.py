@@ -10,35 +10,40 @@ from rework.reporting.style import picture
 from rework.reporting.wording import amount, capitalized, counted, listed, percent, plural
 
 CLIENTS = {"claude-code": "Claude Code", "codex": "Codex"}
+SPENT = {
+    "responses": "Responses",
+    "output_tokens": "Output",
+    "input_tokens": "Uncached input",
+    "cache_creation_tokens": "Cache writes",
+    "cache_read_tokens": "Cache reads",
+}
 
 
 def contents(evidence: Evidence) -> Block:
-    sessions, totals = evidence.scoring.sessions, evidence.totals
+    sessions, by_client = evidence.scoring.sessions, evidence.totals
     if sessions.is_empty():
         return missing(evidence)
     days = sessions["started_on"].drop_nulls().sort()
-    clients = sessions["client"].value_counts().sort("client").iter_rows()
-    tokens = {
-        "Responses": "responses",
-        "Output tokens": "output_tokens",
-        "Uncached input": "input_tokens",
-        "Cache writes": "cache_creation_tokens",
-        "Cache reads": "cache_read_tokens",
-    }
+    totals = {column.name: int(column.sum()) for column in by_client.drop("client")}
+    rows = (
+        (CLIENTS.get(client, client), len(sessions.filter(client=client)), *map(int, spent))
+        for client, *spent in by_client.select("client", *SPENT).iter_rows()
+    )
     return paragraph(
-        f"The study holds {plural(len(sessions), 'session')} "
-        f"({listed(f'{count:,} from {CLIENTS.get(name, name)}' for name, count in clients)}) of "
+        f"The study holds {plural(len(sessions), 'session')} of "
         f"{plural(sessions['contributor'].n_unique(), 'contributor')} in "
         f"{plural(sessions['project'].n_unique(), 'project')}"
         f"{f', begun from {days[0]} to {days[-1]}' if len(days) else ''}.",
-        f"Subagents wrote {totals['subagent_logs']:,} of the {plural(totals['logs'], 'log')}"
-        + (f", {totals['orphan_logs']:,} with no session." if totals["orphan_logs"] else "."),
+        f"Subagents wrote {totals['subagent_logs'] or 'none'} of the "
+        + plural(totals["logs"], "log")
+        + f"; for {totals['orphan_logs']:,} the main log is missing" * bool(totals["orphan_logs"])
+        + ".",
         f"Of {plural(totals['lines'], 'line')}, {totals['damaged_lines'] or 'none'} could not be "
         f"read as written, and {totals['unknown_records'] or 'none'} had an unknown type.",
     ) + table(
-        list(tokens),
-        [[totals[column] for column in tokens.values()]],
-        "As the clients logged them, subagents included. What a fork copied counts once.",
+        ("Client", "Sessions", *SPENT.values()),
+        rows,
+        "Tokens as the client logged them, subagents included. What a fork copied counts once.",
     )
 
 
@@ -68,7 +73,7 @@ def funnel(evidence: Evidence) -> Block:
         ),
         picture(figures.bars(stages), f"The funnel of sessions: {alt}."),
         table(
-            ("Why a session dropped out", "Before being", "Sessions"),
+            ("Why a session dropped out", "The stage it missed", "Sessions"),
             (row for row in dropped if row[2]),
             "Each session counts under the first reason that applies.",
         ),

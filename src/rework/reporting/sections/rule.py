@@ -3,7 +3,7 @@
 import polars as pl
 
 from rework.registration.rules import Rule
-from rework.reporting.blocks import Block, code, folded, joined, link, paragraph, table
+from rework.reporting.blocks import Block, code, folded, joined, link, notice, paragraph, table
 from rework.reporting.evidence import Evidence
 from rework.reporting.figures import sessions as figures
 from rework.reporting.figures.shares import sweep_curve
@@ -13,6 +13,7 @@ from rework.reporting.wording import (
     amount,
     counted,
     fraction,
+    in_sentence,
     interval,
     listed,
     median,
@@ -30,7 +31,7 @@ def definition(evidence: Evidence, rule: Rule) -> Block:
     parameters = listed(f"{name} = {value}" for name, value in rule.parameters.items())
     plan = link("Read the plan and its SQL.", evidence.plan_page) if evidence.pages else ""
     return paragraph(
-        rule.description,
+        f"Its score: {in_sentence(rule.description)}" if rule.description else "",
         f"The rule alerts at a score above {rule.threshold:g}.",
         "It fires only when the agent hands over, so it is a review prompt, not an early warning."
         * (rule.kind == "review_prompt"),
@@ -66,8 +67,20 @@ def outcomes(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
         judgement(evidence, results, rule),
         picture(figures.outcome_bars(rule), "Each cohort, divided by outcome.", counts),
         paragraph(*_misses(results, rule)),
+        _token_warning(evidence, rule),
         table(header, rows, caption),
     ])  # fmt: skip
+
+
+def _token_warning(evidence: Evidence, rule: RuleResult) -> Block:
+    flags = evidence.scoring.sessions.drop_nulls("cohort")["is_undercounted"]
+    if "tokens" not in evidence.registration.sql[rule["name"]] or not flags.any():
+        return Block()
+    return notice(
+        "Token counts are unreliable.",
+        f"In {flags.sum():,} of {plural(len(flags), 'session')} the client logged implausibly few "
+        "output tokens for some step. They are used as logged.",
+    )
 
 
 def _misses(results: Results, rule: RuleResult) -> list[str]:

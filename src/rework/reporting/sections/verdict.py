@@ -15,7 +15,7 @@ from rework.reporting.blocks import (
 from rework.reporting.evidence import Evidence, result_of
 from rework.reporting.figures.shares import Row, forest
 from rework.reporting.sections import answer, trail
-from rework.reporting.sections.checks import published_note
+from rework.reporting.sections.checks import doubts, published_note
 from rework.reporting.sections.status import status
 from rework.reporting.style import picture
 from rework.reporting.wording import (
@@ -38,17 +38,16 @@ def decisions(evidence: Evidence, results: Results) -> Block:
     limits = results["criterion"]
 
     def row(rule: RuleResult) -> tuple[object, ...]:
-        shares = (
+        kind = rule["kind"].replace("_", " ")
+        return (
             answer.rule_link(evidence, rule),
+            *((kind,) if evidence.is_untested else (rule["decision"], rule["verdict"])),
             with_interval(rule["caught"], limits["caught_above"]),
             with_interval(rule["false_alerts"], limits["false_alerts_at_most"]),
             percent(rule["ceiling"]["share"]),
         )
-        if evidence.is_untested:
-            return *shares, "review prompt" if rule["kind"] == "review_prompt" else "early warning"
-        return *shares, rule["decision"], rule["verdict"]
 
-    last = ("Kind",) if evidence.is_untested else ("Decision", "Verdict")
+    judged = ("Kind",) if evidence.is_untested else ("Decision", "Verdict")
     caption = (
         f"With exact {percent(results['confidence'])} intervals. The ceiling is the share of "
         "rework sessions that had any score before discovery."
@@ -58,7 +57,7 @@ def decisions(evidence: Evidence, results: Results) -> Block:
         )
         * (not evidence.is_untested)
     )
-    header = ("Rule", "Caught", "False alerts", "Ceiling", *last)
+    header = ("Rule", *judged, "Caught", "False alerts", "Ceiling")
     return table(header, map(row, results["metrics"]), caption)
 
 
@@ -67,22 +66,20 @@ def length_in_brief(results: Results) -> str:
     if not clock or not clock["caught"]["of"]:
         return "A comparison with length alone needs sessions in both cohorts."
     sentence = (
-        f"Length alone goes some way: a clock that alerts at step {clock['step']:,} catches "
-        if clock["caught"]["count"]
-        else f"A clock that alerts at step {clock['step']:,} catches "
-    ) + (
+        f"A clock that simply alerts at step {clock['step']:,} catches "
         f"{counted(clock['caught'], 'rework session')}, with "
         f"{percent(clock['false_alerts']['share'])} false alerts. "
     )
     tested = [p for rule in rules if (p := rule["controls"]["p_holm"]) is not None]
     if not tested:
         return f"{sentence}No rework session has a control cut at the same step."
-    passed = listed(in_sentence(rule["title"]) for rule in rules if rule["controls"]["passed"])
-    return (
+    passed = [rule for rule in rules if rule["controls"]["passed"]]
+    return " ".join([
         f"{sentence}Against the same contributors' sessions cut at the same step, "
-        f"{passed or 'no rule'} alerted more often than chance explains (smallest "
-        f"{p_is(min(tested))}, after Holm's correction)."
-    )
+        f"{listed(in_sentence(rule['title']) for rule in passed) or 'no rule'} alerted more often "
+        f"than chance explains (smallest {p_is(min(tested))}, after Holm's correction).",
+        *(doubt for rule in passed for doubt in doubts(results, rule)),
+    ])  # fmt: skip
 
 
 def against_length(evidence: Evidence, results: Results) -> Block:

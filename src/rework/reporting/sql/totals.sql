@@ -1,23 +1,32 @@
--- One row: how much the study holds, subagents included.
+-- One row per client: how much of its logs the study holds, subagents included.
 with read as (
     select
+        client,
         count(*) as logs,
         count(agent_id) as subagent_logs,
         count(*) filter (not has_session) as orphan_logs,
-        coalesce(sum(lines), 0)::bigint as lines,
-        coalesce(sum(damaged + oversized), 0)::bigint as damaged_lines,
-        coalesce(sum(unknown), 0)::bigint as unknown_records
+        sum(lines)::double as lines,
+        sum(damaged + oversized)::double as damaged_lines,
+        sum(unknown)::double as unknown_records
     from logs
+    group by client
+),
+
+clients as (
+    select session_id, min(client) as client from logs group by session_id
 ),
 
 spent as (
     select
+        client,
         count(*) as responses,
-        coalesce(sum(output_tokens), 0)::double as output_tokens,
-        coalesce(sum(input_tokens), 0)::double as input_tokens,
-        coalesce(sum(cache_creation_tokens), 0)::double as cache_creation_tokens,
-        coalesce(sum(cache_read_tokens), 0)::double as cache_read_tokens
+        sum(output_tokens::double) as output_tokens,
+        sum(input_tokens::double) as input_tokens,
+        sum(cache_creation_tokens::double) as cache_creation_tokens,
+        sum(cache_read_tokens::double) as cache_read_tokens
     from responses
+    join clients using (session_id)
+    group by client
 )
 
-select * from read, spent
+select * from read left join spent using (client) order by client
