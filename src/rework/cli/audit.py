@@ -113,7 +113,7 @@ def repair_latest(as_json: bool) -> None:
 @click.option("--study", type=click.Path(path_type=Path), help="Ingest your logs into this study.")
 @click.option("--repair", is_flag=True, help="Repair on red.")
 def weekly(study: Path | None, repair: bool) -> None:
-    """What the weekly job runs: ingest, feed, audit and health report."""
+    """Run the weekly job: ingest, feed, audit, report."""
     from rework.loop.audit.audit import run_audit
     from rework.loop.audit.weekly import run_chore
 
@@ -159,7 +159,7 @@ def acknowledge(ids: tuple[str, ...], undo: bool) -> None:
 @command.command()
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
 def report(file: Path | None) -> None:
-    """Write the health report, or its notebook if FILE ends in .ipynb."""
+    """Write the health report. A FILE ending in .ipynb gets its notebook."""
     from rework.files import write_atomically
     from rework.loop.audit.health import NOTEBOOK, write_report
 

@@ -17,7 +17,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @apply_option
 @click.argument("only", nargs=-1, metavar="[PATH]...")
 def clean(apply: bool, only: tuple[str, ...]) -> None:
-    """Move orphaned plugin folders and leftover backups out of the setup.
+    """Move orphaned plugin folders and backups away.
 
     With paths from the preview, it moves only those.
     """

@@ -1,5 +1,6 @@
 """`rework audit schedule`: print, install or remove the weekly job."""
 
+import os
 from pathlib import Path
 
 import click
@@ -48,6 +49,8 @@ def schedule(
     job = weekly_job(state, found.root if found else None, client)
     if not study:
         warn("The client deletes logs after 30 days; add --study DIR to keep them.")
+    if any(name.startswith("REWORK_NOTIFY_") for name in os.environ):
+        warn(f"The job gets no webhook from a variable; put it under [notify] in {config.path}.")
     if not install:
         say(chosen.text(job).rstrip())
         return

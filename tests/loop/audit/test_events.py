@@ -1,8 +1,10 @@
 """Only real hook blocks, typed words and real tool failures count."""
 
+from datetime import timedelta
+
 import pytest
 
-from rework.loop.audit import activity
+from rework.loop.audit import activity, history
 from tests.loop.audit.setups import RED, SECRET, age, audit, blocked, log, open_findings, report
 
 ANGRY = "How many times do I have to say it?"
@@ -107,6 +109,20 @@ def test_events_count_by_their_own_time_and_in_one_run_only(setup, days_ago):
     assert counts() == (0, 0, 0)
 
 
+@pytest.mark.parametrize("seconds", [-1, 60])
+def test_an_event_at_the_edge_of_a_window_counts_exactly_once(setup, monkeypatch, seconds):
+    session = log().prompt(ANGRY)
+    now = session.clock.replace(microsecond=0) - timedelta(seconds=seconds)
+    monkeypatch.setattr(history, "current_time", lambda: now)
+    assert counts() == (0, 0, 0)
+    setup.save(session)
+    found = []
+    for pause in (0.1, 0.1, 100):
+        now += timedelta(seconds=pause)
+        found.append(counts()[1])
+    assert found == [1, 0, 0]
+
+
 def test_a_log_that_was_last_written_before_the_window_is_not_read(setup, days_ago, monkeypatch):
     setup.save(troubled())
     monkeypatch.setattr(activity, "read_log", None)
@@ -118,6 +134,7 @@ def test_workers_count_the_same(setup, monkeypatch):
     setup.save(troubled("a", 1), troubled("b", 2))
     monkeypatch.setattr(activity, "_BYTES_PER_WORKER", 1)
     monkeypatch.setattr(activity.os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(activity, "read_log", None)  # In this process only.
     assert counts() == (2, 2, 2)
 
 

@@ -65,7 +65,7 @@ def client(setup, tmp_path, monkeypatch):
 def nagged(name, days, blocks, other_steps=0):
     session = log(name, days).prompt("Go.")
     for _ in range(blocks):
-        blocked(session, "words from a log")
+        blocked(session, "[nag.sh]: words from a log")
     for _ in range(other_steps):
         session.read("a.py")
     return session
@@ -103,10 +103,11 @@ def test_the_client_sees_no_secret_script_or_log(setup, client, tmp_path):
     paths = "[os.path.join(d, n) for d, _, names in os.walk('.') for n in names]"
     seen = f"json.dumps([sys.stdin.read(), {{p: open(p).read() for p in {paths}}}])"
     client(f"put({str(tmp_path / 'seen')!r}, {seen})")
-    audit("--repair", code=RED)
+    assert report("--repair", code=RED)["repair"]["withheld"] == ["rules/key.md"]
     prompt, files = json.loads((tmp_path / "seen").read_bytes())
     assert "200 bytes: CLAUDE.md" in prompt
-    assert "stopspam" in prompt
+    assert "The logs name this hook: nag.sh" in prompt
+    assert "format.sh" not in prompt
     assert "words from a log" not in prompt
     assert files.keys() == {"./CLAUDE.md", "./agents/a.md", "./agents/.old/b.md", "./settings.json"}
     assert json.loads(files["./settings.json"]) == hooks(NAG, FORMAT)
@@ -162,6 +163,12 @@ def test_a_bad_change_or_a_failed_client_changes_nothing(setup, client, action, 
     client(TRIM, action)
     assert reason in report("--repair", code=FAILED)["repair"]["failure"]
     assert setup.contents() == before
+
+
+def test_only_a_stop_hook_may_be_removed(setup, client):
+    setup.add({"settings.json": hooks(FORMAT, event="PreToolUse")})
+    client(TRIM, put("settings.json", {"hooks": {}}))
+    assert "may be a guard" in audit("--repair", code=FAILED).output
 
 
 def test_a_time_out_or_a_missing_client_changes_nothing(setup, client, monkeypatch):

@@ -14,7 +14,11 @@ CHAIN = {"CLAUDE.md": "@1.md"} | {f"{n}.md": f"@{n + 1}.md" for n in range(1, 7)
     [
         ({"CLAUDE.md": "a", "feedback.md": "b", "rules/c.txt": "c"}, ["CLAUDE.md"]),
         ({"rules/a.md": "a", "rules/.old/b.md": "b"}, ["rules/a.md", "rules/.old/b.md"]),
-        ({"rules/a.md": "---\npaths:\n  - src/**\n---\n@../b.md", "b.md": "b"}, []),
+        ({"rules/a.md": "---\npaths:\n  - src/**\n---\n@../b.md", "b.md": "b"}, ["b.md"]),
+        (
+            {"CLAUDE.md": "Read **@a.md**, then @b.md.", "a.md": "a", "b.md": "b"},
+            ["CLAUDE.md", "a.md", "b.md"],
+        ),
         ({"rules/a.md": "---\npaths: **/*.ts\n---\na"}, []),
         ({"rules/a.md": "---\r\npaths: [a]\r\n---\r\na".encode("utf-16")}, []),
         ({"rules/a.md": "---\ntitle: a\n---\npaths: a"}, ["rules/a.md"]),

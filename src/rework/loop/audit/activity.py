@@ -3,7 +3,8 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from multiprocessing import get_context
@@ -72,9 +73,11 @@ class Logs:
         workers = min(size // _BYTES_PER_WORKER, len(files), os.cpu_count() or 1, _MAX_WORKERS)
         if workers > 1:
             paths = [file.path for file in sorted(files, key=lambda file: -file.size)]
-            with ProcessPoolExecutor(
-                workers, get_context("spawn"), _adopt, (self._reader,)
-            ) as pool:
+            # What the workers fail to read, for want of memory or of processes, is read below.
+            with (
+                suppress(BrokenExecutor, OSError),
+                ProcessPoolExecutor(workers, get_context("spawn"), _adopt, (self._reader,)) as pool,
+            ):
                 self._read.update(zip(paths, pool.map(_read_in_worker, paths), strict=True))
         return {file.path: self.activity(file.path) for file in sorted(files)}
 

@@ -11,7 +11,14 @@ from rework.loop.audit import history
 from rework.loop.audit.activity import Logs
 from rework.loop.audit.disk import disk_findings, disk_use, in_units
 from rework.loop.audit.faults import fault_findings, installation_findings, unread_findings
-from rework.loop.audit.findings import Finding, merged, read_findings, still_open, update_findings
+from rework.loop.audit.findings import (
+    MAX_EVIDENCE,
+    Finding,
+    merged,
+    read_findings,
+    still_open,
+    update_findings,
+)
 from rework.loop.audit.history import Measurement
 from rework.loop.audit.markers import (
     MarkerRate,
@@ -30,7 +37,6 @@ from rework.phrases import load_phrases
 
 AUDIT_FORMAT = 1
 _KINDS = ("breach", "agents", "skill", "disk", "marker", "phrases", "fault", "repair")
-_EVIDENCE_SHOWN = 5
 
 
 @dataclass
@@ -41,6 +47,7 @@ class Audit:
     markers: list[MarkerRate] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # What became of a repair.
     repair: Repair | None = None
+    evidence_shown: int = 5
 
     @property
     def is_red(self) -> bool:
@@ -56,7 +63,7 @@ class Audit:
         return f"{'Red' if self.is_red else 'Green'}: {numbers}{disk}."
 
     def lines(self) -> list[str]:
-        shown = [describe(finding, _EVIDENCE_SHOWN) for finding in still_open(self.findings)]
+        shown = [describe(finding, self.evidence_shown) for finding in still_open(self.findings)]
         return [self.headline(), *self.notes, *(line for lines in shown for line in lines)]
 
     def message(self) -> list[str]:
@@ -120,6 +127,7 @@ def look_back(config: Config, state: State, since: datetime) -> Audit:
     audit = Audit(*measure(config, state.setup, logs, since, history.current_time()))
     _add_findings(config, state, logs, audit, history.read_history(state))
     audit.findings = merged(read_findings(state), audit.findings, _KINDS)
+    audit.evidence_shown = MAX_EVIDENCE  # There is no later chance to see it.
     return audit
 
 
@@ -168,8 +176,9 @@ def _record(
 ) -> tuple[Measurement, list[Finding]]:
     with state.locked("history", seconds=120):  # Two audits at once must not share a window.
         now = history.current_time()
-        since = history.last_run(history.read_history(state), now)
-        measurement, findings = measure(config, state.setup, logs, since, now)
+        last = history.last_run(history.read_history(state), now)
+        since, counted = (last.until, last.at_edge) if last else (now - history.WEEK, [])
+        measurement, findings = measure(config, state.setup, logs, since, now, counted)
         measurement.occasion = "collect" if is_collecting else "audit"
         history.record(state, measurement)
     return measurement, findings

@@ -26,6 +26,8 @@ class Measurement(msgspec.Struct):
     thresholds: dict[str, int]
     prompts: int  # How much was typed and done in that window.
     responses: int
+    # Fingerprints of the counted events that the next window's margin will reach as well.
+    at_edge: list[str] = []
 
     @property
     def breached(self) -> list[str]:
@@ -48,9 +50,10 @@ def record(state: State, measurement: Measurement) -> None:
     state.append(HISTORY, msgspec.to_builtins(measurement))
 
 
-def last_run(history: list[Measurement], now: datetime) -> datetime:
-    """Where the next window opens. A run dated in the future had a wrong clock."""
-    return max((past.until for past in history if past.until <= now), default=now - WEEK)
+def last_run(history: list[Measurement], now: datetime) -> Measurement | None:
+    """The run at which the next window opens. One dated in the future had a wrong clock."""
+    runs = (past for past in history if past.until <= now)
+    return max(runs, key=lambda past: past.until, default=None)
 
 
 def silence_findings(history: list[Measurement]) -> list[Finding]:

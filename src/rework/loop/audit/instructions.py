@@ -9,6 +9,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from markdown_it import MarkdownIt
+
 from rework.loop.audit.setup import files_under, json_object, real, split_frontmatter, text_of
 
 MANAGED_FOLDER = Path(
@@ -20,10 +22,9 @@ MANAGED_FOLDER = Path(
 _MAX_HOPS = 4
 _MEMORY_LINES = 200
 _MEMORY_BYTES = 25_000
-_FENCE = r"^[ \t]*(?P<mark>`{3,}|~{3,})[^`\n]*\n.*?(?:^[ \t]*(?P=mark)|\Z)"
-_COMMENT = r"^ {0,3}<!--.*?(?:(?P<closed>-->)(?:[ \t]*\n)?|\Z)"
-_FENCE_OR_COMMENT = re.compile(f"{_FENCE}|{_COMMENT}", re.DOTALL | re.MULTILINE)
-_CODE = re.compile(rf"{_FENCE}|``[^\n]*?``|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+_MARKDOWN = MarkdownIt()
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_NOT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".zip", ".gz", ".db")
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
 
 
@@ -34,17 +35,20 @@ def loaded_instructions(setup: Path, project: Path | None = None) -> dict[Path, 
     excludes = [str(glob) for glob in excludes] if isinstance(excludes, list) else []
     loaded: dict[Path, int] = {}
     seen: set[Path] = set()
-    queue = deque((path, 0) for path in _entry_files(setup, project))
-    while queue:
-        path, hops = queue.popleft()
-        text = text_of(path)
-        if not text or real(path) in seen or any(_matches(path, glob) for glob in excludes):
-            continue
-        seen.add(real(path))
-        body = _FENCE_OR_COMMENT.sub(_without_comment, split_frontmatter(text)[1])
-        loaded[path] = len(body.encode())
-        if hops < _MAX_HOPS:
-            queue.extend((target, hops + 1) for target in imports(body, real(path).parent))
+    for entry, is_rule in _entry_files(setup, project):
+        queue = deque([(entry, 0)])
+        while queue:
+            path, hops = queue.popleft()
+            text = "" if path.suffix.lower() in _NOT_TEXT else text_of(path)
+            if not text or real(path) in seen or any(_matches(path, glob) for glob in excludes):
+                continue
+            seen.add(real(path))
+            fields, body = split_frontmatter(text)
+            # `paths:` holds back one file of a rule's chain, but not the files that it imports.
+            if not is_rule or fields.get("paths") in (None, "", [], "**", ["**"]):
+                loaded[path] = len(_without_comments(body).encode())
+            if hops < _MAX_HOPS:
+                queue.extend((target, hops + 1) for target in imports(body, real(path).parent))
     if project and settings.get("autoMemoryEnabled") is not False:
         memory = _memory_folder(setup, project, settings) / "MEMORY.md"
         if lines := text_of(memory).splitlines(keepends=True)[:_MEMORY_LINES]:
@@ -54,9 +58,12 @@ def loaded_instructions(setup: Path, project: Path | None = None) -> dict[Path, 
 
 def imports(text: str, folder: Path) -> list[Path]:
     """The paths that a text in this folder imports with `@path`, whether or not they exist."""
-    names = (name.replace("\\ ", " ") for name in _IMPORT.findall(_CODE.sub(" ", text)))
-    paths = (folder / os.path.expanduser(name) for name in names if "\0" not in name)
-    return [Path(os.path.normpath(path)) for path in paths]
+    blocks = _MARKDOWN.parse(text) if "@" in text else []
+    spans = [span for block in blocks for span in block.children or () if span.type == "text"]
+    names = (name.replace("\\ ", " ") for span in spans for name in _IMPORT.findall(span.content))
+    paths = (os.path.normpath(folder / os.path.expanduser(name)) for name in names)
+    # An import may end a sentence.
+    return [Path(path if os.path.exists(path) else path.rstrip(".,;:!?)")) for path in paths]
 
 
 def settings_for(setup: Path, project: Path | None) -> dict[str, Any]:
@@ -76,29 +83,31 @@ def settings_for(setup: Path, project: Path | None) -> dict[str, Any]:
     return settings
 
 
-def _entry_files(setup: Path, project: Path | None) -> Iterator[Path]:
-    yield setup / "CLAUDE.md"
-    yield from _unscoped_rules(setup)
-    if not project:
-        return
-    yield MANAGED_FOLDER / "CLAUDE.md"
-    folders = (project, *project.parents)
-    names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-    own = [folder / name for folder in folders for name in names]
-    own = [path for path in own if os.path.isfile(path) and real(path.parent) != setup]
-    yield from own or [project / "AGENTS.md"]
-    for folder in folders:
-        yield from _unscoped_rules(folder / ".claude")
+def _entry_files(setup: Path, project: Path | None) -> Iterator[tuple[Path, bool]]:
+    """The files that the client looks for, and whether each is a rule."""
+    files, rule_folders = [setup / "CLAUDE.md"], [setup]
+    if project:
+        folders = (project, *project.parents)
+        names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+        own = [folder / name for folder in folders for name in names]
+        own = [path for path in own if os.path.isfile(path) and real(path.parent) != setup]
+        files += [MANAGED_FOLDER / "CLAUDE.md", *(own or [project / "AGENTS.md"])]
+        rule_folders += [folder / ".claude" for folder in folders]
+    yield from ((path, False) for path in files)
+    for folder in rule_folders:
+        yield from ((path, True) for path in files_under(folder / "rules", ".md"))
 
 
-def _unscoped_rules(folder: Path) -> Iterator[Path]:
-    for path in files_under(folder / "rules", ".md"):
-        if split_frontmatter(text_of(path))[0].get("paths") in (None, "", [], "**", ["**"]):
-            yield path
-
-
-def _without_comment(match: re.Match[str]) -> str:
-    return "" if match["closed"] else match[0]
+def _without_comments(text: str) -> str:
+    """The client drops the comments that stand as blocks of their own."""
+    lines = [f"{line}\n" for line in text.split("\n")]
+    lines[-1] = lines[-1].removesuffix("\n")
+    for block in reversed(_MARKDOWN.parse(text) if "<!--" in text else []):
+        is_comment = block.type == "html_block" and block.content.lstrip().startswith("<!--")
+        if is_comment and block.map and block.level == 0:
+            rest = _COMMENT.sub("", block.content)
+            lines[slice(*block.map)] = [rest] if rest.strip() else []
+    return "".join(lines)
 
 
 def _matches(path: Path, glob: str) -> bool:

@@ -1,7 +1,8 @@
 """The five numbers, and the evidence for each that is over its threshold."""
 
 from collections import Counter, defaultdict
-from datetime import datetime
+from collections.abc import Collection
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,9 @@ from rework.loop.config import Config
 from rework.masking import mask
 from rework.text import printable, shorten
 
+# An event reaches the disk a little after its time, and the clock that dated it may run fast.
+_LAG = timedelta(seconds=2)
+_SKEW = timedelta(minutes=15)
 UNITS = {
     "inject_bytes": "bytes of instructions load at the start of a session",
     "agents_loaded": "agents load",
@@ -33,8 +37,8 @@ class AuditSettings(NamedTuple):
     inject_bytes: int = 40_000
     agents_loaded: int = 60
     stopspam: int = 10
-    frustration: int = 10
-    toolerr: int = 300
+    frustration: int = 5
+    toolerr: int = 200
     stale_skill_days: int = 90
     project: str = ""
 
@@ -53,22 +57,32 @@ def project_of(config: Config) -> Path | None:
     return project
 
 
-def measure(config: Config, setup: Path, logs: Logs, since: datetime, until: datetime) -> Measured:
+def measure(
+    config: Config,
+    setup: Path,
+    logs: Logs,
+    since: datetime,
+    until: datetime,
+    counted: Collection[str] = (),
+) -> Measured:
+    """The five numbers, without the events at the window's edge that were `counted` before."""
     settings = config.table("audit", AuditSettings)
     places: dict[Incident, str] = {}
     prompts: Counter[datetime] = Counter()
     responses: set[str] = set()
     for path, activity in logs.since(since).items():
         for incident, line in activity.incidents.items():
-            if since < incident.time <= until:
+            if since - _LAG < incident.time <= until + _SKEW:
                 places.setdefault(incident, f"{name_in(setup, path)}:{line}")
         prompts |= Counter(time for time in activity.prompts if since < time <= until)
         responses |= {id for id, time in activity.responses.items() if since < time <= until}
+    at_edge = [_fingerprint(incident) for incident in places if incident.time > until - _LAG]
+    places = {key: place for key, place in places.items() if _fingerprint(key) not in counted}
     counts = Counter(incident.metric for incident in places)
     metrics = {name: counts[name] for name in METRICS}
     thresholds = {name: getattr(settings, name) for name in METRICS}
     events = Measurement(
-        "audit", since, until, metrics, thresholds, prompts.total(), len(responses)
+        "audit", since, until, metrics, thresholds, prompts.total(), len(responses), at_edge
     )
     measurement, findings = measure_setup(config, setup, events)
     for name in measurement.breached:
@@ -98,6 +112,10 @@ def measure_setup(config: Config, setup: Path, before: Measurement) -> Measured:
     return Measured(measurement, findings)
 
 
+def _fingerprint(incident: Incident) -> str:
+    return fingerprint_of(incident.time.isoformat(), *incident[1:])
+
+
 def _breach(measurement: Measurement, name: str, evidence: list[str]) -> Finding:
     value, threshold = measurement.metrics[name], measurement.thresholds[name]
     summary = f"{value:,} {UNITS[name]}; the threshold is {threshold:,}."
@@ -113,7 +131,7 @@ def _by_detail(places: dict[Incident, str]) -> list[str]:
     """Log text stands in double quotes, where it counts nothing if someone pastes it back."""
     groups = defaultdict(list)
     for incident in sorted(places, key=lambda incident: incident.time):
-        detail = shorten(mask(printable(incident.detail)), 100).replace('"', "'")
+        detail = shorten(mask(printable(incident.detail)), 160).replace('"', "'")
         groups[detail.lower() if incident.metric == "frustration" else detail].append(incident)
     return [
         f'{len(group):,} × "{detail}", last at {places[group[-1]]}'

@@ -31,6 +31,7 @@ class Repair(msgspec.Struct):
     change: int | None = None  # The change that was applied, if any.
     verdicts: dict[str, Verdict] = {}  # Ours, by breached metric.
     needs_human: str | None = None  # The client's reason.
+    withheld: list[str] = []  # Files that the client was not shown.
     failure: str | None = None  # Why nothing was applied.
 
 
@@ -71,7 +72,8 @@ def _attempt(
     snapshot = take_snapshot(state.setup)
     with TemporaryDirectory(prefix="rework-repair-", ignore_cleanup_errors=True) as scratch:
         stage = Stage(state.setup, snapshot, real(Path(scratch)) / "setup")
-        answer = run_client(settings, state.setup, stage.folder, _prompt(breaches))
+        repair.withheld = stage.withheld
+        answer = run_client(settings, state.setup, stage.folder, _prompt(breaches, stage))
         answer = mask(printable(answer))
         if needs_human := _NEEDS_HUMAN.search(answer):
             repair.needs_human = shorten(needs_human[1], 300) or "no reason given"
@@ -88,13 +90,18 @@ def _attempt(
         ).id
 
 
-def _prompt(breaches: list[Finding]) -> str:
+def _prompt(breaches: list[Finding], stage: Stage) -> str:
     """No log text goes in, so none can steer the client or come back in its files or answer."""
     lines = []
     for breach in breaches:
         lines.append(f"- {breach.name}: {breach.summary}")
         if breach.name in SETUP_METRICS:
             lines += [f"  - {line}" for line in breach.evidence]
+        elif breach.name == "stopspam":
+            for command in stage.stop_commands():
+                opening = f"[{shorten(command, 999)}]"[:100].replace('"', "'")
+                if any(opening in line for line in breach.evidence):
+                    lines.append(f"  - The logs name this hook: {command}")
     template = Path(__file__).with_name("repair_prompt.md").read_text(encoding="utf-8")
     return template.format(breaches="\n".join(lines))
 
@@ -129,6 +136,9 @@ def _alert(name: str, numbers: str, change: int | None, measurement: Measurement
 
 def _notes(repair: Repair, before: Measurement, after: Measurement) -> list[str]:
     notes = []
+    if repair.withheld:
+        names = shorten(", ".join(repair.withheld), 200)
+        notes.append(f"Kept from the repair, as links or for what looks like a secret: {names}.")
     if repair.change:
         notes.append(f"Applied a repair; `rework audit undo {repair.change}` reverts it.")
     for name, verdict in repair.verdicts.items():

@@ -20,6 +20,7 @@ from rework.loop.audit.setup import (
 from rework.loop.audit.snapshot import SETTINGS, Snapshot, has_secret, is_portable, json_bytes
 
 REMOVALS = "REMOVE.txt"
+_STOP_EVENTS = ("Stop", "SubagentStop")
 _NEW_FILE = re.compile(r"(?:rules|notes)/.+\.md")
 # Any other field may grant a tool or run a hook, and so may taking one away.
 _HARMLESS_FIELDS = ("description", "when_to_use", "paths", "disable-model-invocation")
@@ -46,10 +47,17 @@ class Stage:
         if self.hooks and real(setup / SETTINGS) == setup / SETTINGS:
             self.originals[SETTINGS] = (setup / SETTINGS).read_bytes()
             self._staged[SETTINGS] = json_bytes({"hooks": self.hooks})
+        wanted = [name for name in (*snapshot.files, *snapshot.left_out) if name.endswith(".md")]
+        self.withheld = [name for name in wanted if name not in self._staged]
         folder.mkdir()
         for name, content in self._staged.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
+
+    def stop_commands(self) -> list[str]:
+        handlers = _handlers(self.hooks) if SETTINGS in self._staged else []
+        stops = [hook for event, _, hook in handlers if event in _STOP_EVENTS]
+        return [str(hook.get("command")) for hook in stops if isinstance(hook, dict)]
 
     def edits(self) -> dict[str, bytes | None]:
         """What the copy now asks of the setup. One bad change refuses them all."""
@@ -124,6 +132,8 @@ class Stage:
         old, new = _handlers(self.hooks), _handlers(hooks)
         if any(new.count(handler) > old.count(handler) for handler in new):
             raise Refused(f"{SETTINGS} would gain a new or altered hook")
+        if any(h[0] not in _STOP_EVENTS and new.count(h) < old.count(h) for h in old):
+            raise Refused(f"{SETTINGS} would lose a hook that is no stop hook, and may be a guard")
         if len(new) == len(old):
             return {}
         return {SETTINGS: json_bytes((json_object(self.setup / SETTINGS) or {}) | {"hooks": hooks})}
@@ -134,7 +144,7 @@ def _powers(text: str) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if key not in _HARMLESS_FIELDS}
 
 
-def _handlers(hooks: Any) -> list[object]:
+def _handlers(hooks: Any) -> list[tuple[str, object, Any]]:
     """Each hook, with its event and the conditions of its group."""
     try:
         return [

@@ -1,0 +1,38 @@
+import nbformat
+import pytest
+
+from rework.loop.audit.health import Health
+from tests.loop.audit.setups import FAILED, audit, skill
+
+
+@pytest.fixture
+def five_weeks(setup, days_ago):
+    setup.add({"skills/<b>/SKILL.md": skill("Anything."), "CLAUDE.md.bak": "a"})
+    for week in range(5):
+        days_ago(7 * (4 - week))
+        setup.add({"CLAUDE.md": "a" * (20_000 + 6_000 * week)})
+        audit(code=None)
+    audit("clean", "--apply")
+    return setup
+
+
+def test_the_report_needs_an_audit(setup):
+    assert "run `rework audit`" in audit("report", code=FAILED).output
+
+
+def test_the_blocks_show_what_was_recorded(five_weeks):
+    health = Health()
+    assert "Over the threshold: inject_bytes." in health.latest().html
+    assert "1 of 5 measurements had a breach" in health.trend().html
+    assert all(f">{size},000<" in health.runs().html for size in (20, 26, 32, 38, 44))
+    assert "skill:&lt;b&gt;:description" in health.findings().html
+    assert "44.0 kB" in health.disk().html
+    assert "rework audit undo 1" in health.changes().html
+
+
+def test_the_notebook_can_be_had_and_overwrites_nothing(setup, tmp_path):
+    audit("report", "health.ipynb")
+    cells = nbformat.read(tmp_path / "health.ipynb", 4).cells
+    assert "health.trend()" in [cell.source for cell in cells]
+    assert not any(cell.get("outputs") for cell in cells)
+    audit("report", "health.ipynb", code=FAILED)
