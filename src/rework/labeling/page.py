@@ -117,7 +117,7 @@ def _side(selection: Selection) -> Html:
         caption = "It may have surfaced at" if digest.flagged else "No clear sign of rework"
         parts = [_tag("div.rw-label", caption), *(cards or [none])]
     for each in digest.neighbours:
-        gap = _tag("span.rw-quiet", f" {each.gap}")
+        gap = _tag("div.rw-quiet", each.gap)
         parts += [_tag("div.rw-label", f"Session {each.side}"), _tag("div", each.title, gap)]
     return _tag("div.rw-side", *parts)
 

@@ -27,7 +27,8 @@ def hanging(head: Text, body: Text, width: int, limit: int | None = None) -> lis
     room = max(width - head.cell_len, 10)
     lines = list(body.wrap(_WRAPPER, room, tab_size=4))
     if limit and len(lines) > limit:
-        lines[limit - 1 :] = [clipped(Text(" ").join(lines[limit - 1 : limit + 1]), room)]
+        lines[limit - 1].rstrip()
+        lines[limit - 1 :] = [clipped(lines[limit - 1] + " …", room)]
     indent = Text(" " * head.cell_len)
     return [Text.assemble(indent if at else head, line) for at, line in enumerate(lines)]
 

@@ -126,7 +126,7 @@ class Terminal:
         timeline, cursor = screen.timeline(selection, width)
         shown = timeline[self._scroll(cursor, len(timeline), room) :][:room]
         if later := len(timeline) - self._top - len(shown):
-            below[0] = screen.clipped(Text(f"── ↓ {later} more lines {rule.plain}", "dim"), width)
+            below[0] = Text(f"── ↓ {later} more lines {rule.plain}"[:width], "dim")
         return [*above, *shown, *[Text()] * (room - len(shown)), *below]
 
     def _scroll(self, cursor: range, length: int, room: int) -> int:

@@ -95,8 +95,14 @@ def _name(cell: str) -> str:
 
 
 def whole_number(cell: str) -> int:
-    """Reads `1320`, `1320.0`, `1320,00`, `1,320` and `1 320`. ValueError says why not."""
+    """Reads `1320`, `1320.0`, `1320,00`, `1,320`, `1 320`, `1.320e3`. ValueError says why not."""
     text = unicodedata.normalize("NFKC", cell).lstrip("'+")
+    if match := re.fullmatch(r"([1-9])[.,]?(\d*)e\+?(\d{1,2})", text, re.IGNORECASE):
+        first, rest, power = match[1], match[2], int(match[3])
+        if len(rest) < power:
+            raise ValueError("may have been rounded (write plain digits)")
+        if not rest[power:].strip("0"):
+            return int(first + rest[:power])
     if re.fullmatch(r"[1-9]\d{0,2}[.,]000", text):
         raise ValueError("could be read in two ways (write plain digits)")
     digits = r"(\d{1,12}|[1-9]\d{0,2}([ .,'’])\d{3}(?:\2\d{3}){0,2})(?:[.,]0*)?"
