@@ -37,6 +37,9 @@ def write(script, prompt="go on", session_id="invented-1"):
         "both": lambda files: _edit_at_once(log, files.split()),
         "prompt": log.prompt,
         "plan": log.approved_plan,
+        "summarize": lambda _: log.prompt(
+            "This session is being continued.", isCompactSummary=True
+        ),
         "compact": lambda _: log.compact(),
     }
     for move in filter(None, map(str.strip, script.split(";"))):

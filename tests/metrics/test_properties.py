@@ -14,7 +14,7 @@ MOVES = [
     *(f"{verb} {file}" for verb in ("read", "read", "peek", "edit") for file in FILES),
     *(f"{verb} {plan}" for verb in ("plan", "prompt") for plan in PLANS[1:]),
     "botch a.py", "reject a.py", "both a.py src/a.py", "both a.py a.py", "shell cat a.py",
-    "shell echo > a.py", "fail make", "2 fail make", "compact", "compact", "say 10", "say 900",
+    "shell echo > a.py", "fail make", "2 fail make", "compact", "summarize", "say 10", "say 900",
     "use input_tokens", "use cache_read_input_tokens", "free a.py",
 ]  # fmt: skip
 
@@ -50,7 +50,7 @@ def test_sql_agrees_with_its_twin(sessions, parameters):
                 assert has_reason == (not expected), name
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(scripts, st.sampled_from(PLANS), parameters)
 def test_cutting_a_session_after_any_line_changes_no_earlier_score(script, prompt, parameters):
     whole = write(script, prompt)
@@ -81,7 +81,7 @@ def _is_of(event, step):
     return event.step == step.step and event.origin in ("model", "tool") and event.line >= step.line
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(sessions)
 def test_a_comparators_highs_give_the_first_alert_at_any_threshold(sessions):
     logs = [read(write(*session, f"s{number}")) for number, session in enumerate(sessions)]

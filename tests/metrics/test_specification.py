@@ -69,6 +69,7 @@ RELOAD_RATE = {
     "a failed edit": ("go", "read a.py; botch a.py; read a.py", [0.5]),
     "a shell edit is ignored": ("go", "read a.py; shell echo > a.py; read a.py", [0.5]),
     "a compaction between": ("go", "read a.py; compact; 2 read a.py", [0, 0.5]),
+    "one known by its summary alone": ("go", "read a.py; summarize; read a.py", [0]),
     "outside the project": ("go", "2 read /etc/hosts", [0.5]),
     "failed and shell reads": ("go", "read a.py; misread a.py; shell cat a.py", "too few reads"),
 }

@@ -42,8 +42,9 @@ def contact_scope(log, window_contacts, min_contacts):
 
 def tokens_per_progress(log, window_steps, baseline_windows, min_progress):
     rates, scores = [], []
-    for end in range(window_steps, len(log.responses) + 1, window_steps):
-        window = log.responses[end - window_steps : end]
+    responses = [response for response in log.responses if response.agent_id is None]
+    for end in range(window_steps, len(responses) + 1, window_steps):
+        window = responses[end - window_steps : end]
         steps = [one.step for one in window]
         tokens = sum(r.output_tokens + r.input_tokens + r.cache_creation_tokens for r in window)
         progress = sum(t.action == "edit" and t.step in steps for t in _tool_touches(log))
@@ -51,13 +52,14 @@ def tokens_per_progress(log, window_steps, baseline_windows, min_progress):
             rates += [tokens / progress] if progress else []
         elif median(rates) > 0:
             attempts = [e for e in log.events if e.tool_class == "edit" and e.step <= end]
+            attempts = [event for event in attempts if event.agent_id is None]
             line = max(window[-1].last_line, *(event.line for event in attempts))
             scores.append((end, line, tokens / max(progress, min_progress) / median(rates)))
     return scores
 
 
 def reload_rate(log, window_reads, min_reads):
-    compactions = [event.line for event in log.events if event.kind == "compaction"]
+    compactions = [event.line for event in log.events if event.kind in ("compaction", "summary")]
     already_read, marks = set(), []
     for touch in _tool_touches(log):
         if compactions and compactions[0] < touch.line:
