@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
+from functools import cache
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
@@ -47,13 +48,6 @@ def render(
     folder: Path | None = None,
 ) -> str:
     """An executed notebook as HTML. `folder` is where it ran: its images are, and its path goes."""
-    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
-        template_name=str(TEMPLATE),
-        template_file="page.html.j2",
-        exclude_anchor_links=True,
-        embed_images=folder is not None,
-    )
-    exporter.log = logging.Logger("quiet", logging.ERROR)
     resources = {
         "title": title,
         "navigation": navigation,
@@ -62,8 +56,20 @@ def render(
         "style": (TEMPLATE / "page.css").read_text(encoding="utf-8"),
         "metadata": {"path": str(folder or "")},
     }
-    html, _ = exporter.from_notebook_node(_impersonal(notebook, folder), resources)
+    html, _ = _exporter().from_notebook_node(_impersonal(notebook, folder), resources)
     return str(html)
+
+
+@cache
+def _exporter() -> HTMLExporter:
+    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
+        template_name=str(TEMPLATE),
+        template_file="page.html.j2",
+        exclude_anchor_links=True,
+        embed_images=True,
+    )
+    exporter.log = logging.Logger("quiet", logging.ERROR)
+    return exporter
 
 
 def notebook_of(blocks: Iterable[Block]) -> NotebookNode:

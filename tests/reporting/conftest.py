@@ -1,0 +1,62 @@
+import shutil
+from contextlib import chdir
+from types import SimpleNamespace
+
+import pytest
+from matplotlib.figure import Figure
+
+from rework.reporting import gathering, site
+from rework.scoring import scoring
+from rework.study import Study
+from tests.reporting.notebooks import execute_here
+from tests.reporting.studies import make_study
+
+
+@pytest.fixture(scope="session")
+def draft(tmp_path_factory, rework):
+    """6 rework and 12 normal sessions, labelled and not frozen. Copy it before changing it."""
+    return make_study(rework, tmp_path_factory.mktemp("draft"), 6, 12, frozen=False)
+
+
+@pytest.fixture(scope="session")
+def copy_of(tmp_path_factory):
+    def copy(study):
+        root = tmp_path_factory.mktemp("copy") / study.root.name
+        return Study.find(shutil.copytree(study.root, root))
+
+    return copy
+
+
+@pytest.fixture
+def study(draft, copy_of, monkeypatch):
+    """A copy of the draft, as the current folder."""
+    study = copy_of(draft)
+    monkeypatch.chdir(study.root)
+    return study
+
+
+@pytest.fixture(scope="session")
+def run_here(rework, tmp_path_factory):
+    """`rework run` with no kernel and no published study. Drawing is slow, so it is optional."""
+    nowhere = tmp_path_factory.mktemp("unpublished")
+
+    def run(study, *arguments, draws=False):
+        in_turn = SimpleNamespace(map=map, shutdown=lambda **_: None)
+        with chdir(study.root), pytest.MonkeyPatch.context() as patch:
+            patch.setattr(site, "execute", execute_here)
+            patch.setattr(site, "ThreadPoolExecutor", lambda _: in_turn)
+            patch.setattr(gathering, "published_files", lambda: nowhere)
+            if not draws:
+                patch.setattr(Figure, "savefig", lambda _, file, **__: file.write('id="figure_1"'))
+            return rework("run", *arguments)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def one_comparator():
+    """Each comparator costs as much to score as a rule, and one shows as well as seven."""
+    every = scoring.comparator_metrics
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(scoring, "comparator_metrics", lambda registration: every(registration)[:1])
+        yield

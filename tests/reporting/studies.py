@@ -1,0 +1,80 @@
+"""Invented studies, with a canary planted in every place that holds private text."""
+
+import shutil
+from contextlib import chdir
+
+from bs4 import BeautifulSoup
+
+from rework.logs.invented import InventedLog
+from rework.store.labels import Label, save_labels
+from rework.study import Study
+
+CANARY = "zqcanary"
+
+
+def invent(logs, number, label, *, reloads=False, **answer):
+    """The reload rate alerts in such a session, well before any discovery, only if `reloads`."""
+    log = InventedLog(f"s{number:02}", cwd=f"/home/{CANARY}/{CANARY}-app{number % 3}")
+    log.record("summary", summary=f"{CANARY} title", gitBranch=f"{CANARY}-branch")
+    log.prompt(f"Add {CANARY} to src/{CANARY}.py")
+    cause_line = log.line
+    log.edit(f"src/{CANARY}.py", f"{CANARY} before", f"{CANARY} after")
+    for n in range(20):
+        log.read(f"src/{CANARY}.py" if reloads else f"src/{CANARY}{n}.py")
+    log.say(f"Done with {CANARY}.").prompt(f"That {CANARY} is wrong, revert it")
+    episode = {"kind": "defect", "cause_line": cause_line, "discovery_line": log.line}
+    log.shell(f"git checkout -- {CANARY}.py", f"{CANARY} output")
+    for _ in range(18):
+        log.call(f"mcp__{CANARY}__lookup", {CANARY: CANARY}, CANARY, is_error=True)
+    log.prompt(f"Go on, {CANARY}").say("Done.")
+    log.save(logs / f"{CANARY}-person{number % 2}")
+    fields = (episode if label == "rework" else {}) | answer
+    return Label(log.session_id, label, labelled_by="model-a", **fields)
+
+
+def make_study(rework, root, rework_sessions=0, normal_sessions=0, *, frozen=True, labelled=True):
+    """Reloads precede all rework but one, and one normal session has them."""
+    logs = root / f"{CANARY}-logs"
+    labels = [invent(logs, n, "rework", reloads=n > 0) for n in range(rework_sessions)]
+    labels += [invent(logs, 50 + n, "normal", reloads=n == 0) for n in range(normal_sessions)]
+    rework("init", root / f"{CANARY}-study")
+    with chdir(root / f"{CANARY}-study"):
+        study = Study.find()
+        for later in sorted(study.registrations.glob("*/"))[1:]:
+            shutil.rmtree(later)
+        for later in study.notebooks.glob("0[89]*"):
+            later.unlink()
+        if labels:
+            rework("ingest", *sorted(logs.iterdir()))
+        if labels and labelled:
+            save_labels(study, labels)
+        if frozen:
+            rework("freeze")
+    return study
+
+
+def add_registration(study, name, *, seen=()):
+    """A draft with one rule of its own, `rereads`, which scores as the reload rate does."""
+    first, folder = min(study.registrations.glob("*/")), study.registrations / name
+    (folder / "metrics").mkdir(parents=True)
+    shutil.copy(first / "metrics" / "reload_rate.sql", folder / "metrics" / "rereads.sql")
+    settings, *_, rule = (first / "rules.toml").read_text(encoding="utf-8").split("[[rules]]")
+    rule = rule.replace("reload_rate", "rereads").replace("Reload rate", "Rereads <b>")
+    (folder / "rules.toml").write_text(f"{settings}[[rules]]{rule}", encoding="utf-8")
+    (folder / "plan.md").write_text("# A second plan\n", encoding="utf-8")
+    (folder / "seen.txt").write_text("\n".join(seen), encoding="utf-8")
+
+
+def pages_of(study):
+    return {
+        path.name: BeautifulSoup(path.read_bytes(), "html.parser")
+        for path in sorted(study.reports.glob("*.html"))
+    }
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def text_of(block):
+    return " ".join(BeautifulSoup(block.html, "html.parser").get_text().split())

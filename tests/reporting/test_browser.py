@@ -1,0 +1,71 @@
+"""The pages of a whole run, with real kernels, in Chromium."""
+
+import shutil
+from contextlib import chdir
+
+import pytest
+
+from tests.reporting.studies import contents, pages_of
+
+pytestmark = pytest.mark.browser
+
+QUIET = [
+    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+    "--disable-component-update", "--disable-sync",
+]  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def reported(draft, copy_of, rework):
+    study = copy_of(draft)
+    with chdir(study.root):
+        rework("freeze")
+        rework("run")
+    return study
+
+
+@pytest.fixture(scope="module")
+def tab():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        yield browser.new_page(viewport={"width": 375, "height": 700})
+        browser.close()
+
+
+def test_pages_request_nothing_fit_a_phone_and_link_only_to_each_other(reported, tab):
+    requests, complaints = [], []
+    tab.on("request", lambda request: requests.append(request.url))
+    tab.on("console", lambda message: complaints.append(message.text))
+    files = {path.as_uri() for path in reported.reports.iterdir()}
+    pages = [(reported.reports / name).as_uri() for name in pages_of(reported)]
+    figures = 0
+    for page in pages:
+        tab.goto(page)
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 375, page
+        assert set(tab.evaluate("[...document.links].map(link => link.href)")) <= files
+        widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
+        assert all(widths), page
+        figures += len(widths)
+    assert figures > len(pages)
+    assert [url for url in requests if not url.startswith("data:")] == pages
+    assert complaints == []
+
+
+def test_a_clone_with_no_private_data_gives_the_same_bytes(reported, copy_of, rework):
+    clone = copy_of(reported)
+    for folder in (clone.private, clone.reports):
+        shutil.rmtree(folder)
+    with chdir(clone.root):
+        rework("run")
+    assert contents(clone.reports) == contents(reported.reports)
+
+
+def test_code_is_folded_away_until_asked_for(reported, tab):
+    tab.goto((reported.reports / "index.html").as_uri())
+    tab.get_by_role("navigation").get_by_text("Verdict").click()
+    code = tab.get_by_text("report.answer()")
+    assert not code.is_visible()
+    tab.get_by_label("Show code").check()
+    assert code.is_visible()

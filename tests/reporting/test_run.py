@@ -1,0 +1,206 @@
+"""`rework run`, from invented logs to pages."""
+
+import json
+import re
+import shutil
+import subprocess
+from base64 import b64decode
+from contextlib import chdir
+from urllib.parse import unquote
+
+import nbformat
+import polars as pl
+import pytest
+
+from rework.study import published_files
+from tests.reporting.notebooks import write_notebook
+from tests.reporting.studies import CANARY, add_registration, contents, make_study, pages_of
+
+pytestmark = pytest.mark.usefixtures("one_comparator")
+
+NOTEBOOK_PAGES = [
+    "01-logs.html", "03-contact-scope.html", "04-tokens-per-progress.html", "05-reload-rate.html",
+    "06-verdict.html", "07-cost.html",
+]  # fmt: skip
+STRAY = re.compile(r"\bnan\b|[^.] None\b|Block\(")
+CREDITS = """# Credit
+## Limits of the corpus
+Kept <script>only</script> at a commit: see [the list](sources.csv). ![x](https://example.org/x.png)
+"""
+
+
+@pytest.fixture(scope="module")
+def reported(draft, copy_of, rework, run_here):
+    """Frozen, with a second registration that has seen every session, and a third in draft."""
+    study = copy_of(draft)
+    seen = [f"s{n:02}" for n in range(100)]
+    add_registration(study, "02-second", seen=seen)
+    add_registration(study, "03-third")
+    (study.data / "CREDITS.md").write_text(CREDITS, encoding="utf-16")
+    labeling = study.notebooks / "02-labeling.ipynb"
+    shutil.copy(labeling, study.notebooks / "renamed.ipynb")
+    write_notebook(study.notebooks / "marked.ipynb", "1 / 0", rework={"private": True})
+    write_notebook(study.notebooks / "pasted.ipynb", "from rework.labeling import x")
+    write_notebook(study.notebooks / "My Labelling copy.ipynb", "1 / 0")
+    with chdir(study.root):
+        rework("freeze")
+        rework("freeze", "02")
+    run_here(study, draws=True)
+    return study
+
+
+@pytest.fixture(scope="module")
+def pages(reported):
+    return pages_of(reported)
+
+
+def test_every_public_notebook_and_frozen_rule_has_a_page_and_nothing_else_does(pages):
+    assert list(pages) == [
+        *NOTEBOOK_PAGES, "index.html", "plan-01-replication.html", "plan-02-second.html",
+        "rule-02-second-rereads.html",
+    ]  # fmt: skip
+
+
+def test_the_paper_opens_with_the_question_the_answer_and_one_figure(pages):
+    title, answer, status, figure = pages["index.html"].main.find_all(recursive=False)[:4]
+    assert title.text == "Could this rework have been seen coming?"
+    assert answer.text.startswith("Possibly. On 18 sessions, model-labelled, reload rate met")
+    assert "5 of 6 rework sessions (83%)" in answer.text
+    assert "1 of 12 normal ones (8%)" in answer.text
+    assert status.text.startswith("Confirmatory.")
+    assert "Reload rate: caught 5/6, false alerts 1/12" in figure.img["alt"]
+
+
+def test_the_results_file_is_what_the_score_command_gives(reported, rework):
+    with chdir(reported.root):
+        scored = rework("score", "--full").stdout
+    assert (reported.reports / "results.json").read_text(encoding="utf-8") == scored
+    assert "model-labelled" in (reported.reports / "answer.svg").read_text(encoding="utf-8")
+
+
+def test_a_registration_that_has_seen_every_session_gets_no_verdict(reported, pages):
+    rule = pages["rule-02-second-rereads.html"]
+    assert rule.h1.text == "Rereads <b>"
+    assert "5 of 6 rework sessions" in rule.select_one(".answer").text
+    assert "registered and untested" in rule.select_one(".status").text
+    assert not re.search("Accepted|accepted[.<]|verdict is", str(rule.main))
+    for name in ("index.html", "06-verdict.html"):
+        assert "Registered and untested." in pages[name].text
+    assert "not scored here: 03-third" in pages["index.html"].text
+    second = json.loads((reported.reports / "results-02-second.json").read_bytes())
+    assert second["status"] == "exploratory"
+
+
+def test_credit_and_limits_come_from_the_studys_own_file(pages):
+    limits = pages["index.html"].find("h3", string="Limits of the corpus").find_next("p")
+    assert limits.text == "Kept <script>only</script> at a commit: see the list. x"
+    assert not limits.find_all()
+
+
+def test_pages_are_self_contained_and_say_how_far_to_trust_them(reported, pages):
+    for page in pages.values():
+        assert "model-labelled" in page.select_one(".status").text
+        assert not page.select("script, iframe, link[rel=stylesheet]")
+        assert all(image["src"].startswith("data:") and image["alt"] for image in page("img"))
+        assert all((reported.reports / unquote(link["href"])).is_file() for link in page("a"))
+        assert not STRAY.search(page.main.text)
+
+
+def readable(path):
+    """A file's text, with its tables and embedded figures unpacked."""
+    if path.suffix == ".parquet":
+        return pl.read_parquet(path).write_ndjson()
+    text = path.read_bytes().decode("latin-1").replace("\0", "")
+    figures = re.findall(r"base64,([\w+/=]+)", text)
+    return text + "".join(b64decode(figure).decode("latin-1") for figure in figures)
+
+
+def test_no_canary_is_in_anything_that_git_would_commit(reported):
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    listing = subprocess.run(command, cwd=reported.root, capture_output=True, check=True)
+    names = [
+        name for name in listing.stdout.decode().split("\0") if (reported.root / name).is_file()
+    ]
+    assert {"data/tables/events.parquet", "reports/index.html", "data/labels.csv"} <= set(names)
+    assert [name for name in names if CANARY in name + readable(reported.root / name)] == []
+    assert any(CANARY in readable(path) for path in reported.private.rglob("*.parquet"))
+
+
+@pytest.mark.parametrize(
+    ("study_is", "answer", "lacks"),
+    [
+        ({"frozen": False}, "No answer yet.", ["no logs", "not frozen", "no labels"]),
+        ({"normal_sessions": 2, "labelled": False}, "No answer yet.", ["no labels"]),
+        ({"normal_sessions": 1}, "Too few sessions to say.", ["the cohorts hold 0 and 1"]),
+        ({"rework_sessions": 2, "normal_sessions": 3}, "Too few", ["the cohorts hold 2 and 3"]),
+    ],
+)
+def test_an_unfinished_study_says_what_is_missing(
+    rework, run_here, tmp_path, study_is, answer, lacks
+):
+    study = make_study(rework, tmp_path, **study_is)
+    said = run_here(study).stdout
+    pages = pages_of(study)
+    assert set(NOTEBOOK_PAGES) < set(pages)
+    for words in (answer, *lacks):
+        assert words in pages["index.html"].text
+        assert words in said
+    assert not any(STRAY.search(page.main.text) for page in pages.values())
+
+
+def test_a_draft_shows_no_value_and_takes_down_those_of_an_exploratory_run(study, run_here):
+    for notebook in study.notebooks.glob("0[17]*"):
+        notebook.unlink()
+    write_notebook(
+        study.notebooks / "index.ipynb", "from rework.reporting import Report\nReport().scores"
+    )
+    run_here(study, "--exploratory")
+    assert all("Exploratory." in page.text for page in pages_of(study).values())
+    assert "5 of 6" in pages_of(study)["05-reload-rate.html"].text
+    (study.notebooks / "05-reload-rate.ipynb").unlink()
+    (study.reports / "mine.html").write_text("<p>Mine", encoding="utf-8")
+
+    run_here(study)
+
+    pages = pages_of(study)
+    assert pages.pop("mine.html").text == "Mine"
+    assert "05-reload-rate.html" not in pages
+    assert all(
+        "Draft." in page.text and not re.search("5 of 6|5/6", str(page)) for page in pages.values()
+    )
+    assert "shape: (0, 5)" in pages["notebook-index.html"].text
+    assert {path.suffix for path in study.reports.iterdir()} == {".html"}
+    assert "the values of 18 sessions were shown" in pages["index.html"].text
+
+
+def test_invented_data_is_marked_on_every_page(rework, run_here, tmp_path):
+    study = make_study(rework, tmp_path, frozen=False)
+    (study.data / "study.toml").write_text("format = 1\nexample = true\n", encoding="utf-8")
+    run_here(study)
+    assert all("Invented data." in page.text for page in pages_of(study).values())
+
+
+def test_a_users_notebook_runs_in_a_kernel_and_its_failure_changes_nothing(study, rework):
+    shutil.rmtree(study.notebooks)
+    mine = study.notebooks / "my idea.ipynb"
+    write_notebook(mine, "from rework.reporting import Report\nlen(Report().sessions)")
+    rework("run")
+    assert pages_of(study)["my idea.html"].select_one(".output").text == "18"
+    before = contents(study.reports)
+    (study.data / "CREDITS.md").write_text("This would change the paper.", encoding="utf-8")
+    write_notebook(mine, "raise ValueError('one\\ntwo')")
+
+    said = rework("run", fails=True).stderr
+
+    assert re.fullmatch(
+        r"Error: my idea.ipynb failed in code cell 1 \(ValueError: one two\).*\n", said
+    )
+    assert contents(study.reports) == before
+
+
+@pytest.mark.parametrize("name", NOTEBOOK_PAGES)
+def test_notebooks_are_thin_and_committed_without_outputs(name):
+    path = (published_files() / "notebooks" / name).with_suffix(".ipynb")
+    for cell in nbformat.read(path, as_version=4).cells:
+        assert len(cell.source.splitlines()) < 10
+        assert not cell.get("outputs")

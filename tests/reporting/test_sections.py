@@ -1,0 +1,146 @@
+"""Sentences follow the results, whichever way those fall."""
+
+import json
+from contextlib import chdir
+from copy import deepcopy
+from dataclasses import replace
+
+import pytest
+
+from rework.errors import ReworkError
+from rework.registration.rules import find_registration
+from rework.reporting import gathering, wording
+from rework.reporting.gathering import gather
+from rework.reporting.sections import answer, checks, cost, status, trail, verdict
+from rework.scoring.results import format_results
+from rework.scoring.scoring import score_study
+from rework.store.labels import Label, save_labels
+from tests.reporting.studies import add_registration, text_of
+
+pytestmark = pytest.mark.usefixtures("one_comparator")
+
+
+@pytest.fixture(scope="module")
+def evidence(draft, copy_of, rework):
+    study = copy_of(draft)
+    with chdir(study.root):
+        rework("freeze")
+    return replace(gather(study)[0], published=None)
+
+
+def changed(evidence, rule=(), **fields):
+    """The evidence with other results, for the study and for its last rule."""
+    results = deepcopy(evidence.results) | fields
+    results["metrics"][-1].update(rule)
+    return replace(evidence, results=results)
+
+
+@pytest.mark.parametrize(
+    ("fields", "opening"),
+    [
+        ({"verdict": "met"}, "Yes. "),
+        ({"verdict": "met", "status": "exploratory"}, "Possibly. "),
+        ({"verdict": "inconclusive"}, "Possibly. "),
+        ({"verdict": "met", "rule": {"kind": "review_prompt"}}, "Only at the hand-over. "),
+        ({"decision": "too few"}, "Too few sessions to say. "),
+        (
+            {
+                "decision": "not accepted",
+                "verdict": "not met",
+                "rule": {"decision": "not accepted"},
+            },
+            "Not by these rules. On 18 sessions, model-labelled, none of the 3 rules met",
+        ),
+        ({"decision": "not accepted"}, "Not by these rules, so far. "),
+    ],
+)
+def test_the_answer_claims_no_more_than_was_earned(evidence, fields, opening):
+    assert text_of(answer.answer(changed(evidence, **fields))).startswith(opening)
+
+
+def test_a_passed_test_comes_with_what_speaks_against_it(evidence):
+    results = deepcopy(evidence.results)
+    rule = results["metrics"][-1]
+    rule["controls"]["passed"] = True
+    rule["controls"]["disjoint"]["p"] = 0.3
+    rule["false_alerts_among_computable"]["of"] = 6
+    sentences = verdict.length_in_brief(results)
+    assert "reload rate alerted more often than chance explains" in sentences
+    assert "with no session used twice, a weaker test (p = 0.30)" in sentences
+    assert "computable in 100% of rework sessions and 50% of normal ones" in sentences
+
+
+def test_the_forest_plot_sets_the_other_studies_beside_this_one(evidence, tmp_path, monkeypatch):
+    published = deepcopy(evidence.results)
+    published["metrics"][0]["caught"] |= {"count": 7, "of": 70}
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "reports" / "results.json").write_text(format_results(published), encoding="utf-8")
+    monkeypatch.setattr(gathering, "published_files", lambda: tmp_path)
+    study = evidence.scoring.study
+
+    own = replace(evidence, published=gathering.published_results(study))
+
+    plot = checks.contributor_forest(own, own.results, own.results["metrics"][0]).html
+    for row in (
+        "contributor 2",
+        "the earlier study: caught 3/5",
+        "the published study: caught 7/70",
+    ):
+        assert row in plot
+    assert gathering.published_results(replace(study, is_published=True)) is None
+    (tmp_path / "reports" / "results.json").write_text(json.dumps({"format": 99}), encoding="utf-8")
+    with pytest.raises(ReworkError, match="format version 99"):
+        gathering.published_results(study)
+
+
+def test_changes_amendments_and_changed_labels_are_disclosed(study, rework):
+    rework("freeze")
+    score_study(study, find_registration(study))
+    save_labels(study, [Label("s00", "normal", labelled_by="model-a")])
+    with (study.registrations / "01-replication" / "plan.md").open("a", encoding="utf-8") as plan:
+        plan.write("An afterthought.\n")
+    assert "Exploratory. There are changes" in text_of(status.status(gather(study)[0]))
+    rework("amend", "--what", "Added <i>a line", "--why", "Clarity", "--results-seen")
+
+    disclosed = text_of(trail.audit_trail(gather(study)[0]))
+
+    assert "Amendments: 1." in disclosed
+    assert "Added <i>a line" in disclosed
+    assert "Labels changed after their first scoring: 1." in disclosed
+    assert "s00rework" in disclosed
+
+
+def test_a_second_registration_on_unseen_sessions_gets_its_verdict(study, rework):
+    add_registration(study, "02-second")
+    rework("freeze", "02")
+    (second,) = gather(study)
+    assert (second.registration.name, answer.headline(second)) == ("02-second", "Possibly.")
+    assert [one.results is None for one in gather(study, "01")] == [True, False]
+
+
+def test_cost_is_told_in_words_and_a_wrong_grouping_is_refused(evidence):
+    assert "6 of 18 sessions (33%)" in text_of(cost.cost(evidence))
+    assert "a median of 22 steps" in text_of(cost.cost(evidence))
+    with pytest.raises(ReworkError, match="choose from project, model, month"):
+        cost.cost_by(evidence, "moon")
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (wording.percent(0.2, 0.2), "20%"),
+        (wording.percent(0.204, 0.2), "20.4%"),
+        (wording.percent(0.001), "0.1%"),
+        (wording.percent(0.9996), "99.96%"),
+        (wording.percent(None), "–"),
+        (wording.interval({"low": -0.07, "high": 0.06}), "−7 to 6%"),
+        (wording.amount(11.44), "11.4"),
+        (wording.amount(9999), "9,999"),
+        (wording.amount(999_700), "1M"),
+        (wording.p_is(0.0001), "p < 0.001"),
+        (wording.listed("abc"), "a, b and c"),
+        (wording.in_sentence("UI edits"), "UI edits"),
+    ],
+)
+def test_figures_are_rounded_without_misleading(written, expected):
+    assert written == expected
