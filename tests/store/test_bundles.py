@@ -152,6 +152,18 @@ def test_a_clone_reads_the_tables_and_keeps_them_when_it_adds_logs(sharer, tmp_p
     assert session_ids(clone) == ["s1", "s2", "s3", "s4"]
 
 
+def test_whatever_a_log_holds_its_export_is_taken(study, logs, tmp_path):
+    log = session("odd\x07" + "x" * 300, cwd="C:\\Users\\x").say("Few.", tokens=-5)
+    log.say("Many.", tokens=2**63 - 1).read("..//a/./b", offset=-3).call("", {})
+    log.edit("a.py", details={"structuredPatch": [{"oldStart": -2, "newStart": -2, "lines": []}]})
+    log.records[0]["timestamp"] = "0001-01-01T00:00:00+14:00"
+    (logs / "full.jsonl").write_bytes(log.to_bytes())
+    ingest(other := new_study(tmp_path / "other"), [logs])
+    export(other, tmp_path / "collected/odd.zip")
+    ingest(study, [tmp_path / "collected"])
+    assert everything(study, shareable=True) == everything(other, shareable=True)
+
+
 def test_a_bundle_zipped_again_by_hand_is_taken(bundle, study):
     with (
         zipfile.ZipFile(bundle) as old,

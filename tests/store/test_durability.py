@@ -11,6 +11,7 @@ import pytest
 import zstandard
 
 from rework.errors import ReworkError
+from rework.logs.invented import InventedLog
 from rework.store import admission, segments
 from rework.store import manifest as manifests
 from rework.store.database import connect
@@ -88,6 +89,14 @@ def test_a_labelled_log_that_was_rewritten_longer_stays_as_labelled(study, logs)
     ingest(study, [logs])
     ingest(study, [logs], rebuild=True)
     assert lines(study) == [(6, 6)]
+
+
+def test_a_broken_label_file_stops_no_ingest_and_loses_no_line(study, logs):
+    ingest(study, [session().save(logs)])
+    (study.data / "labels.csv").write_text("session_id,label\ns1,rewrok\n", encoding="utf-8")
+    InventedLog("s1").prompt("Anew").save(logs)
+    ingest(study, [logs])
+    assert lines(study) == [(6, 6)] and len(archived(study)) == 2
 
 
 def test_one_session_id_with_two_contents_serves_the_longest(study, logs):

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rework.errors import ReworkError
 from rework.files import make_private_folder
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.store import manifest as manifests
@@ -251,4 +252,7 @@ class Admission:
     def _labelled(self) -> set[str]:
         from rework.store.labels import read_labels
 
-        return {*read_labels(self.study), *read_labels(self.study, second_pass=True)}
+        try:
+            return {*read_labels(self.study), *read_labels(self.study, second_pass=True)}
+        except ReworkError:  # A slip in the label file must not keep logs out of the archive.
+            return {version.log.session_id for version in self.manifest.versions.values()}

@@ -50,7 +50,7 @@ _MODEL_WORD = (
 FLAG = Column("BOOLEAN")
 INDEX = Column("INTEGER")
 COUNT = Column("BIGINT")
-SESSION = Column("VARCHAR", shape=r"[^\x00-\x1f\x7f]{1,255}")
+SESSION = Column("VARCHAR", shape="(?s).+")  # Ids stay as they are.
 NAME = Column("VARCHAR", "hashed({})", HASH)
 # As a subquery, it hashes each distinct path once.
 PATH = Column("VARCHAR", "(select hashed_path({}))", f"{_PART}(/{_PART})*")

@@ -1,5 +1,6 @@
 """Refuses a bundle that is damaged, or that holds what no export writes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,12 +13,18 @@ from rework.store.allowlist import ALLOWED, REQUIRED, types_of
 from rework.store.contents import LABEL_FILES, file_digest, read_contents
 from rework.store.database import empty_database, first_line
 from rework.store.labels import Label, parse_labels
-from rework.store.schema import file_list, scan
+from rework.store.schema import file_list, literal, scan
 from rework.store.unpacking import TABLE_FILES, refusal
 from rework.study import Study
 
 MAX_ROWS = 200_000_000  # Of one table.
 MAX_TABLE_BYTES = 16 << 30  # Of one table, decompressed.
+_RANGES = {
+    "BOOLEAN": ">= false",
+    "INTEGER": ">= 0",
+    "BIGINT": ">= 0",
+    "DATE": "between '0001-01-01' and '9999-12-31'",
+}
 
 
 @dataclass(frozen=True)
@@ -82,24 +89,26 @@ def _fault(connection: DuckDBPyConnection, table: str, file: Path) -> str | None
         f"select count(*) as size from {table} having size > ?", MAX_ROWS
     ):
         return f"is too large (the limits are {MAX_ROWS:,} rows and {MAX_TABLE_BYTES >> 30} GiB)"
-    for name, column in ALLOWED[table].items():
-        value = f'unnest("{name}")' if column.type.endswith("[]") else f'"{name}"'
-        # Every value is read, so a table that cannot be decoded is found here and not later.
-        values = f"from (select distinct {value} as value from {table}) where"
-        if column.shape and finds(f"{values} not regexp_full_match(value, ?)", column.shape):
-            return f"has a value in {name} that no export writes"
-        if not column.shape and finds(f"{values} not {_SOUND[column.type]}"):
-            return f"has a value in {name} that is out of range"
-        if name in REQUIRED and finds(f'from {table} where "{name}" is null'):
-            return f"lacks a value in {name}"
+    # Every value is read, so a table that cannot be decoded is found here and not later.
+    tests = dict(_tests(table))
+    [passed] = connection.execute(f"select {', '.join(tests.values())} from {table}").fetchall()
+    if fault := next((fault for fault, ok in zip(tests, passed, strict=True) if ok is False), None):
+        return fault
     if finds(f"from (select distinct session_id from {table}) anti join logs using (session_id)"):
         return "has rows of a session that the bundle does not list"
     return None
 
 
-_SOUND = {
-    "BOOLEAN": "value in (true, false)",
-    "INTEGER": "value >= 0",
-    "BIGINT": "value >= 0",
-    "DATE": "value between '0001-01-01' and '9999-12-31'",
-}
+def _tests(table: str) -> Iterator[tuple[str, str]]:
+    """Each fault that a table can have, with the aggregate that is false if it does."""
+    for name, column in ALLOWED[table].items():
+        if column.shape:
+            values = f'list(distinct "{name}")'
+            words = f"flatten({values})" if column.type.endswith("[]") else values
+            fits = f"lambda word: regexp_full_match(word, {literal(column.shape)})"
+            test = f"list_bool_and(list_transform({words}, {fits}))"
+        else:
+            test = f'bool_and("{name}" {_RANGES[column.type]})'
+        yield f"has a value in {name} that no export writes", test
+        if name in REQUIRED:
+            yield f"lacks a value in {name}", f'count("{name}") = count(*)'

@@ -128,8 +128,10 @@ def _add_pooled(
     listed = ", ".join(literal(name) if name else "null::varchar" for name in contributors)
     named = f"[{listed}][b.file_index::integer + 1]"
     contributor = f"coalesce({f'hashed({named})' if shareable else named}, b.contributor)"
-    logs = scan(bundle / "logs.parquet" for bundle in bundles)
-    connection.execute(f"create view stored.bundled_logs as select file_index, * from {logs}")
+    files = {table: scan(bundle / f"{table}.parquet" for bundle in bundles) for table in ALLOWED}
+    for table in ("logs", "sessions"):
+        rows = f"select file_index::bigint as bundle, * from {files[table]}"
+        connection.execute(f"create view stored.bundled_{table} as {rows}")
     connection.execute(f"create table stored.shadowed as {sql_file('shadowed')}")
     is_shadowing = connection.execute("from stored.shadowed limit 1").fetchall()
     for table in ALLOWED:
@@ -137,7 +139,7 @@ def _add_pooled(
             f"{contributor} as contributor" if name == "contributor" else f"b.{name}"
             for name in ALLOWED[table]
         )
-        rows = f"select {columns} from {scan(bundle / f'{table}.parquet' for bundle in bundles)} b"
+        rows = f"select {columns} from {files[table]} b"
         if is_shadowing:
             rows += " anti join stored.shadowed on bundle = b.file_index and id = b.session_id"
         connection.execute(f"create view pooled.{table} as {rows}")

@@ -41,6 +41,8 @@ def forget(
         _drop_logs(study, manifest, ids)
         compact(study, manifest, purge=True)
         _drop_pooled(study, manifest, ids)
+        for spill in study.private.glob("rework-spill-*"):  # What a killed query left.
+            manifest.discard(spill.name)
         # The manifest comes last, so that a run that is cut short can be given again.
         remove_labels(study, ids)
         if tables_folder(study).exists():

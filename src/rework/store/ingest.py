@@ -83,9 +83,13 @@ def _explain_emptiness(found: Found, report: Report, may_be_empty: bool) -> None
         path, cause = min(report.unreadable.items())
         message = f"{path} cannot be read ({cause}); correct that and run `rework ingest` again."
     elif report.no_logs:
+        path = report.no_logs[0]
+        cause = (
+            "has no Claude Code or Codex record, one a line" if path.stat().st_size else "is empty"
+        )
+        others = "" if found.places == [path] else f", and there is none under {places}"
         message = (
-            f"{report.no_logs[0]} is not a session log, and there is none at {places}; "
-            "give a log of Claude Code or Codex, or a folder of them."
+            f"{path} is not a session log (it {cause}){others}; give a log or a folder of logs."
         )
     if not may_be_empty:
         raise ReworkError(message)

@@ -96,7 +96,7 @@ def read_all(jobs: Sequence[Job], scratch: Path | None, workers: int | None) -> 
     tasks = list(_tasks(jobs))
     folders = [scratch / str(task[0].log_id) if scratch else None for task in tasks]
     if workers is None:
-        is_small = sum(job.size for job in jobs) < _POOL_BYTES
+        is_small = len(tasks) == 1 or sum(job.size for job in jobs) < _POOL_BYTES
         workers = 1 if is_small else min(_cores(), _MAX_WORKERS)
     if workers == 1 or not tasks:
         yield from map(read_batch, tasks, folders)

@@ -167,10 +167,15 @@ def writing(study: Study, notify: Notify | None = None) -> Iterator[Manifest]:
             notify("Another rework command is changing this store; waiting for it.")
         lock.acquire()
     try:
+        _remove_drafts(study)  # A killed run's may be what fills the disk.
         yield read_manifest(study)
     finally:
-        shutil.rmtree(study.private / "drafts", ignore_errors=True)
-        for draft in study.private.glob(".manifest.json.*.tmp"):
-            with suppress(OSError):
-                draft.unlink()
+        _remove_drafts(study)
         lock.release()
+
+
+def _remove_drafts(study: Study) -> None:
+    shutil.rmtree(study.private / "drafts", ignore_errors=True)
+    for draft in study.private.glob(".manifest.json.*.tmp"):
+        with suppress(OSError):
+            draft.unlink()

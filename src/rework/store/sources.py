@@ -58,7 +58,9 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
         is_in_store = (os.path.realpath(root) + os.sep).startswith(store)
         paths_here = list(log_files(root, note))
         if paths and not paths_here:
-            found.empty.append(root)
+            zips = sorted(root.glob("*.zip"))  # A folder in which bundles were collected.
+            found.bundles += zips
+            found.empty += [] if zips else [root]
         for path in paths_here:
             real = os.path.realpath(path)
             if real in files or (real.startswith(store) and not is_in_store):
