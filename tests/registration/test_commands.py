@@ -53,13 +53,14 @@ def test_freeze_commits_its_folder_alone_whatever_git_is_set_to(new, rework, hom
     change(new)
     (first(new) / "seen.txt").unlink()
 
-    rework("freeze", "--seen", "Two of them.")
+    output = rework("freeze", "--seen", "Two of them.").stdout
 
     committed = git(new, "show", "--name-only", "--format=").split()
     assert [Path(name).name for name in committed] == ["plan.md", "seal.json", "seen.txt"]
     assert git(new, "status", "--porcelain") == "A  mine.txt\n"
     assert trail(new).changes == ()
     assert trail(new).seal.prior_knowledge == "Two of them."
+    assert "is still a draft" in output
     assert "already frozen" in rework("freeze").stdout
     change(new)
     assert "rework amend" in rework("freeze", fails=True).stderr
@@ -106,7 +107,7 @@ def test_sql_that_looks_ahead_is_not_frozen(labelled, rework):
 
 def test_a_registration_may_lie_outside_the_study(labelled, rework):
     outside = shutil.copytree(first(labelled), labelled.root.parent / "theirs")
-    rework("freeze", outside)
+    freeze(labelled, outside)
     story = json.loads(rework("show", "early", "--json", "--registration", outside).stdout)
     assert story["status"] == "confirmatory"
     assert "There is no registration 42" in rework("verify", "42", fails=True).stderr

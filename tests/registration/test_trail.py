@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from rework.errors import ReworkError
+from rework.registration import freezing
 from rework.registration.ledger import LEDGER, LabelChange, read_ledger
 from rework.registration.seal import digest, hash_files
 from rework.study import Study
@@ -155,6 +156,15 @@ def test_what_one_registration_showed_is_seen_for_a_later_one_only(new):
     assert show(new, "a", folder=second).status == "exploratory"
     assert show(new, "c", folder=second).status == "confirmatory"
     assert show(new, "a", "b", "c").status == "confirmatory"
+
+
+def test_the_same_rules_sealed_by_another_study_stay_confirmatory(new):
+    theirs = shutil.copytree(first(new), new.root.parent / first(new).name)
+    freezing.freeze(new, trail(new, theirs), "Theirs.")
+    freeze(new)
+    assert show(new, "a").status == "confirmatory"
+    assert show(new, "a", folder=theirs).status == "confirmatory"
+    assert show(new, "a").status == "confirmatory"
 
 
 def test_the_pilots_sessions_are_seen_in_every_study(new):

@@ -27,7 +27,7 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
     DIR is the registration's folder, name or number; the first one by default.
     """
     from rework.registration.freezing import check_draft, freeze
-    from rework.registration.rules import Registration, find_folder
+    from rework.registration.rules import Registration, drafts, find_folder
     from rework.registration.seal import digest
     from rework.registration.trail import read_trail
     from rework.study import Study
@@ -57,7 +57,16 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
     if seal.seen:
         say(f"Results on the {len(seal.seen)} sessions already seen stay exploratory.")
     warn_of_gaps(study, registration)
+    for draft in drafts(study):
+        say(draft_notice(draft.name))
     say("Next: `rework label`." if stored else "Next: `rework ingest`.")
+
+
+def draft_notice(name: str) -> str:
+    return (
+        f"{name} is still a draft. It can be confirmatory only on sessions that no registration "
+        f"has scored before `rework freeze {name}`."
+    )
 
 
 def is_terminal() -> bool:

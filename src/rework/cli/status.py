@@ -2,6 +2,7 @@
 
 import click
 
+from rework.cli.freeze import draft_notice
 from rework.cli.output import say, say_json
 
 
@@ -10,8 +11,7 @@ from rework.cli.output import say, say_json
 @click.option("--registration", metavar="DIR", help="The one to look at; the first by default.")
 def command(as_json: bool, registration: str | None) -> None:
     """Say where the study stands, and the next command."""
-    from rework.registration.rules import find_registration, registration_folders
-    from rework.registration.seal import SEAL
+    from rework.registration.rules import drafts, find_registration, registration_folders
     from rework.scoring.progress import progress_of
     from rework.study import Study
 
@@ -42,7 +42,8 @@ def command(as_json: bool, registration: str | None) -> None:
         say(f"  - {reason}")
     for folder in registration_folders(study):
         if folder != chosen.folder:
-            say(f"{folder.name} is {'frozen' if (folder / SEAL).exists() else 'a draft'}.")
+            is_draft = folder in drafts(study)
+            say(draft_notice(folder.name) if is_draft else f"{folder.name} is frozen.")
     say()
     say(str(feasible))
     if feasible.eligible:

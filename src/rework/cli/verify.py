@@ -49,7 +49,7 @@ def _findings(trail: "Trail") -> Iterator[str]:
     if seal := trail.seal:
         yield f"frozen at {seal.frozen_at}{commit(SEAL)}, with normalizer {seal.normalizer}"
         yield f"sealed: {len(seal.files)} files, which hash to {digest(seal.files)}"
-        yield f"sessions already seen: {len(trail.seen)}"
+        yield f"listed as seen beforehand, in this study or another: {len(trail.seen)} sessions"
     else:
         yield "a draft: `rework freeze` seals it"
     for one in trail.amendments:

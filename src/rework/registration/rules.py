@@ -10,6 +10,7 @@ from msgspec import Meta, Struct, field
 
 from rework.errors import ReworkError, require_format
 from rework.files import read_text, read_toml
+from rework.registration.seal import SEAL
 from rework.study import Study
 
 RULES_FORMAT = 1
@@ -126,8 +127,12 @@ def read_metrics(rules: tuple[Rule, ...], folder: Path, source: Path) -> dict[st
 
 def registration_folders(study: Study) -> list[Path]:
     """Every registration of a study, the first one first, even one that has lost its rules."""
-    marks = (RULES, PLAN, "seal.json")
+    marks = (RULES, PLAN, SEAL)
     return sorted({path.parent for mark in marks for path in study.registrations.glob(f"*/{mark}")})
+
+
+def drafts(study: Study) -> list[Path]:
+    return [folder for folder in registration_folders(study) if not (folder / SEAL).is_file()]
 
 
 def find_folder(study: Study, choice: Path | str | None = None) -> Path:

@@ -14,6 +14,7 @@ from rework.registration.seal import (
     Record,
     Seal,
     differences,
+    digest,
     fingerprint,
     hash_files,
     name_of,
@@ -66,9 +67,16 @@ class Trail:
         """The sessions whose metric values had been seen when the rules last changed."""
         entries = [*self.history.lost_entries, *self.ledger]
         if self.records:
-            # Values shown since then cannot have shaped the rules, whichever rules gave them.
-            name, in_force = self.folder.name, self.fingerprint
-            entries = [one for one in entries if one.registration == name and one.seal != in_force]
+            # The records list what was seen by then. The ledger adds what they could not know of
+            # or were edited to hide: values under this name, but under another seal or none.
+            in_force, rules = self.fingerprint, digest(self.records[-1].files)
+            entries = [
+                one
+                for one in entries
+                if one.registration == self.folder.name
+                and one.seal != in_force
+                and (one.action, one.rules) != ("scored", rules)  # Another study's seal of them.
+            ]
         recorded = {session for record in self.records for session in record.seen}
         return listed_as_seen(self.folder) | recorded | seen_sessions(entries)
 
