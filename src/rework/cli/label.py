@@ -47,7 +47,7 @@ def _import(study: Study, sheet: Path, second_pass: bool) -> None:
     if changed:
         warn(f"{changed} of them replaced a different answer.")
     if unnamed := sum(label.made_by == "unknown" for label in labels):
-        warn(f"{unnamed} of them have no labelled_by, so verdicts will say that nobody knows who.")
+        warn(f"Rows with no labelled_by: {unnamed}. Their labeller is recorded as unknown.")
     if second_pass and (agreed := agreement(study)):
         say(str(agreed))
 

@@ -1,7 +1,7 @@
 """What a person sees of a session when labeling: no metric value, no count and no lineage."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -66,25 +66,24 @@ class Digest:
 
 
 def digest_of(sessions: Sessions, session: Session) -> Digest:
+    around = sessions.neighbours(session)
+    events = dict(sessions.conversations([session, *around.values()]))
     neighbours = tuple(
-        Neighbour(side, _title(sessions, other), _gap(session, other))
-        for side, other in zip(("before", "after"), sessions.neighbours(session), strict=True)
-        if other
+        Neighbour(
+            side, title_of(other.title, _opening(sessions, events[other])), _gap(session, other)
+        )
+        for side, other in around.items()
     )
     files = tuple(shorten(safe(file), 200) for file in sessions.edited_files(session))
-    return outline_of(sessions, session, sessions.events(session), files, neighbours)
+    return replace(
+        outline_of(sessions, session, events[session]), files=files, neighbours=neighbours
+    )
 
 
-def outline_of(
-    sessions: Sessions,
-    session: Session,
-    events: list[Event],
-    files: tuple[str, ...] = (),
-    neighbours: tuple[Neighbour, ...] = (),
-) -> Digest:
+def outline_of(sessions: Sessions, session: Session, events: list[Event]) -> Digest:
     """The part of a digest that a session's own events give."""
     suggestion = suggest(events, sessions.phrases)
-    opening = opening_prompt([event for event in events if event.is_prompt], sessions.phrases)
+    opening = _opening(sessions, events)
     return Digest(
         session=session,
         title=title_of(session.title, opening),
@@ -93,14 +92,11 @@ def outline_of(
         timeline=timeline_of(events, suggestion, sessions.phrases),
         flagged=suggestion.flagged,
         candidates=suggestion.candidates,
-        files=files,
-        neighbours=neighbours,
     )
 
 
-def _title(sessions: Sessions, session: Session) -> str:
-    prompts = [event for event in sessions.events(session) if event.is_prompt]
-    return title_of(session.title, opening_prompt(prompts, sessions.phrases))
+def _opening(sessions: Sessions, events: list[Event]) -> Event | None:
+    return opening_prompt([event for event in events if event.is_prompt], sessions.phrases)
 
 
 def _gap(session: Session, other: Session) -> str:

@@ -98,10 +98,10 @@ class Sessions:
             self.why_no_text or f"No session with text is '{given}'; `rework digest` lists them."
         )
 
-    def neighbours(self, session: Session) -> tuple[Session | None, Session | None]:
+    def neighbours(self, session: Session) -> dict[str, Session]:
         """The sessions with a prompt just before and after it, in the same project."""
         if not (session.project and session.started_at):
-            return None, None
+            return {}
         ids = self._frame.filter(
             "has_text",
             pl.col("started_at").is_not_null(),
@@ -111,10 +111,8 @@ class Sessions:
         )["session_id"]
         row = [None, *(self.by_id[id] for id in ids), None]
         at = row.index(session)
-        return row[at - 1], row[at + 1]
-
-    def events(self, session: Session) -> list[Event]:
-        return next(self.conversations([session]))[1]
+        sides = {"before": row[at - 1], "after": row[at + 1]}
+        return {side: other for side, other in sides.items() if other}
 
     def conversations(self, sessions: Sequence[Session]) -> Iterator[tuple[Session, list[Event]]]:
         """Each session with the events that its digest needs, a batch in memory at a time."""
