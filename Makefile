@@ -27,8 +27,8 @@ test-client: .venv/.test
 	npm install --prefix .client --no-save --no-package-lock --no-audit --no-fund --ignore-scripts $(CLIENT)
 	$(BIN)/pytest --quiet -m client
 
-test-install: .venv/.dev
-	$(BIN)/pytest --quiet -m install
+test-install:
+	PYTHON=$(PYTHON) bash .ci/installed
 
 .venv/.study: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
