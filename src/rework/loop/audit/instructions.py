@@ -23,6 +23,7 @@ _MAX_HOPS = 4
 _MEMORY_LINES = 200
 _MEMORY_BYTES = 25_000
 _MARKDOWN = MarkdownIt()
+_BLOCKS = MarkdownIt().disable("inline")  # Most of the time goes into spans, and few matter.
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _NOT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".zip", ".gz", ".db")
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
@@ -58,7 +59,8 @@ def loaded_instructions(setup: Path, project: Path | None = None) -> dict[Path, 
 
 def imports(text: str, folder: Path) -> list[Path]:
     """The paths that a text in this folder imports with `@path`, whether or not they exist."""
-    blocks = _MARKDOWN.parse(text) if "@" in text else []
+    prose = [b.content for b in _BLOCKS.parse(text) if b.type == "inline"] if "@" in text else []
+    blocks = [block for part in prose if "@" in part for block in _MARKDOWN.parseInline(part)]
     spans = [span for block in blocks for span in block.children or () if span.type == "text"]
     names = (name.replace("\\ ", " ") for span in spans for name in _IMPORT.findall(span.content))
     paths = (os.path.normpath(folder / os.path.expanduser(name)) for name in names)
@@ -102,7 +104,7 @@ def _without_comments(text: str) -> str:
     """The client drops the comments that stand as blocks of their own."""
     lines = [f"{line}\n" for line in text.split("\n")]
     lines[-1] = lines[-1].removesuffix("\n")
-    for block in reversed(_MARKDOWN.parse(text) if "<!--" in text else []):
+    for block in reversed(_BLOCKS.parse(text) if "<!--" in text else []):
         is_comment = block.type == "html_block" and block.content.lstrip().startswith("<!--")
         if is_comment and block.map and block.level == 0:
             rest = _COMMENT.sub("", block.content)

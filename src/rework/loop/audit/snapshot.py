@@ -77,7 +77,7 @@ def take_snapshot(setup: Path) -> Snapshot:
     for path in dict.fromkeys(paths):
         name = name_in(setup, path)
         if not is_portable(name) or _PRIVATE.search(real(path).as_posix()):
-            snapshot.left_out[name] = "it is named like a log or a credential"
+            snapshot.left_out[name] = "it is named like a log or a credential, or not portably"
         elif path.stat().st_size > MAX_FILE_BYTES:
             snapshot.left_out[name] = "it is over 4 MiB"
         elif name == SETTINGS:
