@@ -49,8 +49,9 @@ def test_blank_lines_keep_their_numbers(read):
         (b'{"type": "user", "name": "A"}\n[1]\n', "no session log"),
         (b'{"display": "hi", "sessionId": "s"}\n', "no session log"),
         (gzip.compress(SAMPLE.to_bytes())[:-20], "cannot be unpacked"),
+        (zstandard.compress(SAMPLE.to_bytes())[:-20], "cannot be unpacked"),
     ],
-    ids=["empty", "other-data", "prompt-history", "cut-gzip"],
+    ids=["empty", "other-data", "prompt-history", "cut-gzip", "cut-zstandard"],
 )
 def test_a_file_that_is_no_log_says_why(rework, tmp_path, content, cause):
     (tmp_path / "a.jsonl").write_bytes(content)

@@ -124,7 +124,10 @@ class LogBuilder:
         text: str | None,
     ) -> Call:
         event = self.add("tool_use", "model", None, text)
-        encoded = msgspec.json.encode(arguments, order="sorted")
+        try:
+            encoded = msgspec.json.encode(arguments, order="sorted")
+        except RecursionError:  # Nested only just shallowly enough to be decoded.
+            encoded = b""
         event.step = response.step
         event.tool, event.tool_class, event.call_id = tool[:200], tool_class, call_id
         event.repeat_key = self._repeat_key((tool, encoded))
@@ -278,7 +281,7 @@ def _complete_responses(responses: list[Response]) -> None:
 def _utc(timestamp: str) -> str | None:
     try:
         time = datetime.fromisoformat(timestamp)
-        if len(timestamp) == 24 and timestamp[10] + timestamp[19] + timestamp[23] == "T.Z":
+        if len(timestamp) == 24 and timestamp[4:20:3] == "--T::." and timestamp[23] == "Z":
             return timestamp
         time = time.astimezone(UTC) if time.tzinfo else time
     except (ValueError, OverflowError):

@@ -16,6 +16,7 @@ from rework.logs.claude_records import (
     Message,
     Progress,
     Record,
+    Source,
     blocks_of,
     text_of,
 )
@@ -26,6 +27,7 @@ _RECORDS = RecordDecoder(Record)
 _DETAILS = RecordDecoder(Details)
 _PROGRESS = RecordDecoder(Progress)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_INTERRUPTIONS = re.compile(r"\A(?:\[Request interrupted by user[a-z ]*\]\s*)+")
 _STOP_EVENTS = ("Stop", "SubagentStop")
 _SOURCES: dict[str | None, tuple[Origin, Kind]] = {
     "task-notification": ("client", "notification"),
@@ -48,6 +50,7 @@ class ClaudeReader:
         self._queue = PromptQueue()
         self._is_recognised = False
         self._threads: dict[str | None, str | None] = {}  # By uuid.
+        self._last_subagent: str | None = None
         self._session_ids: dict[str, int] = {}  # The last line of each.
         self._writers: list[tuple[Response, str | None]] = []
         self._prompt_parents: set[str | None] = set()
@@ -61,7 +64,7 @@ class ClaudeReader:
             self._builder.start_line(number)
             for record in _RECORDS.records(line, self._log.tally):
                 self._record(record)
-        return self._finish() if self._is_recognised else None
+        return self._finish() if self._is_recognised or self._log.events else None
 
     def _record(self, record: Record) -> None:
         tally, read = self._log.tally, _READERS.get(record.type)
@@ -69,6 +72,7 @@ class ClaudeReader:
             self._metadata(record)
         elif record.type == "progress":
             tally.metadata += 1
+            self._is_recognised |= bool(record.session_id and record.uuid)
             if record.is_sidechain:
                 self._thread(record)  # An inline subagent's chain may run through it.
             if self._nested:
@@ -88,20 +92,31 @@ class ClaudeReader:
     def _thread(self, record: Record) -> str | None:
         """The record's subagent. The oldest clients name none, and their chains tell them apart."""
         thread = None
+        named = self._stem.removeprefix("agent-") if self._stem.startswith("agent-") else None
         if record.is_sidechain:
-            named = self._stem.removeprefix("agent-") if self._stem.startswith("agent-") else None
-            inline = self._threads.get(record.parent_uuid) or f"inline-{self._log.lines}"
-            thread = record.agent_id or named or inline
+            thread = record.agent_id or named or self._inline_thread(record)
+        elif record.is_sidechain is None:
+            thread = record.agent_id or (self._last_subagent if named else None)
+        self._last_subagent = thread or self._last_subagent
         if _usable(record.uuid):
             self._threads[record.uuid] = thread
         return thread
+
+    def _inline_thread(self, record: Record) -> str:
+        """Where its chain is broken, any record but a task continues the latest subagent."""
+        blocks = blocks_of(record.message.content if record.message else None)
+        is_task = record.type == "user" and all(block.type != "tool_result" for block in blocks)
+        thread = self._threads.get(record.parent_uuid) or (None if is_task else self._last_subagent)
+        return thread or f"inline-{self._log.lines}"
 
     def _identify(self, record: Record) -> None:
         if record.session_id:
             self._is_recognised = True
             self._session_ids[record.session_id] = self._log.lines
         if record.message and self._log.client_version is None:
-            self._is_recognised |= bool(record.uuid or record.message.content)
+            self._is_recognised |= bool(
+                record.uuid or record.message.content or record.message.usage
+            )
             self._log.client_version = record.version
             self._log.is_automated = record.entrypoint == "sdk-cli"
 
@@ -174,10 +189,13 @@ class ClaudeReader:
 
     def _user_text(self, record: Record, text: str, has_image: bool) -> None:
         origin, kind, text = prompts.classify(text)
+        if kind == "interruption" and (typed := _INTERRUPTIONS.sub("", text)) not in ("", text):
+            self._utter(origin, kind, text.removesuffix(typed).rstrip())
+            origin, kind, text = prompts.classify(typed)
         if record.is_compact_summary:
             origin, kind = "client", "summary"
         elif origin == "human":
-            source = (record.origin and record.origin.kind) or record.prompt_source
+            source = _named(record.origin) or record.prompt_source
             if source in _SOURCES:
                 origin, kind = _SOURCES[source]
             elif record.is_meta:
@@ -257,13 +275,14 @@ class ClaudeReader:
         attachment = record.attachment or Attachment()
         if attachment.type == "queued_command":
             origin, kind, text = _queued(attachment.prompt)
-            source = (attachment.origin and attachment.origin.kind) or attachment.command_mode
+            source = _named(attachment.origin) or attachment.command_mode
             if origin == "human" and source not in (None, "prompt", "human"):
                 origin, kind = _SOURCES.get(source, ("client", "injected"))
             self._attached = self._utter(origin, kind, text, "attachment")
         elif attachment.type == "hook_blocking_error" and attachment.hook_event in _STOP_EVENTS:
             error = attachment.blocking_error
             reason = error.get("blockingError") if isinstance(error, dict) else error
+            reason = reason if isinstance(reason, str) else ""
             self._utter("hook", "hook_block", f"Stop hook feedback:\n{reason}", "attachment")
 
     def _queue_operation(self, record: Record) -> None:
@@ -303,6 +322,10 @@ _READERS: dict[str | None, Callable[[ClaudeReader, Record], None]] = {
 def _usable(id: str | None) -> str | None:
     """An id, unless a publisher's mask has made it the same as many others."""
     return None if id and "REDACTED" in id else id
+
+
+def _named(source: Source | None) -> str | None:
+    return source.kind if source and source.kind != "unclassified" else None
 
 
 def _typed_text(blocks: list[Block]) -> str:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from rework.logs import prompts
 from rework.logs.changes import Change, Target
 from rework.logs.claude_records import Details
 from rework.logs.events import CallOutcome, ToolClass
@@ -64,12 +65,15 @@ def file_targets(kind: ToolClass, arguments: dict[str, Any]) -> list[Target]:
 
 
 def _read_range(arguments: dict[str, Any]) -> str:
-    offset, limit, pages = (
-        "-".join(re.findall(r"\d{1,9}", str(arguments.get(key) or ""))[:4])
-        for key in ("offset", "limit", "pages")
-    )
+    offset, limit, pages = (_numbers(arguments.get(key)) for key in ("offset", "limit", "pages"))
     offset = "" if offset in ("0", "1") else offset  # Both mean the start.
     return f"{offset}:{limit}:{pages}".rstrip(":") or "all"
+
+
+def _numbers(value: Any) -> str:
+    parts = value[:4] if isinstance(value, list) else [value]
+    text = " ".join(str(part) for part in parts if part and isinstance(part, str | int | float))
+    return "-".join(re.findall(r"\d{1,9}", text)[:4])
 
 
 def applied_change(asked: Change | None, details: Details) -> Change | None:
@@ -97,5 +101,5 @@ def failure_outcome(text: str, denial_kind: str | None) -> CallOutcome:
 def rejection_feedback(text: str) -> str:
     """The words that the person gave with a rejection, if any."""
     words = "".join(_FEEDBACK.split(text, maxsplit=1)[1:])
-    words = words.partition("Note: The user's next message")[0].strip()
+    words = prompts.unwrapped(words.partition("Note: The user's next message")[0])
     return "" if words.startswith("The user wants to clarify") else words

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from rework.logs import prompts
@@ -15,7 +14,7 @@ from rework.logs.changes import Change, Target, patch_targets
 from rework.logs.claude_records import Content, Count, text_of
 from rework.logs.claude_tools import string
 from rework.logs.events import CallOutcome, Log, Response, Tally, ToolClass
-from rework.logs.lines import RecordDecoder
+from rework.logs.lines import RecordDecoder, embedded_json
 
 RECORD_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 _METADATA_TYPES = ("world_state", "inter_agent_communication_metadata")
@@ -36,6 +35,7 @@ _FAILURES = (
     "exec_command failed",
     "Script failed",
 )
+_UNIQUE_ID_CHARACTERS = 16
 _REJECTIONS = ("aborted by user", "exec command rejected by user", "patch rejected by user")
 
 
@@ -45,8 +45,19 @@ class Usage(Struct):
     output_tokens: Count = 0
 
 
+class Total(Struct):
+    input_tokens: int = 0
+    cached_input_tokens: int = 0
+    output_tokens: int = 0
+    total_tokens: int = 0
+
+    def since(self, earlier: "Total") -> Usage:
+        gains = (getattr(self, name) - getattr(earlier, name) for name in Usage.__struct_fields__)
+        return Usage(*(gain if 0 <= gain < 2**31 else 0 for gain in gains))
+
+
 class TokenInfo(Struct):
-    total_token_usage: Any = None
+    total_token_usage: Total | None = None
     last_token_usage: Usage | None = None
 
 
@@ -97,12 +108,14 @@ class CodexReader:
         self._builder = LogBuilder(self._log)
         self._header: Payload | None = None
         self._is_fork = False
+        self._root = stem  # The thread that a chain of forks began with.
         self._model: str | None = None
         self._turn: str | None = None
         self._turn_responses: Counter[str] = Counter()
         self._response: Response | None = None
         self._is_closed = True
-        self._total: Any = None
+        self._is_new_turn = False  # Since the last response.
+        self._total: Total | None = None
         self._patches: dict[str | None, bool | None] = {}  # Whether each applied, by call id.
         self._last_prompt: tuple[int, str, str | None] | None = None
 
@@ -122,6 +135,7 @@ class CodexReader:
         is_context = type in ("session_meta", "turn_context")
         self._builder.start_record(timestamp, payload.cwd if is_context else None)
         if (is_context or payload.type == "task_started") and payload.turn_id:
+            self._is_new_turn |= payload.turn_id != self._turn
             self._turn = payload.turn_id
         if type == "session_meta":
             self._session_meta(payload)
@@ -137,9 +151,11 @@ class CodexReader:
     def _session_meta(self, payload: Payload) -> None:
         log = self._log
         if self._header:
-            self._is_fork |= payload.id != self._header.id  # The first header names the file.
+            if payload.id and payload.id != self._header.id:  # The first header names the file.
+                self._is_fork, self._root = True, payload.forked_from_id or payload.id
             return
         self._header, self._is_fork = payload, bool(payload.forked_from_id)
+        self._root = payload.forked_from_id or payload.id or self._root
         log.session_id, log.client_version = payload.id or log.session_id, payload.cli_version
         log.is_automated = payload.source == "exec"
         if isinstance(payload.source, dict) and "subagent" in payload.source:
@@ -171,7 +187,7 @@ class CodexReader:
         last, self._last_prompt = self._last_prompt, (self._builder.step, text, form)
         if last and last[:2] == self._last_prompt[:2] and last[2] != form:
             return  # One prompt, logged in both forms.
-        self._is_closed = True
+        self._is_closed = self._is_new_turn = True
         request = text.rpartition("## My request for Codex:")[2]  # After an editor's context.
         self._builder.add_utterance(*prompts.classify(request.strip() or prompts.IMAGE))
 
@@ -188,32 +204,45 @@ class CodexReader:
     def _open_response(self) -> Response:
         if self._is_closed or self._response is None:
             # A fork keeps the ids of the turns that it copies, so its copies get the same name.
-            turn = self._turn or self._log.agent_id or self._log.session_id
+            turn = self._unique_turn() or f"{self._root}:{self._turn or ''}"
             self._turn_responses[turn] += 1
             message_id = f"{turn}:{self._turn_responses[turn]}"
         else:
             message_id = self._response.message_id
         self._response, self._is_closed = self._builder.response(message_id, self._model), False
-        self._response.is_inherited = self._is_fork
+        self._response.is_inherited, self._is_new_turn = self._is_fork, False
         return self._response
 
+    def _unique_turn(self) -> str | None:
+        """The turn's id, unless it is a mere counter, which other threads use too."""
+        return self._turn if self._turn and len(self._turn) >= _UNIQUE_ID_CHARACTERS else None
+
     def _count_tokens(self, info: TokenInfo) -> None:
-        usage = info.last_token_usage
-        if usage is None or (self._total is not None and info.total_token_usage == self._total):
+        total = info.total_token_usage
+        usage = info.last_token_usage or (total and total.since(self._total or Total()))
+        if usage is None or (total and total == self._total):
             return
-        self._total = info.total_token_usage
-        response = self._response or self._open_response()
+        self._total = total
+        self._is_closed |= self._is_new_turn
+        response = (None if self._is_new_turn else self._response) or self._open_response()
         response.input_tokens += max(usage.input_tokens - usage.cached_input_tokens, 0)
         response.cache_read_tokens += usage.cached_input_tokens
         response.output_tokens += usage.output_tokens
         response.last_line = self._log.lines
         self._is_closed = True
+        if not self._unique_turn():
+            # After a fork both sides go on counting alike, and only their usage tells them apart.
+            place = response.message_id.partition("#")[0]
+            response.message_id = f"{place}#{usage.input_tokens}+{usage.output_tokens}"
 
     def _call(self, payload: Payload) -> None:
         builder, tool = self._builder, payload.name or "local_shell"
-        kind = _CLASS_OF.get(tool, "other")
         arguments = _json(payload.arguments) or payload.action
         arguments = arguments if isinstance(arguments, dict) else {}
+        match arguments.get("command"):
+            case ["apply_patch", str(patch)]:  # Older clients patch through the shell tool.
+                tool, arguments = "apply_patch", arguments | {"input": patch}
+        kind = _CLASS_OF.get(tool, "other")
         text = _command(tool, payload.input, arguments) if kind == "shell" else None
         identity = text or payload.input or arguments
         call = builder.add_call(self._open_response(), payload.call_id, tool, kind, identity, text)
@@ -223,8 +252,10 @@ class CodexReader:
             builder.set_targets(
                 call, patch_targets(payload.input or string(arguments, "input") or "")
             )
-        elif text:
-            builder.set_command(call, text)
+        elif text:  # On Windows the shell is PowerShell, where a backslash escapes nothing.
+            builder.set_command(
+                call, text.replace("\\", "/") if builder.project.is_windows else text
+            )
         if kind == "edit" or "*** Begin Patch" in (text or ""):
             self._patches[payload.call_id] = None
 
@@ -266,8 +297,9 @@ def _command(tool: str, script: str | None, arguments: dict[str, Any]) -> str:
         return "\n".join(command for command in commands if isinstance(command, str))
     words = arguments.get("command")
     if isinstance(words, list):
-        is_script = len(words) == 3 and words[1] in ("-c", "-lc", "-Command")
-        return str(words[2]) if is_script else shlex.join(map(str, words))
+        words = [word for word in words if isinstance(word, str)]
+        is_script = len(words) > 2 and words[-2] in ("-c", "-lc", "-Command")
+        return words[-1] if is_script else shlex.join(words)
     return string(arguments, "cmd", "command") or ""
 
 
@@ -281,10 +313,7 @@ def _changed_file(path: str, details: Any) -> Target:
 
 
 def _json(value: Any) -> Any:
-    try:
-        return msgspec.json.decode(value) if isinstance(value, str) else value
-    except (msgspec.DecodeError, RecursionError):
-        return None
+    return embedded_json(value) if isinstance(value, str) else value
 
 
 def _field(value: Any, *keys: str) -> Any:

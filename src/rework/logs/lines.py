@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, Generic, TypeVar, cast
+from typing import Any, BinaryIO, Generic, TypeVar
 
 import msgspec
 
@@ -17,6 +17,7 @@ from rework.logs.events import Tally
 
 MAX_LINE_BYTES = 64 * 2**20  # The longest line seen in a real log has 2.6 MB.
 _CHUNK_BYTES = 2**20
+_PACKED_BYTES = 2**12  # Few, since each can unpack to 32 KiB.
 _MAX_RETRIES = 200  # Per damaged line, so that no line takes quadratic time.
 
 _GZIP = b"\x1f\x8b"
@@ -25,6 +26,7 @@ _SURROGATE = re.compile(
     r"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
 )
 _LOCATION = re.compile(r"\.(\w+)|\[(\d+)\]")
+_OBJECT = re.compile(r'\{\s*"\w+"\s*:')  # Cannot occur inside a JSON string.
 _JSON = json.JSONDecoder(strict=False)
 
 T = TypeVar("T")
@@ -36,41 +38,61 @@ class NotALog(ReworkError):
 
 def open_log(path: Path) -> BinaryIO:
     """A log's raw bytes. Compression is told by content, since names mislead."""
-    with path.open("rb") as file:
-        magic = file.read(4)
+    file = path.open("rb")
+    magic = file.peek(4)[:4]  # A pipe can be opened and read only once.
     if magic.startswith(_GZIP):
-        return cast(BinaryIO, _Unpacked(gzip.open(path), path))
+        return io.BufferedReader(_Unpacked(_gzip_chunks(file), file))
     if magic == _ZSTANDARD:
-        import zstandard
-
-        reader = zstandard.ZstdDecompressor().stream_reader(
-            path.open("rb"), read_across_frames=True
-        )
-        return cast(BinaryIO, _Unpacked(reader, path))
-    return path.open("rb")
+        return io.BufferedReader(_Unpacked(_zstandard_chunks(file), file))
+    return file
 
 
-class _Unpacked:
+def _gzip_chunks(file: BinaryIO) -> Iterator[bytes]:
+    with gzip.GzipFile(fileobj=file) as unpacked:
+        while chunk := unpacked.read(_CHUNK_BYTES):
+            yield chunk
+
+
+def _zstandard_chunks(file: BinaryIO) -> Iterator[bytes]:
+    """Frame by frame, because the library's own reader takes a cut file for a whole one."""
+    import zstandard
+
+    decompressor = zstandard.ZstdDecompressor()
+    packed = b""
+    while packed := packed or file.read(_PACKED_BYTES):
+        frame = decompressor.decompressobj()
+        yield frame.decompress(packed)
+        while not frame.eof:
+            if not (packed := file.read(_PACKED_BYTES)):
+                raise EOFError("the file ends early")
+            yield frame.decompress(packed)
+        packed = frame.unused_data
+
+
+class _Unpacked(io.RawIOBase):
     """A decompressing stream whose faults name the file."""
 
-    def __init__(self, stream: Any, path: Path) -> None:
-        self._stream = stream
-        self._path = path
+    def __init__(self, chunks: Iterator[bytes], file: BinaryIO) -> None:
+        self._chunks = filter(None, chunks)
+        self._file = file
+        self._chunk = io.BytesIO()
 
-    def read(self, size: int = -1) -> bytes:
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if size := self._chunk.readinto(buffer):
+            return size
         try:
-            return cast(bytes, self._stream.read(size))
+            self._chunk = io.BytesIO(next(self._chunks, b""))
         except Exception as error:  # Each decompressor has error types of its own.
-            raise NotALog(f"{self._path} cannot be unpacked ({error}); copy it again.") from None
+            name = self._file.name
+            raise NotALog(f"{name} cannot be unpacked ({error}); copy it again.") from None
+        return self._chunk.readinto(buffer)
 
     def close(self) -> None:
-        self._stream.close()
-
-    def __enter__(self) -> "_Unpacked":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        self._file.close()
+        super().close()
 
 
 def numbered_lines(stream: BinaryIO, tally: Tally) -> Iterator[tuple[int, bytes]]:
@@ -129,9 +151,9 @@ class RecordDecoder(Generic[T]):
 
     def _salvage(self, line: bytes, tally: Tally) -> list[T]:
         text = line.replace(b"\0", b"").decode("utf-8", "replace").strip("\ufeff \t\r\n")
-        text = _SURROGATE.sub(lambda match: match[1] or "\ufffd", text)
         try:
-            records = [record for record in map(self._fit, _objects(text)) if record is not None]
+            fitted = map(self._fit, _objects(_without_lone_surrogates(text)))
+            records = [record for record in fitted if record is not None]
             if not (records and _parses(line)):
                 tally.damaged += 1
                 tally.salvaged += len(records)
@@ -150,6 +172,18 @@ class RecordDecoder(Generic[T]):
         return None
 
 
+def embedded_json(text: str) -> Any:
+    """The value of JSON that a record holds as a string, or None if it is not JSON."""
+    try:
+        return _JSON.decode(_without_lone_surrogates(text))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _without_lone_surrogates(json_text: str) -> str:
+    return _SURROGATE.sub(lambda match: match[1] or "\ufffd", json_text)
+
+
 def _parses(line: bytes) -> bool:
     try:
         msgspec.json.decode(line)
@@ -160,19 +194,22 @@ def _parses(line: bytes) -> bool:
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
     """The whole records along a line, past any half-written one."""
-    start = text.find("{")
-    is_adrift = start > 0
+    end, is_adrift = 0, not text.startswith("{")
     retries = _MAX_RETRIES * _CHUNK_BYTES // max(len(text), _CHUNK_BYTES)
-    while start >= 0 and retries:
+    while retries and (opening := _OBJECT.search(text, end)):
         try:
-            value, end = _JSON.raw_decode(text, start)
+            value, end = _JSON.raw_decode(text, opening.start())
         except ValueError:
-            start, is_adrift, retries = text.find('{"', start + 1), True, retries - 1
+            end, is_adrift, retries = opening.end(), True, retries - 1
             continue
-        # Inside a broken record, a whole object is mostly just one of its parts.
-        if not is_adrift or ("type" in value and ("sessionId" in value or "payload" in value)):
+        if not is_adrift or _is_record(value, ends_line=end == len(text)):
             yield value
-        start = text.find("{", end)
+
+
+def _is_record(value: dict[str, Any], *, ends_line: bool) -> bool:
+    """Inside a broken record, a whole object is mostly just one of its parts."""
+    marks = {"sessionId", "payload"} | ({"uuid", "message", "attachment"} if ends_line else set())
+    return "type" in value and not marks.isdisjoint(value)
 
 
 def _remove(value: Any, location: str) -> bool:

@@ -53,6 +53,7 @@ _TASKS: dict[CommandClass, re.Pattern[str]] = {
     "install": re.compile(r"^(?:install|i|ci|add|sync|get|mod|restore|remove|update)$"),
 }
 _READERS = ("cat", "bat", "less", "more", "nl", "get-content")
+_READER_OPTIONS = ("-r", "-Encoding", "-TotalCount", "-Tail", "-Head", "-First", "-Last")
 _WRITERS = ("tee", "touch", "rm", "mv", "truncate", "remove-item")
 _POWERSHELL_WRITERS = ("set-content", "add-content", "out-file")
 
@@ -113,11 +114,12 @@ def _class(path: str, program: str, arguments: list[str]) -> CommandClass | None
 
 def _targets(program: str, arguments: list[str]) -> list[Target]:
     if program in _READERS:
-        return [Target("read", path, "all") for path in operands(arguments, ("-r", "-Encoding"))]
+        return [Target("read", path, "all") for path in operands(arguments, _READER_OPTIONS)]
     if program in ("head", "tail"):
         paths = operands(arguments, ("-n", "-c"))
-        part = " ".join([program, *(word for word in arguments if word not in paths)])
-        return [Target("read", path, _range(part)) for path in paths]
+        named = set(paths)
+        part = _range(" ".join([program, *(word for word in arguments if word not in named)]))
+        return [Target("read", path, part) for path in paths]
     if program in _WRITERS:
         return [Target("edit", path) for path in operands(arguments, ("-s", "-t"))]
     if program in _POWERSHELL_WRITERS:
@@ -130,15 +132,16 @@ def _targets(program: str, arguments: list[str]) -> list[Target]:
 
 
 def _stream_edit(program: str, arguments: list[str]) -> list[Target]:
-    scripted = [word for word in arguments if re.fullmatch(r"-[a-zA-Z0]*e|-f|--expression", word)]
+    scripted = {word for word in arguments if re.fullmatch(r"-[a-zA-Z0]*e|-f|--expression", word)}
     # BSD's `sed -i ''` leaves an empty word.
     words = [word for word in operands(arguments, scripted) if word]
     paths = words if scripted else words[1:]
     if any(re.match(r"-[Eanlprsz0-9]*i|--in-place", word) for word in arguments):
         return [Target("edit", path) for path in paths]
-    if program == "perl":
+    if program == "perl" or not paths:
         return []
-    return [Target("read", path, _range("sed " + words[0])) for path in paths]
+    part = _range("sed " + words[0])
+    return [Target("read", path, part) for path in paths]
 
 
 def _range(part: str) -> str:

@@ -51,7 +51,7 @@ _BUILTINS = frozenset(
 
 def classify(text: str) -> "Utterance":
     """The origin and kind of a text, and the text without what the client wrapped around it."""
-    own = _unwrapped(text)
+    own = unwrapped(text)
     if not own:
         return "client", "injected", text
     for openings, (origin, kind) in _OPENINGS.items():
@@ -82,13 +82,13 @@ def element(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
 
 
-def _unwrapped(text: str) -> str:
+def unwrapped(text: str) -> str:
     """A text less the wrappers that open or close it."""
     text = text.strip()
     for _ in range(100):
         before = len(text)
         for tag in _WRAPPERS if "<" in text else ():
-            if text.startswith(f"<{tag}>"):
+            if text.startswith(f"<{tag}>") and f"</{tag}>" in text:
                 text = text.partition(f"</{tag}>")[2].lstrip()
             if text.endswith(f"</{tag}>") and f"<{tag}>" in text:
                 text = text.rpartition(f"<{tag}>")[0].rstrip()
@@ -100,4 +100,4 @@ def _unwrapped(text: str) -> str:
 def _without_pastes(text: str) -> str:
     if "<pasted_content" not in text:
         return text
-    return re.sub(r"(?s)<pasted_content\b.*?(?:</pasted_content[^>]*>|\Z)", PASTED, text)
+    return re.sub(r"(?s)<pasted_content\b.*?(?:</pasted_content[^<>]*>|\Z)", PASTED, text)

@@ -9,10 +9,11 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from rework.logs.changes import Target, patch_targets
-from rework.logs.paths import is_absolute
+from rework.logs.paths import MAX_PATH_CHARACTERS, is_absolute
 from rework.logs.programs import UNKNOWN, Effects, add_program, operands, unwrapped
 
 MAX_COMMAND_CHARACTERS = 2**20
+_MAX_HEREDOC_WORK = 10**7
 _MAX_SHELL_DEPTH = 3
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _NO_ARGUMENTS = ("variable_assignment", "file_redirect", "herestring_redirect")
@@ -30,15 +31,23 @@ def _parser() -> Parser:
 def parse_command(command: str) -> Effects:
     """The effects of a command line. Paths are as written, after any `cd` that it holds."""
     effects = Effects()
-    if len(command) <= MAX_COMMAND_CHARACTERS:
+    if len(command) <= MAX_COMMAND_CHARACTERS and _heredoc_work(command) <= _MAX_HEREDOC_WORK:
         _walk(command, "", effects, depth=0)
     return effects
+
+
+def _heredoc_work(command: str) -> int:
+    """In an unquoted heredoc, the grammar reads a line again for each expansion in it."""
+    heredoc = re.search(r"<<-? *\w", command)
+    lines = command[heredoc.end() :].split("\n") if heredoc else []
+    return sum(len(line) * line.count("$") for line in lines)
 
 
 def _walk(script: str, folder: str, effects: Effects, depth: int) -> None:
     source = script.encode("utf-8", "replace")
     # A string on the stack is the folder to go back to when a subshell ends.
     stack: list[Node | str] = [_parser().parse(source).root_node]
+    heredocs: dict[int, str] = {}  # By the end of the command that reads each.
     while stack:
         node = stack.pop()
         if isinstance(node, str):
@@ -46,8 +55,11 @@ def _walk(script: str, folder: str, effects: Effects, depth: int) -> None:
             continue
         kind, children = node.type, node.named_children
         if kind == "command":
+            heredoc = heredocs.get(node.end_byte, "")
             for words in _commands(children, source):
-                folder = _run(unwrapped(words), node, folder, effects, depth)
+                folder = _run(unwrapped(words), heredoc, folder, effects, depth)
+        elif kind == "redirected_statement" and children[-1].type == "heredoc_redirect":
+            heredocs[children[0].end_byte] = _text(children[-1])
         elif kind == "file_redirect":
             _add(effects, _redirected(node), folder)
         elif kind in ("subshell", "command_substitution"):
@@ -55,20 +67,21 @@ def _walk(script: str, folder: str, effects: Effects, depth: int) -> None:
         stack += [child for child in reversed(children) if child.type not in _LEAVES]
 
 
-def _run(words: list[str], node: Node, folder: str, effects: Effects, depth: int) -> str:
+def _run(words: list[str], heredoc: str, folder: str, effects: Effects, depth: int) -> str:
     """Add one simple command's effects, and give the folder in which the next one runs."""
     if not words:
         return folder
     program, *arguments = words
     if program in ("cd", "pushd"):
-        return _within(folder, arguments[-1] if arguments and arguments[-1] != "-" else UNKNOWN)
+        folder = _within(folder, arguments[-1] if arguments and arguments[-1] != "-" else UNKNOWN)
+        return folder if len(folder) <= MAX_PATH_CHARACTERS else UNKNOWN
     if program.rpartition("/")[2] in _SHELLS and depth < _MAX_SHELL_DEPTH:
         for flag, script in pairwise(arguments):
             if re.fullmatch(r"-\w*c", flag):
                 _walk(script.replace(UNKNOWN, "$_"), folder, effects, depth + 1)
                 return folder
     if program == "apply_patch":
-        _add(effects, patch_targets(_text(node.parent or node)), folder)
+        _add(effects, patch_targets("\n".join(arguments) or heredoc), folder)
         return folder
     if program == "git" and arguments[:2] == ["worktree", "add"]:
         paths = operands(arguments[2:], valued=("-b", "-B"))
