@@ -99,3 +99,24 @@ def test_a_declared_scope_holds_from_its_line(read, cwd):
         InventedLog(cwd=cwd).edit("Src/a.py").prompt("Scope: Src/**").edit("Src/a.py").edit("b.py")
     )
     assert [touch.in_declared_scope for touch in read(log).touches] == [None, True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("**Change src/a.py**", ["src/a.py"]),
+        ("See **src/a.py**.", ["src/a.py"]),
+        ("**/w/shop/a.py** and src/b/** and **/c.py", ["a.py", "src/b"]),
+        ("修改src/a.py和src/b.py中的foo函数", ["src/a.py", "src/b.py"]),
+        ("见https://a.example/?f=x.py，再改./a.py", ["a.py"]),
+        ("docs/设计.md índice.md", ["docs/设计.md", "índice.md"]),
+        ("好。" * 2000 + "改a.py", ["a.py"]),
+    ],
+    ids=["bold-words", "bold-stop", "bold-or-glob", "glued", "glued-url", "own-letters", "long"],
+)
+def test_marks_and_words_that_touch_a_planned_path(text, expected):
+    assert list(planned_paths(text, Project("/w/shop"))) == expected
+
+
+def test_a_planned_path_with_a_drive():
+    assert list(planned_paths("修改C:\\Shop\\a.py", Project("C:\\Shop"))) == ["a.py"]

@@ -22,13 +22,15 @@ _CUSTOMARY_FOLDERS = frozenset(
 )
 _PRODUCTS = re.compile(r"(?i)(?:node|next|nuxt|vue|react|three|d3|chart|express|nest|p5)\.js")
 
-_URL = re.compile(r"\b[a-z][a-z+]{1,15}://\S+")
+_CJK = r"[\u1100-\u11ff\u3005-\u3007\u3040-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f]"
+_URL = re.compile(r"(?<![A-Za-z])[A-Za-z][A-Za-z0-9+]{1,15}://[^\s，。、；）]+")
 _TRANSCRIPT = re.compile(r"read the full transcript at: *(\S[^\n]*)")
-_WORD = re.compile(r"(?:\b[A-Za-z]:(?=/))?(?:[\w@.~+*/-]|(?<=/)[(\[][\w.-]+[)\]])+")
+_WORD = re.compile(r"(?:[\w@.~+*/-]|(?<=[A-Za-z])(?<![A-Za-z]{2}):(?=/)|(?<=/)[(\[][\w.-]+[)\]])+")
 _MAY_BE_PATH = re.compile(r"[/\\]|\.\w|file|LICENSE")
 _MAX_WORD_CHARACTERS = 2000
 # Chinese, Japanese and Korean words touch a path without a space.
-_GLUED = re.compile(r"^[^\x00-\x7f]+(?=[A-Za-z@~])|(?<=[A-Za-z0-9/])[^\x00-\x7f]+\.?$")
+_GLUED = re.compile(rf"^{_CJK}+(?=[A-Za-z@~]|\.\.?/)|(?<=[A-Za-z0-9/*]){_CJK}+\.?$")
+_GLUED_TO_FILE = re.compile(rf"(\.[A-Za-z][A-Za-z0-9]*){_CJK}+")
 
 
 def transcript_session(handoff: str) -> str | None:
@@ -50,17 +52,17 @@ def planned_paths(text: str, project: Project) -> dict[str, bool]:
 
 def _mentions(text: str, is_windows: bool) -> Iterator[tuple[str, bool]]:
     for chunk in dict.fromkeys(text.split()):
-        if len(chunk) > _MAX_WORD_CHARACTERS or not _MAY_BE_PATH.search(chunk):
+        if not _MAY_BE_PATH.search(chunk):
             continue
         chunk = _URL.sub("", chunk).replace("\\", "/" if is_windows else " ")
-        for match in _WORD.finditer(chunk):
-            if mention := _mention(match[0], chunk[: match.start()].endswith("`")):
+        for match in _WORD.finditer(_GLUED_TO_FILE.sub(r"\1 ", chunk)):
+            is_code = match.string.endswith("`", 0, match.start())
+            if len(match[0]) <= _MAX_WORD_CHARACTERS and (mention := _mention(match[0], is_code)):
                 yield mention
 
 
 def _mention(word: str, is_code: bool) -> tuple[str, bool] | None:
-    if word.startswith("**") and not word.startswith("**/"):
-        word = word.strip("*")  # Bold, not a glob.
+    word = _without_bold(_GLUED.sub("", word).rstrip("."))
     word = _GLUED.sub("", word).rstrip(".")
     path, star, _ = word.removeprefix("@").partition("*")
     if star:
@@ -74,6 +76,14 @@ def _mention(word: str, is_code: bool) -> tuple[str, bool] | None:
     if "/" in path and (is_marked or parts[0] in _CUSTOMARY_FOLDERS):
         return path, not re.search(r"\w\.\w+$", path)
     return None
+
+
+def _without_bold(word: str) -> str:
+    """Bold text can span words, so either mark may come alone. Beside a slash, it is a glob."""
+    is_closed = word.endswith("**") and not word.endswith("/**")
+    if is_closed or (word.startswith("**") and not word.startswith("**/")):
+        return word.removeprefix("**").removesuffix("**")
+    return word
 
 
 def _is_file(name: str) -> bool:
