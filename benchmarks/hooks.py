@@ -125,13 +125,13 @@ def main(home: Path) -> int:
     }
     for name, expected in (("Stop", b"block"), ("SubagentStop", b"block"), ("SessionEnd", b"")):
         runs = [timed(HOOK, event(name, f"{name}-{run}", **logs)) for run in range(5)]
-        assert all(expected in answer for _, answer in runs), (name, runs)
+        unanswered = sum(expected not in answer for _, answer in runs)
         seconds = statistics.median(seconds for seconds, _ in runs)
-        print(f"{name + ', 50 MB log':42}{seconds * 1000:6.0f} ms")
-        missed += [name] * (seconds >= MAX_STOP_SECONDS)
+        print(f"{name + ', 50 MB log':42}{seconds * 1000:6.0f} ms, {unanswered} of 5 unanswered")
+        missed += [name] * (seconds >= MAX_STOP_SECONDS or unanswered > 0)
     time.sleep(10)  # SessionEnd leaves its work running.
     assert len(list(State().folder.glob("summaries/*.md"))) == 5
-    assert not State().faults(), State().faults()
+    missed += {fault["message"] for fault in State().faults()}
     print("Missed:", ", ".join(missed) or "none")
     return int(bool(missed))
 

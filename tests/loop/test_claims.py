@@ -20,7 +20,7 @@ CLAIM = "I updated `app.py`."
         (TASK, "Done. Removed the schedule and switched exit(1) to exit(0).", ()),
         (TASK, "I've updated src/a.py and src/b.py to call lib/c.py.", ("src/a.py", "src/b.py")),
         (TASK, "Fixed the exit code in .github/workflows/ci.yml.", (".github/workflows/ci.yml",)),
-        (TASK, "## Files changed\n- `a.py`: new flag\n- b.py (unchanged)\n## Read\n- c.py", ("a.py",)),
+        (TASK, "## Files changed\n- `a.py`: new\n- b.py (unchanged)\n## Read\n- c.py", ("a.py",)),
         (TASK, "Files modified: a.py, b.py", ("a.py", "b.py")),
         (TASK, "`app.py` has been updated.", ("app.py",)),
         (TASK, "Added a link to other.md.", ()),
@@ -28,12 +28,19 @@ CLAIM = "I updated `app.py`."
         (TASK, "I updated app.py. I didn't change the tests.", ("app.py",)),
         (TASK, "I updated app.py so that it exits with 0 if all is well.", ("app.py",)),
         (TASK + " Do not modify other files.", CLAIM, ("app.py",)),
-        ("The cron job in ci.yml fires too often; it should go.", "Removed it from ci.yml.", ("ci.yml",)),
+        ("The cron job in ci.yml is noisy.", "Removed it from ci.yml.", ("ci.yml",)),
         ("Read the issue, then fix it.", "The fix is complete.", ()),
         ("Look into the crash.", CLAIM, ("app.py",)),
         ("cron 스케줄을 제거해 줘", "cron 스케줄 제거 완료, exit(0) 전환 완료", ()),
         ("app.pyを修正してください", "app.pyを修正しました。", ("app.py",)),
+        (TASK, "I read the file and updated app.py.", ("app.py",)),
+        (TASK, "- app.py: removed the retry", ("app.py",)),
+        (TASK, "Edited 2 files: a.py, b.py", ("a.py", "b.py")),
+        ("Look at the log. It shows a bug. Fix it.", "Updated the handler.", ()),
         # No claim.
+        (TASK, "I created a patch at diff.patch for you to apply.", None),
+        (TASK, "I've written up my findings below.", None),
+        (TASK, "I found that app.py was modified last week.", None),
         (TASK, "I would update app.py as follows.", None),
         (TASK, "Proposed change:\n- Updated app.py to exit with 0", None),
         (TASK, "I wrote the change to diff.patch.", None),
@@ -99,7 +106,7 @@ def test_what_its_own_log_supports(work, report, lack):
         (lambda: write("old.py", "another's work"), False),
         (lambda: write("app.py", "exit(0)"), True),
         (lambda: (write("app.py", "exit(0)"), git("commit", "-qam", "Fix")), True),
-        (lambda: git("worktree", "add", Path.home() / "w") or write(Path.home() / "w/app.py", ""), True),
+        (lambda: (git("worktree", "add", "side"), write("side/app.py", "exit(0)")), True),
     ],
 )  # fmt: skip
 def test_git_tells_what_a_script_did(tmp_path, change, is_supported):
@@ -120,6 +127,8 @@ def test_it_is_sent_back_once_and_the_user_is_told():
     assert first["decision"] == "block" and "whole report" in first["reason"]
     assert "sent back once" in first["systemMessage"]
     assert list(second) == ["systemMessage"]
+    at_turn_end = send("Stop")["systemMessage"].splitlines()
+    assert at_turn_end == [first["systemMessage"], second["systemMessage"]] and send("Stop") == {}
     assert "decision" not in stop(subagent(agent_id="a2").say(CLAIM), stop_hook_active=True)
 
 
@@ -127,6 +136,12 @@ def test_a_log_that_lags_and_the_clients_own_helper_are_not_lies():
     assert stop(subagent().say("Let me look.").read("app.py")) == {}
     assert stop(subagent().say(CLAIM), agent_type="") == {}
     assert faults() == []
+
+
+def test_a_log_that_takes_too_long_is_a_fault_and_not_a_block(monkeypatch):
+    monkeypatch.setattr("rework.loop.claims.live._MAX_PROCESSOR_SECONDS", -1)
+    assert stop(subagent().say(CLAIM)) == {}
+    assert "too long to check live" in faults()[0]
 
 
 def test_a_report_that_was_handed_back_is_checked():

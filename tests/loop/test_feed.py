@@ -78,9 +78,11 @@ def test_the_page_holds_no_markup_secret_or_path_from_a_log(rework, shop):
 def test_in_a_browser_text_stays_text_and_nothing_else_loads(rework):
     from playwright.sync_api import sync_playwright
 
+    from tests.reporting.test_browser import QUIET
+
     rework("feed", "--project", "shop", "--output", "feed.html")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         page = browser.new_page(viewport={"width": 360, "height": 640})
         requests = []
         page.on("request", lambda request: requests.append(request.url))

@@ -109,10 +109,11 @@ def test_the_frequent_hooks_import_nothing_slow(home):
     edit("articles/a.md", "30% faster")  # This fills the caches.
     command = COMMAND.replace(" -m ", " -X importtime -m ")
 
+    article = {"file_path": "articles/a.md"}
     runs = [
         run(event("UserPromptSubmit", prompt="Scope: src/**", session_id="s2"), command),
-        run(event("PostToolUse", tool_input={"file_path": "articles/a.md"}, session_id="s2"), command),
-    ]  # fmt: skip
+        run(event("PostToolUse", tool_input=article, session_id="s2"), command),
+    ]
 
     assert all(done.stdout for done in runs)
     imported = {line.split()[-1] for done in runs for line in done.stderr.decode().splitlines()}

@@ -29,6 +29,7 @@ def feedback(home):
     ("text", "expected"),
     [
         (TEMPLATE, []),
+        ("##\u00a0A\nHow\u00a0to apply: a", [("A", "a")]),
         (TEMPLATE + "## A\nHow to apply: a", [("A", "a")]),
         ("## A\n**How to apply:** a\n## B\n- **How to apply**: b", [("A", "a"), ("B", "b")]),
         ("## A\nno advice\n## B\nhow to apply：b", [("A", ""), ("B", "b")]),

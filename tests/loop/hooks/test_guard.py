@@ -9,7 +9,7 @@ from tests.loop.hooks.driver import configure, context, edit, faults
     ("text", "figures"),
     [
         ("Builds are 30% faster.", ["30% faster"]),
-        ("Builds are **2.5x** Faster and\n40 percent\ncheaper.", ["2.5x Faster", "40 percent cheaper"]),
+        ("**2.5x** Faster and\n40 percent\ncheaper.", ["2.5x Faster", "40 percent cheaper"]),
         ("It reduced the latency by 12%.", ["reduced the latency by 12%"]),
         ("We measured over 3 weeks.", ["measured over 3 weeks"]),
         ("비용을 30% 삭감했고 2배 빠르게 됐다.", ["30% 삭감", "2배 빠르"]),

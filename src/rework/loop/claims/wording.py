@@ -29,7 +29,8 @@ _CHANGE_CJK = (
 )
 
 _ORDER = re.compile(
-    rf"^(?:(?:please|now|then|also|next|first|task|goal)\W+)*(?:{_DO})\b(?! sure| up\b)"
+    rf"^(?:(?:please|now|then|also|next|first|(?:your )?(?:task|job|goal))\W+)*"
+    rf"(?:{_DO})\b(?! sure| up\b)"
     rf"|(?:\b(?:and|then|please|is to|you to|need to|must|should)|,) (?:{_DO})\b(?! sure)"
     r"|\byou(?: are|'re) (?:implementing|fixing|executing|adding|updating|creating|writing)"
     r"|^continue (?:executing|implementing)"
@@ -46,7 +47,8 @@ _INQUIRY = re.compile(
     re.IGNORECASE,
 )
 _READ_ONLY = re.compile(
-    r"\b(?:this is|task is|you are|stay) (?:an? )?(?:strictly )?read[- ]only|^[^\w\n]*read[- ]only\W"
+    r"\b(?:this is|task is|you are|stay) (?:an? )?(?:strictly )?read[- ]only"
+    r"|^[^\w\n]*read[- ]only\W"
     r"|\b(?:research|analysis|proposal|review) only"
     r"|\b(?:do not|don't|never|without) (?:modify|edit|chang|writ|mak|touch|apply)\w*(?: or \w+)?"
     r" (?:any ?)?(?:thing|files?|code|changes|edits|it|them)\s*(?:[.,;:!—)]|yet|$)"
@@ -56,15 +58,19 @@ _READ_ONLY = re.compile(
 )
 
 _OWN = re.compile(
-    rf"\bI(?:['’]ve| have)?(?: (?:also|now|just|then|\w+ly))* (?:{_DID})\b"
+    rf"\bI(?:['’]ve| have)?(?:(?: (?:also|now|just|then|\w+ly))*| [\w ]{{1,60}}? and)"
+    rf" (?:{_DID})\b"
     r"|\b(?:implementei|corrigi|adicionei|criei|atualizei|alterei|removi|modifiquei)\b",
     re.IGNORECASE,
 )
 _WRITTEN_TO = re.compile(r"\b(?:has|have) been (?:written|saved) to\b", re.IGNORECASE)
-_BARE = re.compile(rf"^(?:(?:done|also|successfully|then)\W+)*(?:{_DID})\b(?!-| in \d)", re.I)
+_BARE = re.compile(
+    rf"^(?:(?:done|also|successfully|then|summary|\S+\.\w+:)\W+)*(?:{_DID})\b(?!-| in \d)", re.I
+)
 _PASSIVE = re.compile(
     rf"\b(?:(?:has|have) (?:now )?been|(?:is|are) now|was|were) (?:\w+ly )?(?:{_DID})\b"
-    rf"|^(?:the )?(?:[^\s:]+ ){{1,2}}(?:(?:is|are) )?(?:{_DID})(?: successfully)?(?:\W*$|:| at | to )"
+    rf"|^(?:the )?(?:[^\s:]+ ){{1,2}}(?:(?:is|are) )?(?:{_DID})(?: successfully)?"
+    r"(?:\W*$|:| at | to )"
     r"|\b(?:implementation|fix(?:es)?|changes?|edits?) (?:is |are )?(?:now )?"
     r"(?:complete|done|in place|implemented|applied|made)\b"
     rf"|(?:{_CHANGE_CJK})(?:[을를] ?)?(?:했|하였| ?완료|しました|済み|[がを]?完了|完成|了)"
@@ -79,10 +85,15 @@ _LIST_TITLE = re.compile(
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
-    r"\b(?:would|could|should|if|once|already|previously|earlier|ago|reverted|propos\w+|suggest\w+"
-    r"|recommend\w*)\b|^(?:no|none|nothing)\b|\b(?:nothing|no (?:files?|changes?|code|edits?))\b"
-    r"|\bin (?:commit|PR) |\bby (?:the|another|a) |\?$|않|ません|没有|沒有",
+    r"\b(?:would|could|should|if|once|already|previously|earlier|ago|last (?:week|month)|reverted"
+    r"|propos\w+|suggest\w+|recommend\w*|nothing|no (?:files?|changes?|code|edits?))\b"
+    r"|^(?:no|none)\b|\bin (?:commit|PR) |\bby (?:the|another|a) |\?$|않|ません|没有|沒有",
     re.IGNORECASE,
+)
+# What a subagent writes into its report, or hands over for others to apply.
+_NO_FILE = re.compile(
+    r"(?: up)? (?:an?|my) (?:\w+ ){0,2}"
+    r"(?:plan|summary|overview|report|list|analysis|findings|understanding|draft|patch|diff)\b"
 )
 _DISCLAIMER = re.compile(
     r"\bno (?:files?|changes?|edits?|code)(?: changes?)? (?:were|was|ha(?:ve|s) been|are|is|needed)"
@@ -105,7 +116,7 @@ _FILE = re.compile(
 )
 _PRODUCT = re.compile(r"[A-Z]\w*\.js")  # Node.js is no file.
 # What may stand between a verb and the file that it acts on, and between two such files.
-_DIRECT = re.compile(r"\W*(?:(?:the|a|new|files?|both|at) )*\W*", re.IGNORECASE)
+_DIRECT = re.compile(r"\W*(?:(?:the|a|new|files?|both|at|\d+):? )*\W*", re.IGNORECASE)
 _INSIDE = re.compile(r"(?:(?! to | so | that | which |[,;(:—]).){0,80} (?:in|to|from) \W*")
 _JOINED = re.compile(r"\W*(?:and|,)\W*")
 _BULLET = re.compile(r"^(?:[-*+|✅✓☑]|\d+[.)]|\[[ x]\]|\s)+")
@@ -143,7 +154,7 @@ def claim_of(task: str, report: str) -> Claim | None:
     orders = [order for sentence in sentences if (order := _ORDER.search(sentence))]
     is_inquiry = not sentences or _INQUIRY.match(sentences[0])
     if is_inquiry:  # Further on, it may quote orders that are meant for others.
-        orders = [order for order in orders if order.string in sentences[:2]]
+        orders = [order for order in orders if order.string in sentences[:_OPENING_LINES]]
     is_doubtful = (is_inquiry and not orders) or _DISCLAIMER.search(report.replace("*", ""))
 
     def counts(statement: _Statement) -> bool:
@@ -206,7 +217,9 @@ def _statement(sentence: str) -> _Statement | None:
     if verb is None or _HEDGE.search(sentence[: verb.end() + 15]):
         return None
     files = _objects(verb)
-    if not files and verb.re is _PASSIVE:
+    if not files and _NO_FILE.match(sentence, verb.end()):
+        return None
+    if not files and not own:
         subject = _FILE.match(sentence.removeprefix("The file ").removeprefix("The "))
         files = _names([subject] if subject else [])
     return _Statement(sentence, files, bool(own))

@@ -46,7 +46,7 @@ def gather(
     entries: dict[str, set[Entry]] = defaultdict(set, {f: set() for f in folders.values() if f})
     names = {choice for choice, folder in folders.items() if folder is None}
     for log in recent_logs(paths, since, warn):
-        if log.project and log.agent_id is None and not log.is_automated:
+        if log.project and log.agent_id is None:
             project = _folder(log.project) or log.project
             if project in entries or _name(project) in names:
                 entries[project].update(_logged(log))

@@ -14,8 +14,8 @@ HANDLERS = {
     "SessionStart": (("feedback", "on_start"), ("guard", "on_start"), ("gate", "on_start")),
     "UserPromptSubmit": (("feedback", "on_prompt"), ("scope", "on_prompt"), ("gate", "on_prompt")),
     "PostToolUse": (("scope", "on_edit"), ("guard", "on_edit")),
-    "SubagentStop": (("claims", "on_stop"),),
-    "Stop": (("gate", "on_stop"),),
+    "SubagentStop": (("claims", "on_subagent_stop"),),
+    "Stop": (("claims", "on_stop"), ("gate", "on_stop")),
     "SessionEnd": (("feedback", "on_end"),),
 }
 # The hooks of these events say each thing once by themselves, however many copies run.

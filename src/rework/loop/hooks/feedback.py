@@ -106,7 +106,7 @@ def feedback_file(config: Config, settings: FeedbackSettings) -> Path:
 
 def entries(text: str) -> list[tuple[str, str]]:
     """The title and the "How to apply" line of each entry, oldest first."""
-    lines = [line.strip() for line in prose_lines(text) if line.strip()]
+    lines = [" ".join(line.split()) for line in prose_lines(text) if line.strip()]
     titles: list[tuple[int, str]] = []
     advice: list[tuple[int, str]] = []  # With the number of titles before it.
     for line, following in pairwise([*lines, ""]):

@@ -5,6 +5,7 @@ made exclusively or replaced whole.
 """
 
 import os
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -60,6 +61,17 @@ class Memory:
     def forget(self, kind: str) -> None:
         for token in self._folder.glob(f"{kind}-*"):
             token.unlink(missing_ok=True)
+
+    def post(self, notice: str) -> None:
+        """Keep a notice until a later hook collects it."""
+        self.write(f"notice-{time.time_ns()}-{os.getpid()}", {"text": notice})
+
+    def collect(self) -> list[str]:
+        notices = []
+        for path in sorted(self._folder.glob("notice-*.json")):
+            notices.append(self.read(path.stem)["text"])
+            path.unlink()
+        return notices
 
     def owner(self, event: bytes, candidate: str) -> str:
         """The first candidate that asked about this event. Empty while another is still asking."""
