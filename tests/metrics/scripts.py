@@ -10,8 +10,8 @@ import polars as pl
 from rework.logs.invented import InventedLog
 from rework.logs.reader import normalize
 from rework.registration.rules import Registration
-from rework.scoring.metrics import comparator_metrics, registered_metrics
-from rework.scoring.sandbox import RELATIONS, Metric
+from rework.scoring.metrics.catalogue import comparator_metrics, registered_metrics
+from rework.scoring.metrics.sandbox import RELATIONS, Metric
 from rework.store.allowlist import types_of
 from rework.study import published_files
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rework.scoring.metrics import comparator_metrics
+from rework.scoring.metrics.catalogue import comparator_metrics
 from tests.metrics import twins
 from tests.metrics.scripts import FIRST, metric, read, relations_of, scores_of, write
 

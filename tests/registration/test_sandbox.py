@@ -4,7 +4,7 @@ import pytest
 
 from rework.errors import ReworkError
 from rework.registration.rules import Rule
-from rework.scoring.sandbox import RELATIONS, Metric, sandbox
+from rework.scoring.metrics.sandbox import RELATIONS, Metric, sandbox
 from rework.store.database import connect
 from rework.study import published_files
 
@@ -73,10 +73,10 @@ def test_parameters_are_bound_and_comments_and_a_semicolon_are_fine(connection):
 
 
 def test_an_endless_or_enormous_metric_is_stopped(connection, monkeypatch):
-    monkeypatch.setattr("rework.scoring.sandbox.MAX_ROWS", 10)
+    monkeypatch.setattr("rework.scoring.metrics.sandbox.MAX_ROWS", 10)
     with pytest.raises(ReworkError, match="more than 10 rows"):
         run(connection, f"{ONE} steps, range(1000000000)")
-    monkeypatch.setattr("rework.scoring.sandbox.MAX_SECONDS", 0.2)
+    monkeypatch.setattr("rework.scoring.metrics.sandbox.MAX_SECONDS", 0.2)
     with pytest.raises(ReworkError, match="ran for more than"):
         run(
             connection,

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from rework.registration.rules import Acceptance, Analysis, Cohorts, Registration, Rule
-from rework.scoring.controls import control_test, disjoint_sets, in_sets
-from rework.scoring.estimates import fisher_p, share
+from rework.scoring.statistics.controls import control_test, disjoint_sets, in_sets
+from rework.scoring.statistics.estimates import fisher_p, share
 
 SCHEMA = {
     "session_id": pl.String,

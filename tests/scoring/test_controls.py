@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from statsmodels.duration.survfunc import survdiff
 
 from rework.scoring import controls
-from rework.scoring.clock import against_clock, clock_within
-from rework.scoring.clusters import counts_of
-from rework.scoring.controls import (
+from rework.scoring.statistics.clock import against_clock, clock_within
+from rework.scoring.statistics.clusters import counts_of
+from rework.scoring.statistics.controls import (
     control_test,
     disjoint_sets,
     in_hand_overs,

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rework.scoring.estimates import share
 from rework.scoring.power import labels_needed
-from rework.scoring.verdict import (
+from rework.scoring.statistics.estimates import share
+from rework.scoring.statistics.verdict import (
     Counts,
     fragility,
     grade_intervals,

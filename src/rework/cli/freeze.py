@@ -74,7 +74,7 @@ def is_terminal() -> bool:
 
 
 def check_metrics(study: "Study", registration: "Registration") -> None:
-    from rework.scoring.foresight import check_registration
+    from rework.scoring.metrics.foresight import check_registration
 
     check_registration(study, registration)
 

@@ -12,7 +12,7 @@ from rework.exploration.search import candidates, moments_by_timing
 from rework.files import read_text
 from rework.registration.rules import Rule, find_registration
 from rework.reporting.blocks import Block, notice
-from rework.scoring.sandbox import Metric, sandbox
+from rework.scoring.metrics.sandbox import Metric, sandbox
 from rework.scoring.scoring import score_study
 from rework.scoring.timeline import timeline_of
 from rework.store.database import connect

@@ -9,9 +9,9 @@ import polars as pl
 from rework.exploration.calibration import calibrated
 from rework.exploration.moments import TIMINGS, Moments
 from rework.exploration.weights import equal_weights, fitted_weights, terms_of
-from rework.scoring.clock import clock_within
-from rework.scoring.controls import control_test, in_hand_overs
-from rework.scoring.estimates import Floats
+from rework.scoring.statistics.clock import clock_within
+from rework.scoring.statistics.controls import control_test, in_hand_overs
+from rework.scoring.statistics.estimates import Floats
 from rework.scoring.timeline import Timeline
 
 CALIBRATED = "at any hand-over, against one's own past"

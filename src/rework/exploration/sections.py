@@ -13,8 +13,8 @@ from rework.exploration.weights import equal_weights
 from rework.reporting import style
 from rework.reporting.blocks import Block, folded, joined, paragraph, table
 from rework.reporting.wording import amount, counted, interval, p_value, percent
-from rework.scoring.clock import clock_within
-from rework.scoring.estimates import share
+from rework.scoring.statistics.clock import clock_within
+from rework.scoring.statistics.estimates import share
 
 GOAL = 0.5
 _IS_SCORE = pl.col("candidate").is_in(list(PROCEDURES))

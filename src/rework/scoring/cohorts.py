@@ -7,10 +7,9 @@ from dataclasses import replace
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from rework.files import read_text
 from rework.registration.rules import Cohorts
 from rework.scoring.frames import SESSIONS
-from rework.scoring.sandbox import QUERIES
+from rework.scoring.queries import frame
 from rework.store.eligibility import Thresholds, drop_out_reason
 from rework.store.labels import Label
 
@@ -29,8 +28,7 @@ def labelled_sessions(
         for id, label in labels.items()
         if label.label == "rework"
     ]
-    query = read_text(QUERIES / "sessions.sql")
-    sessions = pl.DataFrame(store.sql(query, params={"points": json.dumps(points)}))
+    sessions = frame(store, "sessions", points=json.dumps(points))
     answers = pl.DataFrame(
         {name: [getattr(label, name) for label in labels.values()] for name in _LABEL_FIELDS},
         schema={name: SESSIONS[name] for name in _LABEL_FIELDS},

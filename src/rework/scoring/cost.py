@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from rework.scoring.clusters import numbered
-from rework.scoring.estimates import ratio, share, spread
 from rework.scoring.frames import Scoring
+from rework.scoring.queries import frame
 from rework.scoring.shape import Cost, CostGroup, ToolUse
-from rework.scoring.timeline import relation
+from rework.scoring.statistics.clusters import numbered
+from rework.scoring.statistics.estimates import ratio, share, spread
 from rework.store.allowlist import HASH
 from rework.store.database import connect
 
@@ -16,8 +16,8 @@ _HAS_SPAN = (pl.col("cohort") == "rework") & pl.col("cause_line").is_not_null()
 def cost_of(scoring: Scoring) -> Cost:
     sessions = _cohorts(scoring)
     with connect(scoring.study, shareable=True) as store:
-        tools = relation(store, "tool_uses", hash=HASH)
-        spending = relation(
+        tools = frame(store, "tool_uses", hash=HASH)
+        spending = frame(
             store,
             "session_costs",
             session_ids=sessions["session_id"].to_list(),

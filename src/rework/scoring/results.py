@@ -10,10 +10,8 @@ from dataclasses import asdict
 
 import polars as pl
 
-from rework.scoring.clock import clock_within
 from rework.scoring.cost import cost_of
 from rework.scoring.earlier_study import FINDINGS
-from rework.scoring.estimates import rounded, share, spread
 from rework.scoring.frames import Scoring
 from rework.scoring.funnel import funnel_of
 from rework.scoring.rule_results import family_results
@@ -25,9 +23,11 @@ from rework.scoring.shape import (
     Results,
     SecondPass,
 )
-from rework.scoring.sweep import allowed_false_alerts
+from rework.scoring.statistics.clock import clock_within
+from rework.scoring.statistics.estimates import rounded, share, spread
+from rework.scoring.statistics.sweep import allowed_false_alerts
+from rework.scoring.statistics.verdict import judge_study
 from rework.scoring.timeline import timeline_of
-from rework.scoring.verdict import judge_study
 from rework.store.labels import Label, agreement
 
 _MAKERS = {"person": "by a person", "model": "by a model", "unknown": "of unknown origin"}

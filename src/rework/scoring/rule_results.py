@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import polars as pl
 
 from rework.registration.rules import Registration, Rule
-from rework.scoring.clock import against_clock
-from rework.scoring.clusters import by_contributor, clustered, counts_of
-from rework.scoring.controls import control_test, in_hand_overs, in_sets
-from rework.scoring.estimates import fisher_p, holm, share, spread
 from rework.scoring.frames import Scoring
 from rework.scoring.shape import Controls, ControlTest, Outcomes, Rates, RuleResult, Share
-from rework.scoring.sweep import sweep
+from rework.scoring.statistics.clock import against_clock
+from rework.scoring.statistics.clusters import by_contributor, clustered, counts_of
+from rework.scoring.statistics.controls import control_test, in_hand_overs, in_sets
+from rework.scoring.statistics.estimates import fisher_p, holm, share, spread
+from rework.scoring.statistics.sweep import sweep
+from rework.scoring.statistics.verdict import fragility, judge, rates
 from rework.scoring.timeline import Timeline
-from rework.scoring.verdict import fragility, judge, rates
 
 _IS_NORMAL = pl.col("cohort") == "normal"
 _IS_EARLY = pl.col("outcome") == "early"

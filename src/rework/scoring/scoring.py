@@ -11,9 +11,9 @@ from rework.registration.trail import Trail, read_trail
 from rework.scoring.cohorts import in_words, labelled_sessions
 from rework.scoring.feasibility import count_computable
 from rework.scoring.frames import OUTCOMES, SCORES, SESSIONS, Scoring
-from rework.scoring.metrics import comparator_metrics, registered_metrics
+from rework.scoring.metrics.catalogue import comparator_metrics, registered_metrics
+from rework.scoring.metrics.sandbox import sandbox
 from rework.scoring.outcomes import outcomes_of
-from rework.scoring.sandbox import sandbox
 from rework.store.database import connect
 from rework.store.labels import Label, read_labels
 from rework.study import Study

@@ -8,16 +8,16 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
-from rework.files import read_text
 from rework.masking import mask
 from rework.registration.rules import Registration, Rule
 from rework.registration.standing import record_showing, standing_of
 from rework.registration.trail import read_trail
 from rework.scoring.cohorts import in_words, labelled_sessions
 from rework.scoring.frames import withheld
-from rework.scoring.metrics import registered_metrics
+from rework.scoring.metrics.catalogue import registered_metrics
+from rework.scoring.metrics.sandbox import sandbox
 from rework.scoring.outcomes import outcomes_of
-from rework.scoring.sandbox import QUERIES, sandbox
+from rework.scoring.queries import frame
 from rework.scoring.scoring import reasons_of, scores_of
 from rework.store.database import connect
 from rework.store.labels import read_labels
@@ -97,7 +97,7 @@ def _points(session: pl.DataFrame) -> list[Moment]:
 
 def _happenings(store: DuckDBPyConnection, id: str) -> list[Moment]:
     """Edits with nothing else between them are told as one."""
-    rows = store.execute(read_text(QUERIES / "story.sql"), {"session": id}).fetchall()
+    rows = frame(store, "story", session=id).rows()
     moments = []
     for is_edit, group in groupby(rows, key=lambda row: row[2] == "edit"):
         run = list(group)

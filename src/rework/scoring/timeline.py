@@ -1,15 +1,14 @@
 """What the analysis needs to know of each session beside its outcomes, whatever the rule."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
-from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
-from rework.scoring.clusters import numbered
-from rework.scoring.controls import disjoint_sets
 from rework.scoring.frames import Scoring
+from rework.scoring.queries import frame
+from rework.scoring.statistics.clusters import numbered
+from rework.scoring.statistics.controls import disjoint_sets
 from rework.store.database import connect
 from rework.store.labels_sheet import read_sheet, rows_of
 from rework.study import Study
@@ -38,8 +37,8 @@ def timeline_of(scoring: Scoring) -> Timeline:
     sessions = sessions.drop_nulls("sensitivity_cohort")
     rework = sessions.filter(sensitivity_cohort="rework")
     with connect(scoring.study, shareable=True) as store:
-        hand_overs = relation(store, "edit_hand_overs")
-        unfinished = relation(
+        hand_overs = frame(store, "edit_hand_overs")
+        unfinished = frame(
             store,
             "unfinished_steps",
             session_ids=rework["session_id"].to_list(),
@@ -55,11 +54,6 @@ def timeline_of(scoring: Scoring) -> Timeline:
     )
     sets = disjoint_sets(sessions.drop_nulls("cohort"), scoring.registration.analysis.seed)
     return Timeline(sessions.sort("session_id"), hand_overs, sets)
-
-
-def relation(store: DuckDBPyConnection, name: str, **parameters: object) -> pl.DataFrame:
-    query = (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
-    return pl.DataFrame(store.sql(query, params=parameters))
 
 
 def _flagged_as_ending_early(study: Study) -> set[str]:

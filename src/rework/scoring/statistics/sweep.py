@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from rework.registration.rules import Acceptance, Registration, Rule
-from rework.scoring.estimates import Floats, share
 from rework.scoring.shape import Sweep, SweepPoint
+from rework.scoring.statistics.estimates import Floats, share
 
 _PARTS = 20
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rework.registration.rules import Acceptance, Registration
-from rework.scoring.estimates import exact_bounds, share
 from rework.scoring.shape import Decision, Fragility, Rates, Verdict
+from rework.scoring.statistics.estimates import exact_bounds, share
 
 MOST_RELABELLED = 200
 VERDICTS: dict[int, Verdict] = {1: "met", 0: "inconclusive", -1: "not met"}

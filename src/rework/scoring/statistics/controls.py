@@ -22,7 +22,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rework.scoring.estimates import (
+from rework.scoring.shape import ControlTest
+from rework.scoring.statistics.estimates import (
     Draws,
     Floats,
     Integers,
@@ -31,7 +32,6 @@ from rework.scoring.estimates import (
     rounded,
     rounded_p,
 )
-from rework.scoring.shape import ControlTest
 
 # Past this many sets, several are merged exactly and permuted in one draw, which bounds the time.
 _MOST_DRAWS = 256

@@ -6,10 +6,10 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
-from rework.files import read_text
 from rework.registration.rules import Registration
-from rework.scoring.metrics import registered_metrics
-from rework.scoring.sandbox import QUERIES, RELATIONS, Metric, sandbox
+from rework.scoring.metrics.catalogue import registered_metrics
+from rework.scoring.metrics.sandbox import RELATIONS, Metric, sandbox
+from rework.scoring.queries import frame
 from rework.store.database import connect
 from rework.study import Study
 
@@ -18,7 +18,7 @@ def check_registration(study: Study, registration: Registration) -> None:
     """Shows no value. A study with no sessions yet can tell only whether the SQL runs."""
     metrics = registered_metrics(registration)
     with connect(study, shareable=True) as store:
-        cuts = store.execute(read_text(QUERIES / "cuts.sql")).fetchall()
+        cuts = frame(store, "cuts").rows()
         with sandbox(store, metrics, [session for session, _ in cuts]) as connection:
             for metric in metrics:
                 metric.run(connection)

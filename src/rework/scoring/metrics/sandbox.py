@@ -16,10 +16,10 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.files import read_text
 from rework.registration.rules import Rule
+from rework.scoring import queries
 from rework.text import shorten
 
 RELATIONS = {path.stem: path for path in sorted(Path(__file__).parent.glob("relations/*.sql"))}
-QUERIES = Path(__file__).parent / "queries"
 MAX_SECONDS = 120
 MAX_ROWS = 20_000_000
 
@@ -67,8 +67,8 @@ class Metric:
     def run(
         self, connection: DuckDBPyConnection, query: str = "scores", **own: str
     ) -> pl.DataFrame:
-        """One of `queries/`, with its `own` parameters, over this metric's rows."""
-        wrapper = read_text(QUERIES / f"{query}.sql")
+        """One of `sql/`, with its `own` parameters, over this metric's rows."""
+        wrapper = queries.query(query)
         timer = threading.Timer(MAX_SECONDS, connection.interrupt)
         timer.start()
         try:

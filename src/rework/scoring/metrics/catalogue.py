@@ -6,7 +6,7 @@ import msgspec
 
 from rework.files import read_toml
 from rework.registration.rules import RULES, Registration, Rule, read_metrics
-from rework.scoring.sandbox import Metric
+from rework.scoring.metrics.sandbox import Metric
 
 COMPARATORS = Path(__file__).parent / "comparators"
 

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from rework.registration.rules import Analysis, Registration
-from rework.scoring.controls import risk_sets
-from rework.scoring.estimates import Draws, Floats, rounded, share
 from rework.scoring.shape import Clustered, Estimate, Rates, Share, Unit
-from rework.scoring.verdict import Counts, rates
+from rework.scoring.statistics.controls import risk_sets
+from rework.scoring.statistics.estimates import Draws, Floats, rounded, share
+from rework.scoring.statistics.verdict import Counts, rates
 
 ROUGH_BELOW = 10
 UNITS: tuple[Unit, ...] = ("contributor", "project", "week")
