@@ -52,8 +52,7 @@ INDEX = Column("INTEGER")
 COUNT = Column("BIGINT")
 SESSION = Column("VARCHAR", shape="(?s).+")  # Ids stay as they are.
 NAME = Column("VARCHAR", "hashed({})", HASH)
-# As a subquery, it hashes each distinct path once.
-PATH = Column("VARCHAR", "(select hashed_path({}))", f"{_PART}(/{_PART})*")
+PATH = Column("VARCHAR", "hashed_path({})", f"{_PART}(/{_PART})*")
 CLIENT = Column("VARCHAR", shape="claude-code|codex")
 TOOL = _hashed_unless("|".join(_BUILT_IN_TOOLS.split()))
 MODEL = _hashed_unless(f"({_MODEL_FAMILY})([-.]({_MODEL_WORD})){{0,8}}")
@@ -106,7 +105,7 @@ ALLOWED: dict[str, dict[str, Column]] = {
         "is_prompt": FLAG,
         "tool": TOOL,
         "tool_class": _one_of(events.ToolClass),
-        "call_id": Column("INTEGER", "call_number"),
+        "call_id": Column("INTEGER", "hashed_number({})"),
         "outcome": _one_of(events.CallOutcome),
         "path": PATH,
         "action": _one_of(events.Action),
@@ -186,10 +185,15 @@ def types_of(table: str) -> dict[str, str]:
     return {name: column.type for name, column in ALLOWED[table].items()}
 
 
-def shareable_columns(table: str) -> str:
-    """The select list that turns a private relation, named `private`, into its shareable form."""
-    values = {
-        name: f"({column.expression.format(f'private.{name}')})::{column.type}"
-        for name, column in ALLOWED[table].items()
-    }
-    return ", ".join(f'{value} as "{name}"' for name, value in values.items())
+def shareable_rows(table: str) -> str:
+    """The query that turns one of the study's own relations into its shareable form."""
+    values, source = [], f"own.{table} as private"
+    for name, column in ALLOWED[table].items():
+        value = column.expression.format(f"private.{name}")
+        if column is PATH and table in ("events", "touches"):
+            # These repeat few paths many times, so each is hashed once.
+            paths = f"select {name} as raw, {value} as hash from own.{table} private group by raw"
+            source += f" left join ({paths}) as paths on private.{name} = paths.raw"
+            value = "paths.hash"
+        values.append(f'({value})::{column.type} as "{name}"')
+    return f"select {', '.join(values)} from {source}"

@@ -15,7 +15,7 @@ import msgspec
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
-from rework.store.allowlist import ALLOWED, shareable_columns
+from rework.store.allowlist import ALLOWED, shareable_rows
 from rework.store.contents import tables_digest, tables_folder
 from rework.store.manifest import Manifest, read_manifest
 from rework.store.schema import TABLES, literal, no_rows, scan
@@ -153,8 +153,7 @@ def _add_main(
         if not shareable:
             parts.append(f"from own.{table}")
         elif has_own or not has_pool:
-            source = f"({sql_file('numbered_calls')})" if table == "events" else f"own.{table}"
-            parts.append(f"select {shareable_columns(table)} from {source} as private")
+            parts.append(shareable_rows(table))
         if has_pool:
             has_text = ", false as has_text" if table == "sessions" and not shareable else ""
             parts.append(f"select *{has_text} from pooled.{table}")

@@ -1,6 +1,9 @@
 -- How private names become shareable ones. Equal names get equal hashes within a study.
 create macro hashed(name) as left(sha256(stored.salt() || name), 10);
 
+-- For ids that need only differ within a session.
+create macro hashed_number(id) as ('0x' || left(hashed(id), 8))::bigint >> 1;
+
 create macro hashed_unless(name, known) as if(regexp_full_match(name, known), name, hashed(name));
 
 -- Part by part, so that folders and endings still match. A rule may ask for a redacted part.
