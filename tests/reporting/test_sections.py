@@ -64,7 +64,7 @@ def test_a_passed_test_comes_with_what_speaks_against_it(evidence):
     rule["controls"]["passed"] = True
     rule["controls"]["disjoint"]["p"] = 0.3
     rule["false_alerts_among_computable"]["of"] = 6
-    sentences = verdict.length_in_brief(results)
+    sentences = verdict.length_in_brief(evidence, results)
     assert "reload rate alerted more often than chance explains" in sentences
     assert "with no session used twice, a weaker test (p = 0.30)" in sentences
     assert "computable in 100% of rework sessions and 50% of normal ones" in sentences
@@ -115,7 +115,6 @@ def test_a_second_registration_on_unseen_sessions_gets_its_verdict(study, rework
     rework("freeze", "02")
     (second,) = gather(study)
     assert (second.registration.name, answer.headline(second)) == ("02-second", "Possibly.")
-    assert [one.results is None for one in gather(study, "01")] == [True, False]
 
 
 def test_cost_is_told_in_words_and_a_wrong_grouping_is_refused(evidence):

@@ -77,7 +77,7 @@ def _results(evidence: Evidence) -> list[Block]:
     return [
         heading("Results"),
         verdict.decisions(evidence, results),
-        paragraph(verdict.length_in_brief(results)),
+        paragraph(verdict.length_in_brief(evidence, results)),
         paragraph(verdict.comparators_in_brief(results)),
         verdict.strongest_cohort(evidence, results),
         heading("Beside other studies"),

@@ -11,6 +11,7 @@ from rework.reporting.wording import counted, fraction, in_sentence, listed, per
 from rework.scoring.shape import Results, RuleResult
 
 QUESTION = "Could this rework have been seen coming?"
+FLATTERED = "Shares and p-values flatter a rule on the sessions that it was chosen on."
 
 
 def headline(evidence: Evidence) -> str:
@@ -40,7 +41,7 @@ def answer(evidence: Evidence, *, prominent: bool = True) -> Block:
     if evidence.is_untested:
         sentences = [
             f"These rules have been scored on {basis}, and all had been seen before the freeze.",
-            "Such figures describe the rules and cannot test them, so there is no verdict.",
+            f"{FLATTERED} There is no verdict until they are scored on new sessions.",
         ]
     elif results["decision"] == "too few":
         sentences = [f"The figures rest on {basis}, and decide nothing."]
@@ -73,13 +74,16 @@ def _decided(results: Results, basis: str) -> list[str]:
 
 def criterion(evidence: Evidence) -> str:
     acceptance = evidence.registration.acceptance
-    return (
-        f"A rule is accepted if it alerts before rework surfaces in more than "
+    sentences = [
+        "A rule is accepted if it alerts before rework surfaces in more than "
         f"{percent(acceptance.caught_above)} of the sessions that have it, and alerts in at most "
         f"{percent(acceptance.false_alerts_at_most)} of normal sessions."
-        + " It must also pass the permutation test."
-        * acceptance.needs_permutation_test
-    )
+    ]
+    if not acceptance.earlier_causes_count:
+        sentences.append("Rework caused in an earlier session counts as a miss.")
+    if acceptance.needs_permutation_test:
+        sentences.append("The rule must also pass the permutation test.")
+    return " ".join(sentences)
 
 
 def answer_figure(evidence: Evidence, results: Results) -> Figure:
@@ -122,7 +126,7 @@ def judgement(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
         f"{counted(rule['false_alerts'], 'normal session', limits['false_alerts_at_most'])}."
     )
     if evidence.is_untested:
-        opening, reading = "Registered and untested.", "These sessions cannot test it."
+        opening, reading = "Registered and untested.", f"{FLATTERED} Only new ones can test it."
     elif rule["decision"] == "too few":
         opening = "Too few sessions."
         reading = (
@@ -145,7 +149,7 @@ def _verdict(results: Results, rule: RuleResult) -> str:
         return f"over {fragility['searched']}" if count is None else str(count)
 
     return (
-        "It did not pass that test. "
+        "This one did not pass the test. "
         * (needs_test and not rule["controls"]["passed"])
         + f"Judged by the intervals, the verdict is “{rule['verdict']}”. "
         f"On the two shares alone, {relabelled(fragility['decision'])} of the labels would have to "

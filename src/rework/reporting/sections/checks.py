@@ -3,6 +3,7 @@
 from rework.reporting.blocks import Block, folded, joined, paragraph, table
 from rework.reporting.evidence import Evidence, result_of
 from rework.reporting.figures.shares import Row, forest
+from rework.reporting.sections.answer import FLATTERED
 from rework.reporting.style import picture
 from rework.reporting.wording import (
     amount,
@@ -53,13 +54,16 @@ def against_length(evidence: Evidence, results: Results, rule: RuleResult) -> Bl
     )
     if not test["cases"]:
         return against_clock + paragraph("No rework session has a control cut at the same step.")
+    chance = [
+        f"That is {'' if controls['passed'] else 'not '}more than chance explains "
+        f"({p_is(controls['p_holm'])} after Holm's correction).",
+        *(doubts(results, rule) if controls["passed"] else ()),
+    ]
     against_controls = paragraph(
         f"By its discovery the rule had alerted in {test['alerted']:,} of "
         f"{plural(test['cases'], 'case')}. The same contributors' other sessions, cut at the same "
         f"step, lead one to expect {amount(test['expected'])}.",
-        f"That is {'' if controls['passed'] else 'not '}more than chance explains "
-        f"({p_is(controls['p_holm'])} after Holm's correction).",
-        *(doubts(results, rule) if controls["passed"] else ()),
+        *([FLATTERED] if evidence.is_untested else chance),
     )
     rows = (
         _test_row("Same step (the registered test)", test),

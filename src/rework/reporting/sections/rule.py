@@ -36,7 +36,7 @@ def definition(evidence: Evidence, rule: Rule) -> Block:
         "It fires only when the agent hands over, so it is a review prompt, not an early warning."
         * (rule.kind == "review_prompt"),
     ) + paragraph(
-        f"Registered in {evidence.registration.name}{f', with {parameters}' * bool(parameters)}.",
+        f"From {evidence.registration.name}{f', with {parameters}' * bool(parameters)}.",
         plan,
         kind="aside",
     )

@@ -61,7 +61,7 @@ def decisions(evidence: Evidence, results: Results) -> Block:
     return table(header, map(row, results["metrics"]), caption)
 
 
-def length_in_brief(results: Results) -> str:
+def length_in_brief(evidence: Evidence, results: Results) -> str:
     rules, clock = results["metrics"], results["clock"]
     if not clock or not clock["caught"]["of"]:
         return "A comparison with length alone needs sessions in both cohorts."
@@ -70,6 +70,8 @@ def length_in_brief(results: Results) -> str:
         f"{counted(clock['caught'], 'rework session')}, with "
         f"{percent(clock['false_alerts']['share'])} false alerts. "
     )
+    if evidence.is_untested:
+        return sentence + answer.FLATTERED
     tested = [p for rule in rules if (p := rule["controls"]["p_holm"]) is not None]
     if not tested:
         return f"{sentence}No rework session has a control cut at the same step."
@@ -83,7 +85,9 @@ def length_in_brief(results: Results) -> str:
 
 
 def against_length(evidence: Evidence, results: Results) -> Block:
-    return paragraph(length_in_brief(results)) + _length_table(evidence, results["metrics"])
+    return paragraph(length_in_brief(evidence, results)) + _length_table(
+        evidence, results["metrics"]
+    )
 
 
 def _length_table(evidence: Evidence, rules: Sequence[RuleResult]) -> Block:
