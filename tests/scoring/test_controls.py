@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.duration.survfunc import survdiff
 
-from rework.scoring import controls
+from rework.scoring.statistics import controls
 from rework.scoring.statistics.clock import against_clock, clock_within
 from rework.scoring.statistics.clusters import counts_of
 from rework.scoring.statistics.controls import (

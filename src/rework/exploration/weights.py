@@ -66,7 +66,8 @@ def _concordance(moments: Moments, peaks: Floats) -> Floats:
         np.searchsorted(lows, highs).sum() + np.searchsorted(lows, highs, side="right").sum()
         for lows, highs in zip(normal.T, rework.T, strict=True)
     ]
-    return np.array(below, dtype=float) / np.float64(2 * len(normal) * len(rework))
+    chances: Floats = np.array(below, dtype=float) / (2 * len(normal) * len(rework))
+    return chances
 
 
 def _printable(weights: Floats) -> Floats:
