@@ -1,6 +1,26 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from rework.logs import shell
 from rework.logs.shell import parse_command
+from rework.logs.shell_plain import plain_commands
+
+PROGRAMS = st.sampled_from(["cat ", "sed -i ", "cd ", "time git ", "export ", "A=1 rm ", "if "])
+PIECES = st.sampled_from(
+    [
+        *"./=:@*-$#(>\\'\"\n",
+        "a.py",
+        "2",
+        "'b c'",
+        '"d\\|e"',
+        " 2>&1",
+        " | tee ",
+        "; rm ",
+        " && cat ",
+    ]
+    + [" "] * 9
+)
 
 
 @pytest.mark.parametrize(
@@ -75,3 +95,28 @@ def test_reverts(command, expected):
 )
 def test_classes(command, expected):
     assert parse_command(command).classes == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("ls -l 2>&1 | head -3", [["ls", "-l"], ["head", "-3"]]),
+        ("""grep --include="*.py" 'a | b' .""", [["grep", "--include=*.py", "a | b", "."]]),
+        ("cat $FILE", None),
+        ("ls > a.txt", None),
+        ("ls &&", None),
+        ("if true; then ls; fi", None),
+    ],
+)
+def test_only_plain_lines_skip_the_grammar(command, expected):
+    assert plain_commands(command) == expected
+
+
+@settings(max_examples=150)
+@given(PROGRAMS, st.lists(PIECES, max_size=8))
+def test_plain_lines_read_as_the_grammar_reads_them(program, pieces):
+    command, parse = program + "".join(pieces), parse_command.__wrapped__
+    effects = parse(command)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shell, "plain_commands", lambda script: None)
+        assert parse(command) == effects

@@ -3,11 +3,12 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Struct
 
 from rework import scope
 from rework.logs import cues, plans, prompts
@@ -25,18 +26,21 @@ from rework.logs.events import (
     Touch,
 )
 from rework.logs.paths import MAX_PATH_CHARACTERS, Project, file_class
+from rework.logs.shell import parse_command
 
 MAX_OUTPUT_CHARACTERS = 1000  # Kept of a tool's or the client's output.
 _MAX_PAUSE_SECONDS = 300
-_CUT_KINDS = ("output", "injected", "summary", "api_retry", "api_failure")
+_CUT_KINDS = frozenset(("output", "injected", "summary", "api_retry", "api_failure"))
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
-class Call(Struct):
+class Call(Struct, gc=False):
     """A call that waits for its result."""
 
     event: Event
     cwd: str | None
-    targets: list[Target] = field(default_factory=list)
+    arguments: Any
+    targets: Sequence[Target] = ()
 
 
 class LogBuilder:
@@ -78,8 +82,8 @@ class LogBuilder:
         self, type: EventType, origin: Origin, kind: Kind | None = None, text: str | None = None
     ) -> Event:
         log, agent_id = self.log, self.agent_id
-        event = Event("", agent_id, log.lines, self._block, self._steps[agent_id], type, origin)
-        event.kind = kind
+        step = self._steps[agent_id]
+        event = Event("", agent_id, log.lines, self._block, step, type, origin, kind)
         event.timestamp = self._timestamp
         if text is not None:
             event.characters = len(text)
@@ -99,13 +103,13 @@ class LogBuilder:
     def response(self, message_id: str, model: str | None) -> Response:
         """The response of this id. A new one is the thread's next step."""
         line, key = self.log.lines, (self.agent_id, message_id)
-        if key not in self._responses:
-            self._steps[self.agent_id] += 1
-            self._responses[key] = Response(
-                "", self.agent_id, self.step, message_id, line, line, self._timestamp, model
+        if (response := self._responses.get(key)) is None:
+            step = self._steps[self.agent_id] = self._steps[self.agent_id] + 1
+            response = self._responses[key] = Response(
+                "", self.agent_id, step, message_id, line, line, self._timestamp, model
             )
-        self._responses[key].last_line = line
-        return self._responses[key]
+        response.last_line = line
+        return response
 
     def add_words(self, response: Response, text: str | None) -> None:
         """What the model said, or with no text, that it thought."""
@@ -125,7 +129,7 @@ class LogBuilder:
     ) -> Call:
         event = self.add("tool_use", "model", None, text)
         try:
-            encoded = msgspec.json.encode(arguments, order="sorted")
+            encoded = _encode_sorted(arguments)
         except RecursionError:  # Nested only just shallowly enough to be decoded.
             encoded = b""
         event.step = response.step
@@ -133,19 +137,18 @@ class LogBuilder:
         event.repeat_key = self._repeat_key((tool, encoded))
         response.calls += 1
         response.characters += len(encoded)
-        call = Call(event, self._cwd)
+        call = Call(event, self._cwd, arguments)
         self._calls[self.agent_id, call_id].append(call)
         return call
 
     def set_targets(self, call: Call, targets: list[Target]) -> None:
-        call.targets = targets
-        if first := min(targets, key=lambda target: target.action != "edit", default=None):
-            call.event.path = first.path.replace("\0", "")
-            call.event.action = first.action
+        """The call's own path is that of its first edit, or else of its first read."""
+        call.targets, event = targets, call.event
+        for target in targets:
+            if event.action is None or (event.action, target.action) == ("read", "edit"):
+                event.path, event.action = target.path.replace("\0", ""), target.action
 
     def set_command(self, call: Call, command: str) -> None:
-        from rework.logs.shell import parse_command  # Not every reader's caller needs a parser.
-
         effects = parse_command(command)
         call.event.command_classes = tuple(sorted(effects.classes))
         call.event.revert = effects.revert
@@ -154,7 +157,10 @@ class LogBuilder:
             self.project.add_worktree(folder, call.cwd)
 
     def take_call(self, call_id: str | None) -> Call | None:
-        waiting = self._calls.get((self.agent_id, call_id))
+        key = (self.agent_id, call_id)
+        waiting = self._calls.get(key)
+        if waiting and len(waiting) == 1:
+            del self._calls[key]
         return waiting.popleft() if waiting else None
 
     def add_result(self, call: Call | None, outcome: CallOutcome, text: str) -> Event:

@@ -12,7 +12,7 @@ _DISTINCTIVE_CHARACTERS = 12  # Shorter lines, such as a lone brace, are anybody
 _PATCH_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: *(.+?)\r?$", re.MULTILINE)
 
 
-class Change(Struct):
+class Change(Struct, gc=False):
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     is_new: bool | None = None
@@ -21,18 +21,23 @@ class Change(Struct):
     @classmethod
     def between(cls, old: str, new: str) -> "Change":
         before, after = _lines(old), _lines(new)
+        if not before:
+            return cls(after)
         kept = set(before).intersection(after)
         return cls([x for x in after if x not in kept], [x for x in before if x not in kept])
 
     @classmethod
-    def of_diff(cls, lines: list[str]) -> "Change":
-        return cls(
-            [line[1:] for line in lines if line[:1] == "+"],
-            [line[1:] for line in lines if line[:1] == "-"],
-        )
+    def of_diff(cls, lines: Iterable[str]) -> "Change":
+        added, removed = [], []
+        for line in filter(None, lines):
+            if line[0] == "+":
+                added.append(line[1:])
+            elif line[0] == "-":
+                removed.append(line[1:])
+        return cls(added, removed)
 
 
-class Target(Struct):
+class Target(Struct, gc=False):
     """A file that a call names. It becomes a touch once the call has succeeded."""
 
     action: Action

@@ -44,6 +44,7 @@ class ClaudeReader:
 
     def __init__(self, stem: str, tally: Tally, *, nested: bool) -> None:
         self._stem = stem
+        self._named_subagent = stem.removeprefix("agent-") if stem.startswith("agent-") else None
         self._nested = nested
         self._log = Log("", None, "claude-code", tally=tally)
         self._builder = LogBuilder(self._log)
@@ -68,15 +69,15 @@ class ClaudeReader:
 
     def _record(self, record: Record) -> None:
         tally, read = self._log.tally, _READERS.get(record.type)
-        if record.type in METADATA_TYPES:
-            self._metadata(record)
-        elif record.type == "progress":
+        if record.type == "progress":
             tally.metadata += 1
             self._is_recognised |= bool(record.session_id and record.uuid)
             if record.is_sidechain:
                 self._thread(record)  # An inline subagent's chain may run through it.
             if self._nested:
                 self._nested_record(record)
+        elif record.type in METADATA_TYPES:
+            self._metadata(record)
         elif read is None or (record.message is None and record.type in ("user", "assistant")):
             self._builder.count_unknown(record.type)
         elif record.uuid in self._threads:
@@ -91,8 +92,7 @@ class ClaudeReader:
 
     def _thread(self, record: Record) -> str | None:
         """The record's subagent. The oldest clients name none, and their chains tell them apart."""
-        thread = None
-        named = self._stem.removeprefix("agent-") if self._stem.startswith("agent-") else None
+        thread, named = None, self._named_subagent
         if record.is_sidechain:
             thread = record.agent_id or named or self._inline_thread(record)
         elif record.is_sidechain is None:
@@ -171,7 +171,7 @@ class ClaudeReader:
         identity = text if kind == "shell" else arguments
         call = builder.add_call(response, block.id, tool, kind, identity, text)
         if kind in ("read", "edit"):
-            builder.set_targets(call, claude_tools.file_targets(kind, arguments))
+            builder.set_targets(call, [claude_tools.file_target(kind, arguments)])
         elif kind == "shell" and text:
             builder.set_command(call, text.replace("\\", "/") if tool == "PowerShell" else text)
         elif kind == "search" and (path := claude_tools.string(arguments, "path")):
@@ -244,8 +244,8 @@ class ClaudeReader:
         details = None
         if kind in ("edit", "agent", "plan", "ask"):
             details = _DETAILS.part(record.tool_use_result)
-        if call and details and kind == "edit":
-            call.targets[0].change = claude_tools.applied_change(call.targets[0].change, details)
+        if call and kind == "edit":
+            call.targets[0].change = claude_tools.applied_change(call.arguments, details)
         event = builder.add_result(call, outcome, text)
         event.call_id = block.tool_use_id
         if call and kind == "plan" and event.tool != "EnterPlanMode":

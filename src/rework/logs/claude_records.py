@@ -30,6 +30,8 @@ Content = str | list[Block | str] | None
 
 
 def blocks_of(content: Content) -> list[Block]:
+    if type(content) is list and len(content) == 1 and type(content[0]) is Block:
+        return [content[0]]  # Nearly every record, and twice as fast.
     parts = [content] if isinstance(content, str) else content or []
     return [Block("text", part) if isinstance(part, str) else part for part in parts]
 
@@ -72,18 +74,23 @@ class Worktree(Struct, rename="camel", gc=False):
 
 
 class Record(Struct, rename="camel", gc=False):
-    type: str | None = None
-    subtype: str | None = None
-    uuid: str | None = None
+    """The common fields come first and in the client's order, which decodes fastest."""
+
     parent_uuid: str | None = None
-    session_id: str | None = None
-    agent_id: str | None = None
-    request_id: str | None = None
-    timestamp: str | None = None
-    cwd: str | None = None
-    version: str | None = None
-    entrypoint: str | None = None
     is_sidechain: bool | None = None
+    cwd: str | None = None
+    session_id: str | None = None
+    version: str | None = None
+    type: str | None = None
+    data: Raw = Raw()  # Like `tool_use_result`, large and seldom needed, so decoded on demand.
+    message: Message | None = None
+    request_id: str | None = None
+    uuid: str | None = None
+    timestamp: str | None = None
+    tool_use_result: Raw = Raw()
+    subtype: str | None = None
+    agent_id: str | None = None
+    entrypoint: str | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
@@ -91,7 +98,6 @@ class Record(Struct, rename="camel", gc=False):
     prompt_source: str | None = None
     tool_denial_kind: str | None = None
     forked_from: Any = None
-    message: Message | None = None
     attachment: Attachment | None = None
     content: Content = None
     operation: str | None = None
@@ -99,9 +105,6 @@ class Record(Struct, rename="camel", gc=False):
     ai_title: str | None = None
     custom_title: str | None = None
     worktree_session: Worktree | None = None
-    # These two are large and seldom needed, so they are decoded on demand.
-    tool_use_result: Raw = Raw()
-    data: Raw = Raw()
 
 
 class Progress(Struct, rename="camel", gc=False):

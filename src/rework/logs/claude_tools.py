@@ -1,6 +1,7 @@
 """Claude Code's tools: their classes, the files in their input, and what their results mean."""
 
 import re
+from itertools import chain
 from typing import Any
 
 from rework.logs import prompts
@@ -48,44 +49,48 @@ def string(arguments: dict[str, Any], *keys: str) -> str | None:
 
 
 def call_text(arguments: dict[str, Any]) -> str | None:
-    return string(arguments, *_TEXT_KEYS)
+    return None if arguments.keys().isdisjoint(_TEXT_KEYS) else string(arguments, *_TEXT_KEYS)
 
 
-def file_targets(kind: ToolClass, arguments: dict[str, Any]) -> list[Target]:
+def file_target(kind: ToolClass, arguments: dict[str, Any]) -> Target:
     path = string(arguments, "file_path", "notebook_path", "path") or ""
-    if kind == "read":
-        return [Target("read", path, _read_range(arguments))]
-    edits = arguments.get("edits")
-    parts = (
-        [arguments] if not isinstance(edits, list) else [e for e in edits if isinstance(e, dict)]
-    )
-    old = "\n".join(string(part, "old_string") or "" for part in parts)
-    new = "\n".join(string(part, "new_string", "content", "new_source") or "" for part in parts)
-    return [Target("edit", path, change=Change.between(old, new))]
+    return Target("read", path, _read_range(arguments)) if kind == "read" else Target("edit", path)
 
 
 def _read_range(arguments: dict[str, Any]) -> str:
-    offset, limit, pages = (_numbers(arguments.get(key)) for key in ("offset", "limit", "pages"))
+    offset, limit, pages = map(_numbers, map(arguments.get, ("offset", "limit", "pages")))
     offset = "" if offset in ("0", "1") else offset  # Both mean the start.
     return f"{offset}:{limit}:{pages}".rstrip(":") or "all"
 
 
 def _numbers(value: Any) -> str:
+    if not value:
+        return ""
+    if type(value) is int and 0 < value < 10**9:
+        return str(value)
     parts = value[:4] if isinstance(value, list) else [value]
     text = " ".join(str(part) for part in parts if part and isinstance(part, str | int | float))
     return "-".join(re.findall(r"\d{1,9}", text)[:4])
 
 
-def applied_change(asked: Change | None, details: Details) -> Change | None:
-    """An edit as the client applied it, where the result says more than the call did."""
-    change = asked
-    if hunks := details.structured_patch:
-        change = Change.of_diff([line for hunk in hunks for line in hunk.lines])
+def applied_change(arguments: dict[str, Any], details: Details | None) -> Change:
+    """An edit as the client applied it or, where the result does not say, as the call asked."""
+    if details and (hunks := details.structured_patch):
+        change = Change.of_diff(chain.from_iterable([hunk.lines for hunk in hunks]))
         context = next((n for n, line in enumerate(hunks[0].lines) if line[:1] in "+-"), 0)
         change.start_line = min(hunks[0].new_start + context, 2**31 - 1)
-    if change:
-        change.is_new = details.type == "create"
+    else:
+        change = _asked_change(arguments)
+    change.is_new = details.type == "create" if details else None
     return change
+
+
+def _asked_change(arguments: dict[str, Any]) -> Change:
+    edits = arguments.get("edits")
+    parts = [e for e in edits if isinstance(e, dict)] if isinstance(edits, list) else [arguments]
+    old = "\n".join(string(part, "old_string") or "" for part in parts)
+    new = "\n".join(string(part, "new_string", "content", "new_source") or "" for part in parts)
+    return Change.between(old, new)
 
 
 def failure_outcome(text: str, denial_kind: str | None) -> CallOutcome:

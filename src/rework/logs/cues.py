@@ -15,6 +15,8 @@ _FAILING = re.compile(
     r"|\berror(?: [A-Z]+\d+|\[E\d+\]):|^Traceback |^panic: ",
     re.MULTILINE,
 )
+# One of these is in every match, and they are many times faster to find.
+_FAILING_WORDS = (" fail", "error", "FAIL", "Failed: ", "Traceback ", "panic: ")
 _TRY_IT = re.compile(
     r"should (?:now|be (?:fixed|working|able|visible)|work|fix|see|show|resolve)"
     r"|try (?:it|again|now|run|re|the|click|open)|give it a|let me know (?:if|how|what)"
@@ -24,8 +26,11 @@ _TRY_IT = re.compile(
 
 def output_cue(command_classes: tuple[str, ...] | None, output: str) -> Cue | None:
     """A check piped through `tail` exits with 0 even when it fails, so its output is read."""
-    is_check = not _CHECKS.isdisjoint(command_classes or ())
-    return "failing" if is_check and _FAILING.search(output[-_END_CHARACTERS:]) else None
+    if not command_classes or _CHECKS.isdisjoint(command_classes):
+        return None
+    end = output[-_END_CHARACTERS:]
+    may_fail = any(map(end.__contains__, _FAILING_WORDS))
+    return "failing" if may_fail and _FAILING.search(end) else None
 
 
 def closing_cue(words: str) -> Cue | None:

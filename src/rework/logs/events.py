@@ -130,7 +130,7 @@ class PlannedPath(Struct, gc=False):
     is_folder: bool
 
 
-class Tally(Struct):
+class Tally(Struct, gc=False):
     """What became of the lines that gave no event."""
 
     damaged: int = 0  # Lines that do not parse as they stand.
@@ -141,7 +141,7 @@ class Tally(Struct):
     unknown: dict[str, int] = field(default_factory=dict)  # By record type.
 
 
-class Log(Struct):
+class Log(Struct, gc=False):
     """One log, normalized. A subagent's log has an `agent_id`, and its parent's `session_id`."""
 
     session_id: str

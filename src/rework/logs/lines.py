@@ -181,6 +181,8 @@ def embedded_json(text: str) -> Any:
 
 
 def _without_lone_surrogates(json_text: str) -> str:
+    if "\\u" not in json_text:
+        return json_text
     return _SURROGATE.sub(lambda match: match[1] or "\ufffd", json_text)
 
 

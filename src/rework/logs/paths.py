@@ -56,6 +56,7 @@ class Project:
     def __init__(self, folder: str | None) -> None:
         self.is_windows = bool(folder and _WINDOWS.match(folder))
         self._worktrees: list[str] = []
+        self._located: dict[tuple[str, str | None], tuple[Place, str | None]] = {}
         self.root = _fold(self.clean(folder)) if folder else None
 
     def clean(self, path: str, cwd: str | None = None) -> str:
@@ -72,9 +73,15 @@ class Project:
         worktree = _fold(self.clean(folder, cwd))
         if self.root and not f"{self.root}/".startswith(f"{worktree}/"):
             self._worktrees = sorted({*self._worktrees, worktree}, reverse=True)
+            self._located.clear()
 
     def locate(self, path: str, cwd: str | None = None) -> "tuple[Place, str | None]":
         """Where a file lies, and its name: relative to the project if inside, else absolute."""
+        if (path, cwd) not in self._located:
+            self._located[path, cwd] = self._locate(path, cwd)
+        return self._located[path, cwd]
+
+    def _locate(self, path: str, cwd: str | None) -> "tuple[Place, str | None]":
         if not path or len(path) > MAX_PATH_CHARACTERS:
             return "unknown", None
         full = _fold(self.clean(path, cwd or self.root))

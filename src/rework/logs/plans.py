@@ -25,12 +25,14 @@ _PRODUCTS = re.compile(r"(?i)(?:node|next|nuxt|vue|react|three|d3|chart|express|
 _CJK = r"[\u1100-\u11ff\u3005-\u3007\u3040-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f]"
 _URL = re.compile(r"(?<![A-Za-z])[A-Za-z][A-Za-z0-9+]{1,15}://[^\s，。、；）]+")
 _TRANSCRIPT = re.compile(r"read the full transcript at: *(\S[^\n]*)")
-_WORD = re.compile(r"(?:[\w@.~+*/-]|(?<=[A-Za-z])(?<![A-Za-z]{2}):(?=/)|(?<=/)[(\[][\w.-]+[)\]])+")
+_WORD = re.compile(r"(?:[\w@.~+*/-]+|(?<=[A-Za-z])(?<![A-Za-z]{2}):(?=/)|(?<=/)[(\[][\w.-]+[)\]])+")
 _MAY_BE_PATH = re.compile(r"[/\\]|\.\w|file|LICENSE")
+_LEADING_DOTS = re.compile(r"^(?:\.\.?/)+")
 _MAX_WORD_CHARACTERS = 2000
 # Chinese, Japanese and Korean words touch a path without a space.
-_GLUED = re.compile(rf"^{_CJK}+(?=[A-Za-z@~]|\.\.?/)|(?<=[A-Za-z0-9/*]){_CJK}+\.?$")
-_GLUED_TO_FILE = re.compile(rf"(\.[A-Za-z][A-Za-z0-9]*){_CJK}+")
+# These two are slow to compile, which waits for the first word that is not ASCII.
+_GLUED = rf"^{_CJK}+(?=[A-Za-z@~]|\.\.?/)|(?<=[A-Za-z0-9/*]){_CJK}+\.?$"
+_GLUED_TO_FILE = rf"(\.[A-Za-z][A-Za-z0-9]*){_CJK}+"
 
 
 def transcript_session(handoff: str) -> str | None:
@@ -44,29 +46,30 @@ def planned_paths(text: str, project: Project) -> dict[str, bool]:
     """Each path that a text names, in order, and whether it is a folder."""
     planned: dict[str, bool] = {}
     for path, is_folder in _mentions(_TRANSCRIPT.sub("", text), project.is_windows):
-        place, file = project.locate(re.sub(r"^(?:\.\.?/)+", "", path))
+        place, file = project.locate(_LEADING_DOTS.sub("", path))
         if place == "project" and file:
             planned.setdefault(file, is_folder)
     return planned
 
 
 def _mentions(text: str, is_windows: bool) -> Iterator[tuple[str, bool]]:
-    for chunk in dict.fromkeys(text.split()):
-        if not _MAY_BE_PATH.search(chunk):
-            continue
-        chunk = _URL.sub("", chunk).replace("\\", "/" if is_windows else " ")
-        for match in _WORD.finditer(_GLUED_TO_FILE.sub(r"\1 ", chunk)):
-            is_code = match.string.endswith("`", 0, match.start())
-            if len(match[0]) <= _MAX_WORD_CHARACTERS and (mention := _mention(match[0], is_code)):
+    for chunk in filter(_MAY_BE_PATH.search, dict.fromkeys(text.split())):
+        chunk = _URL.sub("", chunk) if "://" in chunk else chunk
+        chunk = chunk.replace("\\", "/" if is_windows else " ")
+        chunk = chunk if chunk.isascii() else re.sub(_GLUED_TO_FILE, r"\1 ", chunk)
+        for match in _WORD.finditer(chunk):
+            word, is_code = match[0], chunk.endswith("`", 0, match.start())
+            if len(word) <= _MAX_WORD_CHARACTERS and (mention := _mention(word, is_code)):
                 yield mention
 
 
 def _mention(word: str, is_code: bool) -> tuple[str, bool] | None:
-    word = _without_bold(_GLUED.sub("", word).rstrip("."))
-    word = _GLUED.sub("", word).rstrip(".")
+    word = _trimmed(_without_bold(_trimmed(word)))
     path, star, _ = word.removeprefix("@").partition("*")
     if star:
         path = path[: path.rfind("/") + 1]
+    if "/" not in path and not _is_file(path):
+        return None
     parts = [part for part in path.split("/") if part.strip(".")]
     if not parts or not re.search("[A-Za-z]", path):
         return None
@@ -76,6 +79,10 @@ def _mention(word: str, is_code: bool) -> tuple[str, bool] | None:
     if "/" in path and (is_marked or parts[0] in _CUSTOMARY_FOLDERS):
         return path, not re.search(r"\w\.\w+$", path)
     return None
+
+
+def _trimmed(word: str) -> str:
+    return (word if word.isascii() else re.sub(_GLUED, "", word)).rstrip(".")
 
 
 def _without_bold(word: str) -> str:

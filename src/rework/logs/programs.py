@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 
 from msgspec import Struct, field
 
@@ -11,7 +12,7 @@ from rework.logs.events import CommandClass, Revert
 UNKNOWN = "\0"  # Stands in a word for what only the running shell knew.
 
 
-class Effects(Struct):
+class Effects(Struct, gc=False):
     targets: list[Target] = field(default_factory=list)
     classes: set[CommandClass] = field(default_factory=set)
     revert: Revert | None = None
@@ -26,6 +27,7 @@ _PREFIXES: dict[str, tuple[str, ...]] = {
     "poetry run": (), "bundle exec": (), "pnpm exec": (), "pnpm dlx": (), "mise exec": (),
     "python -m": (), "python3 -m": (),
 }  # fmt: skip
+_LAUNCHERS = frozenset(prefix.partition(" ")[0] for prefix in _PREFIXES)
 _PROGRAMS: dict[CommandClass, str] = {
     "test": "pytest unittest tox nox jest vitest mocha rspec phpunit ctest bats gotestsum cypress",
     "lint": """ruff mypy pyright ty flake8 pylint black eslint biome oxlint prettier tsc vue-tsc
@@ -52,16 +54,19 @@ _TASKS: dict[CommandClass, re.Pattern[str]] = {
     "build": re.compile(r"\b(?:build|compile|package|assemble)"),
     "install": re.compile(r"^(?:install|i|ci|add|sync|get|mod|restore|remove|update)$"),
 }
+_GIT_CLASSES: dict[str, CommandClass] = {"commit": "commit", "grep": "search", "apply": "edit"}
 _READERS = ("cat", "bat", "less", "more", "nl", "get-content")
 _READER_OPTIONS = ("-r", "-Encoding", "-TotalCount", "-Tail", "-Head", "-First", "-Last")
 _WRITERS = ("tee", "touch", "rm", "mv", "truncate", "remove-item")
 _POWERSHELL_WRITERS = ("set-content", "add-content", "out-file")
+_SCRIPT_OPTION = re.compile(r"-[a-zA-Z0]*e|-f|--expression")
+_IN_PLACE_OPTION = re.compile(r"-[Eanlprsz0-9]*i|--in-place")
 
 
 def unwrapped(words: list[str]) -> list[str]:
     """A command without the prefixes, such as `time` or `uv run`, that only launch it."""
     start = 0
-    while start < len(words):
+    while start < len(words) and words[start] in _LAUNCHERS:
         prefix = words[start] if words[start] in _PREFIXES else " ".join(words[start : start + 2])
         if prefix not in _PREFIXES or words[start : start + 2] == ["command", "-v"]:
             break
@@ -85,9 +90,8 @@ def operands(arguments: list[str], valued: Container[str] = ()) -> list[str]:
     return found
 
 
-def add_program(words: list[str], effects: Effects) -> list[Target]:
+def add_program(path: str, arguments: list[str], effects: Effects) -> list[Target]:
     """Record a simple command's class and any revert, and give the files that it names."""
-    path, *arguments = words
     program = path.rpartition("/")[2].lower().removesuffix(".exe")
     if program == "git":
         return _git(arguments, effects)
@@ -99,11 +103,9 @@ def add_program(words: list[str], effects: Effects) -> list[Target]:
 
 def _class(path: str, program: str, arguments: list[str]) -> CommandClass | None:
     if program in _RUNNERS:
-        tasks = operands(arguments, ("--filter", "-F", "-C", "--cwd", "--prefix", "--dir"))[:2]
-        for task in tasks:
-            for kind, pattern in _TASKS.items():
-                if pattern.search(task):
-                    return kind
+        for task in operands(arguments, ("--filter", "-F", "-C", "--cwd", "--prefix", "--dir"))[:2]:
+            if kind := _task_class(task):
+                return kind
         return "build" if program == "make" else "run"
     known = _CLASS_OF.get(program, "run" if "/" in path else None)
     if known == "run":
@@ -112,11 +114,17 @@ def _class(path: str, program: str, arguments: list[str]) -> CommandClass | None
     return known
 
 
+@lru_cache(maxsize=256)
+def _task_class(task: str) -> CommandClass | None:
+    return next((kind for kind, pattern in _TASKS.items() if pattern.search(task)), None)
+
+
 def _targets(program: str, arguments: list[str]) -> list[Target]:
     if program in _READERS:
         return [Target("read", path, "all") for path in operands(arguments, _READER_OPTIONS)]
     if program in ("head", "tail"):
-        paths = operands(arguments, ("-n", "-c"))
+        if not (paths := operands(arguments, ("-n", "-c"))):
+            return []
         named = set(paths)
         part = _range(" ".join([program, *(word for word in arguments if word not in named)]))
         return [Target("read", path, part) for path in paths]
@@ -132,11 +140,11 @@ def _targets(program: str, arguments: list[str]) -> list[Target]:
 
 
 def _stream_edit(program: str, arguments: list[str]) -> list[Target]:
-    scripted = {word for word in arguments if re.fullmatch(r"-[a-zA-Z0]*e|-f|--expression", word)}
+    scripted = {word for word in arguments if _SCRIPT_OPTION.fullmatch(word)}
     # BSD's `sed -i ''` leaves an empty word.
     words = [word for word in operands(arguments, scripted) if word]
     paths = words if scripted else words[1:]
-    if any(re.match(r"-[Eanlprsz0-9]*i|--in-place", word) for word in arguments):
+    if any(map(_IN_PLACE_OPTION.match, arguments)):
         return [Target("edit", path) for path in paths]
     if program == "perl" or not paths:
         return []
@@ -154,8 +162,7 @@ def _git(arguments: list[str], effects: Effects) -> list[Target]:
     while start < len(arguments) and arguments[start].startswith("-"):
         start += 2 if arguments[start] in ("-C", "-c", "--git-dir", "--work-tree") else 1
     verb, *rest = arguments[start:] or [""]
-    classes: dict[str, CommandClass] = {"commit": "commit", "grep": "search", "apply": "edit"}
-    effects.classes.add("vcs" if "--check" in rest else classes.get(verb, "vcs"))
+    effects.classes.add("vcs" if "--check" in rest else _GIT_CLASSES.get(verb, "vcs"))
     effects.revert = effects.revert or _revert(verb, rest)
     if verb in ("mv", "rm") and "--cached" not in rest:
         return [Target("edit", path) for path in operands(rest)]

@@ -1,16 +1,20 @@
 """What a shell command does. It is parsed, so that quoted text and heredocs are never commands."""
 
+from __future__ import annotations
+
 import posixpath
 import re
 from functools import cache, lru_cache
 from itertools import pairwise
-
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from typing import TYPE_CHECKING
 
 from rework.logs.changes import Target, patch_targets
 from rework.logs.paths import MAX_PATH_CHARACTERS, is_absolute
 from rework.logs.programs import UNKNOWN, Effects, add_program, operands, unwrapped
+from rework.logs.shell_plain import plain_commands
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
 
 MAX_COMMAND_CHARACTERS = 2**20
 _MAX_HEREDOC_WORK = 10**7
@@ -20,10 +24,14 @@ _NO_ARGUMENTS = ("variable_assignment", "file_redirect", "herestring_redirect")
 _LEAVES = frozenset(
     ("word", "raw_string", "string_content", "number", "comment", "command_name", "heredoc_body")
 ) | {"function_definition"}  # Defining a function runs nothing.
+_PATTERN = re.compile(r"[*?{\n]")
 
 
 @cache
 def _parser() -> Parser:
+    import tree_sitter_bash  # Slow to load, and many logs hold only plain commands.
+    from tree_sitter import Language, Parser
+
     return Parser(Language(tree_sitter_bash.language()))
 
 
@@ -32,15 +40,23 @@ def parse_command(command: str) -> Effects:
     """The effects of a command line. Paths are as written, after any `cd` that it holds."""
     effects = Effects()
     if len(command) <= MAX_COMMAND_CHARACTERS and _heredoc_work(command) <= _MAX_HEREDOC_WORK:
-        _walk(command, "", effects, depth=0)
+        _run_script(command, "", effects, depth=0)
     return effects
 
 
 def _heredoc_work(command: str) -> int:
     """In an unquoted heredoc, the grammar reads a line again for each expansion in it."""
-    heredoc = re.search(r"<<-? *\w", command)
-    lines = command[heredoc.end() :].split("\n") if heredoc else []
-    return sum(len(line) * line.count("$") for line in lines)
+    if "<<" not in command or not (heredoc := re.search(r"<<-? *\w", command)):
+        return 0
+    return sum(len(line) * line.count("$") for line in command[heredoc.end() :].split("\n"))
+
+
+def _run_script(script: str, folder: str, effects: Effects, depth: int) -> None:
+    commands = plain_commands(script)
+    if commands is None:
+        _walk(script, folder, effects, depth)
+    for words in commands or ():
+        folder = _run(unwrapped(words), "", folder, effects, depth)
 
 
 def _walk(script: str, folder: str, effects: Effects, depth: int) -> None:
@@ -71,14 +87,14 @@ def _run(words: list[str], heredoc: str, folder: str, effects: Effects, depth: i
     """Add one simple command's effects, and give the folder in which the next one runs."""
     if not words:
         return folder
-    program, *arguments = words
+    program, arguments = words[0], words[1:]
     if program in ("cd", "pushd"):
         folder = _within(folder, arguments[-1] if arguments and arguments[-1] != "-" else UNKNOWN)
         return folder if len(folder) <= MAX_PATH_CHARACTERS else UNKNOWN
     if program.rpartition("/")[2] in _SHELLS and depth < _MAX_SHELL_DEPTH:
         for flag, script in pairwise(arguments):
             if re.fullmatch(r"-\w*c", flag):
-                _walk(script.replace(UNKNOWN, "$_"), folder, effects, depth + 1)
+                _run_script(script.replace(UNKNOWN, "$_"), folder, effects, depth + 1)
                 return folder
     if program == "apply_patch":
         _add(effects, patch_targets("\n".join(arguments) or heredoc), folder)
@@ -86,7 +102,8 @@ def _run(words: list[str], heredoc: str, folder: str, effects: Effects, depth: i
     if program == "git" and arguments[:2] == ["worktree", "add"]:
         paths = operands(arguments[2:], valued=("-b", "-B"))
         effects.worktrees += [_within(folder, path) for path in paths[:1]]
-    _add(effects, add_program(words, effects), folder)
+    if targets := add_program(program, arguments, effects):
+        _add(effects, targets, folder)
     return folder
 
 
@@ -97,7 +114,7 @@ def _add(effects: Effects, targets: list[Target], folder: str) -> None:
         effects.classes.add(target.action)
         target.path = _within(folder, target.path)
         # What a variable or a glob stands for is not in the log.
-        if UNKNOWN not in target.path and not re.search(r"[*?{\n]", target.path):
+        if UNKNOWN not in target.path and not _PATTERN.search(target.path):
             effects.targets.append(target)
 
 
