@@ -122,6 +122,17 @@ def test_fixed_with_no_better_number_is_an_alert_until_the_breach_ends(setup, cl
     assert list(open_findings()) == ["agents:dot-folders"]
 
 
+def test_needs_human_excuses_no_empty_claim(client):
+    client(answer="Fixed: halved CLAUDE.md.\nNeeds human: nothing.")
+    assert "ALERT" in audit("--repair", code=RED).output
+
+
+def test_a_later_repair_goes_by_the_present_threshold(setup, client):
+    audit(code=RED)
+    setup.configure("[audit]\ninject_bytes = 200")
+    assert report("repair", code=GREEN)["repair"] is None
+
+
 def test_needs_human_is_passed_on_and_is_no_alert(client):
     client(answer="I looked.\n**Needs human:** every rule seems to matter.")
     output = audit("--repair", code=RED).output
@@ -145,6 +156,7 @@ def test_needs_human_is_passed_on_and_is_no_alert(client):
         (put("agents/a.md", agent("a")), "tools, hooks or other fields"),
         (put("agents/a.md", agent("a", "tools: Read\nhooks: {}\n")), "tools, hooks"),
         (put("agents/a.md", agent("a", "tools: Read\n") + "!`date`"), "new command"),
+        (put("settings.json", hooks(FORMAT)), "stopspam is no breach"),
         (put("settings.json", hooks(NAG, FORMAT, NAG)), "new or altered hook"),
         (put("settings.json", hooks(NAG, event="PreToolUse")), "new or altered hook"),
         (put("settings.json", hooks(NAG | {"command": "other"})), "new or altered hook"),

@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from rework.loop.audit import changes
+from rework.loop.audit.snapshot import has_secret
 from tests.loop.audit.setups import FAILED, SECRET, Setup, agent, audit, log, write
 
 KEPT = {
@@ -45,6 +46,28 @@ def test_a_snapshot_holds_no_credentials_or_logs(taken):
         names = {name.removeprefix("setup/") for name in archive.namelist()}
         assert names == {*KEPT, "settings.json", "snapshot.json"}
         assert json.loads(archive.read("setup/settings.json")) == {"model": "m"}
+
+
+@pytest.mark.parametrize(
+    ("text", "is_secret"),
+    [
+        ("export API_KEY=your-key-here", False),
+        ("OPENAI_API_KEY=sk-... or API_KEY=xxxx", False),
+        ("Authorization: Bearer YOUR_TOKEN", False),
+        ("postgres://user:password@localhost/db", False),
+        ("Credentials: stored in the vault. **Password:** hashed with bcrypt.", False),
+        ("Password: swordfish for the staging box", True),
+        ("postgres://user:password1@localhost/db", True),
+        (f"API_KEY=your-key-here, such as {SECRET}", True),
+    ],
+)
+def test_words_about_secrets_are_no_secret(text, is_secret):
+    assert has_secret(text.encode()) == is_secret
+
+
+def test_an_import_from_outside_is_named(setup):
+    setup.add({"CLAUDE.md": f"@{write(setup.home / 'style.md', 'a')}"})
+    assert "style.md: it is imported from outside" in audit("snapshot", "a.zip").stderr
 
 
 def test_a_restore_previews_then_applies_and_can_be_undone(taken, other):

@@ -98,7 +98,10 @@ def measure_setup(config: Config, setup: Path, before: Measurement) -> Measured:
     instructions = loaded_instructions(setup, project)
     agents = loaded_agents(setup, project)
     numbers = {"inject_bytes": sum(instructions.values()), "agents_loaded": len(agents)}
-    measurement = replace(before, metrics=before.metrics | numbers)
+    limits = {name: getattr(config.table("audit", AuditSettings), name) for name in numbers}
+    measurement = replace(
+        before, metrics=before.metrics | numbers, thresholds=before.thresholds | limits
+    )
     largest = sorted(instructions.items(), key=lambda item: -item[1])
     hidden = [name_in(setup, agent.path) for agent in agents if agent.is_in_dot_folder]
     evidence = {

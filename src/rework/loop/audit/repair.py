@@ -23,6 +23,7 @@ from rework.text import printable, shorten
 
 _PENDING = "pending-repair.json"
 _NEEDS_HUMAN = re.compile(r"^\W*needs?[ _-](?:a )?human\b\W*(.*)", re.IGNORECASE | re.MULTILINE)
+_FIXED = re.compile(r"^\W*fixed\W*:", re.IGNORECASE | re.MULTILINE)
 
 Verdict = Literal["fixed", "better", "no better", "pending"]
 
@@ -30,6 +31,7 @@ Verdict = Literal["fixed", "better", "no better", "pending"]
 class Repair(msgspec.Struct):
     change: int | None = None  # The change that was applied, if any.
     verdicts: dict[str, Verdict] = {}  # Ours, by breached metric.
+    claims_fix: bool = False  # The client's word, which decides no verdict.
     needs_human: str | None = None  # The client's reason.
     withheld: list[str] = []  # Files that the client was not shown.
     failure: str | None = None  # Why nothing was applied.
@@ -77,7 +79,8 @@ def _attempt(
         answer = mask(printable(answer))
         if needs_human := _NEEDS_HUMAN.search(answer):
             repair.needs_human = shorten(needs_human[1], 300) or "no reason given"
-        edits = stage.edits()
+        repair.claims_fix = bool(_FIXED.search(answer)) or not needs_human
+        edits = stage.edits(may_drop_hooks=any(breach.name == "stopspam" for breach in breaches))
     if edits:
         names = ", ".join(breach.name for breach in breaches)
         last_words = shorten(answer.strip().rpartition("\n")[2], 300)
@@ -120,9 +123,11 @@ def _findings_about(repair: Repair, before: Measurement, after: Measurement) -> 
         findings.append(Finding("repair", "failed", f"{repair.failure} Nothing was changed."))
     if repair.needs_human:
         findings.append(Finding("repair", "needs-human", f"Needs human: {repair.needs_human}"))
+    # "Needs human" may be about one breach and "fixed" about another, but not about none.
+    is_claim_empty = repair.claims_fix and set(repair.verdicts.values()) == {"no better"}
     for name, verdict in repair.verdicts.items():
         is_worse = after.metrics[name] > before.metrics[name]
-        if verdict == "no better" and (is_worse or not repair.needs_human):
+        if verdict == "no better" and (is_worse or is_claim_empty or not repair.needs_human):
             numbers = f"{before.metrics[name]:,} before, {after.metrics[name]:,} after"
             findings.append(_alert(name, numbers, repair.change, after))
     return findings
@@ -138,7 +143,7 @@ def _notes(repair: Repair, before: Measurement, after: Measurement) -> list[str]
     notes = []
     if repair.withheld:
         names = shorten(", ".join(repair.withheld), 200)
-        notes.append(f"Kept from the repair, as links or for what looks like a secret: {names}.")
+        notes.append(f"Kept from the repair, as linked, outside or seemingly secret: {names}.")
     if repair.change:
         notes.append(f"Applied a repair; `rework audit undo {repair.change}` reverts it.")
     for name, verdict in repair.verdicts.items():

@@ -12,7 +12,7 @@ from rework.errors import ReworkError, require_format
 from rework.files import encoding_of
 from rework.loop.audit.instructions import loaded_instructions
 from rework.loop.audit.setup import MAX_FILE_BYTES, files_under, json_object, name_in, real
-from rework.masking import mask
+from rework.masking import MASK, mask
 
 SNAPSHOT_FORMAT = 1
 MANIFEST = "snapshot.json"
@@ -30,6 +30,12 @@ _PRIVATE = re.compile(
     r"|[^/]*(?:credential|secret|token)s?(?:\.(?:json|ya?ml|toml|txt))?)$"
     r"|\.(?:jsonl(?:\.gz|\.zst)?|log|pem|key|p12|pfx|env)$",
     re.IGNORECASE,
+)
+# Instructions often speak of secrets: by a placeholder, or in a sentence after "Password:".
+_NO_SECRET = re.compile(
+    r"\b(?:(?i:your|example|dummy)[-_][A-Za-z_-]+|(?:sk-(?:ant-)?)?(?i:x{3,}))(?![\w-])"
+    r"|\bsk-(?:ant-)?\.{3}|(?<=:)(?:password|pass|postgres)(?=@)"
+    r"|(?:(?<=: )|(?<=:\*\* ))(?i:[a-z]+ed|always|never|should|must|only|from|read|keep)(?= [a-z])"
 )
 
 
@@ -66,17 +72,20 @@ def has_secret(content: bytes) -> bool:
         text = content.decode(encoding_of(content))
     except UnicodeDecodeError:  # A picture or a program: only its runs of ASCII can be searched.
         text = b"\n".join(re.findall(rb"[ -~]{24,}", content)).decode()
+    text = _NO_SECRET.sub(MASK, text)
     return mask(text) != text
 
 
 def take_snapshot(setup: Path) -> Snapshot:
     paths = [path for path in sorted(setup.glob("*")) if is_portable(path.name) and path.is_file()]
     paths += [path for folder in (*_FOLDERS, "notes") for path in files_under(setup / folder)]
-    paths += [path for path in loaded_instructions(setup) if path.is_relative_to(setup)]
+    paths += loaded_instructions(setup)
     snapshot = Snapshot({}, set(), {})
     for path in dict.fromkeys(paths):
         name = name_in(setup, path)
-        if not is_portable(name) or _PRIVATE.search(real(path).as_posix()):
+        if not path.is_relative_to(setup):
+            snapshot.left_out[name] = "it is imported from outside the setup"
+        elif not is_portable(name) or _PRIVATE.search(real(path).as_posix()):
             snapshot.left_out[name] = "it is named like a log or a credential, or not portably"
         elif path.stat().st_size > MAX_FILE_BYTES:
             snapshot.left_out[name] = "it is over 4 MiB"

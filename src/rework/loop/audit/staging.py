@@ -59,7 +59,7 @@ class Stage:
         stops = [hook for event, _, hook in handlers if event in _STOP_EVENTS]
         return [str(hook.get("command")) for hook in stops if isinstance(hook, dict)]
 
-    def edits(self) -> dict[str, bytes | None]:
+    def edits(self, *, may_drop_hooks: bool) -> dict[str, bytes | None]:
         """What the copy now asks of the setup. One bad change refuses them all."""
         files = self._files()
         removals = text_of(self.folder / REMOVALS).split("\n")
@@ -81,6 +81,8 @@ class Stage:
             if content is not None:
                 self._check(name, content, files)
             edits[name] = content
+        if SETTINGS in edits and not may_drop_hooks:
+            raise Refused(f"{SETTINGS} would lose a stop hook, though stopspam is no breach")
         return edits
 
     def _files(self) -> dict[str, bytes]:
