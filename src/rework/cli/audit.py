@@ -147,7 +147,10 @@ def findings(as_json: bool) -> None:
 @click.argument("ids", nargs=-1, required=True, metavar="FINDING...")
 @click.option("--undo", is_flag=True, help="Open them again.")
 def acknowledge(ids: tuple[str, ...], undo: bool) -> None:
-    """Silence findings until they change."""
+    """Silence findings until they change.
+
+    FINDING is an id from `rework audit findings`, or a kind such as `skill`.
+    """
     from rework.loop.audit.findings import acknowledge
     from rework.loop.audit.markers import sync_pending
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from rework.cli.output import say, say_json, warn
+from rework.errors import ReworkError
 from rework.files import write_atomically
 from rework.loop.state import State
 
@@ -15,13 +16,12 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.command()
 @apply_option
-@click.argument("only", nargs=-1, metavar="[PATH]...")
-def clean(apply: bool, only: tuple[str, ...]) -> None:
+@click.argument("only", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]...")
+def clean(apply: bool, only: tuple[Path, ...]) -> None:
     """Move orphaned plugin folders and backups away.
 
     With paths from the preview, it moves only those.
     """
-    from rework.errors import ReworkError
     from rework.loop.audit import changes
     from rework.loop.audit.disk import disk_findings, in_units, leftovers, size_of
     from rework.loop.audit.findings import update_findings
@@ -29,9 +29,10 @@ def clean(apply: bool, only: tuple[str, ...]) -> None:
 
     state = State()
     names = [name_in(state.setup, path) for path in leftovers(state.setup, time.time())]
-    if unknown := set(only) - set(names):
+    chosen = {name_in(state.setup, path) for path in only}
+    if unknown := chosen - set(names):
         raise ReworkError(f"{min(unknown)} is no leftover; see `rework audit clean`.")
-    names = [name for name in names if name in only or not only]
+    names = [name for name in names if name in chosen or not chosen]
     for name in names:
         say(f"{in_units(size_of(state.setup / name)):>9}  {name}")
     if not names:
@@ -49,7 +50,6 @@ def clean(apply: bool, only: tuple[str, ...]) -> None:
 @click.argument("file", type=FILE)
 def snapshot(file: Path) -> None:
     """Write the setup to a zip file, without credentials or logs."""
-    from rework.errors import ReworkError
     from rework.loop.audit.snapshot import take_snapshot
 
     setup = State().setup

@@ -36,12 +36,13 @@ def pending_verifications(config: Config, state: State) -> list[str]:
 
 def write_pending(path: Path, entries: Sequence[str]) -> None:
     """Make these our lines of the file, and leave the user's as they are."""
-    old = _lines(path, "strict")
+    old = _lines(path, "surrogateescape")  # Bytes of a legacy code page stay as they are.
     ours = [f"- {entry} {_TAG}" for entry in entries]
     if ours != [line for line in old if _is_ours(line)]:
         new = [line for line in old if not _is_ours(line)] + ours
         end = "\r\n" if old and b"\r" in path.read_bytes() else "\n"
-        write_atomically(path, "".join(line + end for line in new))
+        text = "".join(line + end for line in new)
+        write_atomically(path, text.encode("utf-8", "surrogateescape"))
 
 
 def _is_ours(line: str) -> bool:

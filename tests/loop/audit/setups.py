@@ -26,7 +26,7 @@ def write(path, content):
 
 def program(path, source):
     """An executable Python script."""
-    write(path, f"#!{sys.executable} -S\n{source}").chmod(0o755)
+    write(path, f"#!{sys.executable} -IS\n{source}").chmod(0o755)
     return path
 
 

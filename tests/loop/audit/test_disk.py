@@ -89,8 +89,8 @@ def test_a_clean_up_can_be_undone(littered):
 
 def test_a_clean_up_takes_named_leftovers_only(littered):
     assert "is no leftover" in audit("clean", "--apply", INSTALLED, code=FAILED).output
-    audit("clean", "--apply", LEFTOVERS[0])
-    assert previewed() == LEFTOVERS[1:]
+    audit("clean", "--apply", f"{LEFTOVERS[0]}/", littered.folder / LEFTOVERS[1])
+    assert previewed() == LEFTOVERS[2:]
 
 
 def test_an_undo_does_not_bury_a_folder_that_came_back(littered):

@@ -147,6 +147,16 @@ def test_evidence_has_its_place_and_no_secret(setup):
     ]
 
 
+def test_tool_failures_are_grouped_by_their_first_sentence(setup):
+    setup.configure("[audit]\ntoolerr = 1")
+    session = log().prompt("Go.")
+    for result in ("<tool_use_error>No file. Try a.</tool_use_error>", "No file. Try b.", ""):
+        session.shell("make", result, is_error=True)
+    setup.save(session)
+    details = [line.partition(", last")[0] for line in open_findings()["toolerr"]["evidence"]]
+    assert details == ['2 × "Bash: No file"', '1 × "Bash"']
+
+
 def test_other_files_are_passed_over_and_an_unreadable_log_is_reported(setup, monkeypatch):
     setup.save(troubled())
     setup.add({"projects/shop/journal.jsonl": '{"a": 1}\n', "projects/shop/empty.jsonl": ""})

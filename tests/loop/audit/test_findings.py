@@ -1,5 +1,7 @@
 """The command's output, its history, and the life of a finding."""
 
+import re
+
 import pytest
 
 from rework.loop.audit.history import read_history
@@ -17,15 +19,30 @@ from tests.loop.audit.setups import (
     write,
 )
 
+NO_FOLDER = "[markers]\nmin_turns = 1\ntargets = { a = 1 }\npending_file = 'config.toml/a.md'"
+
 
 def test_green_is_one_line_and_leaves_the_setup_alone(setup):
     setup.add({"CLAUDE.md": "Be brief.\n"})
     before = setup.contents()
-    assert audit().output == (
-        "Green: inject_bytes 10, agents_loaded 0, stopspam 0, frustration 0, toolerr 0; "
-        "10 B on disk.\n"
+    assert re.fullmatch(
+        r"Green: inject_bytes 10, agents_loaded 0; since [\d-]+ [\d:]+ "
+        r"stopspam 0, frustration 0, toolerr 0; 10 B on disk\.\n",
+        audit().output,
     )
     assert setup.contents() == before
+
+
+def test_many_findings_flood_no_audit_and_are_acknowledged_by_kind(setup):
+    setup.add({f"skills/{name}/SKILL.md": skill("Anything.") for name in "abcdefg"})
+    (line,) = audit(code=GREEN).output.splitlines()
+    assert line.endswith("skill:d:description, skill:e:description and 2 more.")
+    assert "skills/g/SKILL.md" in audit("findings").output
+    assert "skills/g/SKILL.md" in audit("--since", "2000-01-01").output
+    setup.add({"CLAUDE.md": "a" * 50_000})
+    assert "skills/e/SKILL.md\nskill: 2 more" in audit(code=RED).output
+    audit("acknowledge", "skill")
+    assert list(open_findings()) == ["inject_bytes"]
 
 
 def test_a_missing_setup_gives_zeros_and_a_warning(home):
@@ -34,9 +51,10 @@ def test_a_missing_setup_gives_zeros_and_a_warning(home):
     assert not (home / ".claude").exists()
 
 
-@pytest.mark.parametrize("text", ["[audit]\ntoolerr = 'few'", "[notify]\nteams = 'x'"])
+@pytest.mark.parametrize("text", ["[audit]\ntoolerr = 'few'", "[notify]\nteams = 'x'", NO_FOLDER])
 def test_a_bad_config_is_a_failure_that_uses_up_no_window(setup, text):
     setup.configure(text)
+    setup.save(log().prompt("Go.").say("Done."))
     assert audit(code=FAILED).output.count("\n") == 1
     assert read_history(setup.state) == []
 
@@ -103,12 +121,19 @@ def test_a_hooks_fault_is_shown_for_a_week_and_at_least_once(setup, days_ago):
         ("Use when: asked. Skip when: a draft exists.", False),
         ("보고서를 씁니다. 짧은 답에는 사용하지 않습니다.", False),
         ("報告書を書く。短い回答には使わない。", False),
+        ("Escreve relatórios. Use apenas quando pedirem um.", False),
         ("Deploys.\ndisable-model-invocation: true", False),
     ],
 )
 def test_a_skill_should_say_when_not_to_use_it(setup, description, is_reported):
     setup.add({"skills/a/SKILL.md": skill(description)})
     assert list(open_findings()) == ["skill:a:description"] * is_reported
+
+
+def test_a_file_that_the_client_does_not_load_is_no_skill(setup):
+    names = ("SKILL.md", "a/OLD-SKILL.md", "a/templates/SKILL.md")
+    setup.add({f"skills/{name}": skill("Anything.") for name in names})
+    assert open_findings() == {}
 
 
 @pytest.mark.parametrize(("days", "is_stale"), [(89, False), (91, True)])

@@ -58,6 +58,13 @@ def test_a_rule_leaves_by_itself_and_the_users_lines_stay(setup, pending, check,
     assert setup.state.open_findings() == 0
 
 
+def test_the_users_lines_stay_in_a_legacy_code_page(setup, pending):
+    write(pending, b"- caf\xe9\n")
+    setup.save(turns("s1", 1, 0, 6))
+    audit()
+    assert pending.read_bytes().startswith(b"- caf\xe9\n- " + MARKER.encode())
+
+
 def test_an_acknowledged_rule_leaves_the_file(setup, pending):
     setup.save(turns("s1", 2, 0, 6))
     audit()

@@ -1,14 +1,16 @@
 """The schedulers here are stand-ins that keep what they are given."""
 
+import json
 import os
 import plistlib
 import subprocess
 import sys
+from contextlib import chdir
 
 import pytest
 
+from rework.loop.audit import weekly
 from rework.loop.audit.history import read_history
-from rework.loop.audit.weekly import run_chore
 from rework.study import Study
 from tests.loop.audit.setups import FAILED, audit, log, program, write
 
@@ -111,22 +113,34 @@ def test_a_crontab_that_cannot_be_listed_is_not_replaced(programs):
 
 
 def test_the_installed_job_ingests_audits_and_reports(setup, programs, rework, monkeypatch):
-    study = setup.home / "it's 100% mine"
-    rework("init", study)
+    study = Study.create(setup.home / "it's 100% mine").root
     setup.save(log().prompt("Add a page.").edit("a.py").say("Done."))
-    schedule("cron", "--install", "--study", study)
+    # A stand-in for Python shows what the shell makes of the line, which then runs in-process.
+    python = program(programs / "python", "import json, sys; print(json.dumps(sys.argv[1:]))")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", str(python))
+        schedule("cron", "--install", "--study", study)
     *when, command = (programs / "table").read_text(encoding="utf-8").split(" ", 5)
     assert when == ["30", "8", "*", "*", "0"]
     assert "%" not in command.replace("\\%", "")
-    bare = {"HOME": str(setup.home), "MPLCONFIGDIR": os.environ["MPLCONFIGDIR"]}
-    subprocess.run(["/bin/sh", "-c", command.replace("\\%", "%")], env=bare, check=True)
-    assert setup.state.faults() == []
-    assert "Green" in (setup.state.folder / "weekly.log").read_text(encoding="utf-8")
+    subprocess.run(["/bin/sh", "-c", command.replace("\\%", "%")], env={}, check=True)
+    words = json.loads((setup.state.folder / "weekly.log").read_bytes())
+    assert words[:3] == ["-P", "-m", "rework"]
+
+    def run_in_process(state, *arguments, folder=None):
+        with chdir(folder or "."):
+            rework(*arguments)
+
+    monkeypatch.setattr(weekly, "run_chore", run_in_process)
+    assert "Green" in rework(*words[3:]).output
     assert "within bounds" in (setup.state.folder / "health.html").read_text(encoding="utf-8")
     monkeypatch.chdir(study)
     assert '"s1"' in rework("sql", "select session_id from sessions", "--json").stdout
 
 
 def test_a_failed_chore_becomes_a_finding(setup, tmp_path):
-    run_chore(setup.state, "ingest", folder=tmp_path)
-    assert "`rework ingest` failed: Error:" in audit().output
+    weekly.run_chore(setup.state, "--version")
+    weekly.run_chore(setup.state, "audit", "undo", folder=tmp_path)
+    output = audit().output
+    assert "weekly-job: 1." in output
+    assert "`rework audit undo` failed: Error: There is no change" in output

@@ -48,12 +48,13 @@ def test_both_services_get_the_numbers_and_no_log_text(setup, server):
     assert headers["User-Agent"].startswith("rework/")
     assert discord["allowed_mentions"] == {"parse": []}
     assert discord["content"] == slack["text"]
-    assert "Red: inject_bytes 0, agents_loaded 0, stopspam 1" in slack["text"]
+    assert "stopspam 1, frustration 0, toolerr 0" in slack["text"]
     assert "words" not in slack["text"]
     assert "shop" not in slack["text"]
 
 
-def test_green_is_one_line(server):
+def test_green_is_one_line(setup, server):
+    setup.add({"CLAUDE.md.bak": "a"})
     audit()
     assert "\n" not in server.requests[0][2]["content"]
 

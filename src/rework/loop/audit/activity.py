@@ -1,6 +1,7 @@
 """What happened in a setup's logs: hook blocks, frustration, tool failures and turns."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -18,6 +19,7 @@ from rework.logs.reader import NotALog, read_log
 from rework.phrases import Phrases, own_words
 
 _OWN_WORDS = ("typed", "queued", "feedback", "command")
+_FIRST_SENTENCE = re.compile(r"^\s*(?:<tool_use_error>)?(.*?)(?:\.\s|\.?</tool_use_error>|\n|$)")
 _CLOCK_SLACK_SECONDS = 86_400  # A network disk dates files by a clock of its own.
 _BYTES_PER_WORKER = 30_000_000  # Less is read sooner than a process starts.
 _MAX_WORKERS = 8
@@ -28,7 +30,7 @@ class Incident(NamedTuple):
 
     time: datetime
     metric: str
-    detail: str  # The hook's reason, the phrase, or the tool's name.
+    detail: str  # The hook's reason, the phrase, or the tool and its error's first sentence.
     call_id: str | None
     repeat: int  # How many of its log's incidents were like it in all the above.
 
@@ -138,7 +140,8 @@ class _Reader:
         if event.kind == "hook_block":
             return "stopspam", (event.text or "").partition("hook feedback:")[2].strip()
         if event.kind == "tool_failure" and event.outcome in ("failed", None):
-            return "toolerr", event.tool or "unknown tool"
+            error = _FIRST_SENTENCE.findall(event.text or "")[0]
+            return "toolerr", f"{event.tool or 'unknown tool'}: {error}".removesuffix(": ")
         if is_typed and (found := self.phrases.find("frustration", own_words(event.text or ""))):
             return "frustration", found[0].text
         return None

@@ -1,5 +1,8 @@
 """One audit from start to end, and the words and JSON in which it is reported."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -27,7 +30,7 @@ from rework.loop.audit.markers import (
     marker_settings,
     sync_pending,
 )
-from rework.loop.audit.measure import AuditSettings, measure, measure_setup
+from rework.loop.audit.measure import AuditSettings, Measured, measure, measure_setup
 from rework.loop.audit.repair import Repair, run_repair, settle_repair
 from rework.loop.audit.skills import skill_findings
 from rework.loop.audit.webhooks import NotifySettings, notify
@@ -37,6 +40,8 @@ from rework.phrases import load_phrases
 
 AUDIT_FORMAT = 1
 _KINDS = ("breach", "agents", "skill", "disk", "marker", "phrases", "fault", "repair")
+_ADVICE = ("agents", "skill", "disk", "marker", "phrases")  # Nothing has gone wrong yet.
+_SHOWN = 5  # Findings of one kind, and lines of one finding's evidence.
 
 
 @dataclass
@@ -47,7 +52,7 @@ class Audit:
     markers: list[MarkerRate] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # What became of a repair.
     repair: Repair | None = None
-    evidence_shown: int = 5
+    is_stored: bool = True  # If not, `rework audit findings` cannot show what is left out.
 
     @property
     def is_red(self) -> bool:
@@ -58,19 +63,33 @@ class Audit:
         )
 
     def headline(self) -> str:
-        numbers = ", ".join(f"{name} {n:,}" for name, n in self.measurement.metrics.items())
+        setup, events = (
+            ", ".join(f"{name} {self.measurement.metrics[name]:,}" for name in names)
+            for names in (history.SETUP_METRICS, history.EVENT_METRICS)
+        )
+        since = f"{self.measurement.since.astimezone():%Y-%m-%d %H:%M}"
         disk = f"; {in_units(sum(self.disk.values()))} on disk" if self.disk else ""
-        return f"{'Red' if self.is_red else 'Green'}: {numbers}{disk}."
+        return f"{'Red' if self.is_red else 'Green'}: {setup}; since {since} {events}{disk}."
 
-    def lines(self) -> list[str]:
-        shown = [describe(finding, self.evidence_shown) for finding in still_open(self.findings)]
-        return [self.headline(), *self.notes, *(line for lines in shown for line in lines)]
-
-    def message(self) -> list[str]:
-        """For a webhook: no evidence, hence no log text. The urgent comes first, before any cut."""
-        findings = sorted(still_open(self.findings), key=lambda finding: finding.kind != "repair")
-        summaries = [f"{finding.id}: {finding.summary}" for finding in findings]
-        return [f"rework audit · {self.headline()}", *self.notes, *summaries]
+    def lines(self, *, with_evidence: bool = True) -> list[str]:
+        """Green is one line unless something failed. Only evidence holds log text."""
+        headline, findings = self.headline(), still_open(self.findings)
+        limit = _SHOWN if self.is_stored else MAX_EVIDENCE
+        advice = [finding.id for finding in findings if finding.kind in _ADVICE]
+        if advice and self.is_stored and not self.is_red:
+            more = f" and {len(advice) - limit:,} more" if len(advice) > limit else ""
+            headline += f" See `rework audit findings` for {', '.join(advice[:limit])}{more}."
+            findings = [finding for finding in findings if finding.kind not in _ADVICE]
+        by_kind = defaultdict(list)
+        for finding in sorted(findings, key=lambda finding: finding.kind != "repair"):
+            by_kind[finding.kind].append(finding)  # The urgent comes before any cut.
+        lines = [headline, *self.notes]
+        for kind, group in by_kind.items():
+            for finding in group[:limit]:
+                lines += describe(finding, limit)[: None if with_evidence else 1]
+            if len(group) > limit:
+                lines.append(f"{kind}: {len(group) - limit:,} more; see `rework audit findings`.")
+        return lines
 
     def as_json(self) -> dict[str, Any]:
         measured = msgspec.to_builtins(self.measurement)
@@ -116,7 +135,8 @@ def as_json(finding: Finding) -> dict[str, Any]:
 def collect(config: Config, state: State) -> Audit:
     """Record the five numbers, and do no more."""
     known = read_findings(state)
-    measurement, found = _record(config, state, _logs(config, state), is_collecting=True)
+    with _recorded(config, state, _logs(config, state)) as (measurement, found):
+        measurement.occasion = "collect"
     breaches = [finding for finding in found if finding.kind == "breach"]
     return Audit(measurement, merged(known, breaches, {finding.kind for finding in known}))
 
@@ -127,19 +147,19 @@ def look_back(config: Config, state: State, since: datetime) -> Audit:
     audit = Audit(*measure(config, state.setup, logs, since, history.current_time()))
     _add_findings(config, state, logs, audit, history.read_history(state))
     audit.findings = merged(read_findings(state), audit.findings, _KINDS)
-    audit.evidence_shown = MAX_EVIDENCE  # There is no later chance to see it.
+    audit.is_stored = False
     return audit
 
 
 def run_audit(config: Config, state: State) -> Audit:
-    logs, past = _logs(config, state), history.read_history(state)
-    known = read_findings(state)  # Before recording: a failure must not use up the window.
-    audit = Audit(*_record(config, state, logs, is_collecting=False))
-    _add_findings(config, state, logs, audit, past)
-    audit.findings += history.silence_findings([*past, audit.measurement])
-    audit.notes, about_repairs = settle_repair(state, audit.measurement, known)
-    audit.findings = update_findings(state, audit.findings + about_repairs, _KINDS)
-    sync_pending(config, state, audit.findings)
+    logs = _logs(config, state)
+    with _recorded(config, state, logs) as measured:
+        audit, past = Audit(*measured), history.read_history(state)
+        _add_findings(config, state, logs, audit, past)
+        audit.findings += history.silence_findings([*past, audit.measurement])
+        audit.notes, about_repairs = settle_repair(state, audit.measurement, read_findings(state))
+        audit.findings = update_findings(state, audit.findings + about_repairs, _KINDS)
+        sync_pending(config, state, audit.findings)
     return audit
 
 
@@ -163,7 +183,9 @@ def repair_breaches(config: Config, state: State, audit: Audit) -> None:
 
 def announce(state: State, webhooks: NotifySettings, audit: Audit) -> None:
     """Tell the webhooks. The audit is on disk by now, so a failure here loses nothing."""
-    audit.findings = update_findings(state, notify(state, webhooks, audit.message()), ("delivery",))
+    headline, *rest = audit.lines(with_evidence=False)
+    failures = notify(state, webhooks, [f"rework audit · {headline}", *rest])
+    audit.findings = update_findings(state, failures, ("delivery",))
 
 
 def _logs(config: Config, state: State) -> Logs:
@@ -171,17 +193,16 @@ def _logs(config: Config, state: State) -> Logs:
     return Logs(state.setup, phrases, tuple(marker_settings(config).targets))
 
 
-def _record(
-    config: Config, state: State, logs: Logs, *, is_collecting: bool
-) -> tuple[Measurement, list[Finding]]:
+@contextmanager
+def _recorded(config: Config, state: State, logs: Logs) -> Iterator[Measured]:
+    """The next window's measurement. It is recorded last, so a failure uses up no window."""
     with state.locked("history", seconds=120):  # Two audits at once must not share a window.
         now = history.current_time()
         last = history.last_run(history.read_history(state), now)
         since, counted = (last.until, last.at_edge) if last else (now - history.WEEK, [])
-        measurement, findings = measure(config, state.setup, logs, since, now, counted)
-        measurement.occasion = "collect" if is_collecting else "audit"
-        history.record(state, measurement)
-    return measurement, findings
+        measured = measure(config, state.setup, logs, since, now, counted)
+        yield measured
+        history.record(state, measured.measurement)
 
 
 def _add_findings(

@@ -68,13 +68,14 @@ def update_findings(state: State, found: list[Finding], kinds: Collection[str]) 
     return findings
 
 
-def acknowledge(state: State, ids: Collection[str], *, undo: bool = False) -> list[Finding]:
+def acknowledge(state: State, names: Collection[str], *, undo: bool = False) -> list[Finding]:
+    """A name is a finding's id, or a kind for all its present findings."""
     with state.locked():
         findings = read_findings(state)
-        if unknown := set(ids) - {finding.id for finding in findings}:
+        if unknown := set(names) - {name for f in findings for name in (f.id, f.kind)}:
             raise ReworkError(f"No finding is named {min(unknown)}; see `rework audit findings`.")
         for finding in findings:
-            if finding.id in ids:
+            if finding.id in names or finding.kind in names:
                 finding.acknowledged = not undo
         state.write(FINDINGS, {"findings": msgspec.to_builtins(findings)})
     return findings

@@ -17,7 +17,8 @@ _WHEN_NOT = re.compile(
     | \b(?:unless|except)\b | \bonly\s+(?:use\s+)?(?:when|if)\b | \buse\b[^.]{0,60}\binstead\b
     | (?:사용하|쓰|적용하|호출하)지\s*(?:않|마|말) | 제외 | 사용\s*금지 | 때만
     | 使わな | (?:使用|利用|適用|起動)しな | 対象外 | 除く | 場合のみ
-    | 不要(?:使?用|在) | 不适用 | 不適用 | 请?勿用 | 不用于 | 仅在
+    | 不要(?:使?用|在) | 不适用 | 不適用 | 请?勿用 | 不用[于於] | [仅僅]在
+    | \b(?:exceto|(?:apenas|somente|só)\s+(?:quando|se))\b
     | \b(?:no|não)\s+(?:lo\s+)?(?:usar|uses?|utilizar|utilices?)\b
     | \bне\s+(?:использ|примен|для\b)
     """,
@@ -27,9 +28,8 @@ _WHEN_NOT = re.compile(
 
 def skill_findings(setup: Path, now: float, stale_days: int) -> list[Finding]:
     findings = []
-    for path in files_under(setup / "skills", "SKILL.md"):
-        name = name_in(setup / "skills", path.parent)
-        evidence = [name_in(setup, path)]
+    for path in filter(os.path.isfile, sorted(setup.glob("skills/*/SKILL.md"))):
+        name, evidence = path.parent.name, [name_in(setup, path)]
         fields, _ = split_frontmatter(text_of(path))
         description = f"{text_field(fields, 'description')} {text_field(fields, 'when_to_use')}"
         is_offered = text_field(fields, "disable-model-invocation").lower() != "true"
