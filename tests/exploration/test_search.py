@@ -78,4 +78,5 @@ def test_a_users_sessions_are_searched_only_on_request(rework, tmp_path, monkeyp
     monkeypatch.chdir(Study.find(tmp_path / "study").root)
     assert "Not run here" in Exploration().answer().html
     assert "Too few to search" in Exploration(exploratory=True).answer().html
-    assert Exploration().candidates.is_empty() and not Exploration().scores()
+    assert Exploration().candidates.is_empty()
+    assert "has not run" in Exploration().scores().html

@@ -86,6 +86,8 @@ def test_a_registration_that_has_seen_every_session_gets_no_verdict(reported, pa
     assert not re.search("Accepted|accepted[.<]|verdict is", str(rule.main))
     for name in ("index.html", "06-verdict.html"):
         assert "Registered and untested." in pages[name].text
+        rules = pages[name].select("a[href^=rule-02]")
+        assert rules and all(rule.find_parent("details") for rule in rules)
     assert "not scored here: 03-third" in pages["index.html"].text
     second = json.loads((reported.reports / "results-02-second.json").read_bytes())
     assert second["status"] == "exploratory"

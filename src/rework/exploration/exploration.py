@@ -11,7 +11,7 @@ from rework.exploration.moments import TIMINGS, Moments, feature_names
 from rework.exploration.search import candidates, moments_by_timing
 from rework.files import read_text
 from rework.registration.rules import Rule, find_registration
-from rework.reporting.blocks import Block, notice
+from rework.reporting.blocks import Block, notice, paragraph
 from rework.scoring.metrics.sandbox import Metric, sandbox
 from rework.scoring.scoring import score_study
 from rework.scoring.timeline import timeline_of
@@ -21,6 +21,7 @@ from rework.study import Study
 FEATURES = Path(__file__).with_name("features.sql")
 MIN_CONTRIBUTORS = 3
 MIN_COHORT = 20
+_NOT_RUN = paragraph("The search has not run on this study.", kind="aside")
 
 
 class Exploration:
@@ -84,7 +85,7 @@ class Exploration:
 
     def _section(self, section: Callable[[sections.Search], Block]) -> Block:
         search = self._search
-        return Block() if isinstance(search, Block) else section(search)
+        return _NOT_RUN if isinstance(search, Block) else section(search)
 
 
 def features_of(study: Study) -> pl.DataFrame:

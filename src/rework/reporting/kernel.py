@@ -27,6 +27,11 @@ KERNEL = (
     "-m", "ipykernel_launcher", "-f", "{connection_file}",
     "--InteractiveShellApp.exec_PYTHONSTARTUP=False", "--HistoryManager.enabled=False",
 )  # fmt: skip
+KERNEL_VARIABLES = {
+    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+    "PYTHONHASHSEED": "0",
+    "OPENBLAS_NUM_THREADS": "1",  # Kernels run side by side, where its threads only spin.
+}
 
 
 class ThisInterpreter(AsyncKernelManager):
@@ -60,12 +65,12 @@ def execute(
     with tempfile.TemporaryDirectory(prefix="rework-", ignore_cleanup_errors=True) as scratch:
         manager = ThisInterpreter(**_connection(Path(scratch)))
         client = NotebookClient(notebook, km=manager, timeout=CELL_SECONDS, record_timing=False)
-        own = {"IPYTHONDIR": scratch, "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+        own = {**KERNEL_VARIABLES, "IPYTHONDIR": scratch, **(variables or {})}
         try:
             client.execute(
                 cleanup_kc=True,
                 cwd=str(folder or path.parent),
-                env={**os.environ, "PYTHONHASHSEED": "0", **own, **(variables or {})},
+                env={**os.environ, **own},
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )

@@ -52,11 +52,13 @@ def write_reports(
         run = partial(execute, variables={SHARED_EVIDENCE: str(shared)})
         kernels = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_KERNELS))
         try:
-            runs = kernels.map(run, [notebook.path for notebook in notebooks])
+            # The exploration comes last and takes longest, so it must not start last.
+            queue = [*notebooks[-1:], *notebooks[:-1]]
+            runs = kernels.map(run, [notebook.path for notebook in queue])
             taken = {notebook.page for notebook in notebooks}
             for name, title, blocks in _own_pages(main, others, taken):
                 files[name] = page(notebook_of(blocks), title=title, current=name)
-            for notebook, executed in zip(notebooks, runs, strict=True):
+            for notebook, executed in zip(queue, runs, strict=True):
                 tell(f"Ran {notebook.path.name}.")
                 files[notebook.page] = page(
                     executed,

@@ -98,7 +98,7 @@ def doubts(results: Results, rule: RuleResult) -> list[str]:
     in_normal = rule["false_alerts_among_computable"]["of"] / max(normal, 1)
     if in_rework - in_normal > NOTABLE_GAP:
         sentences.append(
-            f"The gap may only reflect which sessions have a score: {name} was computable in "
+            f"The gap could come from which sessions have a score: {name} was computable in "
             f"{percent(in_rework)} of rework sessions and {percent(in_normal)} of normal ones."
         )
     return sentences

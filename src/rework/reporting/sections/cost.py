@@ -119,7 +119,10 @@ def _group_table(groups: list[CostGroup], grouping: Grouping) -> Block:
     if any(group["unreliable_tokens"] for group in groups):
         caption += " * Some of these token counts are implausibly low."
     if grouping == "project":
-        caption += " Projects are not named here; beside each is the id of one of its sessions."
+        caption += (
+            " Projects are not named here. Beside each is the start of one of its sessions' ids, "
+            "which its owner can look up with rework sql."
+        )
     return table((grouping.capitalize(), "Rework", "Steps", "Minutes", "Tokens"), rows, caption)
 
 

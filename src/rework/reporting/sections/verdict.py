@@ -9,6 +9,7 @@ from rework.reporting.blocks import (
     folded,
     heading,
     joined,
+    link,
     paragraph,
     table,
 )
@@ -200,13 +201,18 @@ def comparators(evidence: Evidence, results: Results) -> Block:
 
 def further_registration(evidence: Evidence) -> Block:
     """A frozen registration other than the report's main one."""
-    results = evidence.findings
+    figures = Block()
+    if results := evidence.findings:
+        figures = decisions(evidence, results) + _length_table(evidence, results["metrics"])
+    if evidence.is_untested:
+        plan = link("The plan", evidence.plan_page) if evidence.pages else "The plan"
+        expected = element("p", plan, " says what to expect of them there.")
+        figures = expected + folded("The figures on sessions already seen", figures)
     return joined([
         heading(f"{evidence.registration.name}: {evidence.registration.title}", 3),
         answer.answer(evidence, prominent=False),
+        figures,
         status(evidence),
         paragraph(answer.criterion(evidence)),
-        decisions(evidence, results) if results else Block(),
-        _length_table(evidence, results["metrics"]) if results else Block(),
         trail.disclosures(evidence),
     ])  # fmt: skip
