@@ -1,6 +1,8 @@
 import contextlib
 import copy
 import gzip
+import json
+import lzma
 
 import msgspec
 import pytest
@@ -14,11 +16,10 @@ from tests.logs import rollouts
 
 SAMPLE = InventedLog().prompt("장바구니 src/a.py").edit("a.py").shell("cat a.py").compact()
 ROLLOUT = [rollouts.header(), *rollouts.turn("t1", 1), *rollouts.shell("cat a.py")]
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.text(st.characters(), max_size=8),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner),
-    max_leaves=4,
-)
+TEXT = st.text('a1 /\\<"\0\n\u2028\ud83d가😀', max_size=8)
+LEAF = st.none() | st.booleans() | st.integers() | TEXT
+OBJECT = st.dictionaries(st.sampled_from(["", "type", "text"]), LEAF, max_size=2)
+JSON = LEAF | OBJECT | st.lists(LEAF | OBJECT, max_size=2)
 FORMS = {
     "bom": lambda data: b"\xef\xbb\xbf" + data,
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
@@ -26,6 +27,8 @@ FORMS = {
     "blank-lines-at-the-end": lambda data: data + b"\n \n",
     "utf-16": lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
     "utf-16-without-a-mark": lambda data: data.decode().encode("utf-16-be"),
+    "counts-as-floats": lambda data: data.replace(b'_tokens": 100', b'_tokens": 100.0'),
+    "counts-as-text": lambda data: data.replace(b'_tokens": 100', b'_tokens": "100"'),
     "gzip": gzip.compress,
     "zstandard": lambda data: zstandard.compress(data[:99]) + zstandard.compress(data[99:]),
 }
@@ -48,10 +51,12 @@ def test_blank_lines_keep_their_numbers(read):
         (b"", "is empty"),
         (b'{"type": "user", "name": "A"}\n[1]\n', "no session log"),
         (b'{"display": "hi", "sessionId": "s"}\n', "no session log"),
+        (json.dumps(SAMPLE.records, indent=2).encode(), "one record on each line"),
+        (lzma.compress(SAMPLE.to_bytes(), preset=0), "unpack it first"),
         (gzip.compress(SAMPLE.to_bytes())[:-20], "cannot be unpacked"),
         (zstandard.compress(SAMPLE.to_bytes())[:-20], "cannot be unpacked"),
     ],
-    ids=["empty", "other-data", "prompt-history", "cut-gzip", "cut-zstandard"],
+    ids=["empty", "other-data", "prompt-history", "indented", "xz", "cut-gzip", "cut-zstandard"],
 )
 def test_a_file_that_is_no_log_says_why(rework, tmp_path, content, cause):
     (tmp_path / "a.jsonl").write_bytes(content)

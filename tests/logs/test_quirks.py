@@ -143,6 +143,14 @@ def test_branch_whose_first_child_is_a_dead_end(log, read):
     ]
 
 
+@pytest.mark.parametrize(("call_time", "is_paired"), [("09:00:05", True), ("09:30:00", False)])
+def test_result_written_before_its_call(log, read, call_time, is_paired):
+    call, result = log.edit("a.py").records
+    found = read([result, call | {"timestamp": f"2026-01-05T{call_time}.000Z"}])
+    assert [(t.file, t.step, t.lines_added) for t in found.touches] == [("a.py", 1, 1)] * is_paired
+    assert found.events[1].outcome == ("ok" if is_paired else None)
+
+
 def test_workflow_journal(read):
     with pytest.raises(NotALog, match=r"journal\.jsonl is no session log"):
         read([{"type": "started"}], "journal.jsonl")
@@ -174,3 +182,15 @@ def test_codex_paginated_prompts(read, twin):
     item = {"type": "UserMessage", "content": [text("hi")]}
     found = read([rollouts.header(), rollouts.message("item_completed", item=item), *twin])
     assert prompts(found) == ["hi"]
+
+
+@pytest.mark.parametrize(
+    "type",
+    [
+        "api-request", "api-request-blob", "api-request-route", "api-request-shape",
+        "call-started", "tools-used", "cost-state",
+    ],
+)  # fmt: skip
+def test_request_trace_that_repeats_a_prompt(log, read, type):
+    found = read(log.prompt("Go").record(type, message={"role": "user", "content": "Go"}))
+    assert (len(found.events), found.tally.metadata, found.tally.unknown) == (1, 1, {})

@@ -72,6 +72,7 @@ def test_a_subagents_file_without_flags(read):
             user(["[Request interrupted by user]", "Use tabs"]),
             [("interruption", "[Request interrupted by user]"), ("typed", "Use tabs")],
         ),
+        (user(["a", "<system-reminder>x</system-reminder>", "b"]), [("typed", "a\nb")]),
         (user("<system-reminder> is what?"), [("typed", "<system-reminder> is what?")]),
         (user("Go", origin={"kind": "unclassified"}, promptSource="system"), [("injected", "Go")]),
     ],

@@ -163,24 +163,29 @@ class LogBuilder:
             del self._calls[key]
         return waiting.popleft() if waiting else None
 
-    def add_result(self, call: Call | None, outcome: CallOutcome, text: str) -> Event:
+    def add_result(self, call_id: str | None, outcome: CallOutcome, text: str) -> Event:
         if outcome == "failed":
-            event = self.add("error", "tool", "tool_failure", text)
+            event = self.add("error", "tool", "tool_failure")
         else:
-            event = self.add("tool_result", "tool", None, text)
-        event.outcome = outcome
+            event = self.add("tool_result", "tool")
+        event.call_id, event.outcome = call_id, outcome
+        event.characters, event.text = len(text), text[:MAX_OUTPUT_CHARACTERS]
         event.repeat_key = self._repeat_key(text)
-        if call is None or call.event.tool_class != "agent":
-            event.text = text[:MAX_OUTPUT_CHARACTERS]
-        if call:
-            use = call.event
-            use.outcome, use.result_line = outcome, event.line
-            event.step, event.call_id, event.path = use.step, use.call_id, use.path
-            event.tool, event.tool_class = use.tool, use.tool_class
-            event.cue = cues.output_cue(use.command_classes, text)
-            for position, target in enumerate(call.targets if outcome == "ok" else ()):
-                self._add_touch(event, position, target, call.cwd)
         return event
+
+    def pair(self, call: Call, result: Event, text: str) -> None:
+        """Give a call its result. Only now does it touch any file."""
+        use = call.event
+        use.outcome, use.result_line = result.outcome, result.line
+        result.step, result.path = use.step, use.path
+        result.tool, result.tool_class = use.tool, use.tool_class
+        if use.tool_class == "agent":
+            result.text = text  # A subagent's report is kept whole.
+        elif use.command_classes:
+            result.cue = cues.output_cue(use.command_classes, text)
+        if result.outcome == "ok":
+            for position, target in enumerate(call.targets):
+                self._add_touch(result, position, target, call.cwd)
 
     def approve_plan(self, result: Event, plan: str) -> None:
         if result.agent_id is None:

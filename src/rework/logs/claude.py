@@ -1,11 +1,11 @@
 """The reader of Claude Code logs. It keeps file order; the record tree only annotates."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 
 from rework.logs import claude_tools, prompts
-from rework.logs.builder import LogBuilder
+from rework.logs.builder import Call, LogBuilder
 from rework.logs.claude_queue import PromptQueue
 from rework.logs.claude_records import (
     METADATA_TYPES,
@@ -28,6 +28,8 @@ _DETAILS = RecordDecoder(Details)
 _PROGRESS = RecordDecoder(Progress)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _INTERRUPTIONS = re.compile(r"\A(?:\[Request interrupted by user[a-z ]*\]\s*)+")
+_DETAILED_TOOLS = frozenset(("edit", "agent", "plan", "ask"))
+_MAX_EARLY_RESULTS = 20
 _STOP_EVENTS = ("Stop", "SubagentStop")
 _SOURCES: dict[str | None, tuple[Origin, Kind]] = {
     "task-notification": ("client", "notification"),
@@ -56,6 +58,7 @@ class ClaudeReader:
         self._writers: list[tuple[Response, str | None]] = []
         self._prompt_parents: set[str | None] = set()
         self._hook_blocks: Counter[tuple[str | None, int, str]] = Counter()
+        self._early_results: deque[tuple[Event, str, Record]] = deque(maxlen=_MAX_EARLY_RESULTS)
         self._titles: dict[str, str] = {}
         self._last_utterance: Event | None = None
         self._attached: Event | None = None  # The last queued text that an attachment delivered.
@@ -176,6 +179,8 @@ class ClaudeReader:
             builder.set_command(call, text.replace("\\", "/") if tool == "PowerShell" else text)
         elif kind == "search" and (path := claude_tools.string(arguments, "path")):
             call.event.path = path.replace("\0", "")
+        if self._early_results:
+            self._pair_early_result(call)
 
     def _user(self, record: Record) -> None:
         blocks = []
@@ -237,27 +242,42 @@ class ClaudeReader:
 
     def _result(self, record: Record, block: Block) -> None:
         builder, text = self._builder, text_of(block.content)
-        call = builder.take_call(block.tool_use_id)
         is_error = block.is_error or text.startswith("<tool_use_error>")
         outcome = claude_tools.failure_outcome(text, record.tool_denial_kind) if is_error else "ok"
-        kind = call.event.tool_class if call and outcome == "ok" else None
-        details = None
-        if kind in ("edit", "agent", "plan", "ask"):
-            details = _DETAILS.part(record.tool_use_result)
-        if call and kind == "edit":
-            call.targets[0].change = claude_tools.applied_change(call.arguments, details)
-        event = builder.add_result(call, outcome, text)
-        event.call_id = block.tool_use_id
-        if call and kind == "plan" and event.tool != "EnterPlanMode":
-            builder.approve_plan(event, (details and details.plan) or call.event.text or text)
-        elif details and kind == "agent":
-            event.child_id = details.agent_id
-        elif details and details.answers:
-            builder.add_utterance("human", "answer", "\n".join(map(str, details.answers.values())))
-        elif outcome == "rejected":
-            self._last_utterance = event
+        result = builder.add_result(block.tool_use_id, outcome, text)
+        if call := builder.take_call(block.tool_use_id):
+            self._pair(call, result, text, record)
+        elif _usable(block.tool_use_id):
+            self._early_results.append((result, text, record))
+        if outcome == "rejected":
+            self._last_utterance = result
             if feedback := claude_tools.rejection_feedback(text):
                 builder.add_utterance("human", "feedback", feedback)
+
+    def _pair(self, call: Call, result: Event, text: str, record: Record) -> None:
+        builder, kind = self._builder, call.event.tool_class if result.outcome == "ok" else None
+        details = _DETAILS.part(record.tool_use_result) if kind in _DETAILED_TOOLS else None
+        if kind == "edit":
+            call.targets[0].change = claude_tools.applied_change(call.arguments, details)
+        builder.pair(call, result, text)
+        if kind == "plan" and result.tool != "EnterPlanMode":
+            builder.approve_plan(result, (details and details.plan) or call.event.text or text)
+        elif details and kind == "agent":
+            result.child_id = details.agent_id
+        elif details and details.answers:
+            builder.add_utterance("human", "answer", "\n".join(map(str, details.answers.values())))
+
+    def _pair_early_result(self, call: Call) -> None:
+        """A quick tool's result can be written before its call. Their times tell the true order."""
+        use = call.event
+        for early in self._early_results:
+            result = early[0]
+            is_same_call = (result.agent_id, result.call_id) == (use.agent_id, use.call_id)
+            if is_same_call and (use.timestamp or "") <= (result.timestamp or ""):
+                self._early_results.remove(early)
+                self._builder.take_call(use.call_id)
+                self._pair(call, *early)
+                return
 
     def _system(self, record: Record) -> None:
         if record.subtype in ("compact_boundary", "microcompact_boundary"):
@@ -330,7 +350,10 @@ def _named(source: Source | None) -> str | None:
 
 def _typed_text(blocks: list[Block]) -> str:
     """The text of a user's blocks. An image alone is a prompt too."""
-    text = "\n".join(block.text for block in blocks if block.type == "text" and block.text).strip()
+    texts = [block.text for block in blocks if block.type == "text" and block.text]
+    # The classifier sees wrappers only at a text's ends, and a block between may be one too.
+    texts[1:-1] = [text for text in texts[1:-1] if text.isspace() or prompts.unwrapped(text)]
+    text = "\n".join(texts).strip()
     return text or (prompts.IMAGE if any(block.type == "image" for block in blocks) else "")
 
 

@@ -269,14 +269,17 @@ class CodexReader:
         call = builder.add_call(response, payload.call_id, "apply_patch", "edit", changes, None)
         builder.set_targets(call, [_changed_file(*entry) for entry in changes.items()])
         builder.take_call(payload.call_id)
-        builder.add_result(call, "ok" if payload.success else "failed", "")
+        result = builder.add_result(payload.call_id, "ok" if payload.success else "failed", "")
+        builder.pair(call, result, "")
 
     def _result(self, payload: Payload) -> None:
         call, text = self._builder.take_call(payload.call_id), text_of(payload.output)
         outcome = _outcome(call, text)
         if outcome == "ok" and self._patches.pop(payload.call_id, None) is False:
             outcome = "failed"
-        self._builder.add_result(call, outcome, text).call_id = payload.call_id
+        result = self._builder.add_result(payload.call_id, outcome, text)
+        if call:
+            self._builder.pair(call, result, text)
         self._is_closed |= self._total is None  # Without token counts, a result ends a response.
 
 

@@ -24,9 +24,9 @@ _TRY_IT = re.compile(
 )
 
 
-def output_cue(command_classes: tuple[str, ...] | None, output: str) -> Cue | None:
+def output_cue(command_classes: tuple[str, ...], output: str) -> Cue | None:
     """A check piped through `tail` exits with 0 even when it fails, so its output is read."""
-    if not command_classes or _CHECKS.isdisjoint(command_classes):
+    if _CHECKS.isdisjoint(command_classes):
         return None
     end = output[-_END_CHARACTERS:]
     may_fail = any(map(end.__contains__, _FAILING_WORDS))

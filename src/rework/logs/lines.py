@@ -133,6 +133,8 @@ class RecordDecoder(Generic[T]):
 
     def __init__(self, shape: type[T]) -> None:
         self._decode = msgspec.json.Decoder(shape).decode
+        # Tools that rewrite JSON may turn 12 into 12.0 or "12".
+        self._decode_leniently = msgspec.json.Decoder(shape, strict=False).decode
 
     def records(self, line: bytes, tally: Tally) -> list[T]:
         try:
@@ -165,7 +167,7 @@ class RecordDecoder(Generic[T]):
     def _fit(self, value: dict[str, Any]) -> T | None:
         for _ in range(_MAX_RETRIES):
             try:
-                return self._decode(msgspec.json.encode(value))
+                return self._decode_leniently(msgspec.json.encode(value))
             except msgspec.ValidationError as error:
                 if not _remove(value, str(error).rpartition(" - at `$")[2]):
                     break

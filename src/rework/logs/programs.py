@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec import Struct, field
 
@@ -60,6 +61,7 @@ _READER_OPTIONS = ("-r", "-Encoding", "-TotalCount", "-Tail", "-Head", "-First",
 _WRITERS = ("tee", "touch", "rm", "mv", "truncate", "remove-item")
 _POWERSHELL_WRITERS = ("set-content", "add-content", "out-file")
 _SCRIPT_OPTION = re.compile(r"-[a-zA-Z0]*e|-f|--expression")
+_BACKUP_SUFFIX = re.compile(r"\.(?:bak|backup|orig|old|tmp)")
 _IN_PLACE_OPTION = re.compile(r"-[Eanlprsz0-9]*i|--in-place")
 
 
@@ -123,7 +125,7 @@ def _targets(program: str, arguments: list[str]) -> list[Target]:
     if program in _READERS:
         return [Target("read", path, "all") for path in operands(arguments, _READER_OPTIONS)]
     if program in ("head", "tail"):
-        if not (paths := operands(arguments, ("-n", "-c"))):
+        if not (paths := operands(arguments, ("-n", "-c", "--lines", "--bytes"))):
             return []
         named = set(paths)
         part = _range(" ".join([program, *(word for word in arguments if word not in named)]))
@@ -133,7 +135,8 @@ def _targets(program: str, arguments: list[str]) -> list[Target]:
     if program in _POWERSHELL_WRITERS:
         return [Target("edit", path) for path in operands(arguments, ("-Value", "-Encoding"))[:1]]
     if program == "cp":
-        return [Target("edit", path) for path in operands(arguments)[1:][-1:]]
+        folder = [value for option, value in pairwise(arguments) if option == "-t"]
+        return [Target("edit", path) for path in folder or operands(arguments)[1:][-1:]]
     if program in ("sed", "gsed", "perl"):
         return _stream_edit(program, arguments)
     return []
@@ -141,8 +144,9 @@ def _targets(program: str, arguments: list[str]) -> list[Target]:
 
 def _stream_edit(program: str, arguments: list[str]) -> list[Target]:
     scripted = {word for word in arguments if _SCRIPT_OPTION.fullmatch(word)}
-    # BSD's `sed -i ''` leaves an empty word.
-    words = [word for word in operands(arguments, scripted) if word]
+    # BSD's `sed -i` takes the backup's suffix as a word of its own, which may be empty.
+    suffixes = {b for a, b in pairwise(arguments) if a == "-i" and _BACKUP_SUFFIX.fullmatch(b)}
+    words = [word for word in operands(arguments, scripted) if word and word not in suffixes]
     paths = words if scripted else words[1:]
     if any(map(_IN_PLACE_OPTION.match, arguments)):
         return [Target("edit", path) for path in paths]

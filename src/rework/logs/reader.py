@@ -13,6 +13,7 @@ from rework.logs.lines import NotALog, numbered_lines, open_log
 __all__ = ["NotALog", "normalize", "read_log"]
 
 _TELLING_LINES = 5  # Every line of a rollout shows what it is, but the first may be damaged.
+_OTHER_PACKINGS = (b"PK\3\4", b"\xfd7zXZ", b"BZh", b"7z\xbc\xaf")
 
 
 def read_log(path: Path, *, nested: bool = False) -> Log:
@@ -44,7 +45,13 @@ def normalize(stream: BinaryIO, name: str, *, nested: bool = False) -> Log:
     )
     log = reader.read(chain(head, lines))
     if log is None:
-        raise NotALog(
-            f"{name} is no session log: it has no Claude Code or Codex record; choose another file."
-        )
+        raise NotALog(f"{name} is no session log: {_why_no_log(head[0][1] if head else b'')}.")
     return log
+
+
+def _why_no_log(first_line: bytes) -> str:
+    if first_line.startswith(_OTHER_PACKINGS):
+        return "it is packed, and not as .gz or .zst; unpack it first"
+    if first_line.strip() in (b"[", b"{", b"[{"):
+        return "it is indented JSON; save it with one record on each line"
+    return "it has no Claude Code or Codex record; choose another file"
