@@ -49,14 +49,15 @@ def show_thresholds(contributors: list[Path]) -> None:
         print(line)
 
 
-def seconds(home: Path, *arguments: object, folder: Path) -> float:
+def seconds(home: Path, *arguments: object, folder: Path) -> tuple[float, float]:
+    """The wall time, and the processor time with that of the workers."""
     variables = {"PATH": os.environ["PATH"], "HOME": str(home)}
     command = [sys.executable, "-m", "rework", *map(str, arguments)]
-    start = time.perf_counter()
+    start, used = time.perf_counter(), sum(os.times()[2:4])
     done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, check=False)
     if done.returncode not in (0, 3):
         sys.exit(done.stderr.decode())
-    return time.perf_counter() - start
+    return time.perf_counter() - start, sum(os.times()[2:4]) - used
 
 
 def show_times(contributors: list[Path]) -> bool:
@@ -70,8 +71,12 @@ def show_times(contributors: list[Path]) -> bool:
             seconds(home, "init", "study", folder=home)
             ingests.append(seconds(home, "ingest", *contributors, folder=home / "study"))
             audits.append(seconds(home, "audit", "--since", "2000-01-01", folder=home))
-    print(f"audit {median(audits):.1f} s, ingest {median(ingests):.1f} s (medians of {ROUNDS})")
-    return median(audits) <= median(ingests)
+    walls = []
+    for name, rounds in (("audit", audits), ("ingest", ingests)):
+        wall, processor = map(median, zip(*rounds, strict=True))
+        print(f"{name}: {wall:.1f} s, {processor:.1f} CPU-s (medians of {ROUNDS})")
+        walls.append(wall)
+    return walls[0] <= walls[1]
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the audit says loads at the start is what the real client sends to the model."""
+"""The audit's numbers, against what the real client sends to the model and logs."""
 
 import json
 import re
@@ -8,7 +8,8 @@ import pytest
 from rework.loop.audit import instructions
 from rework.loop.audit.agents import loaded_agents
 from rework.loop.audit.setup import real
-from tests.loop.audit.setups import Setup, agent, write
+from tests.client.rig import call, say
+from tests.loop.audit.setups import Setup, agent, report, write
 
 pytestmark = pytest.mark.client
 
@@ -80,3 +81,17 @@ def test_the_audit_counts_what_reaches_the_model(client, model, home, tmp_path, 
     assert (set(counted) - reached, reached - set(counted)) == (set(), set())
     names = set(re.findall(r"agent-(?:plain|hidden|colon|undescribed|unnamed)", sent))
     assert {agent.name for agent in loaded_agents(setup.folder, project)} == names
+
+
+@pytest.mark.parametrize(
+    "block", ["echo No. >&2; exit 2", """echo '{"decision": "block", "reason": "No."}'"""]
+)
+def test_the_audit_counts_each_block_and_failure_once(client, model, home, block):
+    hook = {"type": "command", "command": f"grep -q 'stop_hook_active.:true' || {{ {block}; }}"}
+    broken = {"type": "command", "command": "exit 1"}
+    Setup(home).add({"settings.json": {"hooks": {"Stop": [{"hooks": [hook, broken]}]}}})
+    bait = call("Bash", command="echo 'Stop hook feedback:'; echo 'you broke it'")
+    model.script("Hello there.", call("Bash", command="exit 3"), bait, say("Done."))
+    client.run("Hello there.")
+    metrics = report()["metrics"]
+    assert (metrics["stopspam"], metrics["frustration"], metrics["toolerr"]) == (1, 0, 1)

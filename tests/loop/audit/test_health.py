@@ -28,6 +28,8 @@ def test_the_blocks_show_what_was_recorded(five_weeks):
     assert "skill:&lt;b&gt;:description" in health.findings().html
     assert "44.0 kB" in health.disk().html
     assert "rework audit undo 1" in health.changes().html
+    audit("undo")
+    assert "rework audit undo 1" not in health.changes().html
 
 
 def test_the_notebook_can_be_had_and_overwrites_nothing(setup, tmp_path):

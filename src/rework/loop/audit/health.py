@@ -88,9 +88,16 @@ class Health:
         return total + blocks.table(("largest entries", "size"), rows)
 
     def changes(self) -> Block:
+        changes = read_changes(self._state)
+        undone = {change.undoes for change in changes}
         rows = [
-            (change.date[:10], len(change.targets), change.reason, blocks.code(change.revert))
-            for change in reversed(read_changes(self._state)[-_ROWS:])
+            (
+                change.date[:10],
+                len(change.targets),
+                change.reason,
+                "undone" if change.id in undone else blocks.code(change.revert),
+            )
+            for change in reversed(changes[-_ROWS:])
         ]
         header = ("date", "paths", "reason", "to revert")
         return blocks.table(header, rows) or blocks.paragraph("None.")
