@@ -1,33 +1,32 @@
 """A study's own Markdown files as blocks: the plan, and the credit for its data."""
 
-from typing import Any
-
-import mistune
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from rework.reporting.blocks import Block
 from rework.text import printable
 
-
-class _Renderer(mistune.HTMLRenderer):
-    """Escapes HTML, loads no image, and keeps no link that would break on a static site."""
-
-    def __init__(self, demotion: int) -> None:
-        super().__init__(escape=True)
-        self.demotion = demotion
-
-    def heading(self, text: str, level: int, **attrs: Any) -> str:
-        return super().heading(text, min(level + self.demotion, 6), **attrs)
-
-    def link(self, text: str, url: str, title: str | None = None) -> str:
-        return super().link(text, url, title) if url.startswith(("https://", "http://")) else text
-
-    def image(self, text: str, url: str, title: str | None = None) -> str:
-        return text
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
 def from_markdown(text: str, demotion: int = 0) -> Block:
-    """`demotion` lowers every heading, for a file that becomes part of a page."""
-    convert = mistune.create_markdown(renderer=_Renderer(demotion), plugins=["table"])
-    html = str(convert(printable(text)))
+    """HTML is escaped. `demotion` lowers every heading, for a file that becomes part of a page."""
+    tokens = _MARKDOWN.parse(printable(text))
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(int(token.tag[1]) + demotion, 6)}"
+        _disarm(token.children or [])
+    html = str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
     html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>')
     return Block(html.replace("</table>", "</table></div>"))
+
+
+def _disarm(spans: list[Token]) -> None:
+    """Load no image, and keep no link that would break on a static site."""
+    is_local = False
+    for span in spans:
+        if span.type == "image":
+            span.type = "text"
+        elif span.type == "link_open":
+            is_local = not str(span.attrs["href"]).startswith(("https://", "http://"))
+        span.hidden = is_local and span.type in ("link_open", "link_close")
