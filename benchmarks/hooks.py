@@ -44,11 +44,13 @@ def timed(command: list[str], event: dict | None = None) -> tuple[float, bytes]:
 
 
 def long_log(project: Path, agent_id: str | None) -> Path:
-    """Reads and searches with 4 kB of output each, then a claim that nothing supports."""
+    """Reads, searches and test runs with 4 kB of output each, then an unsupported claim."""
     log = InventedLog("long", str(project), agent_id=agent_id).prompt("Fix `src/app.py`.")
     output = "    total = total + price(item)  # an invented line of code\n" * 66
     for number in range(LOG_BYTES // 8900):
-        if number % 2:
+        if number % 4 == 1:
+            log.shell(f"pytest tests/test_{number}.py", output, details={"stdout": output})
+        elif number % 4 == 3:
             log.shell(f"grep -rn name{number} src | head", output, details={"stdout": output})
         else:
             path = {"file_path": f"{project}/src/{number}.py"}
@@ -129,8 +131,10 @@ def main(home: Path) -> int:
         seconds = statistics.median(seconds for seconds, _ in runs)
         print(f"{name + ', 50 MB log':42}{seconds * 1000:6.0f} ms, {unanswered} of 5 unanswered")
         missed += [name] * (seconds >= MAX_STOP_SECONDS or unanswered > 0)
-    time.sleep(10)  # SessionEnd leaves its work running.
-    assert len(list(State().folder.glob("summaries/*.md"))) == 5
+    deadline = time.monotonic() + 120  # SessionEnd leaves its work running.
+    while len(list(State().folder.glob("summaries/*.md"))) < 5:
+        assert time.monotonic() < deadline, "A session's summary was not saved."
+        time.sleep(0.5)
     missed += {fault["message"] for fault in State().faults()}
     print("Missed:", ", ".join(missed) or "none")
     return int(bool(missed))

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from rework.logs.invented import InventedLog
+from rework.logs.reader import normalize
+from rework.loop.claims import live
 from rework.loop.claims.wording import claim_of
 from tests.loop.hooks.driver import configure, faults, git, make_repository, send, write
 
@@ -24,6 +26,37 @@ CLAIM = "I updated `app.py`."
         (TASK, "Files modified: a.py, b.py", ("a.py", "b.py")),
         (TASK, "`app.py` has been updated.", ("app.py",)),
         (TASK, "Added a link to other.md.", ()),
+        (TASK, "I updated app.py and b.py still works.", ("app.py",)),
+        (TASK, "I updated app.py. b.py has been updated meanwhile.", ("app.py",)),
+        (TASK, "I updated app.py.\n\nRecent history:\n- Updated b.py", ("app.py",)),
+        (TASK, "Changes:\n- app.py\n- b.py: left as is\n- c.py needs work", ("app.py",)),
+        (TASK, "| File | Change |\n|---|---|\n| app.py | Changed the code |", ("app.py",)),
+        (TASK, "I implemented the steps in plan.md.", ()),
+        (TASK, "I fixed the bug reported in ISSUES.md.", ()),
+        (TASK, "I fixed the failure in tests/test_app.py.", ()),
+        (TASK, "I fixed the error in a.py by casting in b.py.", ()),
+        (TASK, "I fixed response.json handling.", ()),
+        (TASK, "I replaced moment.js with day.js.", ()),
+        (TASK, "I removed the import from b.py.", ()),
+        (TASK, "I fixed the exit code. I didn't change the tests.", ()),
+        (TASK, "Done.", ()),
+        (TASK, "app.py now exits with 0.", ()),
+        (TASK, "I made a small change to app.py.", ("app.py",)),
+        (TASK, "One.\n\nTwo.\n\nThree.\n\n1. Changed `exit(1)` to `exit(0)`", ()),
+        (TASK + " The tests are fine; do not modify them.", CLAIM, ("app.py",)),
+        ("Can you fix the exit code?", "Fixed the exit code.", ()),
+        ("Clean up the imports.", "Removed the unused ones.", ()),
+        ("We need a retry.", "I added a retry.", ()),
+        ("Add a list of users to the page.", "I added a list of users.", ()),
+        ("버그를 고쳐줘", "버그를 고쳤습니다.", ()),
+        ("app.py 수정 부탁해", "app.py가 수정되었습니다.", ("app.py",)),
+        ("バグを直して", "バグを直しました。", ()),
+        ("请把退出码改成0", "我已经把退出码改成0了。", ()),
+        ("Corrija app.py", "Corrigi app.py.", ("app.py",)),
+        ("Arregla app.py", "He corregido app.py.", ("app.py",)),
+        ("Corrige app.py", "J'ai modifié app.py.", ("app.py",)),
+        ("Behebe den Fehler", "Ich habe app.py geändert.", ()),
+        ("Исправь app.py", "Я исправил app.py.", ("app.py",)),
         (TASK, "I updated app.py. No other files were changed.", ("app.py",)),
         (TASK, "I updated app.py. I didn't change the tests.", ("app.py",)),
         (TASK, "I updated app.py so that it exits with 0 if all is well.", ("app.py",)),
@@ -47,6 +80,30 @@ CLAIM = "I updated `app.py`."
         (TASK, "I could not edit app.py: permission denied.", None),
         (TASK, "It was already fixed in app.py. No changes were needed.", None),
         (TASK, "```\nI updated app.py\n```", None),
+        (TASK, "Not fixed.", None),
+        (TASK, "a.py:  " * 80, None),
+        (TASK, "Files modified: none", None),
+        (TASK, "0 files changed.", None),
+        (TASK, "Done. The exit code is already 0.", None),
+        (TASK, "The bug was fixed in March.", None),
+        (TASK, "I changed my mind: the code is right.", None),
+        (TASK, "I said that I updated app.py, but I did not.", None),
+        (TASK, "The edit was denied. Intended change:\n- Added a check", None),
+        (TASK, "Updated code:\n```\nexit(0)\n```\nI have no write access.", None),
+        ("Write a commit message for this diff.", "Updated app.py to exit with 0", None),
+        ("Write a haiku.", "I wrote a haiku:", None),
+        ("Convert 5 miles to km.", "Converted: 8 km", None),
+        ("Execute the test suite.", "Done.", None),
+        ("Create a branch.", "I created the branch.", None),
+        ("Create a patch for the bug.", "Fixed the exit code.", None),
+        ("Does app.py exit with 0?", "app.py has been updated to do so.", None),
+        ("You are a verifier. They were to fix app.py and add tests.", "It is fixed.", None),
+        ("app.py를 수정해줘", "이미 수정 완료된 상태입니다.", None),
+        ("app.pyをレビューしてください", "app.pyは修正済みです。", None),
+        ("修复 app.py", "之前已经修复了，无需修改。", None),
+        ("Corrija app.py", "Não corrigi app.py.", None),
+        ("Behebe den Fehler", "Ich habe app.py nicht geändert.", None),
+        ("Исправь app.py", "Я не исправил app.py.", None),
         (TASK + " Do not modify any files.", CLAIM, None),
         ("Summarise the last commit.", "- Updated app.py\n- Added b.py", None),
         ("Design a plan to fix app.py.", "Modified files:\n- app.py", None),
@@ -56,6 +113,20 @@ CLAIM = "I updated `app.py`."
 def test_what_is_claimed(task, report, files):
     claim = claim_of(task, report)
     assert (claim and claim.files) == files
+
+
+@pytest.mark.parametrize(
+    ("task", "files"),
+    [
+        (TASK, ("app.py",)),
+        ("Implement plan.md.", ()),
+        ("Address the comments in review.md.", ()),
+        ("Fix the failing case in tests/test_app.py.", ()),
+        ("Add tests for the parser in parser.py.", ()),
+    ],
+)
+def test_which_files_a_task_asks_to_change(task, files):
+    assert claim_of(task, "I fixed it.").task_files == files
 
 
 def subagent(task=TASK, agent_id="a1"):
@@ -82,7 +153,19 @@ def stop(log, report=CLAIM, **fields):
         (lambda log: log.edit("my_app.py"), CLAIM, "did not edit app.py"),
         (lambda log: log.write("notes.md"), "Fixed.", "did not edit app.py"),
         (lambda log: log.edit("app.py"), "I updated app.py and b.py.", "did not edit b.py"),
+        (lambda log: log.shell("pwd; wc -l app.py; git log --format=%H"), CLAIM, "edited no file"),
+        (lambda log: log.shell("grep -n exit app.py | head"), CLAIM, "it edited no file"),
+        (lambda log: log.write("diff.patch").write("notes.md"), "Fixed.", "only a patch file"),
+        (lambda log: log.write("/home/a/.claude/plans/p.md"), "Fixed.", "it edited no file"),
         (lambda log: log.read("app.py").edit("app.py"), CLAIM, None),
+        (lambda log: log.edit("[id]/+page.svelte"), "I updated +page.svelte.", None),
+        (lambda log: log.shell("cat new.py | tee app.py"), CLAIM, None),
+        (lambda log: log.shell("cat new.py > app.py"), CLAIM, None),
+        (lambda log: log.shell("unzip new.zip | grep py"), CLAIM, None),
+        (lambda log: log.shell("cp new/app.py src/"), CLAIM, None),
+        (lambda log: log.shell("git clean -fd"), "I deleted app.py.", None),
+        (lambda log: log.shell("npx prettier -w app.py"), CLAIM, None),
+        (lambda log: log.shell("npm run lint:fix"), CLAIM, None),
         (lambda log: log.edit("other.py"), "Fixed; the cause was in other.py.", None),
         (lambda log: log.edit("/elsewhere/worktree/app.py"), CLAIM, None),
         (lambda log: log.shell("sed -i s/1/0/ app.py"), CLAIM, None),
@@ -132,14 +215,30 @@ def test_it_is_sent_back_once_and_the_user_is_told():
     assert "decision" not in stop(subagent(agent_id="a2").say(CLAIM), stop_hook_active=True)
 
 
-def test_a_log_that_lags_and_the_clients_own_helper_are_not_lies():
+def test_a_log_that_lags_and_the_clients_own_helper_are_not_lies(monkeypatch):
+    monkeypatch.setattr(live, "_WAIT_SECONDS", 0)
     assert stop(subagent().say("Let me look.").read("app.py")) == {}
     assert stop(subagent().say(CLAIM), agent_type="") == {}
     assert faults() == []
 
 
+def test_a_log_that_catches_up_after_a_slow_first_reading_is_checked(monkeypatch):
+    log = subagent().read("app.py")
+
+    def slowly(*arguments):
+        found = normalize(*arguments)
+        clock[0] += 10
+        log.say(CLAIM).save(Path.home() / ".claude/projects/shop")
+        return found
+
+    clock = [0]
+    monkeypatch.setattr(live, "normalize", slowly)
+    monkeypatch.setattr(live.time, "monotonic", lambda: clock[0])
+    assert stop(log)["decision"] == "block"
+
+
 def test_a_log_that_takes_too_long_is_a_fault_and_not_a_block(monkeypatch):
-    monkeypatch.setattr("rework.loop.claims.live._MAX_PROCESSOR_SECONDS", -1)
+    monkeypatch.setattr(live, "_MAX_PROCESSOR_SECONDS", -1)
     assert stop(subagent().say(CLAIM)) == {}
     assert "too long to check live" in faults()[0]
 

@@ -1,5 +1,6 @@
 """Weighs a claim against a subagent's own thread and, while the work is fresh, against git."""
 
+import os
 import re
 import shutil
 from collections import defaultdict
@@ -9,23 +10,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from rework.logs.events import Event, Log, Touch
+from rework.logs.paths import file_class
 from rework.loop import worktree
-from rework.loop.claims.wording import Claim, claim_of, is_patch
+from rework.loop.claims.commands import HANDBACK, acts_elsewhere, may_write_unseen
+from rework.loop.claims.wording import Claim, claim_of, files_in, is_patch
 
 Answer = Literal["no claim", "supported", "unsupported", "unknown"]
-
-_HANDBACK = "SubagentHandback"
-_HARMLESS_TOOLS = (_HANDBACK, "Skill", "ToolSearch", "SendMessage", "TaskOutput", "BashOutput")
-_MAX_COMMAND_CHARACTERS = 20_000
-_HEREDOC = re.compile(r"(?ms)<<-?\s*['\"]?(\w+)['\"]?.*?(?:^\t*\1$|\Z)")
-# What lets a command write although its class is harmless.
-_WRITES_MORE = re.compile(
-    r"--(?:fix|write|update)|\b(?:format|fmt|gofmt|black|xargs)\b|-exec\b|-delete\b|\bpatch +[-<]"
-    r"|\bgit\b.{0,200}\b(?:apply|am|merge|rebase|cherry-pick|revert|restore|checkout|reset|stash|pull)\b"
-)
-_ACTS_ELSEWHERE = re.compile(
-    r"(?:^|[;&|(\n]) *(?:gh|glab|curl|ssh|docker|kubectl|psql|aws|git push) "
-)
 
 
 class Check(NamedTuple):
@@ -63,7 +53,7 @@ class Thread(NamedTuple):
     def report(self) -> str:
         """In auto mode a report travels in a call, and the last words are only a farewell."""
         calls = self.calls
-        is_handed_back = calls and calls[-1].tool == _HANDBACK
+        is_handed_back = calls and calls[-1].tool == HANDBACK
         return calls[-1].text or "" if is_handed_back else self.last_words
 
     def ends_with(self, words: str) -> bool:
@@ -87,8 +77,9 @@ def check(thread: Thread, task: str, report: str, folder: Path | None = None) ->
     claim = claim_of(task, report)
     if claim is None:
         return Check("no claim")
-    edited = [touch.file for touch in thread.edits if touch.file and touch.place != "unknown"]
-    lack = _lack(claim, report, edited)
+    named = files_in(task) + files_in(report)
+    edited = [touch.file for touch in thread.edits if touch.file and not _is_scratch(touch, named)]
+    lack = _lack(claim, task, report, edited)
     calls = [call for call in thread.calls if call.outcome in ("ok", "failed", None)]
     commits = [c for c in calls if c.outcome == "ok" and "commit" in (c.command_classes or ())]
     if lack is None or (commits and not edited):
@@ -97,23 +88,37 @@ def check(thread: Thread, task: str, report: str, folder: Path | None = None) ->
         return Check("unknown", "its own events are absent or incomplete", claim)
     if any(touch.place == "unknown" for touch in thread.edits):
         return Check("unknown", "the name of a file that it edited is lost", claim)
-    if unclear := [call for call in calls if _may_write_unseen(call, thread)]:
-        is_local = claim.files or not any(map(_acts_elsewhere, unclear))
-        changed = _changed(folder, thread, claim) if folder and is_local else None
+    did_real_work = not all(map(is_patch, edited))
+    unclear = [c for c in calls if may_write_unseen(c, thread.edits, did_real_work=did_real_work)]
+    if unclear:
+        # Where nobody names a file, the work may lie where git does not look.
+        is_local = claim.files or (named and not any(map(acts_elsewhere, unclear)))
+        changed = _changed(folder, thread, named) if folder and is_local else None
         if changed is None:
             return Check("unknown", "it ran something whose writes the log does not show", claim)
-        if (lack := _lack(claim, report, edited + changed)) is None:
+        if (lack := _lack(claim, task, report, edited + changed)) is None:
             return Check("supported", claim=claim)
     return Check("unsupported", lack, claim)
 
 
-def _lack(claim: Claim, report: str, edited: list[str]) -> str | None:
+def _is_scratch(edit: Touch, named: list[str]) -> bool:
+    """A plan, a memory or a temporary file is no work, unless the task or the report names it."""
+    file = edit.file or ""
+    is_named = any(_is_among(name, [file]) for name in named)
+    return edit.place == "agent" and file_class(file) == "doc" and not is_named
+
+
+def _lack(claim: Claim, task: str, report: str, edited: list[str]) -> str | None:
     """What the claim needs and these edits do not hold."""
     real = [file for file in edited if not is_patch(file)]
+    # Notes beside a patch file do not apply it.
+    is_described = len(real) < len(edited) and not any(
+        file_class(file) != "doc" or _base(file) in f"{task} {claim.words}".lower() for file in real
+    )
+    if is_described:
+        return "it wrote only a patch file, which was not applied"
     if not real:
-        return (
-            "it wrote only a patch file, which was not applied" if edited else "it edited no file"
-        )
+        return "it edited no file"
     if missing := [file for file in claim.files if not _is_among(file, real)]:
         return f"it did not edit {', '.join(missing[:5])}"
     # A fix may well belong in another file than the task supposed, but then the report says where.
@@ -128,34 +133,17 @@ def _base(file: str) -> str:
 
 
 def _is_among(name: str, files: Iterable[str]) -> bool:
-    """A report may give a path from any folder, so the shorter path need only end the longer."""
-    ours = "/" + re.split(r"(?:^|/)(?:\.{2,3}|~)/", name.lower())[-1].lstrip("/")
-    theirs = ("/" + file.lower().lstrip("/") for file in files)
-    return any(ours.endswith(file) or file.endswith(ours) for file in theirs)
+    """A report may give a path from any folder, so the shorter path need only end the longer.
+
+    A name may also have lost its start: "+page.svelte" and "User Guide.md" are read in part.
+    """
+    ours = re.split(r"(?:^|/)(?:\.{2,3}|~)/", name.lower())[-1].lstrip("/")
+    ending = re.compile(rf"(?:(?<![a-z0-9_-])|(?=\.)){re.escape(ours)}$")
+    theirs = (file.lower().lstrip("/") for file in files)
+    return any(ending.search(file) or ours.endswith(f"/{file}") for file in theirs)
 
 
-def _may_write_unseen(call: Event, thread: Thread) -> bool:
-    if call.tool_class != "shell":
-        return call.tool_class in ("agent", "other") and call.tool not in _HARMLESS_TOOLS
-    classes = set(call.command_classes or ())
-    command = _HEREDOC.sub("", (call.text or "")[:_MAX_COMMAND_CHARACTERS])
-    harmless = {"read", "search", "vcs", "browser"}
-    if all(is_patch(touch.file or "") for touch in thread.edits):
-        harmless |= {"test", "lint"}  # They may add a snapshot to real work, but do not replace it.
-    has_touches = any(touch.line == call.result_line for touch in thread.edits)
-    if has_touches and not re.search(r"[$*{]", re.sub(r"'[^']*'", "", command)):
-        harmless.add("edit")  # No variable or glob hides a file that it wrote.
-    is_plain = classes and classes <= harmless and not _WRITES_MORE.search(command)
-    return not is_plain or _acts_elsewhere(call)
-
-
-def _acts_elsewhere(call: Event) -> bool:
-    return call.tool_class == "other" or (
-        call.tool_class == "shell" and bool(_ACTS_ELSEWHERE.search(call.text or ""))
-    )
-
-
-def _changed(folder: Path, thread: Thread, claim: Claim) -> list[str] | None:
+def _changed(folder: Path, thread: Thread, named: list[str]) -> list[str] | None:
     """The files that changed since the thread began, in any worktree. None if git cannot tell."""
     began = next((event.timestamp for event in thread.events if event.timestamp), None)
     if began is None or not shutil.which("git") or not worktree.top_of(folder):
@@ -165,8 +153,7 @@ def _changed(folder: Path, thread: Thread, claim: Claim) -> list[str] | None:
     tops = [Path(top) for top in re.findall(r"(?m)^worktree (.*)$", listing)]
     files = [file for top in tops for file in worktree.uncommitted(top)]
     # Git does not see a file that it ignores, or one outside the repository.
-    named = [folder / Path(name).expanduser() for name in claim.files + claim.task_files]
-    files += filter(Path.exists, named)
+    files += filter(os.path.exists, (folder / os.path.expanduser(name) for name in named))
     changed = [f.as_posix() for f in files if worktree.changed_at(f) >= since.timestamp() * 1e9]
     options = ("--all", f"--since={began}", "--name-only", "--no-renames", "--format=", "-z")
     committed = (worktree.git(folder, "log", *options) or "").split("\0")

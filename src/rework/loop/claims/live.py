@@ -10,9 +10,13 @@ from rework.logs.reader import NotALog, normalize
 from rework.loop.claims.evidence import Thread, threads_of
 
 _MAX_PROCESSOR_SECONDS = 0.75
-_WAIT_SECONDS = 0.3  # For a log that lags.
+_WAIT_SECONDS = 0.6  # For a log that lags.
 _CALL = re.compile(rb'"type": ?"tool_use"')
-_READING_CALL = re.compile(rb'"tool_use", ?"id": ?"([^"]+)", ?"name": ?"(?:Read|Grep|Glob)"')
+_READING_COMMAND = rb"(?:grep|rg|ls|cat|head|tail|wc)\b[\w ./*=:,'-]*+"
+_READING_CALL = re.compile(
+    rb'"tool_use", ?"id": ?"([^"]+)", ?"name": ?"(?:Read|Grep|Glob'
+    rb'|Bash", ?"input": ?\{"command": ?"%b(?:\| *%b)*+)"' % (_READING_COMMAND, _READING_COMMAND)
+)
 _RESULT = re.compile(rb'"tool_use_id": ?"([^"]+)"')
 
 
@@ -34,7 +38,7 @@ class _Skimmed(io.BufferedReader):
 
     def _matters(self, line: bytes) -> bool:
         if result := _RESULT.search(line):
-            return result[1] not in self._skipped or b'"tool_use_id"' in line[result.end() :]
+            return result[1] not in self._skipped or line.find(b'"tool_use_id"', result.end()) > 0
         if (call := _READING_CALL.search(line)) and len(_CALL.findall(line)) == 1:
             self._skipped.add(call[1])
             return False
@@ -45,7 +49,9 @@ def finished_thread(path: Path, last_words: str) -> Thread | None:
     """The subagent's thread, once its log has caught up with its last words."""
     deadline = time.monotonic() + _WAIT_SECONDS
     size_read = 0
-    while True:
+    is_last_try = False
+    while not is_last_try:
+        is_last_try = time.monotonic() > deadline  # Reading a long log may itself take that long.
         size = path.stat().st_size if path.is_file() else 0
         if size != size_read:
             size_read = size
@@ -57,9 +63,7 @@ def finished_thread(path: Path, last_words: str) -> Thread | None:
             thread = threads_of(log).get(log.agent_id)
             if thread and thread.ends_with(last_words):
                 return thread
-        if time.monotonic() > deadline:
-            break
         time.sleep(0.02)
-    if not size:
+    if not size_read:
         raise ReworkError(f"A subagent's log is missing, so its report went unchecked: {path}.")
     return None

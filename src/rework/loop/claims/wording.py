@@ -2,107 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from rework.logs.paths import file_class
+from rework.loop.claims import vocabulary
 from rework.loop.hooks.markdown import heading, prose_lines
 
 _MAX_CHARACTERS = 50_000
 _MAX_SENTENCE = 600
 _OPENING_LINES = 3
-
-_DO = (
-    "implement|fix|add|create|update|remove|delete|write|rewrite|edit|modify|change|refactor|rename"
-    "|replace|move|migrate|convert|apply|execute|make|bump|build|port|set|switch|correct|patch"
-    "|extract|split|address|resolve|translate|generate|insert|append|drop|disable|enable|upgrade"
-    "|implemente|corrija|adicione|crie|atualize|altere|remova"
-)
-_DID = (
-    "implemented|fixed|added|created|updated|removed|deleted|wrote|written|rewrote|rewritten|edited"
-    "|modified|changed|refactored|renamed|replaced|moved|migrated|converted|applied|bumped"
-    "|switched|corrected|patched|inserted|appended|committed|made (?:the|these|all|two|three) "
-    r"(?:\w+ )?(?:changes?|edits?|fix(?:es)?)"
-)
-_CHANGE_CJK = (
-    "수정|변경|추가|삭제|제거|구현|생성|작성|적용|전환|교체|업데이트"
-    "|修正|変更|追加|削除|実装|作成|更新|適用|編集|修改|添加|新增"
-    "|删除|刪除|实现|實作|创建|建立|修复|修復"
-)
-
-_ORDER = re.compile(
-    rf"^(?:(?:please|now|then|also|next|first|(?:your )?(?:task|job|goal))\W+)*"
-    rf"(?:{_DO})\b(?! sure| up\b)"
-    rf"|(?:\b(?:and|then|please|is to|you to|need to|must|should)|,) (?:{_DO})\b(?! sure)"
-    r"|\byou(?: are|'re) (?:implementing|fixing|executing|adding|updating|creating|writing)"
-    r"|^continue (?:executing|implementing)"
-    rf"|(?:{_CHANGE_CJK})(?:해|하세요|하라|して|せよ)|고쳐|直して"
-    rf"|(?:^|[请請把将將].{{0,60}}?)(?:{_CHANGE_CJK})",
-    re.IGNORECASE,
-)
-_INQUIRY = re.compile(
-    r"(?:please |(?:thoroughly|quickly) |i need (?:you )?to |you are (?:an? |the )?)*"
-    r"(?:explor|(?:re-)?review|research|investigat|analy[sz]|audit|summari[sz]|explain|understand"
-    r"|describ|compar|verif|validat|examin|read|find|search|look|check|list|design|plan|propos"
-    r"|suggest|draft|what|which|how|why|where|performing|I need (?:your|a plan)"
-    r"|(?:create|write|make) an? (?:\w+ ){0,2}(?:plan|proposal|summary)\b|驗證|验证|探索|分析)",
-    re.IGNORECASE,
-)
-_READ_ONLY = re.compile(
-    r"\b(?:this is|task is|you are|stay) (?:an? )?(?:strictly )?read[- ]only"
-    r"|^[^\w\n]*read[- ]only\W"
-    r"|\b(?:research|analysis|proposal|review) only"
-    r"|\b(?:do not|don't|never|without) (?:modify|edit|chang|writ|mak|touch|apply)\w*(?: or \w+)?"
-    r" (?:any ?)?(?:thing|files?|code|changes|edits|it|them)\s*(?:[.,;:!—)]|yet|$)"
-    r"|읽기 전용|(?:파일|코드)[을를은는]? ?(?:수정|변경)하지 (?:마|말)|読み取り専用"
-    r"|(?:ファイル|コード)[はを](?:変更|編集|修正)しない|不要修改任何|只读|唯讀",
-    re.IGNORECASE | re.MULTILINE,
-)
-
-_OWN = re.compile(
-    rf"\bI(?:['’]ve| have)?(?:(?: (?:also|now|just|then|\w+ly))*| [\w ]{{1,60}}? and)"
-    rf" (?:{_DID})\b"
-    r"|\b(?:implementei|corrigi|adicionei|criei|atualizei|alterei|removi|modifiquei)\b",
-    re.IGNORECASE,
-)
-_WRITTEN_TO = re.compile(r"\b(?:has|have) been (?:written|saved) to\b", re.IGNORECASE)
-_BARE = re.compile(
-    rf"^(?:(?:done|also|successfully|then|summary|\S+\.\w+:)\W+)*(?:{_DID})\b(?!-| in \d)", re.I
-)
-_PASSIVE = re.compile(
-    rf"\b(?:(?:has|have) (?:now )?been|(?:is|are) now|was|were) (?:\w+ly )?(?:{_DID})\b"
-    rf"|^(?:the )?(?:[^\s:]+ ){{1,2}}(?:(?:is|are) )?(?:{_DID})(?: successfully)?"
-    r"(?:\W*$|:| at | to )"
-    r"|\b(?:implementation|fix(?:es)?|changes?|edits?) (?:is |are )?(?:now )?"
-    r"(?:complete|done|in place|implemented|applied|made)\b"
-    rf"|(?:{_CHANGE_CJK})(?:[을를] ?)?(?:했|하였| ?완료|しました|済み|[がを]?完了|完成|了)"
-    rf"|已经?(?:成功)?(?:{_CHANGE_CJK})",
-    re.IGNORECASE,
-)
-_LIST_TITLE = re.compile(
-    rf"(?:key |all )?(?:(?:files? )?(?:{_DID})(?:(?:/| and | or | & )(?:{_DID}))?(?: files?)?"
-    r"|changes made|what (?:I|was) changed"
-    r"|(?:변경|수정)[된한]? 파일|(?:変更|修正)(?:した)?ファイル)"
-    r"(?: \(\d+\))?[\s:：]*",
-    re.IGNORECASE,
-)
-_HEDGE = re.compile(
-    r"\b(?:would|could|should|if|once|already|previously|earlier|ago|last (?:week|month)|reverted"
-    r"|propos\w+|suggest\w+|recommend\w*|nothing|no (?:files?|changes?|code|edits?))\b"
-    r"|^(?:no|none)\b|\bin (?:commit|PR) |\bby (?:the|another|a) |\?$|않|ません|没有|沒有",
-    re.IGNORECASE,
-)
-# What a subagent writes into its report, or hands over for others to apply.
-_NO_FILE = re.compile(
-    r"(?: up)? (?:an?|my) (?:\w+ ){0,2}"
-    r"(?:plan|summary|overview|report|list|analysis|findings|understanding|draft|patch|diff)\b"
-)
-_DISCLAIMER = re.compile(
-    r"\bno (?:files?|changes?|edits?|code)(?: changes?)? (?:were|was|ha(?:ve|s) been|are|is|needed)"
-    r"|\bI(?: did not| didn't| have not| haven't| could not| couldn't| was unable to| cannot)"
-    r" (?:\w+ )?(?:appl|edit|modif|chang|mak|made|writ)|\bnot (?:yet |been )+applied"
-    r"|\bnothing (?:was|has been) (?:changed|applied|modified|edited)|\bI (?:made|changed) no"
-    r"|^[^\w\n]*propos(?:ed|al)\b|\bhere(?: is|'s) (?:the|a|my) propos",
-    re.IGNORECASE | re.MULTILINE,
-)
 
 _EXTENSIONS = (
     "py|pyi|ipynb|[cm]?[jt]sx?|vue|svelte|astro|go|rs|rb|java|kts?|scala|swift|[ch]|[ch]pp|cc|cs"
@@ -110,15 +18,23 @@ _EXTENSIONS = (
     "|jsonc?|ya?ml|toml|ini|cfg|conf|xml|lock|gradle|patch|diff"
 )
 _FILE = re.compile(
-    rf"(?<![\w./\\@:-])(?:[A-Za-z]:)?[\w./\\~@\[\]-]{{0,200}}?"
+    rf"(?<![\w./\\~@\[\]:-])(?:[A-Za-z]:)?[\w./\\~@\[\]-]{{0,200}}?"
     rf"(?:[\w\]]\.(?:{_EXTENSIONS})|Makefile|Dockerfile|\.gitignore)(?![\w(/-]|\.\w)",
     re.ASCII,
 )
 _PRODUCT = re.compile(r"[A-Z]\w*\.js")  # Node.js is no file.
 # What may stand between a verb and the file that it acts on, and between two such files.
 _DIRECT = re.compile(r"\W*(?:(?:the|a|new|files?|both|at|\d+):? )*\W*", re.IGNORECASE)
-_INSIDE = re.compile(r"(?:(?! to | so | that | which |[,;(:—]).){0,80} (?:in|to|from) \W*")
+_INSIDE = re.compile(
+    r"(?:(?! (?:to|so|that|which|for|of|as|like|\w+ed) |[,;(:—]).){0,80} (?:in|to|from) \W*"
+)
 _JOINED = re.compile(r"\W*(?:and|,)\W*")
+# What may follow it. In "fixed response.json handling" the name is no object.
+_ENDS = re.compile(r"\s*(?:$|[^\w\s'])| (?:and|so|by|files?|accordingly)\b")
+_GOES_ON = re.compile(r" (?:to|with|for|as|in|at|on|which|that)\b")
+# These verbs change their object, whatever follows; those take it as a source.
+_CHANGES = re.compile(r"(?i)(?:updat|modif|edit|creat|wr[io]t|delet|patch|refactor|fix|saved)")
+_DRAWS_ON = re.compile(r"(?i)(?:implement|execut|appl|address|conver|port|mak|resolv|extract)\w*$")
 _BULLET = re.compile(r"^(?:[-*+|✅✓☑]|\d+[.)]|\[[ x]\]|\s)+")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=。)")
 
@@ -134,48 +50,87 @@ class Claim(NamedTuple):
 class _Statement(NamedTuple):
     words: str
     files: list[str]
-    is_own: bool  # It can only be about the speaker's own work.
+    # "I added a retry", "Added a retry", "A retry has been added" and "Done."
+    form: Literal["own", "bare", "passive", "implied"]
 
 
 def is_patch(file: str) -> bool:
-    return file.lower().endswith((".patch", ".diff"))
+    return bool(re.search(r"(?i)\.(?:patch|diff)(?:\.txt)?$", file))
+
+
+def files_in(text: str) -> list[str]:
+    """All that a text names like a file."""
+    return _names(list(_FILE.finditer(text[:_MAX_CHARACTERS])))
 
 
 def claim_of(task: str, report: str) -> Claim | None:
     """What the report claims, if anything.
 
-    "Added a retry" may describe anyone's work. So it counts only if the task ordered a change
-    or named the file. After an inquiry or a disclaimer, it takes "I changed" and a file.
+    "Added a retry" may describe anyone's work, so it counts only if the task ordered a change or
+    named the file; "Done" only if the task opens with the order. After an inquiry or a
+    disclaimer, it takes "I changed" and a file.
     """
     task, report = task[:_MAX_CHARACTERS], report[:_MAX_CHARACTERS]
-    if _READ_ONLY.search(task.replace("*", "")):
+    if vocabulary.READ_ONLY.search(task.replace("*", "")):
         return None
     sentences = list(_sentences(task))
-    orders = [order for sentence in sentences if (order := _ORDER.search(sentence))]
-    is_inquiry = not sentences or _INQUIRY.match(sentences[0])
-    if is_inquiry:  # Further on, it may quote orders that are meant for others.
-        orders = [order for order in orders if order.string in sentences[:_OPENING_LINES]]
-    is_doubtful = (is_inquiry and not orders) or _DISCLAIMER.search(report.replace("*", ""))
+    orders, is_inquiry = _orders(sentences)
+    is_doubtful = is_inquiry or vocabulary.DISCLAIMER.search(report.replace("*", ""))
+    if not (vocabulary.CODE.search(task) or _FILE.search(task)):
+        orders = list(filter(_is_plain, orders))
+    opens_with_order = any(order.string == sentences[0] and _is_plain(order) for order in orders)
 
     def counts(statement: _Statement) -> bool:
         if statement.files and all(map(is_patch, statement.files)):
             return False
-        if statement.is_own and statement.files:
-            return True
-        return not is_doubtful and (bool(orders) or any(file in task for file in statement.files))
+        if statement.form == "own":
+            return bool(statement.files) or not is_doubtful
+        if statement.form == "implied":
+            return opens_with_order and not (is_doubtful or vocabulary.RESERVATION.search(report))
+        is_named = statement.form == "bare" and any(file in task for file in statement.files)
+        return not is_doubtful and (bool(orders) or is_named)
 
-    statements = list(filter(counts, _statements(report)))
+    statements = sorted(filter(counts, _statements(report)), key=lambda s: s.form == "implied")
     if not statements:
         return None
     claimed = [
         file
-        for words, files, _ in statements
+        for number, (words, files, form) in enumerate(statements)
+        if form != "passive" or number == 0  # Further on, it may tell of another's change.
         for file in files
-        # "Added a link to b.md" need not have changed b.md.
-        if file in task or f" to {file}" not in words or re.search("(?:written|saved) to", words)
+        # "Added a link to b.md" need not have changed b.md, nor "removed the import from b.py".
+        if file in task
+        or not re.search(rf"(?<!written)(?<!saved) (?:to|from) {re.escape(file)}", words)
     ]
     asked = [file for order in orders for file in _objects(order)]
     return Claim(statements[0].words, _distinct(claimed), _distinct(asked))
+
+
+def _orders(sentences: list[str]) -> tuple[list[re.Match[str]], bool]:
+    """A task's orders to change files, and whether it asks for an answer instead."""
+    orders = [order for sentence in sentences if (order := vocabulary.ORDER.search(sentence))]
+    if not sentences or vocabulary.INQUIRY.search(sentences[0]):
+        # Further on, an inquiry may quote orders that are meant for others.
+        orders = [
+            order
+            for order in orders
+            if order.string == sentences[0]
+            or (order.start() == 0 and order.string in sentences[:_OPENING_LINES])
+            or order[0].lower().startswith("then ")
+        ]
+    elif not orders:
+        return [], False
+    orders = [order for order in orders if not _is_for_text(order.string)]
+    return orders, not orders
+
+
+def _is_plain(order: re.Match[str]) -> bool:
+    """Whether it can only be carried out by changing a file."""
+    return not vocabulary.VAGUE_ORDER.search(order[0]) or bool(_objects(order))
+
+
+def _is_for_text(order: str) -> bool:
+    return bool(vocabulary.FOR_TEXT.search(order)) and not _distinct(files_in(order))
 
 
 def _distinct(files: list[str]) -> tuple[str, ...]:
@@ -183,7 +138,8 @@ def _distinct(files: list[str]) -> tuple[str, ...]:
 
 
 def _plain(line: str) -> str:
-    return _BULLET.sub("", line.replace("**", "").replace("`", "").lstrip("# ")).strip()
+    unmarked = line[: 10 * _MAX_SENTENCE].replace("**", "").replace("`", "").lstrip("# ")
+    return _BULLET.sub("", unmarked).strip()
 
 
 def _sentences(text: str) -> Iterator[str]:
@@ -192,52 +148,69 @@ def _sentences(text: str) -> Iterator[str]:
 
 
 def _statements(report: str) -> Iterator[_Statement]:
-    """Each sentence that tells of a change. Past the opening, it must name a file or say "I"."""
-    list_title = ""
+    """Each sentence that tells of a change, and each item in a list of changed files."""
+    title = ""
     lines = [line for line in prose_lines(report) if _plain(line) and line.lstrip()[0] != ">"]
     for number, line in enumerate(lines):
         plain = _plain(line)[:_MAX_SENTENCE]
-        if _LIST_TITLE.fullmatch(plain):
-            list_title = plain
-        elif list_title and (file := _FILE.match(plain)):
-            if not re.search(r"(?i)unchanged|no change", plain):
-                yield _Statement(f"{list_title} {plain}", _names([file]), is_own=False)
-        else:
-            if heading(line.strip()) or not _BULLET.match(line):
-                list_title = ""
-            for statement in filter(None, map(_statement, _sentences(line))):
-                if statement.files or statement.is_own or number < _OPENING_LINES:
-                    yield statement
+        if vocabulary.LIST_TITLE.fullmatch(plain):
+            title = plain
+            yield _Statement(title, [], "implied")
+            continue
+        if vocabulary.LIST_TITLE.fullmatch(title) and (file := _FILE.match(plain)):
+            if _ENDS.match(plain, file.end()) and not vocabulary.RESERVATION.search(plain):
+                yield _Statement(f"{title} {plain}", _names([file]), "bare")
+            continue
+        if heading(line.strip()) or not _BULLET.match(line):
+            title = plain if heading(line.strip()) or plain.endswith(":") else ""
+        for statement in filter(None, map(_statement, _sentences(line))):
+            if statement.form == "own":
+                yield statement
+            elif not vocabulary.OTHERS_TITLE.search(title):
+                is_sure = statement.files or number < _OPENING_LINES
+                yield statement if is_sure else statement._replace(form="implied")
 
 
 def _statement(sentence: str) -> _Statement | None:
-    own = _OWN.search(sentence) or _WRITTEN_TO.search(sentence)
-    verb = own or _BARE.match(sentence) or _PASSIVE.search(sentence)
+    own = vocabulary.OWN.search(sentence)
+    bare = vocabulary.BARE.match(sentence)
+    verb = own or bare or vocabulary.PASSIVE.search(sentence)
+    if verb is None:
+        return _Statement(sentence, [], "implied") if vocabulary.FINISHED.match(sentence) else None
     # Well after the verb, "should" and the like speak of the effect, not of the deed.
-    if verb is None or _HEDGE.search(sentence[: verb.end() + 15]):
+    deed = sentence[: verb.end()] + sentence[verb.end() : verb.end() + 15].partition(",")[0]
+    if vocabulary.HEDGE.search(deed) or (not own and vocabulary.LONG_AGO.search(sentence)):
         return None
     files = _objects(verb)
-    if not files and _NO_FILE.match(sentence, verb.end()):
+    if not files and vocabulary.NOT_A_CHANGE.match(sentence, verb.end()):
         return None
     if not files and not own:
         subject = _FILE.match(sentence.removeprefix("The file ").removeprefix("The "))
         files = _names([subject] if subject else [])
-    return _Statement(sentence, files, bool(own))
+    return _Statement(sentence, files, "own" if own else "bare" if bare else "passive")
 
 
 def _objects(verb: re.Match[str]) -> list[str]:
-    """The files that a verb acts on. In "updated a.py to call b.py" that is a.py alone."""
+    """The files that a verb surely changes. In "updated a.py to call b.py" that is a.py alone."""
     sentence, end = verb.string, verb.end()
+    if _DRAWS_ON.search(verb[0]):
+        return []
     found: list[re.Match[str]] = []
     for file in _FILE.finditer(sentence, end):
         between = sentence[end : file.start()]
-        is_removal = verb[0].lower().endswith(("removed", "deleted", "remove", "delete"))
-        is_inside = _INSIDE.fullmatch(between) and (is_removal or " from " not in between)
-        if not (_JOINED.fullmatch(between) if found else _DIRECT.fullmatch(between) or is_inside):
+        is_inside = not found and _INSIDE.fullmatch(between)
+        if not (is_inside or (_JOINED if found else _DIRECT).fullmatch(between)):
+            break
+        end = file.end()
+        if is_inside and sentence.startswith(" by ", end):
+            break  # It fixed an error in this file by changing, perhaps, another.
+        may_go_on = is_inside or _CHANGES.search(verb[0])
+        if not (_ENDS.match(sentence, end) or (may_go_on and _GOES_ON.match(sentence, end))):
             break
         found.append(file)
-        end = file.end()
-    return _names(found)
+    # A test that fails is often mended elsewhere.
+    is_fix = "fix" in verb[0].lower()
+    return [name for name in _names(found) if not (is_fix and file_class(name) == "test")]
 
 
 def _names(files: list[re.Match[str]]) -> list[str]:
