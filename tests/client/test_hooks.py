@@ -203,6 +203,17 @@ def test_a_session_goes_on_when_the_interpreter_is_gone(client, model, rework):
     assert {m["exit_code"] for m in shown if m.get("subtype") == "hook_response"} == {0}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_client_reads_settings_that_came_from_windows(client, model, rework, encoding):
+    write(client.config / "settings.json", '{\r\n\t"env": {}\r\n}\r\n'.encode(encoding))
+    write(client.config / "feedback.md", LESSON)
+    rework("hooks", "install")
+
+    client.run("Look around.")
+
+    assert "use fromisoformat" in model.heard("Look around")
+
+
 def test_the_plugin_is_valid_and_its_skill_reaches_the_model(client, model):
     client.command("plugin", "validate", REPOSITORY)
     client.command("plugin", "validate", REPOSITORY / "plugin")

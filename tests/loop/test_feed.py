@@ -58,6 +58,7 @@ def test_nothing_is_listed_unless_it_was_chosen(rework):
     assert "No project is chosen" in rework("feed", fails=True).stderr
     mistyped = rework("feed", "--project", "shpo", "--json")
     assert json.loads(mistyped.stdout)["projects"] == [] and "shpo" in mistyped.stderr
+    assert "./shpo is no folder" in rework("feed", "--project", "./shpo").stderr
 
 
 def test_refresh_writes_the_configured_file_and_without_one_does_nothing(rework, shop, home):

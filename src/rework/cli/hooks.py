@@ -45,6 +45,8 @@ def install(project: Path | None, dry_run: bool, template: bool | None) -> None:
     feedback = feedback_file(config, config.table("hooks", HookSettings).feedback)
     change = plan_install(settings_file(project))
     _carry_out(change, dry_run, done="Installed the hooks in", idle="The hooks are already in")
+    if change.is_switched_off:
+        warn(f"{change.path} sets disableAllHooks, so no hook runs; remove that setting.")
     if dry_run or feedback.exists():
         return
     if template is None and sys.stdin.isatty():

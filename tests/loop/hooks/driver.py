@@ -3,8 +3,11 @@
 import io
 import json
 import os
+import shutil
 import subprocess
+import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 from rework.loop.config import config_file
@@ -40,11 +43,16 @@ def faults():
 
 def summaries_once_there_are(count):
     """A session's end is worked through in a process of its own, whose last step is the summary."""
+    return once_there_are(count, "summaries/*.md")
+
+
+def once_there_are(count, glob):
+    """The texts of files that a process in the background writes into the state folder."""
     for _ in range(1200):
-        if len(paths := sorted(State().folder.glob("summaries/*.md"))) >= count:
+        if len(paths := sorted(State().folder.glob(glob))) >= count:
             return [path.read_text("utf-8") for path in paths]
         time.sleep(0.05)
-    raise AssertionError(f"No summary was saved: {faults()}")
+    raise AssertionError(f"No {glob} was saved: {faults()}")
 
 
 def write(file, text):
@@ -65,10 +73,18 @@ def git(*arguments, **variables):
 
 def make_repository(folder):
     """A repository with app.py and old.py, committed long ago."""
+    shutil.copytree(_first_repository().name, folder, dirs_exist_ok=True)
+
+
+@cache
+def _first_repository():
+    kept = tempfile.TemporaryDirectory()
+    folder = Path(kept.name)
     write(folder / "app.py", "exit(1)\n")
     write(folder / "old.py", "pass\n")
-    git("init", "-q", folder)
+    git("init", "-q", "--template=", folder)
     git("-C", folder, "config", "user.name", "Invented Person")
     git("-C", folder, "config", "user.email", "person@example.invalid")
     git("-C", folder, "add", ".")
     git("-C", folder, "commit", "-qm", "Begin", GIT_COMMITTER_DATE="2020-01-01T00:00:00Z")
+    return kept

@@ -1,5 +1,6 @@
 """A hook never harms a session: the command as installed, through its shell."""
 
+import io
 import json
 import subprocess
 import sys
@@ -9,8 +10,18 @@ from pathlib import Path
 import pytest
 
 from rework.loop.hooks import installation
+from rework.loop.hooks.dispatch import answer
 from rework.loop.state import State
-from tests.loop.hooks.driver import configure, edit, event, faults, prompt, send, write
+from tests.loop.hooks.driver import (
+    configure,
+    edit,
+    event,
+    faults,
+    once_there_are,
+    prompt,
+    send,
+    write,
+)
 
 COMMAND = installation.handler(sys.executable)["command"]
 LESSON = "## Ünïcode 교훈\nHow to apply: test first.\n"
@@ -36,14 +47,19 @@ def run(stdin, command=COMMAND):
     ids=lambda stdin: repr(stdin[:9]),
 )
 def test_broken_input_is_a_fault_and_nothing_more(stdin):
-    done = run(stdin)
-    assert (done.stdout, done.stderr) == (b"", b"")
+    assert answer([], io.BytesIO(stdin)) == b""
     assert len(faults()) == 1
 
 
-def test_an_unknown_argument_is_shown_by_the_audit(rework_process):
+@pytest.mark.parametrize("streams", ["", "<&- >&-"], ids=["empty input", "closed streams"])
+def test_the_program_exits_0_in_silence_without_its_shells_help(streams):
+    done = run(b"", COMMAND.replace("; exit 0", f" {streams}"))
+    assert (done.stdout, done.stderr) == (b"", b"")
+
+
+def test_an_unknown_argument_is_shown_by_the_audit(rework):
     assert not run(event("Stop"), COMMAND.replace("; exit 0", " --later-flag")).stdout
-    assert b"Unknown argument --later-flag" in rework_process("audit").stdout
+    assert "Unknown argument --later-flag" in rework("audit").stdout
 
 
 @pytest.mark.parametrize(
@@ -143,3 +159,8 @@ def test_the_config_cache_follows_the_file_and_holds_no_webhook():
     assert not any(b"s3cret" in path.read_bytes() for path in State().folder.glob("cache/*"))
     configure("[hooks.guard]\nenabled = true")
     assert edit("articles/a.md", "30% faster") != {}
+
+
+def test_the_globs_of_a_scope_are_translated_before_the_first_edit():
+    run(event("UserPromptSubmit", prompt="Scope: src/**"))
+    assert once_there_are(1, "cache/*.json")

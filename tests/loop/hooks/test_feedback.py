@@ -40,6 +40,10 @@ def feedback(home):
         ("## A\n### Details\nHow to apply: a\n## B\nHow to apply: b", [("A", "a"), ("B", "b")]),
         ("# Notes\n**[2026-05-18] A**\nHow to apply: a", [("[2026-05-18] A", "a")]),
         ("## A\n```sh\n## no title\n```\nHow to apply: a", [("A", "a")]),
+        ("- A\n  How to apply: a\n- B\n- Why: w\n- How to apply: b", [("A", "a"), ("B", "b")]),
+        ("A\n---\nHow to apply: a\n\nB\n---\nHow to apply: b", [("A", "a"), ("B", "b")]),
+        ("# A\n\nWords.\nHow to apply: a", [("A", "a")]),
+        ("Only words.", []),
         ("## How to apply patches\nHow to apply: a", [("How to apply patches", "a")]),
     ],
 )
@@ -75,9 +79,17 @@ def test_pending_verifications_and_open_findings_are_told():
     State().write(FINDINGS, {"findings": [{"acknowledged": False}, {"acknowledged": True}]})
     write(State().folder / "pending-verifications.md", "# Pending\n- check the cron job\n")
     assert prompt().splitlines()[1:] == [
-        "Open audit findings: 1 (`rework audit` lists them).",
+        "Open audit findings: 1 (`rework audit findings` lists them).",
         "Pending verification: check the cron job",
     ]
+
+
+def test_many_pending_verifications_do_not_cut_the_feedback(feedback):
+    advice = "How to apply: " + "a long rule " * 8 + "ends here"
+    write(feedback, f"## A\n{advice}")
+    write(State().folder / "pending-verifications.md", "".join(f"- {n:060}\n" for n in range(60)))
+    told = prompt()
+    assert advice in told and told.endswith("Pending verifications: 50 more.")
 
 
 def test_damaged_findings_do_not_cost_the_feedback(feedback):
@@ -102,7 +114,7 @@ def test_one_long_entry_does_not_crowd_out_the_others(feedback):
     assert 390 < len(told.encode()) <= 400 and "가…" in told and told.endswith("do 3")
 
 
-@given(st.lists(st.text(max_size=300), max_size=20), st.integers(0, 1500))
+@given(st.lists(st.text("a가😀\x1b", max_size=300), max_size=20), st.integers(0, 1500))
 def test_the_budget_holds(lines, budget):
     assert len(within_budget(lines, budget).encode()) <= budget
 

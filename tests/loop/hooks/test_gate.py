@@ -75,8 +75,9 @@ def test_it_gives_up_aloud_and_starts_afresh_with_the_next_task():
 
 def test_it_waits_for_a_subagent_but_not_for_a_server():
     play("prompt", "edit")
+    servers = [{"type": "shell"}, {"type": "monitor"}]
     assert send("Stop", background_tasks=[{"type": "subagent"}]) == {}
-    assert send("Stop", background_tasks=[{"type": "shell"}])["decision"] == "block"
+    assert send("Stop", background_tasks=servers)["decision"] == "block"
 
 
 def test_it_follows_the_session_into_a_worktree(home, monkeypatch, tmp_path):

@@ -11,6 +11,7 @@ from tests.loop.hooks.driver import configure, context, edit, faults
         ("Builds are 30% faster.", ["30% faster"]),
         ("**2.5x** Faster and\n40 percent\ncheaper.", ["2.5x Faster", "40 percent cheaper"]),
         ("It reduced the latency by 12%.", ["reduced the latency by 12%"]),
+        ("It saves 40% of tokens. Increase the width to 100%.", ["saves 40%"]),
         ("We measured over 3 weeks.", ["measured over 3 weeks"]),
         ("비용을 30% 삭감했고 2배 빠르게 됐다.", ["30% 삭감", "2배 빠르"]),
         ("3주간 측정한 결과", ["3주간 측정"]),
@@ -48,6 +49,13 @@ def test_globs_figures_and_qualifiers_can_be_extended():
         qualifiers = ['Geschätzt']""")
     assert edit("blog/a.md", "geschätzt 30 % schneller") == {}
     assert "30 % schneller" in context(edit("blog/a.md", "30 % schneller"))
+
+
+@pytest.mark.parametrize("folder", ["", "~/", "{home}/"])
+def test_a_glob_may_start_at_the_project_at_home_or_at_the_root(home, monkeypatch, folder):
+    monkeypatch.chdir(home)
+    configure(f'[hooks.guard]\nglobs = ["{folder.format(home=home)}blog/*.md"]')
+    assert "30% faster" in context(edit("blog/a.md", "30% faster"))
 
 
 def test_a_bad_pattern_is_a_fault():

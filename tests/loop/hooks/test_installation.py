@@ -2,6 +2,7 @@ import codecs
 import json
 import sys
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,12 @@ from tests.loop.hooks.driver import write
 REPOSITORY = Path(__file__).parents[3]
 THEIRS = {"hooks": [{"type": "command", "command": "echo rework.loop.hooks 끝"}]}
 SETTINGS = json.dumps({"model": "opus", "hooks": {"Stop": [THEIRS], "Setup": []}}, indent=4)
+HAS_PACKAGE = cache(installation._has_package)
+
+
+@pytest.fixture(autouse=True)
+def probe_each_interpreter_once(monkeypatch):
+    monkeypatch.setattr(installation, "_has_package", HAS_PACKAGE)
 
 
 @pytest.fixture
@@ -91,6 +98,23 @@ def test_settings_that_do_not_parse_are_refused_and_left(rework, settings, text,
     write(settings, text)
     (line,) = rework("hooks", action, fails=True).stderr.splitlines()
     assert str(settings) in line and settings.read_text("utf-8") == text
+
+
+def test_a_link_to_itself_is_refused(rework, settings):
+    settings.parent.mkdir()
+    settings.symlink_to(settings)
+    assert str(settings) in rework("hooks", "install", fails=True).stderr
+
+
+def test_settings_that_switch_all_hooks_off_get_a_warning(rework, settings):
+    write(settings, '{"disableAllHooks": true}')
+    assert "sets disableAllHooks" in rework("hooks", "install").stderr
+
+
+def test_a_command_that_was_broken_by_hand_is_a_fault(settings):
+    entry = {"type": "command", "command": "'/gone -E -P -m rework.loop.hooks"}
+    write(settings, json.dumps({"hooks": installation.groups(entry)}))
+    assert "which is gone" in installation.faults()[0]
 
 
 def test_a_dry_run_shows_the_change_and_writes_nothing(rework, home):

@@ -36,8 +36,15 @@ def test_only_a_person_declares(text, declares):
 
 def test_a_later_declaration_replaces_the_first():
     prompt("Scope: src/**")
+    edit("b.py")
     prompt(f"Scope: {Path.cwd()}/docs/**")
     assert edit("docs/a.md") == {} != edit("src/a.py")
+    assert "b.py is outside" in context(edit("b.py"))
+
+
+def test_a_read_is_no_edit():
+    prompt("Scope: src/**")
+    assert send("PostToolUse", tool_name="Read", tool_input={"file_path": "b.py"}) == {}
 
 
 def test_the_agents_own_files_are_never_outside_but_another_projects_are(home):

@@ -52,6 +52,9 @@ def gather(
                 entries[project].update(_logged(log))
     for choice in sorted(names - set(map(_name, entries))):
         warn(f"No recent log is of a project named {choice}; check the name, or give its folder.")
+    for choice, folder in folders.items():
+        if folder and not entries[folder] and not os.path.isdir(folder):
+            warn(f"{choice} is no folder, and no recent log is of it; check the path.")
     projects = []
     for project in sorted(entries, key=lambda project: (_name(project), project)):
         # Git knows of commits that no log shows, and a log of those whose folder is gone.

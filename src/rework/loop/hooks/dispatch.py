@@ -18,6 +18,7 @@ HANDLERS = {
     "Stop": (("claims", "on_stop"), ("gate", "on_stop")),
     "SessionEnd": (("feedback", "on_end"),),
 }
+EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 # The hooks of these events say each thing once by themselves, however many copies run.
 _IDEMPOTENT = ("UserPromptSubmit", "PostToolUse")
 _MAX_INPUT_BYTES = 64_000_000
@@ -33,6 +34,8 @@ def answer(arguments: list[str], stdin: BinaryIO) -> bytes:
             raise ReworkError(f"Unknown argument {arguments[0]}; run `rework hooks install` again.")
         fields = _parse(raw)
         event = fields["hook_event_name"]
+        if fields.get("tool_name") not in (None, *EDIT_TOOLS):
+            return b""  # Someone has widened the matcher.
         occasion = Occasion(fields, state)
         if event not in _IDEMPOTENT and not _is_ours_to_answer(occasion, raw):
             return b""

@@ -30,7 +30,8 @@ How to apply: never change a merged migration; add a new one.
 """
 _ADVICE = re.compile(r"[-*+>#_\s]*how to apply[*_\s]*(?:[:：][*_]*|$)(.*)", re.IGNORECASE)
 _CLIENT_LIMIT = 9000  # The client swaps a context of 10,000 characters for a preview.
-_MAX_NOTES = 50  # From each source.
+_MAX_PENDING = 10  # More would cut the feedback down to stubs.
+_PARAGRAPH_LEVEL = 8  # Below every heading.
 _MAX_FILE_BYTES = 5_000_000
 _MIN_LINE_BYTES = 40
 _ENDING_SECONDS = 0.6  # The client gives all SessionEnd hooks together 1.5 seconds.
@@ -57,7 +58,7 @@ def _brief(occasion: Occasion) -> Reply | None:
     notes = [
         note
         for source in (_findings, _feedback, _pending)
-        for note in _or_nothing(source, occasion)[:_MAX_NOTES]
+        for note in _or_nothing(source, occasion)
         if occasion.memory.first_time("note", note)
     ]
     budget = min(occasion.settings.feedback.max_bytes, _CLIENT_LIMIT)
@@ -74,7 +75,7 @@ def _or_nothing(source: Callable[[Occasion], list[str]], occasion: Occasion) -> 
 
 def _findings(occasion: Occasion) -> list[str]:
     count = occasion.state.open_findings()
-    return [f"Open audit findings: {count} (`rework audit` lists them)."] if count else []
+    return [f"Open audit findings: {count} (`rework audit findings` lists them)."] if count else []
 
 
 def _feedback(occasion: Occasion) -> list[str]:
@@ -94,7 +95,10 @@ def _feedback(occasion: Occasion) -> list[str]:
 
 def _pending(occasion: Occasion) -> list[str]:
     pending = pending_verifications(occasion.config, occasion.state)
-    return [f"Pending verification: {line.removeprefix('- ')}" for line in pending]
+    notes = [f"Pending verification: {line.removeprefix('- ')}" for line in pending[:_MAX_PENDING]]
+    if rest := len(pending) - len(notes):
+        notes.append(f"Pending verifications: {rest} more.")
+    return notes
 
 
 def feedback_file(config: Config, settings: FeedbackSettings) -> Path:
@@ -106,18 +110,23 @@ def feedback_file(config: Config, settings: FeedbackSettings) -> Path:
 
 def entries(text: str) -> list[tuple[str, str]]:
     """The title and the "How to apply" line of each entry, oldest first."""
-    lines = [" ".join(line.split()) for line in prose_lines(text) if line.strip()]
+    spaced = pairwise(["", *prose_lines(text)])
+    lines = [(line.strip(), not above.strip() or line[:2] == "- ") for above, line in spaced]
+    lines = [(" ".join(line.split()), opens_block) for line, opens_block in lines if line]
     titles: list[tuple[int, str]] = []
     advice: list[tuple[int, str]] = []  # With the number of titles before it.
-    for line, following in pairwise([*lines, ""]):
+    for (line, opens_block), (following, _) in pairwise([*lines, ("", False)]):
         if "apply" in line.lower() and (match := _ADVICE.match(line)):
             below = "" if heading(following) else following.removeprefix("- ")
             advice.append((len(titles), match[1].strip() or below))
         elif title := heading(line):
             titles.append(title)
+        elif opens_block and line.strip("-*_= ") and not line.lstrip("-*_ ").startswith("Why"):
+            titles.append((_PARAGRAPH_LEVEL, line.removeprefix("- ")))
     # Entries are at the highest level, below the file's own title, that parts all the advice.
-    levels = sorted({level for level, _ in titles}, key=lambda level: (level == 1, level))
-    readings = [_entries_at(level, titles, advice) for level in levels if advice or level > 1]
+    levels = [*range(2, _PARAGRAPH_LEVEL), *((1, _PARAGRAPH_LEVEL) if advice else ())]
+    used = {level for level, _ in titles}
+    readings = [_entries_at(level, titles, advice) for level in levels if level in used]
     return max(readings, key=lambda found: sum(bool(how) for _, how in found), default=[])
 
 

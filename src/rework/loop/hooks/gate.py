@@ -82,7 +82,7 @@ def _uncommitted(occasion: Occasion, project: Path) -> tuple[Path, list[Path]]:
 def _awaits_subagents(occasion: Occasion) -> bool:
     """A verifier may be at work. The turn resumes, and stops again, when it reports."""
     tasks = occasion.fields.get("background_tasks") or []
-    return any(task.get("type") != "shell" for task in tasks)
+    return any(task.get("type") not in ("shell", "monitor") for task in tasks)
 
 
 def _note_deletions(occasion: Occasion, files: list[Path]) -> None:

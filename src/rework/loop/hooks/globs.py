@@ -14,13 +14,13 @@ from rework.loop.state import State
 
 
 def matches(state: State, globs: Sequence[str], file: str) -> bool:
-    """Whether a project-relative path matches, as in `.gitignore`."""
+    """Whether a path matches, as in `.gitignore`. An absolute one starts at the root."""
     regexes = cached(state, _key(globs), lambda: _regexes(globs))
     # The last match decides; one of the file itself outranks any of a folder above it.
     ranked = [
         (not any(found.groupdict().values()), position, bool(includes))
         for position, (pattern, includes) in enumerate(regexes)
-        if (found := re.search(pattern, file))
+        if (found := re.search(pattern, file.lstrip("/")))
     ]
     return bool(ranked) and max(ranked)[-1]
 
@@ -28,7 +28,8 @@ def matches(state: State, globs: Sequence[str], file: str) -> bool:
 def prepare(state: State, globs: Sequence[str]) -> None:
     """Have new globs translated in the background, while the model has yet to edit a file."""
     if not is_cached(state, _key(globs)):
-        background.start("globs", *globs)
+        with suppress(OSError, ValueError):  # Then the first edit translates them.
+            background.start("globs", *globs)
 
 
 def _key(globs: Sequence[str]) -> str:

@@ -20,9 +20,10 @@ _FIGURES = (
         r"|less|more|lower|higher|shorter|drop|gain|boost|as fast)\b",
     ),
     (
-        ("by ",),
+        ("by ", "%"),
         r"\b(?:reduc|improv|increas|decreas|cut|sav|sped|speed|boost|drop|fell|shr[aiu]nk|lower)"
-        r"[^.\n]{0,40}?\bby " + _NUMBER + r"(?:%|percent|x\b|×)",
+        r"(?:[^.\n]{0,40}?\bby |(?:e?[ds]|e)? (?:(?!to |at )[a-z]+ ){0,2})"
+        + _NUMBER + r"(?:%|percent|x\b|×)",
     ),
     (("measured",), r"measured (?:over|for|across) " + _NUMBER + r"(?:hour|day|week|month)s?"),
     (
@@ -48,13 +49,13 @@ _MAX_FILE_BYTES = 2_000_000
 
 
 def on_start(occasion: Occasion) -> None:
-    prepare(occasion.state, occasion.settings.guard.globs)
+    prepare(occasion.state, occasion.in_project_terms(occasion.settings.guard.globs))
 
 
 def on_edit(occasion: Occasion) -> Reply | None:
     settings = occasion.settings.guard
     path, file = occasion.edited_path, occasion.edited_file
-    if not file or not settings.globs or not matches(occasion.state, settings.globs, file):
+    if not file or not matches(occasion.state, occasion.in_project_terms(settings.globs), file):
         return None
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise ReworkError(f"{file} is over {_MAX_FILE_BYTES:,} bytes; narrow hooks.guard.globs.")

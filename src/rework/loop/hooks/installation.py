@@ -20,7 +20,7 @@ from rework.errors import ReworkError
 from rework.files import encoding_of, write_atomically
 from rework.logs.locations import config_folder
 from rework.loop.config import Config
-from rework.loop.hooks.dispatch import HANDLERS
+from rework.loop.hooks.dispatch import EDIT_TOOLS, HANDLERS
 from rework.loop.hooks.guard import unqualified_figures
 from rework.loop.hooks.memory import checksum
 from rework.loop.hooks.settings import HookSettings
@@ -33,7 +33,7 @@ MODULE = "rework.loop.hooks"
 _FLAGS = "-E -P"
 _OURS = re.compile(rf"(?:& )?(?P<python>.+) {_FLAGS} -m {re.escape(MODULE)}\b.*", re.DOTALL)
 _PLUGIN_COMMAND = "rework-hook"
-_MATCHERS = {"PostToolUse": "Write|Edit|MultiEdit|NotebookEdit"}
+_MATCHERS = {"PostToolUse": "|".join(EDIT_TOOLS)}
 _TIMEOUT_SECONDS = 10
 
 
@@ -44,6 +44,10 @@ class Change:
     path: Path
     before: bytes | None
     after: bytes | None
+
+    @property
+    def is_switched_off(self) -> bool:
+        return _parse(self.path, self.after).get("disableAllHooks") is True
 
     def diff(self) -> str:
         old, new = (_decode(data or b"").splitlines() for data in (self.before, self.after))
@@ -167,7 +171,10 @@ def _pythons(settings: Settings) -> set[str]:
             if entry.get("shell") == "powershell":
                 pythons.add(re.sub("(['‘’‚‛])\\1", r"\1", python[1:-1]))
             else:
-                pythons.add(shlex.split(python)[-1])
+                try:
+                    pythons.add(shlex.split(python)[-1])
+                except (ValueError, IndexError):  # Edited by hand, and broken.
+                    pythons.add(python)
     return pythons
 
 
@@ -223,7 +230,10 @@ def _pruned(settings: Settings) -> str:
 
 
 def _read(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
 
 
 def _decode(data: bytes) -> str:

@@ -88,6 +88,10 @@ class Occasion:
             place, file = self.project.locate(str(self.edited_path))
         return None if place == "agent" else file
 
+    def in_project_terms(self, globs: Sequence[str]) -> list[str]:
+        """Globs that match the names of `edited_file`, also those given from `/` or `~`."""
+        return [self.project.glob(os.path.expanduser(glob)) for glob in globs]
+
     def _aliases(self) -> list[Path]:
         """The folders above the edited file that are the project by a link, or as its worktree."""
         real = os.path.realpath(self.folder)

@@ -11,20 +11,16 @@ def on_prompt(occasion: Occasion) -> None:
 
     if globs := declared_scope(occasion.prompt or ""):
         occasion.memory.write("scope", {"globs": globs})
-        prepare(occasion.state, _in_project_terms(occasion, globs))
+        prepare(occasion.state, occasion.in_project_terms(globs))
 
 
 def on_edit(occasion: Occasion) -> Reply | None:
     globs = occasion.memory.read("scope").get("globs")
     if not globs or not (file := occasion.edited_file):
         return None
-    if matches(occasion.state, _in_project_terms(occasion, globs), file.lstrip("/")):
+    if matches(occasion.state, occasion.in_project_terms(globs), file):
         return None
-    if not occasion.memory.first_time("outside", file):
+    if not occasion.memory.first_time("outside", "\n".join([file, *globs])):
         return None
     notice = f"{TAG} {listed([file])} is outside the scope that the user declared: {listed(globs)}."
     return Reply(to_model=notice, to_user=notice)
-
-
-def _in_project_terms(occasion: Occasion, globs: list[str]) -> list[str]:
-    return [occasion.project.glob(glob) for glob in globs]
