@@ -31,9 +31,9 @@ _VENDOR_TOKENS = (
 _VENDOR_TOKEN = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_VENDOR_TOKENS)})", re.ASCII)
 
 _NAME = (
-    r"(?:pass(?:word|wd|phrase)|_pass|(?<![a-z])pwd|secret|token|credentials?"
+    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pwd?|(?-i:pass))|_pass|secret|token|credentials?"
     r"|(?:api|access|account|auth|private|secret|signing|encryption|license|master)[_ -]?key"
-    r"|_key(?:_base)?|senha|パスワード|비밀번호|密码|密碼|密钥|金鑰)"
+    r"|_key(?:_base)?|senha|パスワード|トークン|apiキー|비밀번호|토큰|密码|密碼|密钥|金鑰|令牌)"
 )
 _QUOTED = r"""(?<=")[^"\n]{1,200}?(?=\\?")|(?<=')[^'\n]{1,200}(?=')"""
 _BARE = r"""[^\s"'`&,;\\\u3000-\ud7ff\uff00-\uffef]+"""
@@ -44,10 +44,15 @@ _CERTAIN = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"://[^\s:/@]{0,100}:(?P<secret>[^\s/]{1,200})(?=@)",
+        r"://(?P<secret>[\w-]{20,200})(?=@)",
+        r"<(?:password|secret|token|api_?key)>(?P<secret>[^\s<$][^<\n]{3,200})(?=</)",
+        r"(?<!\S)--password (?P<secret>[^\s$<\"'-]\S{3,})",
+        r"\bcookie: (?P<secret>[\w.-]{1,100}=[^\n\"']{8,})",
         r"authorization[\"']?[:=] ?[\"']?(?:basic|bearer|token) (?P<secret>[\w.~+/=-]{6,})",
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]+)",
         r"\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[\w.@-]{1,100}:(?P<secret>[^\s\"']+)",
-        r"\b(?:mysql|mysqldump|sshpass)\b[^\n]{0,100}? (?-i:-p) ?(?P<secret>[^\s-]\S{3,})",
+        r"\b(?:mysql|mysqldump|sshpass|docker login)\b[^\n]{0,100}?"
+        r" (?-i:-p) ?(?P<secret>[^\s-]\S{3,})",
     )
 ]
 # These also occur in code and in prose, so the value decides.
@@ -67,6 +72,10 @@ _REFERENCE = re.compile(
     r"|(?i:true|false|null|none|nil|undefined|str|string|await|new|required|optional)\W*$"
 )
 
+# Forty digits are a commit, and a digest is named or is part of a path.
+_HEX_KEY = re.compile(
+    r"(?<![\w/\\.-])(?<!sha256:)(?![0-9a-f]{40}\b)[0-9a-f]{32,}(?![\w/-])", re.ASCII
+)
 _RUN = re.compile(r"[A-Za-z0-9+/_-]{20,}={0,2}")
 _PIECE = re.compile(r"[A-Za-z0-9+]{20,}={0,2}")
 _WORD = re.compile(r"[0-9a-f]{7,}|(?=(?i:[a-z]{0,3}[aeiou]))[A-Z]?[a-z]{2,}|[A-Z]{5,}")
@@ -83,7 +92,7 @@ def mask(text: str) -> str:
         text = pattern.sub(_hide, text)
     text = _ASSIGNED.sub(_hide_assigned, text)
     text = _MENTIONED.sub(_hide_mentioned, text)
-    return _RUN.sub(_hide_random, text)
+    return _RUN.sub(_hide_random, _HEX_KEY.sub(MASK, text))
 
 
 def _hide(match: re.Match[str]) -> str:
@@ -95,7 +104,7 @@ def _hide_assigned(match: re.Match[str]) -> str:
     if len(value) < 4 or _REFERENCE.match(value):
         return match[0]
     is_quoted = match.string[match.start("secret") - 1] in "\"'"
-    is_password = not name.lower().endswith(("token", "key"))
+    is_password = name != "pass" and not name.lower().endswith(("token", "key"))
     is_literal = name.isupper() or (is_password and (is_quoted or match["sign"] == "="))
     is_opaque = _is_mixed(value) or len(value) >= (6 if is_password else 20)
     return _hide(match) if is_literal or is_opaque else match[0]
