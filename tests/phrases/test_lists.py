@@ -51,10 +51,39 @@ def test_each_language_has_each_category(category, text):
         "안 되면 알려줘",
         "如果不行就告訴我",
         "Se não funcionar, avise",
+        "Add a back button",
+        "Write a rollback script",
+        "Show a message when the password is wrong",
+        "Great, the error is gone",
+        "It's not broken anymore",
+        "元に戻すボタンを追加して",
+        "まだコミットしないで",
+        "失敗したらリトライして",
+        "되돌리기 버튼 추가해줘",
+        "똑같은 방식으로 만들어줘",
+        "加一個撤銷按鈕",
+        "不报错了",
+        "Adicione um botão de desfazer",
+        "Não mude a API",
     ],
 )
 def test_a_request_or_a_condition_is_no_complaint(text):
-    assert PHRASES.find("rework", text) == PHRASES.find("frustration", text) == []
+    assert not any(PHRASES.find(category, text) for category in ("undo", "rework", "frustration"))
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        "That's not it|The totals don't add up|I don't think that worked|The list is empty now|cant log in anymore|The old layout was better",
+        "押しても反応がない|ビルドが通りません|数字が合いません|前の方が良かった|まだ再現します",
+        "효과가 없네|숫자가 안 맞아|이거 아닌데|이전이 더 나았어|제대로 안 나옵니다",
+        "编译不过|數字對不上|跟我想的不一样|登录不了了|之前的版本更好",
+        "O build não passa|Os números não batem|Deixou de funcionar|Não está a funcionar|Se eu clico não acontece nada",
+    ],
+    ids=["en", "ja", "ko", "zh", "pt"],
+)  # fmt: skip
+def test_everyday_complaints_are_rework_phrases(texts):
+    assert [text for text in texts.split("|") if not PHRASES.find("rework", text)] == []
 
 
 def test_spans_hold_where_lower_case_has_another_length():

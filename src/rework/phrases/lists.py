@@ -33,7 +33,8 @@ CATEGORIES: tuple[Category, ...] = get_args(Category)
 _COMPLAINTS = ("undo", "rework", "symptom", "doubt", "frustration")
 
 # A phrase that begins or ends with a Latin letter or a digit does so at the edge of a word.
-_EDGE = r"(?:(?<![a-z0-9_])|(?![a-z0-9_]))"
+_EDGE = r"(?!(?<=[a-z0-9_])[a-z0-9_])"
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _GAP = r"[^.!?。！？\n]{0,40}?"
 
 
@@ -61,7 +62,7 @@ _FOLDING = _Folding()
 
 
 def _fold(text: str) -> str:
-    return text.lower() if text.isascii() else text.translate(_FOLDING)
+    return _NOT_ASCII.sub(lambda run: run[0].translate(_FOLDING), text).lower()
 
 
 class _Language:
@@ -69,7 +70,7 @@ class _Language:
 
     def __init__(self, table: Mapping[str, Any]) -> None:
         self.table = table
-        self.script = re.compile(table.get("script", ""))
+        self.script = re.compile(table.get("script", ""))  # Matched from the text's start.
         self.other_script = re.compile(table.get("other_script", "(?!)"))
         self.variants = {ord(pair[0]): pair[1] for pair in table.get("variants", "").split()}
         self.compiled: dict[str, re.Pattern[str]] = {}
@@ -78,13 +79,13 @@ class _Language:
         if category not in self.compiled:
             phrases = "|".join(self.table.get(category, ())) or "(?!)"
             self.compiled[category] = re.compile(
-                f"(?:^|(?! )){_EDGE}(?:{phrases}){_EDGE}".replace("…", _GAP)
+                f"{_EDGE}(?!(?<=.) )(?:{phrases}){_EDGE}".replace("…", _GAP)
             )
         return self.compiled[category]
 
     def reading(self, folded: str) -> str | None:
         """The text as this language's phrases are spelled, unless it is in another language."""
-        if not self.script.search(folded) or self.other_script.search(folded):
+        if not self.script.match(folded) or self.other_script.search(folded):
             return None
         return folded.translate(self.variants) if self.variants else folded
 

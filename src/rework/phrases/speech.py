@@ -2,7 +2,8 @@
 
 import re
 
-_FENCE = re.compile(r"(`{3,}+|~{3,}+|\"{3}).*?(?:\1|\Z)", re.DOTALL)
+# Where every alternative opens with a literal, `re` skips ahead to it.
+_FENCE = re.compile(r"(```++|~~~++|\"\"\").*?(?:\1|\Z)", re.DOTALL)
 _ELEMENT = re.compile(
     r"<(pasted[\w-]{0,20}|system[_-]\w{1,20}|ide_\w{1,20}|summary|details|logs?|output|error"
     r"|(?:bash|local-command)-\w{1,10}|diff|code|pre|blockquote)(?: [^<>\n]{0,200})?>"
@@ -10,8 +11,8 @@ _ELEMENT = re.compile(
     re.DOTALL,
 )
 _INLINE = re.compile(
-    r"`[^`\n]{1,300}`|https?://[!-~]+|(?<!\w)\"[^\"\n]{1,300}\"|“[^“”\n]{1,300}”"
-    r"|「[^「」\n]{1,300}」|『[^『』\n]{1,300}』|(?<![!-~])'[^'\n]{1,300}'(?!\w)"
+    r"`[^`\n]{1,300}`|https?://[!-~]+|\"(?<!\w\")[^\"\n]{1,300}\"|“[^“”\n]{1,300}”"
+    r"|「[^「」\n]{1,300}」|『[^『』\n]{1,300}』|'(?<![!-~]')[^'\n]{1,300}'(?!\w)"
 )
 _DIFF_START = re.compile(r"diff --git |@@ [-+\d, ]{0,40}@@|--- (?:a/|/dev/null)|\+\+\+ \S")
 _DIFF_LINE = re.compile(r"[-+ @\\]|index \w|(?:new|deleted) file|$")
@@ -33,7 +34,6 @@ _OUTPUT_LINE = re.compile(
     )""",
     re.VERBOSE,
 )
-_NOT_NEWLINE = re.compile(r"[^\n]")
 
 
 def own_words(text: str) -> str:
@@ -56,4 +56,4 @@ def own_words(text: str) -> str:
 
 
 def _blank(match: re.Match[str]) -> str:
-    return _NOT_NEWLINE.sub(" ", match[0])
+    return "\n".join(" " * len(line) for line in match[0].split("\n"))
