@@ -120,7 +120,7 @@ def report(name: str, judged: list[tuple[Case, Scale]]) -> None:
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("labels", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--set-aside", default=SET_ASIDE, help="Contributors whose text was never read.")
+@click.option("--set-aside", default=SET_ASIDE, help="Contributors kept out of the fit.")
 def main(corpus: Path, labels: Path, set_aside: str) -> None:
     cases = read_cases(corpus, labels)
     aside = [case for case in cases if case.contributor in set_aside.split(",")]

@@ -1,6 +1,10 @@
+from functools import cache
+
 import pytest
 
+from rework.labeling.digest import digest_of
 from rework.labeling.example import add_example
+from rework.labeling.sessions import Sessions
 from rework.study import Study
 from tests.labeling.studies import copy_of, marked_up_log, study_of
 
@@ -18,6 +22,20 @@ def example(example_template, tmp_path, monkeypatch):
     study = copy_of(example_template, tmp_path / "example")
     monkeypatch.chdir(study.root)
     return study
+
+
+@pytest.fixture(scope="session")
+def read_once(example_template):
+    return Sessions(example_template), cache(digest_of)
+
+
+@pytest.fixture
+def quick_example(example, read_once, monkeypatch):
+    """The example, whose labelers share one reading of the store. Its labels are its own."""
+    sessions, cached_digest_of = read_once
+    monkeypatch.setattr("rework.labeling.labeler.Sessions", lambda study: sessions)
+    monkeypatch.setattr("rework.labeling.labeler.digest_of", cached_digest_of)
+    return example
 
 
 @pytest.fixture(scope="session")

@@ -73,7 +73,6 @@ def take_screenshot(path):
         add_example(study)
         with running_lab(study, Path(scratch)) as url, browser_page(1440, 670) as page:
             page.goto(url)
-            page.get_by_role("button", name="No", exact=True).click()  # To Jupyter's news.
             start_labeler(page)
             page.locator(".rw-search input").fill("redis")
             page.keyboard.press("Enter")

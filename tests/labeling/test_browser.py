@@ -56,6 +56,10 @@ def test_a_click_is_on_disk_and_outlasts_a_reload(lab):
     assert read_labels(study)[first].label == "normal"
 
 
+def test_no_notice_of_jupyters_covers_the_labeler(lab):
+    assert lab[1].get_by_text("Jupyter news").count() == 0
+
+
 def test_rework_takes_two_clicks_on_any_prompt(lab):
     study, page = lab
     search(page, "canal")

@@ -35,6 +35,7 @@ def kinds_of(log):
         "That's not what I asked for",
         "Revert that and use the price table",
         "TypeError: total is undefined\n    at pay (cart.js:3:9)",
+        "It says: thread 'main' panicked at src/cart.rs:4",
         "クーポンが反映されません",
         "쿠폰 적용이 안 돼요",
         "优惠券还是不行",
@@ -102,6 +103,11 @@ def test_an_opening_counts_only_where_it_points_at_earlier_work(opening, flagged
         ("git checkout -- cart.py", True, True),
         ("git restore .", True, True),
         ("git stash drop", True, True),
+        ("git checkout -- edited_by_a_script.py", True, True),
+        ("git reset --hard HEAD~1 && git push --force", True, True),
+        ("git restore go.sum Cargo.lock", True, False),
+        ("git commit -m 'git revert HEAD'", False, False),
+        ("cat > notes.md <<'EOF'\ngit reset --hard\nEOF", False, False),
         ("git checkout -- package-lock.json", True, False),
         ("git fetch && git reset --hard origin/main", True, False),
         ("git restore --staged cart.py", False, False),
@@ -112,6 +118,11 @@ def test_a_revert_command_flags_unless_it_is_housekeeping(command, is_trace, fla
     assert found.flagged is flagged
     assert [(t.line, t.kind) for t in found.traces] == [(6, "revert")] * is_trace
     assert (6 in [candidate.line for candidate in found.candidates]) is is_trace
+
+
+def test_an_experiment_that_the_agent_drops_within_its_turn_is_not_flagged():
+    found = suggestion_of(delivered().prompt("Add tax").edit("tax.py").shell("git restore tax.py"))
+    assert (found.flagged, [trace.kind for trace in found.traces]) == (False, ["revert"])
 
 
 def test_a_persons_own_revert_is_the_first_candidate():
@@ -158,10 +169,10 @@ def test_the_first_of_two_like_complaints_is_the_better_candidate():
     assert [candidate.line for candidate in suggestion_of(log).candidates] == [5, 8, 1]
 
 
-def test_a_trace_gives_its_span_in_the_events_text():
+def test_a_trace_gives_its_words_as_they_were_typed():
     text = "```\nbroken\n```\nİt is Broken"
     (trace,) = suggestion_of(delivered().prompt(text)).traces
-    assert (trace.line, trace.start, text[trace.start : trace.end]) == (5, 21, "Broken")
+    assert (trace.line, trace.text) == (5, "Broken")
 
 
 def test_tokens_reads_and_repeated_edits_change_nothing():

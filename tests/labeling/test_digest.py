@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -6,10 +7,10 @@ from rework.labeling.digest import digest_of
 from rework.labeling.sessions import Sessions
 from rework.labeling.timeline import folded
 from rework.labeling.wording import excerpt, opening_prompt, request_of, title_of
-from rework.logs.invented import InventedLog
+from rework.logs.invented import REJECTION, InventedLog
 from rework.logs.reader import read_log
 from rework.phrases import load_phrases
-from tests.labeling.studies import SECRET
+from tests.labeling.studies import SECRET, study_of
 
 CLEAR = "<command-name>/clear</command-name>"
 PLAN = "Implement the following plan:\n\n"
@@ -33,6 +34,10 @@ def opening_of(tmp_path, prompts):
         (["ログイン画面を追加して。色は青で。"], "ログイン画面を追加して"),
         ([PLAN + "# Plan: Split the cart\n\nText"], "Split the cart"),
         ([PLAN + "## Context\nThe cart has grown too large."], "The cart has grown too large"),
+        ([PLAN + f"# Rotate {SECRET}\n\nText"], "Rotate [masked]"),
+        pytest.param(
+            [PLAN + "# Split the cart" + "\n" * 150_000 + "."], "Split the cart", id="gap"
+        ),
         (["ok"], "ok"),
         ([CLEAR], "Untitled session"),
     ],
@@ -58,21 +63,41 @@ def test_an_excerpt_moves_along_to_its_trace():
 
 
 @pytest.fixture(scope="module")
-def digests(example_template):
-    sessions = Sessions(example_template)
-    return lambda id: digest_of(sessions, sessions.find(id))
+def digests(read_once):
+    sessions, cached_digest_of = read_once
+    return lambda id: cached_digest_of(sessions, sessions.find(id))
 
 
 def test_a_digest_places_the_session(digests):
     digest = digests("invented-03")
     assert digest.project == "bakery-shop"
     assert "Jan 2026" in digest.date
-    assert digest.files[0] == "src/cache/redis.ts"
+    assert digest.files[:2] == ("src/products/images.ts", "src/cache/redis.ts")
     assert len(digest.files) == 5
     assert [(each.side, each.title[:16], each.gap) for each in digest.neighbours] == [
         ("before", "Customers should", "44 hours earlier"),
         ("after", "Fix the double b", "23 hours later"),
     ]
+
+
+def test_files_of_one_name_keep_their_folders(digests):
+    digest = replace(digests("invented-03"), files=("a/index.ts", "a/cart.ts", "b/index.ts"))
+    assert digest.file_names == ["a/index.ts", "cart.ts", "b/index.ts"]
+
+
+def test_a_short_session_is_listed_with_the_reverts_that_ran(tmp_path):
+    log = InventedLog().prompt("Add coupons").edit("cart.py").prompt("Use the price table")
+    log.shell("git reset --hard", REJECTION, is_error=True)
+    log.prompt("<bash-input>git restore cart.py</bash-input>").interrupt().prompt("Add gift cards")
+    log.shell(f"echo {'x ' * 200}; git stash drop")
+    sessions = Sessions(study_of(tmp_path, log))
+    digest = digest_of(sessions, sessions.find("invented"))
+    assert digest.flagged
+    assert [(moment.line, moment.kind, moment.signs) for moment in digest.timeline] == [
+        (1, "prompt", []), (4, "prompt", []), (7, "revert", ["revert"]),
+        (9, "prompt", ["interruption", "revert"]), (10, "revert", ["revert"]),
+    ]  # fmt: skip
+    assert digest.timeline[-1].words.excerpt(90).endswith("git stash drop")
 
 
 def test_neighbours_are_of_the_same_project(digests):
@@ -92,9 +117,9 @@ def test_the_timeline_has_traces_and_the_agents_words_and_folds_housekeeping(dig
 
 def test_json_lists_every_session_with_its_best_candidate_first(example, rework):
     listed = {each["session_id"]: each for each in json.loads(rework("digest", "--json").stdout)}
-    assert len(listed) == 12
+    assert len(listed) == 18
     assert listed["invented-03"]["flagged"] is True
-    assert listed["invented-03"]["candidates"][0]["line"] == 64
+    assert listed["invented-03"]["candidates"][0]["line"] == 98
     assert listed["invented-06"]["flagged"] is False
 
 
@@ -117,6 +142,6 @@ def test_output_has_no_secret_or_escape(marked_up, rework, monkeypatch, argument
     assert not any(part in output for part in (SECRET[4:16], "\x1b", "\x07", "\u202e", "\\u001b"))
 
 
-@pytest.mark.parametrize(("id", "cause"), [("invented-1", "3 sessions"), ("zz", "No session")])
+@pytest.mark.parametrize(("id", "cause"), [("invented-1", "9 sessions"), ("zz", "No session")])
 def test_an_id_must_name_one_session(example, rework, id, cause):
     assert cause in rework("digest", id, fails=True).stderr

@@ -7,7 +7,7 @@ from rework.store.bundle import refresh_tables
 from rework.store.labels import labels_path, read_labels
 from rework.study import Study
 
-SHEET = "session_id,label,cause_line,discovery_line\ninvented-03,Rework,1,64\ninvented-02,normal\n"
+SHEET = "session_id,label,cause_line,discovery_line\ninvented-03,Rework,1,98\ninvented-02,normal\n"
 
 
 def write_sheet(tmp_path, text=SHEET):

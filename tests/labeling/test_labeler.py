@@ -18,13 +18,13 @@ def press(labeler, keys):
 
 
 @pytest.fixture
-def labeler(example):
-    return Labeler(example)
+def labeler(quick_example):
+    return Labeler(quick_example)
 
 
 @pytest.fixture
 def on_redis(labeler):
-    """Prompts at lines 1, 35, 64 ("revert all…") and 95, and a revert command at 66."""
+    """Prompts at lines 1, 47, 98 ("revert all…") and 143, and a revert command at 100."""
     labeler.search("redis")
     return labeler
 
@@ -40,14 +40,14 @@ def test_one_action_labels_a_session_and_brings_the_next(labeler, key, label):
 @pytest.mark.parametrize(
     ("keys", "fields"),
     [
-        ("1 enter", {"discovery_line": 64, "cause_line": 35}),
-        ("r enter enter", {"discovery_line": 64, "cause_line": 35}),
-        ("1 up enter", {"discovery_line": 64, "cause_line": 1}),
-        ("1 e", {"discovery_line": 64, "cause_is_earlier": True}),
-        ("1 c", {"discovery_line": 64}),
-        ("r end enter c", {"discovery_line": 95}),
-        ("1 f d m i i c", {"discovery_line": 64, "kind": "direction"}),
-        ("1 escape down r enter c", {"discovery_line": 66}),
+        ("1 enter", {"discovery_line": 98, "cause_line": 47}),
+        ("r enter enter", {"discovery_line": 98, "cause_line": 47}),
+        ("1 up enter", {"discovery_line": 98, "cause_line": 1}),
+        ("1 e", {"discovery_line": 98, "cause_is_earlier": True}),
+        ("1 c", {"discovery_line": 98}),
+        ("r end enter c", {"discovery_line": 143}),
+        ("1 f d m i i c", {"discovery_line": 98, "kind": "direction"}),
+        ("1 escape down r enter c", {"discovery_line": 100}),
     ],
 )
 def test_rework_takes_a_discovery_point_and_a_cause(on_redis, keys, fields):
@@ -61,11 +61,17 @@ def test_nothing_is_labelled_without_an_answer(on_redis):
     assert not labels_path(on_redis.study).exists()
 
 
-@pytest.mark.parametrize("line", [95, 66, 2])
-def test_a_cause_is_a_prompt_up_to_the_discovery(on_redis, line):
-    on_redis.choose(66)
+@pytest.mark.parametrize("line", [143, 100, 98, 2])
+def test_a_cause_is_a_prompt_before_the_discovery(on_redis, line):
+    on_redis.choose(100 if line == 100 else 98)
     with pytest.raises(ReworkError, match="The cause is a prompt"):
         on_redis.choose(line)
+
+
+def test_rework_in_the_opening_prompt_has_no_cause_in_this_session(on_redis):
+    press(on_redis, "home r enter enter")
+    assert "earlier session" in on_redis.question
+    assert not labels_path(on_redis.study).exists()
 
 
 def test_back_shows_the_answer_and_lets_it_be_changed_or_removed(labeler):
@@ -97,15 +103,15 @@ def test_the_skipped_come_round_again(labeler):
     assert "`rework run`" in labeler.ending[-1]
 
 
-def test_two_labelers_lose_nothing(example):
-    one, other = Labeler(example), Labeler(example)
+def test_two_labelers_lose_nothing(quick_example):
+    one, other = Labeler(quick_example), Labeler(quick_example)
     order = one.queue.order
     press(one, "n n")
     other.press("x")
     assert "labelled normal elsewhere" in other.message
-    assert read_labels(example)[order[0]].label == "normal"
+    assert read_labels(quick_example)[order[0]].label == "normal"
     press(other, "x u")  # It insists, then goes on past what the first has labelled.
-    labels = read_labels(example)
+    labels = read_labels(quick_example)
     assert [labels[id].label for id in order[:3]] == ["exclude", "normal", "unsure"]
 
 
@@ -149,10 +155,10 @@ def test_search_finds_sessions_and_returns_to_the_queue(labeler):
     assert current(labeler) == first
 
 
-def test_the_second_pass_is_blind_and_ends_with_kappa(example):
+def test_the_second_pass_is_blind_and_ends_with_kappa(quick_example):
     first = [Label("invented-01", "unsure"), Label("invented-02", "normal")]
-    save_labels(example, first, notes={"invented-01": "hint", "invented-02": "hint"})
-    labeler = Labeler(example, second_pass=True)
+    save_labels(quick_example, first, notes={"invented-01": "hint", "invented-02": "hint"})
+    labeler = Labeler(quick_example, second_pass=True)
     for _ in first:
         assert (labeler.saved, labeler.note, labeler.progress.cohorts) == (None, "", {})
         assert not any("kappa" in line for line in labeler.ending)
@@ -160,7 +166,7 @@ def test_the_second_pass_is_blind_and_ends_with_kappa(example):
             labeler.search("label:unsure" if current(labeler) == "invented-01" else "label:normal")
         labeler.press("u" if current(labeler) == "invented-01" else "n")
     assert "The two passes agree on 2 of 2 sessions; kappa 1.00." in labeler.ending
-    assert list(read_labels(example).values()) == first
+    assert list(read_labels(quick_example).values()) == first
 
 
 def test_the_queue_holds_every_eligible_session_with_a_trace_or_without(labeler):
@@ -168,7 +174,7 @@ def test_the_queue_holds_every_eligible_session_with_a_trace_or_without(labeler)
     while labeler.digest:
         flags.append(labeler.digest.flagged)
         labeler.press("s")
-    assert len(flags) == 12
+    assert len(flags) == 18
     assert set(flags) == {True, False}
 
 
@@ -188,12 +194,16 @@ def test_the_order_depends_on_the_seed_alone_and_outlasts_an_ingest():
 
 
 @pytest.mark.parametrize(
-    ("rework", "normal", "outlook"),
-    [(0, 0, "5 more rework and 10 more normal"), (5, 9, "1 more normal"), (20, 10, "±20 points")],
+    ("rework", "normal", "left", "outlook"),
+    [
+        (0, 0, 15, "needs 5 more rework and 10 more normal."),
+        (9, 8, 1, "needs 2 more normal: too few are left"),
+        (20, 10, 0, "±20 points"),
+    ],
 )
-def test_progress_says_what_is_missing(rework, normal, outlook):
+def test_progress_says_what_is_missing(rework, normal, left, outlook):
     answers = ["rework"] * rework + ["normal"] * normal + ["unsure"]
     labels = {str(n): Label(str(n), answer) for n, answer in enumerate(answers)}
-    queued = list(labels)
+    queued = [*labels, *(f"left-{n}" for n in range(left))]
     labels["ineligible"] = Label("ineligible", "normal")
     assert outlook in Progress.of(queued, labels, {"rework": 5, "normal": 10}).outlook

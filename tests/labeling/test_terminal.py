@@ -41,18 +41,19 @@ def type_until(child, keys, text):
     child.expect_exact(text)
 
 
-def test_sessions_are_labelled_by_keys(example):
+def test_sessions_are_labelled_by_keys(quick_example):
+    example = quick_example
     first = Labeler(example).queue.current
     with terminal(example) as child:
         child.send("\x1b[200~n\x1b[201~")  # A paste is no answer,
-        type_until(child, "unnn", "1 of 12 labelled")  # nor is a key typed ahead.
+        type_until(child, "unnn", "1 of 18 labelled")  # nor is a key typed ahead.
         type_until(child, "/redis\r", "Match 1 of 1")
         type_until(child, "t=a note\r", "note is saved")
-        type_until(child, "g95\rr\r", "Which prompt launched")
-        type_until(child, f"g64\r{UP}d\r", "2 of 12 labelled")
+        type_until(child, "g143\rr\r", "Which prompt launched")
+        type_until(child, f"g98\r{UP}d\r", "2 of 18 labelled")
         child.send("q")
-        child.expect_exact("Still to label: 10.")
-    rework = Label("invented-03", "rework", "direction", None, 35, False, 95, "person")
+        child.expect_exact("Still to label: 16.")
+    rework = Label("invented-03", "rework", "direction", None, 47, False, 143, "person")
     unsure = Label(first, "unsure", labelled_by="person")
     assert read_labels(example) == {first: unsure, "invented-03": rework}
     assert read_notes(example) == {"invented-03": "=a note"}
@@ -69,8 +70,8 @@ def test_log_text_is_only_ever_text_in_the_terminal(marked_up):
 
 
 @pytest.mark.parametrize(("width", "height"), [(80, 24), (40, 14), (120, 50)])
-def test_the_screen_fits_and_shows_the_cursor_and_the_answers(example, width, height):
-    labeler = Labeler(example)
+def test_the_screen_fits_and_shows_the_cursor_and_the_answers(quick_example, width, height):
+    labeler = Labeler(quick_example)
     labeler.search("カテゴリ")
     with create_app_session(DummyInput(), DummyOutput()):
         view = Terminal(labeler)

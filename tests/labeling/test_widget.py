@@ -31,30 +31,30 @@ def send(widget, **message):
     widget.sheet._handle_custom_msg({"turn": widget.labeler.turn} | message, [])
 
 
-def test_buttons_and_boxes_label_a_session(example, clock):
+def test_buttons_and_boxes_label_a_session(quick_example, clock):
     widget = label_sessions()
     widget.search.value = "redis"
     widget.note.value = "the cache"
-    send(widget, action="choose", line=95)
+    send(widget, action="choose", line=143)
     click(widget, "major")
     click(widget, "Earlier session")
-    label = read_labels(example)["invented-03"]
-    assert (label.discovery_line, label.cause_is_earlier, label.size) == (95, True, "major")
-    assert read_notes(example) == {"invented-03": "the cache"}
+    label = read_labels(quick_example)["invented-03"]
+    assert (label.discovery_line, label.cause_is_earlier, label.size) == (143, True, "major")
+    assert read_notes(quick_example) == {"invented-03": "the cache"}
     assert (widget.note.value, widget.search.value) == ("", "")
-    assert "1 of 12 labelled" in widget.status.value
+    assert "1 of 18 labelled" in widget.status.value
 
 
-def test_a_double_click_or_a_stale_key_answers_once(example, clock):
+def test_a_double_click_or_a_stale_key_answers_once(quick_example, clock):
     widget = label_sessions()
     turn = widget.labeler.turn
     click(widget, "Normal")
     click(widget, "Normal")
     send(widget, action="key", key="n", turn=turn)
-    assert len(read_labels(example)) == 1
+    assert len(read_labels(quick_example)) == 1
     clock[0] += SETTLE_SECONDS
     click(widget, "Normal")
-    assert len(read_labels(example)) == 2
+    assert len(read_labels(quick_example)) == 2
 
 
 def test_log_text_is_only_ever_text_in_the_page(marked_up):

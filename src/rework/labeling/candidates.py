@@ -17,7 +17,7 @@ POINTS: dict[Sign, int] = {
     "complaint": 14,
     "rework": 16,
     "undo": 10,
-    "revert": 6,
+    "revert": 5,
     "pasted_error": 6,
     "evidence": 7,
     "earlier": 7,
@@ -93,5 +93,5 @@ def suggest(events: Sequence[Event], phrases: Phrases) -> Suggestion:
         for one in SCALE.rank(exchanges)
     )
     traces = dict.fromkeys(trace for exchange in exchanges for trace in exchange.traces)
-    in_order = sorted(traces, key=lambda trace: (trace.line, trace.block, trace.start))
+    in_order = sorted(traces, key=lambda trace: (trace.line, trace.block))
     return Suggestion(SCALE.flags(exchanges), tuple(candidates), tuple(in_order))

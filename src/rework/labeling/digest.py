@@ -13,7 +13,6 @@ from rework.logs.events import Event
 from rework.text import printable, shorten
 
 SUGGESTED = 3
-_REQUEST_LENGTH = 500
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,15 @@ class Digest:
         return local_time(self.session.started_at, "%a %d %b %Y, %H:%M") or "no date"
 
     @property
+    def file_names(self) -> list[str]:
+        """The files' names, each with its folder where two are alike."""
+        names = [file.rpartition("/")[2] for file in self.files]
+        return [
+            name if names.count(name) == 1 else file
+            for name, file in zip(names, self.files, strict=True)
+        ]
+
+    @property
     def suggested(self) -> list[Moment]:
         """The best candidates that have a trace to show for it."""
         best = (self.moment(candidate.line) for candidate in self.candidates[:SUGGESTED])
@@ -87,7 +95,7 @@ def outline_of(sessions: Sessions, session: Session, events: list[Event]) -> Dig
     return Digest(
         session=session,
         title=title_of(session.title, opening),
-        request=shorten(request_of(opening), _REQUEST_LENGTH),
+        request=request_of(opening),
         opens_with_plan=opening is not None and opening.origin == "plan",
         timeline=timeline_of(events, suggestion, sessions.phrases),
         flagged=suggestion.flagged,

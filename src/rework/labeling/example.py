@@ -1,10 +1,11 @@
-"""A dozen invented sessions, on which anyone can try the whole flow. They are never evidence."""
+"""Invented sessions, enough to try the whole flow up to a verdict. They are never evidence."""
 
 import tempfile
 from collections.abc import Sequence
 from datetime import timedelta
 from itertools import cycle, islice
 from pathlib import Path
+from random import Random
 from typing import Any
 
 from rework.files import read_toml
@@ -15,8 +16,7 @@ from rework.study import Study
 _SCRIPTS = Path(__file__).with_name("example.toml")
 _CLEAR = "<command-name>/clear</command-name>\n<command-args></command-args>"
 _PAUSE = timedelta(minutes=4)
-_READS_PER_TASK = 5
-_EDITS_PER_FILE = 2
+_ROUNDS_PER_TASK = 5
 
 
 def add_example(study: Study) -> None:
@@ -37,6 +37,7 @@ def example_logs() -> list[InventedLog]:
 
 def _act_out(id: str, session: dict[str, Any], project: dict[str, Any]) -> InventedLog:
     log = InventedLog(id, f"/invented/{session['project']}", session["start"])
+    chance = Random(id)
     for line in session["script"].strip().split("\n"):
         verb, _, text = line.partition(": ")
         match verb:
@@ -46,7 +47,7 @@ def _act_out(id: str, session: dict[str, Any], project: dict[str, Any]) -> Inven
             case "agent":
                 log.say(text)
             case "work":
-                _work(log, text.split(), project["files"], project["test"])
+                _work(log, text.split(), project["files"], project["test"], chance)
             case "run":
                 log.shell(text)
             case "rejected":
@@ -62,14 +63,16 @@ def _act_out(id: str, session: dict[str, Any], project: dict[str, Any]) -> Inven
     return log
 
 
-def _work(log: InventedLog, files: Sequence[str], others: Sequence[str], test: str) -> None:
-    """Look around, edit the files and run the tests: alike in every session, rework or not."""
+def _work(
+    log: InventedLog, files: Sequence[str], others: Sequence[str], test: str, chance: Random
+) -> None:
+    """Read around, edit the files and run the tests, for long enough that every metric has a score.
+
+    The amounts are drawn by chance, the same way in every session, so no metric foretells rework.
+    """
     log.call("Grep", {"pattern": Path(files[0]).stem}, "\n".join(files))
-    first = log.line % len(others)
-    for file in islice(cycle(others), first, first + _READS_PER_TASK):
-        log.read(file)
-    for file in files:
-        log.read(file)
-        for _ in range(_EDITS_PER_FILE):
-            log.edit(file)
-    log.shell(test, "All tests passed.")
+    for file in islice(cycle(files), _ROUNDS_PER_TASK):
+        for other in chance.sample(others, chance.randint(0, 2)):
+            log.read(other, offset=chance.choice((1, 80, 160)), limit=80)
+        log.read(file).edit(file, tokens=round(chance.lognormvariate(6, 1.3)))
+        log.shell(test, "All tests passed.")

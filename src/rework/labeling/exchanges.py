@@ -37,14 +37,16 @@ _SIGNS: dict[TraceKind, set[Sign]] = {
     "interruption": {"stopped"},
     "rejected_edit": {"stopped"},
     "rewind": {"stopped"},
-    "revert": set(),  # Most are housekeeping; `_Walk._undoes_work` decides.
+    "revert": set(),  # `_is_tidying` decides.
 }
 
 REPLY_TEXTS = 4  # Later in its turn the agent speaks of its own slips, not of the prompt.
 PASTE_CHARACTERS = 200
 
 _AGENT_FILE = re.compile(r"\.claude[/\\](?:plans|projects)[/\\]")
-_SYNCING = re.compile(r"\b(?:origin|upstream)/|\bgit (?:push|pull|fetch|merge|rebase)\b")
+_SYNCING = re.compile(r"\b(?:origin|upstream)/|\bgit (?:pull|fetch|merge|rebase)\b")
+_GENERATED = re.compile(r"[.-]lock(?:b|\.\w+)?$|\.(?:sum|snap|log|map|tsbuildinfo|min\.\w+)$")
+_REVERT_WORDS = re.compile(r"\bgit\b[^\n;&|]{0,200}? (?:revert|reset|checkout|restore|stash)\b")
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w-][\w.-]{0,200}\.[A-Za-z]\w*")
 
 
@@ -82,8 +84,6 @@ class _Walk:
         self.replies = 0
         self.has_answered = False
         self.cause_line: int | None = None
-        self.delivered: set[str] = set()  # The names of files changed for earlier prompts.
-        self.changing: set[str] = set()
 
     def take(self, event: Event) -> None:
         if event.is_prompt:
@@ -106,8 +106,7 @@ class _Walk:
             self.exchanges.append(self.prompt)
         prompt = self.prompt
         prompt.add(self.stops)
-        self.delivered |= self.changing
-        self.stops, self.replies, self.changing = [], 0, set()
+        self.stops, self.replies = [], 0
         if event.is_rewind:
             prompt.add([Trace(event.line, event.block, "rewind")])
         if event.origin == "plan":
@@ -154,35 +153,30 @@ class _Walk:
             self.stops.append(Trace(event.line, event.block, "rejected_edit"))
         elif is_edit and event.outcome == "ok":
             self.cause_line = self.prompt.line or None
-            self.changing.add((event.path or "").replace("\\", "/").rpartition("/")[2])
         elif "commit" in (event.command_classes or ()) and self.cause_line is None:
             self.cause_line = self.prompt.line or None  # A subagent or a script made the edits.
 
     def _take_revert(self, event: Event, revert: Revert) -> None:
-        trace = Trace(event.line, event.block, "revert")
+        words = _REVERT_WORDS.search(event.text or "")
+        trace = Trace(event.line, event.block, "revert", words[0] if words else "")
         if not self.exchanges or self.exchanges[-1].line != event.line:
             cause_line = self.cause_line if event.kind == "shell" else self.prompt.cause_line
             self.exchanges.append(Exchange(event.line, cause_line))
         command = self.exchanges[-1]
         command.add([trace])
-        if not self._undoes_work(event, revert):
+        if revert != "revert" and _is_tidying(event.text or ""):
             return
+        has_just_edited = event.kind != "shell" and self.cause_line == self.prompt.line
+        if has_just_edited and revert not in ("revert", "reset"):
+            return  # Within its own turn the agent may try things and drop them.
         command.signs |= {"revert", "follows_work", "complaint"}
         if event.kind != "shell":  # The agent ran it, so the prompt may have asked for it.
             self.prompt.add([trace])
             self.prompt.signs |= {"revert", "follows_work"}
             self.prompt.signs.discard("opens_session")
 
-    def _undoes_work(self, event: Event, revert: Revert) -> bool:
-        """Whether a revert is more than tidying up a generated file or syncing a branch."""
-        command = event.text or ""
-        if revert == "revert":
-            return True
-        if _SYNCING.search(command):
-            return False
-        if revert == "reset":
-            return True
-        # Within its own turn the agent may try things and drop them.
-        work = self.delivered | self.changing if event.kind == "shell" else self.delivered
-        names = _FILE_NAME.findall(command)
-        return not work.isdisjoint(names) if names else bool(work)
+
+def _is_tidying(command: str) -> bool:
+    """Whether a revert command only syncs a branch or restores generated files."""
+    names = _FILE_NAME.findall(command)
+    return bool(_SYNCING.search(command) or (names and all(map(_GENERATED.search, names))))

@@ -20,6 +20,7 @@ def lab_command(study: Study, arguments: Sequence[str] = ()) -> list[str]:
         "ServerApp.root_dir": str(study.root),
         "ServerApp.ip": "127.0.0.1",
         "ServerApp.kernel_spec_manager_class": "rework.labeling.kernel.OwnKernel",
+        "LabApp.news_url": "None",  # Its question would cover the labeler.
         "ContentsManager.pre_save_hook": f"{__name__}.keep_private",
     }
     if (study.notebooks / NOTEBOOK).is_file():

@@ -65,6 +65,8 @@ class Labeler:
         if not self.selection:
             is_empty = not self._main.order
             return "No session is eligible." if is_empty else "That is the end of the queue."
+        if self.selection.stage == "cause" and not self.selection.causes:
+            return "Was the work that was redone from an earlier session?"
         return {
             "label": "Did delivered work have to be undone or done again?",
             "discovery": "Where did the rework first surface?",
@@ -93,7 +95,7 @@ class Labeler:
         if not progress.total:
             return ["`rework status` says why sessions drop out; a search still opens any of them."]
         left = progress.total - progress.labelled
-        lines = [f"{progress}." if self.second_pass else f"{progress}. {progress.outlook}"]
+        lines = [f"{progress}."] if self.second_pass else [f"{progress}.", progress.outlook]
         # Shown after every answer, agreement would give the first pass away.
         if self.second_pass and not self.selection and (agreement := store.agreement(self.study)):
             lines.append(str(agreement))
@@ -116,7 +118,7 @@ class Labeler:
         if selection.stage == "cause":
             at_line = [Choice("enter", f"Line {selection.cursor}", here)]
             return [
-                *(at_line if selection.can_be_cause(selection.cursor) else []),
+                *(at_line if selection.cursor in selection.causes else []),
                 Choice("e", "Earlier session", partial(self._rework, cause_is_earlier=True)),
                 Choice("c", "Cannot tell", self._rework),
                 *(
@@ -166,10 +168,10 @@ class Labeler:
             return
         if self.selection.stage != "cause":
             self.selection.discover(line)
-        elif self.selection.can_be_cause(line):
+        elif line in self.selection.causes:
             self._rework(cause_line=line)
         else:
-            raise ReworkError("The cause is a prompt up to the discovery; choose an earlier one.")
+            raise ReworkError("The cause is a prompt before the discovery; choose an earlier one.")
 
     def _rework(self, cause_line: int | None = None, cause_is_earlier: bool = False) -> None:
         if chosen := self.selection:

@@ -100,7 +100,7 @@ def _heading(digest: Digest, remarks: list[str]) -> Html:
             digest.request,
             title=digest.request,
         ),
-        _files(digest.files) if digest.files else "",
+        _files(digest) if digest.files else "",
     )
 
 
@@ -122,13 +122,15 @@ def _side(selection: Selection) -> Html:
     return _tag("div.rw-side", *parts)
 
 
-def _files(paths: tuple[str, ...]) -> Html:
-    names = (_tag("span.rw-file", path.rpartition("/")[2], title=path) for path in paths)
+def _files(digest: Digest) -> Html:
+    named = zip(digest.file_names, digest.files, strict=True)
+    names = (_tag("span.rw-file", name, title=path) for name, path in named)
     return _tag("div.rw-files", _tag("span.rw-who", "Files"), *names)
 
 
 def _brief(moment: Moment) -> Html:
-    return _marked(moment.words, moment.words.excerpt(_BRIEF_LENGTH))
+    said = _marked(moment.words, moment.words.excerpt(_BRIEF_LENGTH))
+    return _tag("span", said, " ", _tag("small.rw-quiet", f"line\xa0{moment.line}"))
 
 
 def _button(look: str, action: str, moment: Moment, *children: str) -> Html:
@@ -143,7 +145,7 @@ def _fold(moments: list[Moment]) -> Html:
 def _row(moment: Moment, selection: Selection) -> Html:
     is_open = moment.line in selection.opened
     is_cause_stage = selection.stage == "cause"
-    can_choose = selection.can_be_cause(moment.line) or not is_cause_stage
+    can_choose = moment.line in selection.causes or not is_cause_stage
     point = selection.points.get(moment.line)
     looks = {
         "cursor": moment.line == selection.cursor,

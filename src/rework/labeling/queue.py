@@ -69,7 +69,9 @@ class Progress:
             return "Second pass: your first answers are hidden."
         missing = {label: least - n for label, (n, least) in self.cohorts.items()}
         if short := [f"{n} more {label}" for label, n in missing.items() if n > 0]:
-            return f"A verdict needs {' and '.join(short)}."
+            is_in_reach = sum(max(n, 0) for n in missing.values()) <= self.total - self.labelled
+            advice = "" if is_in_reach else ": too few are left, so ingest more logs"
+            return f"A verdict needs {' and '.join(short)}{advice}."
         # Half the width of Wilson's 95% interval at a share of one half, where it is widest.
         margin = _Z / (2 * (self.cohorts["rework"][0] + _Z**2) ** 0.5)
         return f"Enough for a verdict; the share caught will be good to ±{margin * 100:.0f} points."

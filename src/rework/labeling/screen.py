@@ -42,10 +42,10 @@ def heading(digest: Digest, width: int, remarks: list[str], request_lines: int) 
     if digest.files:
         files = ", ".join(digest.files)
         if cell_len(files) > width - _name("").cell_len:
-            files = ", ".join(file.rpartition("/")[2] for file in digest.files)
+            files = ", ".join(digest.file_names)
         lines += hanging(_name("Files"), Text(files), width, 1)
     for each in digest.neighbours:
-        title = Text.assemble(each.title, (f"  {each.gap}", "dim"))
+        title = Text.assemble((f"{each.gap:<17}", "dim"), each.title)
         lines += hanging(_name(each.side.capitalize()), title, width, 1)
     return lines
 
@@ -55,16 +55,17 @@ def _name(name: str) -> Text:
 
 
 def suggestions(selection: Selection, width: int) -> list[Text]:
-    named = [(f"[{rank}]", moment) for rank, moment in enumerate(selection.suggested, 1)]
+    named = [(f"[{rank}] Rework at", moment) for rank, moment in enumerate(selection.suggested, 1)]
     if discovery := selection.digest.moment(selection.discovery_line):
-        named = [("Surfaced", discovery)]
+        named = [("Surfaced at", discovery)]
     if not named:
         return [
             clipped(Text("No trace found. Rework can be quiet: skim the prompts.", "dim"), width)
         ]
     lines = []
+    look = "bold yellow" if selection.digest.flagged or discovery else "dim"
     for name, moment in named:
-        head = Text.assemble((name, "bold yellow"), (f" line {moment.line:<4} ", "dim"))
+        head = Text.assemble((name, look), (f" {moment.line:<4} ", "dim"))
         brief = moment.words.excerpt(max(width - head.cell_len, 20))
         lines += hanging(head, _marked(moment.words, brief), width, 1)
     return lines

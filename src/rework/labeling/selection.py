@@ -16,6 +16,7 @@ class Selection:
         self.saved = saved
         self.stage: Literal["label", "discovery", "cause"] = "label"
         self.discovery_line: int | None = None
+        self.causes: set[int] = set()  # The lines that could be its cause point.
         self.kind = saved.kind if saved else None
         self.size = saved.size if saved else None
         self.opened: set[int] = set()  # Lines shown whole, with the agent's words around them.
@@ -80,17 +81,13 @@ class Selection:
     def discover(self, line: int) -> None:
         self.point(line)
         self.stage, self.discovery_line = "cause", line
-        earlier = [other for other in self._lines if other < line and self.can_be_cause(other)]
+        self.causes = {m.line for m in self.digest.timeline if m.line < line and m.kind != "revert"}
         likely = self.digest.likely_cause(line)
-        self.cursor = likely if likely in earlier else max(earlier, default=line)
-
-    def can_be_cause(self, line: int) -> bool:
-        moment = self.digest.moment(line)
-        return moment is not None and moment.kind != "revert" and line <= (self.discovery_line or 0)
+        self.cursor = likely if likely in self.causes else max(self.causes, default=line)
 
     def cancel(self) -> None:
         self.cursor = self.discovery_line or self.cursor
-        self.stage, self.discovery_line = "label", None
+        self.stage, self.discovery_line, self.causes = "label", None, set()
 
     def has(self, detail: str) -> bool:
         return detail in (self.kind, self.size)

@@ -113,7 +113,9 @@ class Terminal:
         """The whole screen. The question and its answers always fit; the rest gives way."""
         labeler, selection = self.labeler, self.labeler.selection
         rule = Text("─" * width, "dim")
-        progress = Text.assemble(str(labeler.progress), (f"  {labeler.progress.outlook}", "dim"))
+        progress, outlook = Text(str(labeler.progress)), f"  {labeler.progress.outlook}"
+        if len(progress) + len(outlook) <= width:
+            progress.append(outlook, "dim")
         above, below = [screen.clipped(progress, width)], [rule, *self._footer(width)]
         if not selection:
             ending = Text("\n" + "\n".join(labeler.ending))

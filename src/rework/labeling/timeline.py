@@ -68,7 +68,7 @@ def timeline_of(events: Sequence[Event], suggestion: Suggestion, phrases: Phrase
 
     by_line: dict[int, list[Event]] = {}
     for event in events:
-        if event.is_prompt or event.revert or event.line in around:
+        if event.line in around:
             by_line.setdefault(event.line, []).append(event)
     moments = [_moment(group, traces_at) for group in by_line.values()]
 
@@ -101,7 +101,7 @@ def _moment(group: list[Event], traces_at: dict[tuple[int, int], list[Trace]]) -
     traces = [trace for event in shown for trace in traces_at.get((event.line, event.block), ())]
     if first.origin == "plan":
         return Moment(first.line, "plan", first.timestamp, Words(plan_of(text), traces))
-    kind: Literal["prompt", "revert"] = "revert" if first.revert else "prompt"
+    kind: Literal["prompt", "revert"] = "prompt" if first.is_prompt else "revert"
     return Moment(first.line, kind, first.timestamp, Words(text, traces))
 
 

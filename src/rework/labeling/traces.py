@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rework.logs.events import Event
-from rework.phrases import Phrases, load_phrases, own_words
+from rework.phrases import Found, Phrases, load_phrases, own_words
 from rework.study import Study
 
 PhraseKind = Literal[
@@ -51,6 +51,7 @@ _OPENING = re.compile(rf"(?:\s*+\S){{0,{OPENING_CHARACTERS}}}[A-Za-z']*")
 _ERROR = re.compile(
     r"\b(?:Error|Exception|ERROR|FAIL|FAILED|Traceback|Uncaught|Segmentation fault)\b"
     r"|[A-Z][a-z]{1,20}(?:Error|Exception):|\b(?:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?:"
+    r"|\bpanicked at |\bE(?:NOENT|ACCES|CONNREFUSED|ADDRINUSE)\b"
     r"|\bERR[!_]|\bFailed to |command not found|No such file|exit (?:code|status) [1-9]"
     r"|\b(?:status|HTTP)(?: code| of)?:? [45]\d\d\b|Cannot (?:find|read) |is not (?:defined|a func)"
 )
@@ -60,13 +61,11 @@ _TITLE = re.compile(r"^#{1,3} .*", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Trace:
-    """A sign of rework in one event. A phrase is `text`, at `start:end` of the event's text."""
+    """A sign of rework in one event. `text` is the words to highlight, if it has any."""
 
     line: int
     block: int
     kind: TraceKind
-    start: int = 0
-    end: int = 0
     text: str = ""
 
 
@@ -87,7 +86,7 @@ def typed_traces(event: Event, opening: str, phrases: Phrases) -> Iterator[Trace
     yield from _phrases_in(event, opening, phrases, "earlier")
     text = (event.text or "")[:PROMPT_CHARACTERS]
     if match := _ERROR.search(text):
-        yield Trace(event.line, event.block, "pasted_error", *match.span(), match[0])
+        yield Trace(event.line, event.block, "pasted_error", match[0])
     if event.has_image or _SCREENSHOT.search(text):
         yield Trace(event.line, event.block, "screenshot")
 
@@ -96,7 +95,7 @@ def plan_traces(event: Event, phrases: Phrases) -> Iterator[Trace]:
     """What a hand-off's title announces, and whether its context points at earlier work."""
     words = own_words((event.text or "")[:PLAN_CHARACTERS])
     if title := _TITLE.search(words):
-        yield from _phrases_in(event, " " * title.start() + title[0], phrases, "undo", "plan")
+        yield from _phrases_in(event, title[0], phrases, "undo", "plan")
     yield from _phrases_in(event, words, phrases, "earlier")
 
 
@@ -107,9 +106,9 @@ def reply_traces(event: Event, phrases: Phrases) -> list[Trace]:
 
 def _phrases_in(event: Event, words: str, phrases: Phrases, *kinds: PhraseKind) -> list[Trace]:
     """Traces of these kinds; where two phrases overlap, the kind named first has it."""
-    traces: list[Trace] = []
+    taken: list[tuple[Found, PhraseKind]] = []
     for kind in kinds:
         for found in phrases.find(kind, words):
-            if not any(found.start < other.end and other.start < found.end for other in traces):
-                traces.append(Trace(event.line, event.block, kind, *found))
-    return traces
+            if not any(found.start < other.end and other.start < found.end for other, _ in taken):
+                taken.append((found, kind))
+    return [Trace(event.line, event.block, kind, found.text) for found, kind in sorted(taken)]

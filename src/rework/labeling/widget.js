@@ -15,14 +15,20 @@ function render({ model, el }) {
     const isNew = message.turn !== turn;
     const hadFocus = el.contains(document.activeElement);
     const scrolled = el.querySelector(".rw-timeline")?.scrollTop ?? 0;
-    const cursor = el.querySelector(".rw-cursor")?.dataset.line;
+    const cursor = cursorState();
     turn = message.turn;
     el.innerHTML = message.html;
     if (isFirst) whenAttached(adopt);
     if (hadFocus) focus();
     if (isNew) return reveal(0.35);
     el.querySelector(".rw-timeline")?.scrollTo(0, scrolled);
-    if (el.querySelector(".rw-cursor")?.dataset.line !== cursor) reveal(0.1);
+    if (cursorState() !== cursor) reveal(0.1);
+  }
+
+  // Changes when the cursor moves, and when its row opens or closes.
+  function cursorState() {
+    const row = el.querySelector(".rw-cursor");
+    return `${row?.dataset.line} ${row?.classList.contains("rw-open")}`;
   }
 
   // Scrolls the timeline, and not the notebook around it, until the cursor's row shows.

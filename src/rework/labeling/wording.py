@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from rework.logs.events import Event
 from rework.masking import mask
@@ -12,10 +11,11 @@ from rework.text import printable, shorten
 TITLE_LENGTH = 80
 _READ_AT_MOST = 100_000  # Characters at each end of a text; nobody reads the middle of more.
 _HEAD, _TAIL = 4_000, 1_500
+_REQUEST_LENGTH = 500
 _LEAD_IN = 70
 _MIN_REQUEST = 12
 _HANDOFF_OPENING = re.compile(r"\A\s*Implement the following plan:\s*")
-_HANDOFF_CLOSING = re.compile(r"\n\s*If you need specific details from before exiting plan mode")
+_HANDOFF_CLOSING = "If you need specific details from before exiting plan mode"
 _HEADING = re.compile(r"^#{1,4}[ \t]+(.+)$", re.MULTILINE)
 _PLAN_WORD = re.compile(
     r"\A(?:(?:implementation )?plan|plano|計画|계획|计划|計畫)\s*[:：]\s*", re.I
@@ -27,10 +27,10 @@ _CONTEXT = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n")
 _ATTACHMENT = re.compile(r"\[(?:image|pasted text)[^\]\n]{0,300}\]", re.IGNORECASE)
+_BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)+")
 _RULE = re.compile(r"([-=_─━═])\1{3,}")
 
 
-@lru_cache(maxsize=16)  # An opening prompt serves as the title, the request and a row.
 def safe(text: str | None) -> str:
     """Text with no secret and no control character in it."""
     text = text or ""
@@ -39,8 +39,15 @@ def safe(text: str | None) -> str:
     return mask(printable(text)).strip()
 
 
+def _safe_start(text: str, length: int) -> str:
+    """Masking is slow, so only what will show is masked. Whole lines keep each secret whole."""
+    end = text.find("\n", length)
+    return safe(text if end < 0 else text[:end])
+
+
 def abridged(text: str) -> str:
     """A long text's start and end, where a person's own words are when they paste."""
+    text = _BLANK_LINES.sub("\n", text)
     if len(text) <= _HEAD + _TAIL:
         return text
     return f"{text[:_HEAD]}\n\n[…]\n\n{text[-_TAIL:]}"
@@ -68,7 +75,7 @@ def highlighted(text: str, phrases: Iterable[str]) -> list[tuple[str, str | None
 
 def plan_of(handoff: str) -> str:
     """A plan hand-off without what the client wraps around it."""
-    return _HANDOFF_CLOSING.split(_HANDOFF_OPENING.sub("", handoff), maxsplit=1)[0].strip()
+    return _HANDOFF_OPENING.sub("", handoff).partition(_HANDOFF_CLOSING)[0].strip()
 
 
 def opening_prompt(prompts: Sequence[Event], phrases: Phrases) -> Event | None:
@@ -88,15 +95,13 @@ def title_of(logged_title: str | None, opening: Event | None) -> str:
     """The log's own title, else the plan's, else how the opening request begins."""
     if title := safe(logged_title):
         return shorten(title, TITLE_LENGTH)
-    text = safe(opening.text) if opening else ""
     if opening and opening.origin == "plan":
-        text = plan_of(text)
-        headings = (heading.strip("#* ") for heading in _HEADING.findall(text)[:1])
-        title = _PLAN_WORD.sub("", next(headings, ""))
+        heading = _HEADING.search(plan_of(opening.text or ""))
+        title = _PLAN_WORD.sub("", safe(heading[1]).strip("#* ")) if heading else ""
         if title and not _CONTEXT.fullmatch(title) and title.lower() != "plan":
             return shorten(title, TITLE_LENGTH)
-        text = _context_of(text)
-    return shorten(_first_sentence(text), TITLE_LENGTH) or "Untitled session"
+    sentence = _first_sentence(_safe_start(_request(opening), _HEAD))
+    return shorten(sentence, TITLE_LENGTH) or "Untitled session"
 
 
 def _first_sentence(text: str) -> str:
@@ -113,8 +118,12 @@ def _first_sentence(text: str) -> str:
 
 
 def request_of(opening: Event | None) -> str:
-    """The opening request, or the context that its plan gives."""
-    text = safe(opening.text) if opening else ""
+    """How the opening request begins, or the context that its plan gives."""
+    return shorten(_safe_start(_request(opening), 2 * _REQUEST_LENGTH), _REQUEST_LENGTH)
+
+
+def _request(opening: Event | None) -> str:
+    text = (opening.text or "").strip() if opening else ""
     return _context_of(plan_of(text)) if opening and opening.origin == "plan" else text
 
 
