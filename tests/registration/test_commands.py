@@ -100,17 +100,44 @@ def test_a_faulty_draft_is_not_frozen(new, rework, name, old, text, message):
     assert trail(new).seal is None
 
 
-def test_sql_that_looks_ahead_is_not_frozen(labelled, rework):
-    change(labelled, "metrics/contact_scope.sql", "and current row", "and 30 following")
-    assert "looks ahead" in rework("freeze", fails=True).stderr
+# The second reads only the prompt that follows a step, which is where rework surfaces.
+FORESEEING = (
+    "select session_id, step, line, count(*) over (partition by session_id) as score from steps",
+    "select session_id, step, last_line as line, 1 as score from steps "
+    "semi join prompts using (session_id, step)",
+)
+
+
+@pytest.mark.parametrize("sql", FORESEEING)
+def test_sql_that_looks_ahead_is_not_frozen(labelled, rework, sql):
+    (first(labelled) / "metrics/reload_rate.sql").write_text(sql, encoding="utf-8")
+    assert "reload_rate.sql looks ahead" in rework("freeze", fails=True).stderr
+
+
+def test_sql_that_looks_ahead_is_not_scored_if_it_was_frozen_before_ingest(labelled, rework):
+    (first(labelled) / "metrics/reload_rate.sql").write_text(FORESEEING[0], encoding="utf-8")
+    freeze(labelled)
+    assert "looks ahead" in rework("score", fails=True).stderr
+    assert read_ledger(labelled) == []
+
+
+def test_values_cannot_be_declared_seen_before_there_are_sessions(new, rework):
+    assert "rework ingest" in rework("freeze", "--values-seen", fails=True).stderr
+    assert trail(new).seal is None
 
 
 def test_a_registration_may_lie_outside_the_study(labelled, rework):
-    outside = shutil.copytree(first(labelled), labelled.root.parent / "theirs")
+    outside = shutil.copytree(first(labelled), labelled.root.parent / "a b" / "01-replication")
     freeze(labelled, outside)
     story = json.loads(rework("show", "early", "--json", "--registration", outside).stdout)
     assert story["status"] == "confirmatory"
-    assert "There is no registration 42" in rework("verify", "42", fails=True).stderr
+    (outside / "plan.md").unlink()
+    assert f'`rework amend "{outside}"`' in rework("verify", outside, fails=True).stderr
+
+
+@pytest.mark.parametrize("choice", ["42", "data", "preregistration"])
+def test_what_is_no_registration_does_not_verify(new, rework, choice):
+    assert f"There is no registration {choice}" in rework("verify", choice, fails=True).stderr
 
 
 def test_show_needs_a_label_and_a_freeze_or_the_flag(labelled, rework):

@@ -71,9 +71,10 @@ def test_cohorts_and_outcomes(labelled):
         registration.rules[0],
         structs.replace(registration.acceptance, earlier_causes_count=True),
     )
-    assert outcomes_of(rule, lenient, scoring.sessions, scoring.scores)["is_caught"].sum() == 3
+    rows = scoring.scores.filter(rule=rule.name).reverse().with_columns(reason=None)
+    assert outcomes_of(rule, lenient, scoring.sessions, rows)["is_caught"].sum() == 3
     at_peak = structs.replace(rule, threshold=1.0)
-    assert outcomes_of(at_peak, lenient, scoring.sessions, scoring.scores)["is_caught"].sum() == 0
+    assert outcomes_of(at_peak, lenient, scoring.sessions, rows)["is_caught"].sum() == 0
 
 
 def test_a_discovery_point_past_the_log_is_refused(labelled):

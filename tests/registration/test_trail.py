@@ -5,7 +5,7 @@ import pytest
 
 from rework.errors import ReworkError
 from rework.registration import freezing
-from rework.registration.ledger import LEDGER, LabelChange, read_ledger
+from rework.registration.ledger import LEDGER, LabelChange, read_committable, read_ledger
 from rework.registration.seal import digest, hash_files
 from rework.study import Study
 from tests.registration.acts import amend, change, commit, first, freeze, git, show, trail
@@ -139,12 +139,28 @@ def test_exploring_a_draft_is_remembered_even_if_the_ledger_is_deleted(new, rewo
     assert show(new, "a").status == "exploratory"
     commit(new)
     (new.root / LEDGER).unlink()
+    shutil.rmtree(new.private)  # As in a clone, which has only the history.
     commit(new)
     assert "lost entries" in rework("verify", fails=True).stderr
     assert freeze(new).seen == ("a",)
     assert "1 sessions were scored in commits before the freeze" in rework("verify").stdout
     standing = show(new, "a")
     assert (standing.status, standing.explored_sessions) == ("exploratory", 1)
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_a_look_outlives_the_loss_of_an_uncommitted_ledger(new, is_frozen):
+    if is_frozen:
+        freeze(new)
+    change(new)
+    show(new, "a")
+    git(new, "stash", "--include-untracked")
+    assert not (new.root / LEDGER).exists()
+    if not is_frozen:
+        assert freeze(new).seen == ("a",)
+    standing = show(new, "a")
+    assert (standing.explored_sessions, standing.status == "confirmatory") == (1, is_frozen)
+    assert read_committable(new) == read_ledger(new)
 
 
 def test_what_one_registration_showed_is_seen_for_a_later_one_only(new):

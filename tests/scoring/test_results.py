@@ -11,8 +11,10 @@ import pytest
 
 from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
+from rework.registration.ledger import LabelChange, read_ledger
 from rework.registration.rules import find_registration
 from rework.scoring.cost import cost_of
+from rework.scoring.power import labels_needed
 from rework.scoring.results import format_results, results_of
 from rework.scoring.scoring import score_study
 from rework.scoring.shape import Results
@@ -76,6 +78,18 @@ def scoring(study):
 @pytest.fixture(scope="module")
 def results(scoring):
     return results_of(scoring)
+
+
+@pytest.fixture
+def score(rework, monkeypatch):
+    """What `rework score` prints of a scoring that is at hand."""
+
+    def run(scoring, *options):
+        monkeypatch.chdir(scoring.study.root)
+        monkeypatch.setattr("rework.scoring.scoring.score_study", lambda *_, **__: scoring)
+        return rework("score", *options).stdout
+
+    return run
 
 
 def named(results, name):
@@ -193,9 +207,8 @@ def test_tiny_cohorts_are_too_few_and_never_nan(scoring, kept):
     assert sum(results["cohorts"].values()) == len(kept)
 
 
-def test_score_gives_the_contract(study, rework):
-    with chdir(study.root):
-        summary = json.loads(rework("score", "--json").stdout)
+def test_score_gives_the_contract_and_the_figures_of_the_results(scoring, results, score):
+    summary = json.loads(score(scoring, "--json"))
     assert (summary["status"], summary["cohorts"]) == ("confirmatory", {"rework": 7, "normal": 12})
     assert summary["labels"]["description"] == "model-labelled"
     fields = ("name", "caught", "false_alerts", "computable", "accepted")
@@ -205,6 +218,28 @@ def test_score_gives_the_contract(study, rework):
         ("reload_rate", 4, 2, 19, True),
     ]
     assert not any("accepted" in comparator for comparator in summary["comparators"])
+    for family in ("metrics", "comparators"):
+        assert [(one["p_holm"], one["clock_caught"]) for one in summary[family]] == [
+            (one["controls"]["p_holm"], one["against_clock"]["clock"]["caught"]["count"])
+            for one in results[family]
+        ]
+
+
+def test_the_table_discloses_what_leaves_a_result_confirmatory(scoring, score):
+    changes = (LabelChange("s00", "normal", "rework"),)
+    standing = replace(scoring.standing, explored_sessions=3, label_changes=changes)
+    table = score(replace(scoring, standing=standing, comparators=()))
+    assert "confirmatory.\n  - Sessions shown under rules that no seal covers: 3." in table
+    assert "Labels changed after their first scoring: 1." in table
+
+
+def test_status_projects_the_shares_once_they_were_shown(scoring, rework):
+    ledger = read_ledger(scoring.study)
+    with chdir(scoring.study.root):
+        status = rework("status").stdout
+    assert str(labels_needed(scoring.registration, scoring.sessions, scoring.outcomes)) in status
+    assert "so far" in status
+    assert read_ledger(scoring.study) == ledger
 
 
 def test_a_draft_is_scored_only_when_asked_and_says_so(study, rework, tmp_path):

@@ -2,7 +2,7 @@
 
 import click
 
-from rework.cli.freeze import check_metrics, is_terminal, stored_sessions, warn_of_gaps
+from rework.cli.freeze import is_terminal, stored_sessions, warn_of_gaps
 from rework.cli.output import say, warn
 
 
@@ -26,13 +26,14 @@ def command(
     from rework.registration.freezing import amend, check_amendable
     from rework.registration.rules import Registration, find_folder
     from rework.registration.trail import read_trail
+    from rework.scoring.metrics.foresight import check_registration
     from rework.study import Study
 
     study = Study.find()
     trail = read_trail(study, find_folder(study, folder))
     check_amendable(trail)
     registration = Registration.load(trail.folder)
-    check_metrics(study, registration)
+    check_registration(study, registration)
     if is_terminal():
         warn(f"In {registration.name}, {'; '.join(trail.changes)}.")
         what = what or click.prompt("What did you change?", err=True)

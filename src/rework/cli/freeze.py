@@ -27,25 +27,29 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
     DIR is the registration's folder, name or number; the first one by default.
     """
     from rework.registration.freezing import check_draft, freeze
-    from rework.registration.rules import Registration, drafts, find_folder
+    from rework.registration.rules import Registration, command_for, drafts, find_folder
     from rework.registration.seal import digest
     from rework.registration.trail import read_trail
+    from rework.scoring.metrics.foresight import check_registration
     from rework.study import Study
 
     study = Study.find()
     trail = read_trail(study, find_folder(study, folder))
     name = trail.folder.name
     if trail.seal and trail.changes:
+        amend = command_for("amend", study, trail.folder)
         raise ReworkError(
-            f"{name} is already frozen, and {trail.changes[0]}; undo that, or run `rework amend`."
+            f"{name} is already frozen, and {trail.changes[0]}; undo that, or run `{amend}`."
         )
     if trail.seal:
         say(f"{name} was already frozen on {trail.seal.frozen_at[:10]}, and is unchanged.")
         return
     registration = Registration.load(trail.folder)
     check_draft(registration, trail)
-    check_metrics(study, registration)
+    check_registration(study, registration)
     stored = stored_sessions(study)
+    if values_seen and not stored:
+        raise ReworkError("--values-seen marks the ingested sessions; run `rework ingest` first.")
     if is_terminal() and seen is None and values_seen is None:
         question = f"Have you seen values of these metrics for the {len(stored)} ingested sessions?"
         values_seen = bool(stored) and click.confirm(question, err=True)
@@ -73,12 +77,6 @@ def is_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
-def check_metrics(study: "Study", registration: "Registration") -> None:
-    from rework.scoring.metrics.foresight import check_registration
-
-    check_registration(study, registration)
-
-
 def stored_sessions(study: "Study") -> list[str]:
     from rework.store.database import connect
 
@@ -88,9 +86,11 @@ def stored_sessions(study: "Study") -> list[str]:
 
 def warn_of_gaps(study: "Study", registration: "Registration") -> None:
     from rework.registration import git
+    from rework.registration.rules import command_for
     from rework.registration.trail import read_trail
 
     if reason := git.why_no_repository(registration.folder):
         warn(f"Nothing was committed, since {reason}; commit the folder before you score.")
     for change in read_trail(study, registration.folder).changes:
-        warn(f"History shows that {change}; record why with `rework amend`.")
+        amend = command_for("amend", study, registration.folder)
+        warn(f"History shows that {change}; record why with `{amend}`.")

@@ -1,5 +1,6 @@
 """`rework score`: the verdict."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -7,7 +8,8 @@ import click
 from rework.cli.output import say, say_json, say_table, warn
 
 if TYPE_CHECKING:
-    from rework.scoring.shape import Results, RuleResult, Share
+    from rework.registration.rules import Registration
+    from rework.scoring.summary import RuleSummary, Summary
 
 _HEADER = ("caught", "false alerts", "computable", "clock catches", "Holm p", "decision", "verdict")
 
@@ -22,102 +24,87 @@ _HEADER = ("caught", "false alerts", "computable", "clock catches", "Holm p", "d
 def command(as_json: bool, full: bool, registration: str | None, exploratory: bool) -> None:
     """Score the labelled sessions and give the verdict."""
     from rework.registration.rules import find_registration
-    from rework.scoring.results import format_results, results_of
+    from rework.registration.seal import read_records
+    from rework.scoring.frames import withheld
+    from rework.scoring.results import format_results, results_of, warnings_of
     from rework.scoring.scoring import score_study
+    from rework.scoring.summary import summary_of
     from rework.study import Study
 
     study = Study.find()
-    scoring = score_study(study, find_registration(study, registration), exploratory=exploratory)
-    results = results_of(scoring)
+    chosen = find_registration(study, registration)
+    if not exploratory and not read_records(chosen.folder):
+        raise withheld(study, chosen)
+    scoring = score_study(study, chosen, exploratory=exploratory)
     if full:
-        click.echo(format_results(results), nl=False)
+        click.echo(format_results(results_of(scoring)), nl=False)
     elif as_json:
-        say_json(_summary(results))
+        say_json(summary_of(scoring))
     else:
-        _say_results(results)
-    for warning in results["warnings"]:
+        _say_summary(summary_of(scoring), scoring.registration)
+    for warning in warnings_of(scoring):
         warn(warning)
 
 
-def _summary(results: "Results") -> dict[str, object]:
-    return {
-        "status": results["status"],
-        "cohorts": results["cohorts"],
-        "metrics": [
-            _counts(rule) | {"accepted": rule["decision"] == "accepted"} | _judgement(rule)
-            for rule in results["metrics"]
-        ],
-        "comparators": [_counts(rule) | _judgement(rule) for rule in results["comparators"]],
-        "registration": results["registration"],
-        "decision": results["decision"],
-        "verdict": results["verdict"],
-        "reasons": results["reasons"],
-        "labels": results["labels"],
-        "is_example": results["is_example"],
-    }
-
-
-def _counts(rule: "RuleResult") -> dict[str, object]:
-    return {
-        "name": rule["name"],
-        "caught": rule["caught"]["count"],
-        "false_alerts": rule["false_alerts"]["count"],
-        "computable": rule["computable"]["count"],
-        "caught_before_cause": rule["caught_before_cause"]["count"],
-    }
-
-
-def _judgement(rule: "RuleResult") -> dict[str, object]:
-    p_holm = rule["controls"]["p_holm"]
-    return {"decision": rule["decision"], "verdict": rule["verdict"], "p_holm": p_holm}
-
-
-def _say_results(results: "Results") -> None:
-    cohorts, criterion = results["cohorts"], results["criterion"]
-    say(f"{results['registration']}: {results['decision']}; {results['verdict']} by the intervals.")
-    say(f"This result is {results['status']}.")
-    for reason in results["reasons"]:
-        say(f"  - {reason}")
+def _say_summary(summary: "Summary", registration: "Registration") -> None:
+    cohorts, criterion = summary["cohorts"], registration.acceptance
+    confidence = registration.analysis.confidence
+    say(f"{registration.name}: {summary['decision']}; {summary['verdict']} by the intervals.")
+    say(f"This result is {summary['status']}.")
+    for line in (*summary["reasons"], *_disclosures(summary)):
+        say(f"  - {line}")
     say(
         f"Cohorts: {cohorts['rework']} rework and {cohorts['normal']} normal sessions, "
-        f"{results['labels']['description']}."
+        f"{summary['labels']['description']}."
     )
-    if results["decision"] == "too few":
+    if summary["decision"] == "too few":
         say(
-            f"A decision needs {criterion['minimum_rework']} rework and "
-            f"{criterion['minimum_normal']} normal sessions; `rework status` gives the next step."
+            f"A decision needs {criterion.min_rework} rework and {criterion.min_normal} normal "
+            "sessions; `rework status` gives the next step."
         )
     say()
-    say_table(("rule", *_HEADER), map(_row, results["metrics"]))
-    if results["comparators"]:
+    say_table(("rule", *_HEADER), (_row(one, cohorts, confidence) for one in summary["metrics"]))
+    if prompts := [rule.name for rule in registration.rules if rule.kind == "review_prompt"]:
+        say(f"Review prompts, which fire only at a hand-over: {', '.join(prompts)}.")
+    if comparators := [_row(one, cohorts, confidence) for one in summary["comparators"]]:
         say()
         say("Our readings of other tools' rules, outside the seal and so exploratory:")
-        say_table(("comparator", *_HEADER), map(_row, results["comparators"]))
+        say_table(("comparator", *_HEADER), comparators)
     say()
     say(
-        f"A rule must catch more than {criterion['caught_above']:.0%} before discovery, with at "
-        f"most {criterion['false_alerts_at_most']:.0%} false alerts"
-        f"{', and pass the permutation test' * criterion['needs_permutation_test']}."
+        f"A rule must catch more than {criterion.caught_above:.0%} before discovery, with at "
+        f"most {criterion.false_alerts_at_most:.0%} false alerts"
+        f"{', and pass the permutation test' * criterion.needs_permutation_test}."
     )
-    say(f"Brackets hold exact {results['confidence']:.0%} intervals. The clock only counts steps,")
+    say(f"Brackets hold exact {confidence:.0%} intervals. The clock only counts steps,")
     say("with no more false alerts than the rule; p is against controls cut at the same step.")
 
 
-def _row(rule: "RuleResult") -> tuple[object, ...]:
-    clock, p = rule["against_clock"], rule["controls"]["p_holm"]
+def _disclosures(summary: "Summary") -> Iterator[str]:
+    """What leaves the status as it is, and must be read with it."""
+    counts = {
+        "Amendments": len(summary["amendments"]),
+        "Sessions shown under rules that no seal covers": summary["explored_sessions"],
+        "Labels changed after their first scoring": len(summary["labels"]["changed_after_scoring"]),
+    }
+    return (f"{what}: {count}." for what, count in counts.items() if count)
+
+
+def _row(rule: "RuleSummary", cohorts: dict[str, int], confidence: float) -> tuple[object, ...]:
     return (
         rule["name"],
-        _share(rule["caught"]),
-        _share(rule["false_alerts"]),
-        f"{rule['computable']['count']}/{rule['computable']['of']}",
-        clock["clock"]["caught"]["count"] if clock else "-",
-        "-" if p is None else f"{p:.3g}",
+        _share(rule["caught"], cohorts["rework"], confidence),
+        _share(rule["false_alerts"], cohorts["normal"], confidence),
+        f"{rule['computable']}/{sum(cohorts.values())}",
+        "-" if rule["clock_caught"] is None else rule["clock_caught"],
+        "-" if rule["p_holm"] is None else f"{rule['p_holm']:.3g}",
         rule["decision"],
         rule["verdict"],
     )
 
 
-def _share(share: "Share") -> str:
-    if share["low"] is None or share["high"] is None:
-        return "-"
-    return f"{share['count']}/{share['of']} [{share['low'] * 100:.0f}-{share['high']:.0%}]"
+def _share(count: int, of: int, confidence: float) -> str:
+    from rework.scoring.statistics.estimates import exact_bounds
+
+    low, high = exact_bounds(count, of, confidence)
+    return f"{count}/{of} [{low * 100:.0f}-{high:.0%}]" if of else "-"

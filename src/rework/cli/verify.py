@@ -21,7 +21,7 @@ def command(folder: str | None, registration: str | None) -> None:
     Checks every registration, or the one in DIR. Fails if anything differs from its seal without
     an amendment.
     """
-    from rework.registration.rules import find_folder, registration_folders
+    from rework.registration.rules import command_for, find_folder, registration_folders
     from rework.registration.trail import read_trail
     from rework.study import Study
 
@@ -32,8 +32,8 @@ def command(folder: str | None, registration: str | None) -> None:
         say("\n  ".join([trail.folder.name, *_findings(trail)]))
     say("The trail is tamper-evident: it shows content and order, not dates or that nobody looked.")
     if changed := next((trail for trail in trails if trail.changes), None):
-        name = changed.folder.name
-        remedy = f"record it with `rework amend {name}`" if changed.seal else "restore it from git"
+        name, amend = changed.folder.name, command_for("amend", study, changed.folder)
+        remedy = f"record it with `{amend}`" if changed.seal else "restore it from git"
         raise ReworkError(f"In {name}, {changed.changes[0]}, so results are exploratory; {remedy}.")
 
 

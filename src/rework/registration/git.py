@@ -62,9 +62,8 @@ def is_shallow(folder: Path) -> bool:
 
 def commits_of(folder: Path, path: str, until: str = "HEAD") -> list[str]:
     """The commits that changed a path, parents first."""
-    if not _succeeds(folder, "rev-parse", "--verify", "--quiet", until):
-        return []
-    return run(folder, "rev-list", "--topo-order", "--reverse", until, "--", path).decode().split()
+    options = ("--topo-order", "--reverse", "--ignore-missing")  # A new repository has no HEAD.
+    return run(folder, "rev-list", *options, until, "--", path).decode().split()
 
 
 def files_at(folder: Path, commit: str, path: str = ".") -> dict[str, bytes]:

@@ -59,9 +59,22 @@ def parse_entries(text: str, source: str) -> list[Entry]:
     return entries
 
 
+def read_committable(study: Study) -> list[Entry]:
+    """The entries of the file that git tracks."""
+    return _read(study.root / LEDGER)
+
+
 def read_ledger(study: Study) -> list[Entry]:
-    path = study.root / LEDGER
+    """Every entry, also one that `git checkout` or `git clean` took before it was committed."""
+    return _merged(read_committable(study), _read(study.private / LEDGER.name))
+
+
+def _read(path: Path) -> list[Entry]:
     return parse_entries(read_text(path), str(path)) if path.exists() else []
+
+
+def _merged(earlier: Sequence[Entry], later: Sequence[Entry]) -> list[Entry]:
+    return [*earlier, *(entry for entry in later if entry not in earlier)]
 
 
 def seen_sessions(entries: Iterable[Entry]) -> set[str]:
@@ -83,7 +96,7 @@ def label_changes(entries: list[Entry], labels: Mapping[str, str]) -> tuple[Labe
 def record(study: Study, entry: Entry) -> list[Entry]:
     """Append whatever is new in an entry, and return the whole ledger."""
     entries = read_ledger(study)
-    if _news(entries, entry) is None:
+    if _news(entries, entry) is None and len(entries) == len(read_committable(study)):
         return entries  # Without a lock, so that a read-only copy can be scored again.
     with _appending(study) as entries:
         if news := _news(entries, entry):
@@ -95,7 +108,7 @@ def restore(study: Study, lost: Sequence[Entry]) -> None:
     """Put back entries that were committed once, and have gone since."""
     if lost:
         with _appending(study) as entries:
-            entries[:0] = lost
+            entries[:] = _merged(lost, entries)
 
 
 @contextmanager
@@ -103,7 +116,9 @@ def _appending(study: Study) -> Iterator[list[Entry]]:
     with FileLock(make_private_folder(study.private) / "ledger.lock"):
         entries = read_ledger(study)
         yield entries
-        write_atomically(study.root / LEDGER, msgspec.json.Encoder().encode_lines(entries))
+        lines = msgspec.json.Encoder().encode_lines(entries)
+        write_atomically(study.private / LEDGER.name, lines, private=True)
+        write_atomically(study.root / LEDGER, lines)
 
 
 def _news(entries: list[Entry], entry: Entry) -> Entry | None:

@@ -1,6 +1,7 @@
 """A registration as it stands on disk: `rules.toml`, and the SQL that each rule names."""
 
 import math
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -127,8 +128,11 @@ def read_metrics(rules: tuple[Rule, ...], folder: Path, source: Path) -> dict[st
 
 def registration_folders(study: Study) -> list[Path]:
     """Every registration of a study, the first one first, even one that has lost its rules."""
-    marks = (RULES, PLAN, SEAL)
-    return sorted({path.parent for mark in marks for path in study.registrations.glob(f"*/{mark}")})
+    return sorted(filter(_is_registration, study.registrations.glob("*/")))
+
+
+def _is_registration(folder: Path) -> bool:
+    return any((folder / mark).is_file() for mark in (RULES, PLAN, SEAL))
 
 
 def drafts(study: Study) -> list[Path]:
@@ -146,13 +150,22 @@ def find_folder(study: Study, choice: Path | str | None = None) -> Path:
             )
         return folders[0]
     for base in (Path.cwd(), study.root, study.registrations):
-        if (base / choice).is_dir():
-            return (base / choice).resolve()
+        if _is_registration(folder := base / os.path.expanduser(choice)):
+            return folder.resolve()
     matches = [folder for folder in folders if folder.name.startswith(f"{choice}-")]
     if len(matches) == 1:
         return matches[0]
     names = ", ".join(folder.name for folder in folders) or "none"
     raise ReworkError(f"There is no registration {choice}; name a folder (this study has {names}).")
+
+
+def command_for(command: str, study: Study, folder: Path) -> str:
+    """What to type to run a command on this registration, and not on a namesake in the study."""
+    folders = registration_folders(study)
+    if folder in folders[:1]:
+        return f"rework {command}"
+    choice = folder.name if folder in folders else str(folder)
+    return f'rework {command} "{choice}"' if " " in choice else f"rework {command} {choice}"
 
 
 def find_registration(study: Study, choice: Path | str | None = None) -> Registration:

@@ -6,7 +6,7 @@ from pathlib import Path
 from rework.files import read_text
 from rework.logs.events import NORMALIZER_VERSION
 from rework.registration.history import History, read_history
-from rework.registration.ledger import Entry, read_ledger, seen_sessions
+from rework.registration.ledger import Entry, read_committable, read_ledger, seen_sessions
 from rework.registration.rules import SEEN
 from rework.registration.seal import (
     Amendment,
@@ -82,9 +82,9 @@ class Trail:
 
 
 def read_trail(study: Study, folder: Path) -> Trail:
-    records, ledger = read_records(folder), read_ledger(study)
-    history = read_history(study, folder, records, ledger)
-    return Trail(folder, hash_files(folder), records, ledger, history)
+    records = read_records(folder)
+    history = read_history(study, folder, records, read_committable(study))
+    return Trail(folder, hash_files(folder), records, read_ledger(study), history)
 
 
 def listed_as_seen(folder: Path) -> set[str]:

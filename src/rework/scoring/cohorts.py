@@ -59,6 +59,11 @@ def labelled_sessions(
     )
 
 
+def normalizers_of(sessions: pl.DataFrame) -> dict[str, int]:
+    """The version that read each cohort session."""
+    return dict(sessions.drop_nulls("cohort").select("session_id", "normalizer_version").rows())
+
+
 def in_words(labels: Mapping[str, Label]) -> dict[str, str]:
     """Each answer as the ledger keeps it, such as "rework, defect, cause 3, discovery 88"."""
 

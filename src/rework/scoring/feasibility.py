@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
@@ -20,7 +21,12 @@ from rework.study import Study
 class Feasibility:
     registration: Registration
     sessions: pl.DataFrame  # As `labelled_sessions` gives them.
-    computable: dict[str, int]  # By rule, among the eligible.
+    rows: dict[str, pl.DataFrame] = field(repr=False)  # Of each rule's metric: never shown.
+
+    @cached_property
+    def computable(self) -> dict[str, int]:
+        """By rule, among the eligible."""
+        return {name: count_computable(self.sessions, rows) for name, rows in self.rows.items()}
 
     @property
     def eligible(self) -> int:
@@ -69,11 +75,8 @@ def feasibility(study: Study, registration: Registration) -> Feasibility:
     with connect(study, shareable=True) as store:
         sessions = labelled_sessions(store, registration.cohorts, read_labels(study))
         with sandbox(store, metrics) as connection:
-            computable = {
-                metric.rule.name: count_computable(sessions, metric.run(connection))
-                for metric in metrics
-            }
-    return Feasibility(registration, sessions, computable)
+            rows = {metric.rule.name: metric.run(connection) for metric in metrics}
+    return Feasibility(registration, sessions, rows)
 
 
 def count_computable(sessions: pl.DataFrame, rows: pl.DataFrame) -> int:

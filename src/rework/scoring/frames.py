@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from rework.errors import ReworkError
-from rework.registration.rules import Registration, Rule
+from rework.registration.rules import Registration, Rule, command_for
 from rework.registration.standing import Standing
 from rework.study import Study
 
@@ -102,11 +102,12 @@ class Scoring:
 
     def require_values(self) -> None:
         if self.is_withheld:
-            raise withheld(self.registration)
+            raise withheld(self.study, self.registration)
 
 
-def withheld(registration: Registration) -> ReworkError:
+def withheld(study: Study, registration: Registration) -> ReworkError:
     return ReworkError(
-        f"{registration.name} is a draft, so no metric value is shown; run `rework freeze "
-        f"{registration.name}`, or add --exploratory, which is recorded and disclosed."
+        f"{registration.name} is a draft, so no metric value is shown; run "
+        f"`{command_for('freeze', study, registration.folder)}`, or add --exploratory, which is "
+        "recorded and disclosed."
     )

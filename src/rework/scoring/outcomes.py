@@ -9,27 +9,21 @@ NO_SCORE = "no score"
 
 
 def outcomes_of(
-    rule: Rule,
-    acceptance: Acceptance,
-    sessions: pl.DataFrame,
-    scores: pl.DataFrame,
-    reasons: pl.DataFrame | None = None,
+    rule: Rule, acceptance: Acceptance, sessions: pl.DataFrame, rows: pl.DataFrame
 ) -> pl.DataFrame:
-    """One rule's outcomes. `reasons` (session_id, reason) explains sessions with no score."""
-    if reasons is None:
-        reasons = pl.DataFrame(schema={"session_id": pl.String, "reason": pl.String})
-    is_alert = pl.col("score") > rule.threshold
-    firsts = (
-        scores.lazy()
-        .filter(pl.col("rule") == rule.name)
-        .group_by("session_id")
-        .agg(
-            alert_step=pl.col("step").filter(is_alert).first(),
-            alert_line=pl.col("line").filter(is_alert).first(),
-            score_line=pl.col("line").min(),
-            peak_score=pl.col("score").max(),
-        )
+    """One rule's outcomes, from its metric's rows in any order."""
+    scores = rows.lazy().drop_nulls("score")
+    extremes = scores.group_by("session_id").agg(
+        score_line=pl.col("line").min(), peak_score=pl.col("score").max()
     )
+    alerts = (
+        scores.filter(pl.col("score") > rule.threshold)
+        .filter(pl.col("line") == pl.col("line").min().over("session_id"))
+        .group_by("session_id")
+        .agg(alert_step=pl.col("step").min(), alert_line=pl.col("line").min())
+    )
+    unscored = rows.lazy().filter(pl.col("score").is_null())
+    reasons = unscored.group_by("session_id").agg(pl.col("reason").min())
     is_rework = pl.col("sensitivity_cohort") == "rework"
     is_computable = pl.col("score_line").is_not_null()
     has_alert = pl.col("alert_line").is_not_null()
@@ -48,8 +42,9 @@ def outcomes_of(
     return (
         sessions.lazy()
         .filter(pl.col("sensitivity_cohort").is_not_null())
-        .join(firsts, on="session_id", how="left")
-        .join(reasons.lazy(), on="session_id", how="left")
+        .join(extremes, on="session_id", how="left")
+        .join(alerts, on="session_id", how="left")
+        .join(reasons, on="session_id", how="left")
         .with_columns(
             rule=pl.lit(rule.name),
             outcome=outcome,

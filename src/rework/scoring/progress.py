@@ -7,12 +7,13 @@ import polars as pl
 
 from rework.files import read_text
 from rework.registration.ledger import seen_sessions
-from rework.registration.rules import Registration, registration_folders
+from rework.registration.rules import Registration, command_for, registration_folders
 from rework.registration.standing import Standing, standing_of
 from rework.registration.trail import Trail, read_trail
+from rework.scoring.cohorts import normalizers_of
 from rework.scoring.feasibility import Feasibility, feasibility
+from rework.scoring.outcomes import outcomes_of
 from rework.scoring.power import LabelsNeeded, labels_needed
-from rework.scoring.scoring import score_study
 from rework.study import Study
 
 
@@ -28,14 +29,20 @@ class Progress:
 def progress_of(study: Study, registration: Registration) -> Progress:
     trail, feasible = read_trail(study, registration.folder), feasibility(study, registration)
     sessions = feasible.sessions
-    cohort = sessions.drop_nulls("cohort")
-    normalizers = dict(cohort.select("session_id", "normalizer_version").iter_rows())
-    standing = standing_of(study, trail, normalizers, {})
+    standing = standing_of(study, trail, normalizers_of(sessions), {})
     is_scored = _is_scored(trail, sessions)
-    outcomes = score_study(study, registration).outcomes if is_scored else None
+    outcomes = _outcomes(feasible) if is_scored else None
     needed = labels_needed(registration, sessions, outcomes)
     step = _next_step(study, trail, feasible, standing, needed, is_scored)
     return Progress(feasible, standing, needed, *step)
+
+
+def _outcomes(feasible: Feasibility) -> pl.DataFrame:
+    registration = feasible.registration
+    return pl.concat(
+        outcomes_of(rule, registration.acceptance, feasible.sessions, feasible.rows[rule.name])
+        for rule in registration.rules
+    )
 
 
 def _is_scored(trail: Trail, sessions: pl.DataFrame) -> bool:
@@ -55,20 +62,19 @@ def _next_step(
     is_scored: bool,
 ) -> tuple[str, str]:
     is_first = trail.folder in registration_folders(study)[:1]
-    name = "" if is_first else f" {trail.folder.name}"
     acceptance, cohorts = feasible.registration.acceptance, feasible.cohorts
     is_few = cohorts["rework"] < acceptance.min_rework or cohorts["normal"] < acceptance.min_normal
     can_label = needed.unlabelled > 0 and not study.is_published
     if feasible.sessions.is_empty():
         return "rework ingest", "to take in your logs"
     if not trail.records:
-        return f"rework freeze{name}", "once you have read the plan"
+        return command_for("freeze", study, trail.folder), "once you have read the plan"
     if trail.changes:
-        return f"rework amend{name}", "to record the changes, unless you undo them"
+        return command_for("amend", study, trail.folder), "unless you undo the changes"
     if is_few and can_label:
         return "rework label", "since the cohorts are too small for a verdict"
     if cohorts and not is_first and not is_scored:
-        return f"rework score --registration{name}", "for its verdict"
+        return command_for("score --registration", study, trail.folder), "for its verdict"
     if cohorts and is_first and not (is_scored and _is_reported(study, feasible, standing)):
         return "rework run", "to score the labelled sessions and write the reports"
     if study.is_published:

@@ -1,4 +1,4 @@
-"""A study's results: the one document that the score command and every report are made from.
+"""A study's results: the one document that every report is made from.
 
 It depends on nothing but the sessions, the labels and the registration, so that a clone, another
 machine or a bundle of the same logs gives the same bytes.
@@ -7,8 +7,6 @@ machine or a bundle of the same logs gives the same bytes.
 import json
 from collections import Counter
 from dataclasses import asdict
-
-import polars as pl
 
 from rework.scoring.cost import cost_of
 from rework.scoring.earlier_study import FINDINGS
@@ -73,14 +71,14 @@ def results_of(scoring: Scoring) -> Results:
             "discovery": spread(rework["cut_step"], confidence),
         },
         labels=labels_of(scoring),
-        amendments=_amendments(scoring),
+        amendments=amendments_of(scoring),
         explored_sessions=standing.explored_sessions,
         metrics=metrics,
         comparators=family_results(scoring.comparators, scoring, timeline),
         clock=clock_within(cohorts, false_alerts, confidence) if len(normal) else None,
         earlier_study=list(FINDINGS),
         cost=cost_of(scoring),
-        warnings=_warnings(scoring, cohorts),
+        warnings=warnings_of(scoring),
     )
 
 
@@ -122,7 +120,7 @@ def _describe(makers: Counter[str]) -> str:
     return f"labelled ({', '.join(parts)})"
 
 
-def _amendments(scoring: Scoring) -> list[Amendment]:
+def amendments_of(scoring: Scoring) -> list[Amendment]:
     return [
         Amendment(
             number=amendment.number,
@@ -136,8 +134,8 @@ def _amendments(scoring: Scoring) -> list[Amendment]:
     ]
 
 
-def _warnings(scoring: Scoring, cohorts: pl.DataFrame) -> list[str]:
-    warnings = []
+def warnings_of(scoring: Scoring) -> list[str]:
+    cohorts, warnings = scoring.sessions.drop_nulls("cohort"), []
     if scoring.study.is_example:
         warnings.append("These sessions are invented, so no figure here is evidence.")
     if undercounted := cohorts["is_undercounted"].sum():

@@ -1,19 +1,29 @@
 """Every registered analysis of one family of rules."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
 from rework.registration.rules import Registration, Rule
 from rework.scoring.frames import Scoring
-from rework.scoring.shape import Controls, ControlTest, Outcomes, Rates, RuleResult, Share
+from rework.scoring.shape import (
+    Controls,
+    ControlTest,
+    Decision,
+    Outcomes,
+    Rates,
+    RuleResult,
+    Share,
+    Verdict,
+)
 from rework.scoring.statistics.clock import against_clock
-from rework.scoring.statistics.clusters import by_contributor, clustered, counts_of
+from rework.scoring.statistics.clusters import COUNTS, by_contributor, clustered, counts_of
 from rework.scoring.statistics.controls import control_test, in_hand_overs, in_sets
 from rework.scoring.statistics.estimates import fisher_p, holm, share, spread
 from rework.scoring.statistics.sweep import sweep
-from rework.scoring.statistics.verdict import fragility, judge, rates
+from rework.scoring.statistics.verdict import Counts, fragility, judge, rates
 from rework.scoring.timeline import Timeline
 
 _IS_NORMAL = pl.col("cohort") == "normal"
@@ -34,31 +44,44 @@ SUBGROUPS = {
 }
 
 
+@dataclass(frozen=True)
+class Judged:
+    """A rule, with all that its decision rests on."""
+
+    rule: Rule
+    sessions: pl.DataFrame  # The timeline's, each with its outcome, as are the cohorts.
+    cohorts: pl.DataFrame
+    counts: Counts
+    same_step: ControlTest
+    p_holm: float | None
+    passed: bool
+    decision: Decision
+    verdict: Verdict
+
+
+def judge_family(rules: Sequence[Rule], scoring: Scoring, timeline: Timeline) -> Iterator[Judged]:
+    """The rules share one Holm correction."""
+    registration = scoring.registration
+    frames = [_with_outcomes(rule, scoring, timeline) for rule in rules]
+    tests = [_test(frame.drop_nulls("cohort"), registration) for frame in frames]
+    corrected = holm([test["p"] for test in tests])
+    for rule, sessions, test, p_holm in zip(rules, frames, tests, corrected, strict=True):
+        cohorts = sessions.drop_nulls("cohort")
+        counts = counts_of(cohorts)
+        passed = p_holm is not None and p_holm <= registration.analysis.alpha
+        judgement = judge(counts, registration, passed_test=passed)
+        yield Judged(rule, sessions, cohorts, counts, test, p_holm, passed, *judgement)
+
+
 def family_results(rules: Sequence[Rule], scoring: Scoring, timeline: Timeline) -> list[RuleResult]:
-    """The results of rules that share one Holm correction."""
-    analysis = scoring.registration.analysis
-
-    def test(sessions: pl.DataFrame) -> ControlTest:
-        return control_test(sessions, analysis.seed, analysis.permutations)
-
-    frames = [with_outcomes(rule, scoring, timeline) for rule in rules]
-    tests = [test(frame.drop_nulls("cohort")) for frame in frames]
-    corrected = holm([same_step["p"] for same_step in tests])
-    results = []
-    for rule, frame, same_step, p_holm in zip(rules, frames, tests, corrected, strict=True):
-        cohorts = frame.drop_nulls("cohort")
-        controls = Controls(
-            same_step=same_step,
-            disjoint=test(in_sets(cohorts, timeline.disjoint_sets)),
-            same_hand_over=test(in_hand_overs(cohorts, timeline.hand_overs)),
-            p_holm=p_holm,
-            passed=p_holm is not None and p_holm <= analysis.alpha,
-        )
-        results.append(_rule_result(rule, frame, controls, scoring))
-    return results
+    return [_rule_result(one, scoring, timeline) for one in judge_family(rules, scoring, timeline)]
 
 
-def with_outcomes(rule: Rule, scoring: Scoring, timeline: Timeline) -> pl.DataFrame:
+def _test(sessions: pl.DataFrame, registration: Registration) -> ControlTest:
+    return control_test(sessions, registration.analysis.seed, registration.analysis.permutations)
+
+
+def _with_outcomes(rule: Rule, scoring: Scoring, timeline: Timeline) -> pl.DataFrame:
     """The timeline's sessions, each with this rule's outcome: what the statistics take."""
     outcomes = scoring.outcomes.filter(rule=rule.name).drop("cohort", "sensitivity_cohort")
     sessions = timeline.sessions.join(outcomes, on="session_id", maintain_order="left")
@@ -66,15 +89,11 @@ def with_outcomes(rule: Rule, scoring: Scoring, timeline: Timeline) -> pl.DataFr
     return sessions.with_columns(alert_step=pl.when(pl.col("outcome") != "late").then("alert_step"))
 
 
-def _rule_result(
-    rule: Rule, all_sessions: pl.DataFrame, controls: Controls, scoring: Scoring
-) -> RuleResult:
+def _rule_result(judged: Judged, scoring: Scoring, timeline: Timeline) -> RuleResult:
     registration = scoring.registration
     confidence = registration.analysis.confidence
-    sessions = all_sessions.drop_nulls("cohort")
+    rule, sessions, counts = judged.rule, judged.cohorts, judged.counts
     rework, normal = sessions.filter(~_IS_NORMAL), sessions.filter(_IS_NORMAL)
-    counts = counts_of(sessions)
-    decision, verdict = judge(counts, registration, passed_test=controls["passed"])
     leads = rework.filter("is_caught")["lead_steps"]
     alerted_misses = rework["alert_line"].count() - counts.caught
 
@@ -88,8 +107,8 @@ def _rule_result(
         description=rule.description,
         kind=rule.kind,
         threshold=rule.threshold,
-        decision=decision,
-        verdict=verdict,
+        decision=judged.decision,
+        verdict=judged.verdict,
         fragility=fragility(counts, alerted_misses, registration),
         caught=caught,
         caught_before_cause=share_of(rework, "is_before_cause"),
@@ -105,10 +124,16 @@ def _rule_result(
         caught_without_lead=int((leads <= 0).sum()),
         fisher_p=fisher_p(caught, false_alerts),
         against_clock=against_clock(sessions, confidence),
-        controls=controls,
+        controls=Controls(
+            same_step=judged.same_step,
+            disjoint=_test(in_sets(sessions, timeline.disjoint_sets), registration),
+            same_hand_over=_test(in_hand_overs(sessions, timeline.hand_overs), registration),
+            p_holm=judged.p_holm,
+            passed=judged.passed,
+        ),
         clustered=clustered(sessions, registration),
         by_contributor=by_contributor(sessions, registration),
-        subgroups=_subgroups(all_sessions, registration),
+        subgroups=_subgroups(judged, registration),
         sweep=sweep(rule, sessions, scoring.scores, registration),
     )
 
@@ -123,10 +148,13 @@ def _outcomes(cohort: pl.DataFrame) -> Outcomes:
     )
 
 
-def _subgroups(all_sessions: pl.DataFrame, registration: Registration) -> dict[str, Rates]:
-    groups = {
-        name: all_sessions.drop_nulls("cohort").filter(is_in) for name, is_in in SUBGROUPS.items()
-    }
+def _subgroups(judged: Judged, registration: Registration) -> dict[str, Rates]:
+    sessions = judged.cohorts.lazy()
+    groups = {name: sessions.filter(is_in) for name, is_in in SUBGROUPS.items()}
     groups["earlier_cause"] = groups["earlier_cause"].with_columns(is_caught=_IS_EARLY)
-    groups["sensitivity"] = all_sessions.with_columns(cohort="sensitivity_cohort")
-    return {name: rates(name, counts_of(group), registration) for name, group in groups.items()}
+    groups["sensitivity"] = judged.sessions.lazy().with_columns(cohort="sensitivity_cohort")
+    rows = pl.concat([group.select(**COUNTS) for group in groups.values()]).collect().rows()
+    return {
+        name: rates(name, Counts(*counts), registration)
+        for name, counts in zip(groups, rows, strict=True)
+    }

@@ -8,10 +8,11 @@ import polars as pl
 from rework.registration.rules import Registration, Rule
 from rework.registration.standing import record_showing, standing_of
 from rework.registration.trail import Trail, read_trail
-from rework.scoring.cohorts import in_words, labelled_sessions
+from rework.scoring.cohorts import in_words, labelled_sessions, normalizers_of
 from rework.scoring.feasibility import count_computable
 from rework.scoring.frames import OUTCOMES, SCORES, SESSIONS, Scoring
 from rework.scoring.metrics.catalogue import comparator_metrics, registered_metrics
+from rework.scoring.metrics.foresight import refuse_foresight
 from rework.scoring.metrics.sandbox import sandbox
 from rework.scoring.outcomes import outcomes_of
 from rework.store.database import connect
@@ -31,27 +32,25 @@ def score_study(study: Study, registration: Registration, *, exploratory: bool =
         sessions = labelled_sessions(store, registration.cohorts, labels)
         _check_lines(study, sessions, labels)
         shown = sessions.filter(pl.col("sensitivity_cohort").is_not_null() & (not is_withheld))
-        running = metrics + (comparators if shown.height else [])
+        running = metrics
+        if shown.height:
+            refuse_foresight(store, registration)  # A freeze before ingest had nothing to cut.
+            running = metrics + comparators
         with sandbox(store, running) as connection:
             for metric in running:
                 rule, is_registered = metric.rule, metric in metrics
                 rows = metric.run(connection, "scores" if is_registered else "highs")
                 if is_registered:
                     computable[rule.name] = count_computable(sessions, rows)
-                scores.append(scores_of(rule, shown, rows))
-                reasons = reasons_of(rows)
-                outcomes.append(
-                    outcomes_of(rule, registration.acceptance, shown, scores[-1], reasons)
-                )
+                scores.append(_scores_of(rule, shown, rows))
+                outcomes.append(outcomes_of(rule, registration.acceptance, shown, rows))
 
     answers = in_words(labels)
     trail = record_showing(study, trail, shown["session_id"].to_list(), answers)
-    cohort = sessions.filter(pl.col("cohort").is_not_null())
-    normalizers = dict(cohort.select("session_id", "normalizer_version").iter_rows())
     return Scoring(
         study=study,
         registration=registration,
-        standing=standing_of(study, trail, normalizers, answers),
+        standing=standing_of(study, trail, normalizers_of(sessions), answers),
         comparators=tuple(metric.rule for metric in comparators),
         sessions=_with_trail(sessions, trail),
         scores=pl.concat(scores),
@@ -79,7 +78,7 @@ def _check_lines(study: Study, sessions: pl.DataFrame, labels: Mapping[str, Labe
         read_labels(study, lines=lines)  # Refuses the file, and names the row.
 
 
-def scores_of(rule: Rule, sessions: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+def _scores_of(rule: Rule, sessions: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     # By number, so that millions of rows are sorted quickly and share their ids' memory.
     ids = sessions.select("session_id").with_row_index("number")
     ordered = (
@@ -93,8 +92,3 @@ def scores_of(rule: Rule, sessions: pl.DataFrame, rows: pl.DataFrame) -> pl.Data
     return ordered.with_columns(
         rule=pl.lit(rule.name), session_id=ids["session_id"].gather(ordered["number"])
     ).select(SCORES.names())
-
-
-def reasons_of(rows: pl.DataFrame) -> pl.DataFrame:
-    reasons = rows.filter(pl.col("score").is_null(), pl.col("reason").is_not_null())
-    return reasons.group_by("session_id").agg(pl.col("reason").min())

@@ -18,7 +18,6 @@ from rework.scoring.metrics.catalogue import registered_metrics
 from rework.scoring.metrics.sandbox import sandbox
 from rework.scoring.outcomes import outcomes_of
 from rework.scoring.queries import frame
-from rework.scoring.scoring import reasons_of, scores_of
 from rework.store.database import connect
 from rework.store.labels import read_labels
 from rework.study import Study
@@ -61,7 +60,7 @@ def story_of(
                 "run `rework label` first."
             )
         if not trail.records and not exploratory:
-            raise withheld(registration)
+            raise withheld(study, registration)
         session = sessions.filter(session_id=id)
         timeline, outcomes = _points(session) + _happenings(store, id), {}
         with sandbox(store, metrics) as connection:
@@ -131,9 +130,7 @@ def _outcome(
 ) -> str:
     # An ineligible session is judged as it would be in a cohort.
     judged = session.with_columns(sensitivity_cohort="label")
-    scores = scores_of(rule, judged, rows)
-    outcomes = outcomes_of(rule, registration.acceptance, judged, scores, reasons_of(rows))
-    row = outcomes.row(0, named=True)
+    row = outcomes_of(rule, registration.acceptance, judged, rows).row(0, named=True)
     match row["outcome"]:
         case "not_computable":
             return f"not computable: {row['reason']}"

@@ -1,4 +1,4 @@
-"""Tries a registration's SQL before it is sealed: it must run, and must not look ahead."""
+"""Tries a registration's SQL: it must run, and must not look ahead. No value is shown."""
 
 from collections.abc import Iterator
 
@@ -7,38 +7,60 @@ from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
 from rework.registration.rules import Registration
+from rework.registration.seal import hash_content, read_records
 from rework.scoring.metrics.catalogue import registered_metrics
 from rework.scoring.metrics.sandbox import RELATIONS, Metric, sandbox
 from rework.scoring.queries import frame
 from rework.store.database import connect
-from rework.study import Study
+from rework.study import Study, published_files
 
 
 def check_registration(study: Study, registration: Registration) -> None:
-    """Shows no value. A study with no sessions yet can tell only whether the SQL runs."""
+    """A study with no sessions yet can tell only whether the SQL runs."""
     metrics = registered_metrics(registration)
     with connect(study, shareable=True) as store:
-        cuts = frame(store, "cuts").rows()
-        with sandbox(store, metrics, [session for session, _ in cuts]) as connection:
+        with sandbox(store, metrics, only=[]) as connection:
             for metric in metrics:
                 metric.run(connection)
-                for session, line in cuts:
-                    _check_cut(connection, metric, session, line)
+        refuse_foresight(store, registration)
 
 
-def _check_cut(connection: DuckDBPyConnection, metric: Metric, session: str, line: int) -> None:
-    def earlier_scores() -> pl.DataFrame:
-        is_earlier = (pl.col("session_id") == session) & (pl.col("line") <= line)
-        rows = metric.run(connection).drop_nulls("score").filter(is_earlier)
+def refuse_foresight(store: DuckDBPyConnection, registration: Registration) -> None:
+    """Cuts a few sessions short. The published SQL is spared: its tests cut at every line."""
+    published = {
+        hash
+        for folder in published_files().glob("preregistration/*/")
+        for seal in read_records(folder)[:1]
+        for hash in seal.files.values()
+    }
+    metrics = [
+        Metric.parse(rule, registration.sql[rule.name])
+        for rule in registration.rules
+        if hash_content(registration.sql[rule.name].encode()) not in published
+    ]
+    if not metrics:
+        return
+    cuts = frame(store, "cuts").rows()
+    with sandbox(store, metrics, only=[session for session, _ in cuts]) as connection:
+        for metric in metrics:
+            whole = metric.run(connection)
+            for session, line in cuts:
+                _check_cut(connection, metric, whole, session, line)
+
+
+def _check_cut(
+    connection: DuckDBPyConnection, metric: Metric, whole: pl.DataFrame, session: str, line: int
+) -> None:
+    def earlier(rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rows.drop_nulls("score").filter(pl.col("line") <= line, session_id=session)
         return rows.select("line", "step", "score").sort(pl.all())
 
-    whole = earlier_scores()
     connection.execute("begin")
     for statement in _cutting(connection):
         connection.execute(statement, {"session": session, "line": line})
-    cut = earlier_scores()
+    cut = metric.run(connection)
     connection.execute("rollback")
-    if not whole.equals(cut):
+    if not earlier(whole).equals(earlier(cut)):
         raise ReworkError(
             f"metrics/{metric.rule.name}.sql looks ahead: cutting session {session} after line "
             f"{line} changes its earlier scores; end every window at the current row, and give "

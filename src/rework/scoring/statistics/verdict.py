@@ -102,7 +102,7 @@ def fragility(counts: Counts, alerted_misses: int, registration: Registration) -
 
     def fewest(grade: Callable[[ArrayLike], Grades]) -> int | None:
         now = grade(counts)
-        for moved in range(1, MOST_RELABELLED + 1):
+        for moved in _within_reach(counts, grade):
             for out_of_rework, out_of_normal in (to_help, to_harm):
                 most = min(moved, len(out_of_rework) - 1)
                 split = np.arange(max(0, moved - len(out_of_normal) + 1), most + 1)
@@ -116,6 +116,17 @@ def fragility(counts: Counts, alerted_misses: int, registration: Registration) -
         verdict=fewest(lambda tables: grade_intervals(tables, acceptance, confidence)),
         searched=MOST_RELABELLED,
     )
+
+
+def _within_reach(counts: Counts, grade: Callable[[ArrayLike], Grades]) -> list[int]:
+    """The numbers of moves that could change a grade: n moves shift no cell by more than n."""
+    cells = np.array(counts) - (0, counts.caught, 0, counts.false_alerts)
+    moved = np.arange(1, MOST_RELABELLED + 1)
+    best_and_worst = np.multiply.outer([moved, -moved], (1, -1, -1, 1))
+    tables = np.maximum(cells + best_and_worst, 0)
+    tables[..., 1::2] += tables[..., ::2]
+    numbers: list[int] = moved[(grade(tables) != grade(counts)).any(axis=0)].tolist()
+    return numbers
 
 
 def _moves(*moves: tuple[int, tuple[int, int, int, int]]) -> NDArray[np.int64]:

@@ -1,0 +1,88 @@
+"""What `rework score` prints: the answer, without the analyses that only a report shows."""
+
+from collections.abc import Sequence
+from typing import NotRequired, TypedDict
+
+from rework.registration.rules import Rule
+from rework.scoring.frames import Scoring
+from rework.scoring.results import amendments_of, labels_of
+from rework.scoring.rule_results import judge_family
+from rework.scoring.shape import Amendment, Decision, Labels, Verdict
+from rework.scoring.statistics.clock import against_clock
+from rework.scoring.statistics.verdict import judge_study
+from rework.scoring.timeline import Timeline, timeline_of
+
+
+class RuleSummary(TypedDict):
+    """Its counts are of sessions."""
+
+    name: str
+    caught: int
+    false_alerts: int
+    computable: int  # Over both cohorts.
+    accepted: NotRequired[bool]  # No comparator has it.
+    caught_before_cause: int
+    clock_caught: int | None
+    p_holm: float | None
+    decision: Decision
+    verdict: Verdict
+
+
+class Summary(TypedDict):
+    """Fields that `Results` has too mean the same there."""
+
+    status: str
+    cohorts: dict[str, int]
+    metrics: list[RuleSummary]
+    comparators: list[RuleSummary]
+    registration: str
+    decision: Decision
+    verdict: Verdict
+    reasons: list[str]
+    amendments: list[Amendment]
+    explored_sessions: int
+    labels: Labels
+    is_example: bool
+
+
+def summary_of(scoring: Scoring) -> Summary:
+    scoring.require_values()
+    timeline, standing = timeline_of(scoring), scoring.standing
+    metrics = _family(scoring.registration.rules, scoring, timeline)
+    for metric in metrics:
+        metric["accepted"] = metric["decision"] == "accepted"
+    decision, verdict = judge_study((metric["decision"], metric["verdict"]) for metric in metrics)
+    return Summary(
+        status=standing.status,
+        cohorts={name: len(timeline.cohorts.filter(cohort=name)) for name in ("rework", "normal")},
+        metrics=metrics,
+        comparators=_family(scoring.comparators, scoring, timeline),
+        registration=scoring.registration.name,
+        decision=decision,
+        verdict=verdict,
+        reasons=list(standing.reasons),
+        amendments=amendments_of(scoring),
+        explored_sessions=standing.explored_sessions,
+        labels=labels_of(scoring),
+        is_example=scoring.study.is_example,
+    )
+
+
+def _family(rules: Sequence[Rule], scoring: Scoring, timeline: Timeline) -> list[RuleSummary]:
+    summaries = []
+    for judged in judge_family(rules, scoring, timeline):
+        clock = against_clock(judged.cohorts)
+        summaries.append(
+            RuleSummary(
+                name=judged.rule.name,
+                caught=judged.counts.caught,
+                false_alerts=judged.counts.false_alerts,
+                computable=int(judged.cohorts["is_computable"].sum()),
+                caught_before_cause=int(judged.cohorts["is_before_cause"].sum()),
+                clock_caught=clock["clock"]["caught"]["count"] if clock else None,
+                p_holm=judged.p_holm,
+                decision=judged.decision,
+                verdict=judged.verdict,
+            )
+        )
+    return summaries
