@@ -68,6 +68,8 @@ SAVED_FORMS = {
     "title and blank rows": "My labels, March\n\n,,,\n" + CLEAN.replace("\nbb", "\n,,,,,,\n\nbb"),
     "reordered": each_line(lambda line: ",".join(reversed(line.split(",")))),
     "extra columns": each_line(lambda line: f"file,{line},,"),
+    "numbered rows": "no," + CLEAN.rstrip().replace("\n", "\n#1,"),
+    "comments": f"# Mine, all mine\n{CLEAN}# The end, at last\n#dd,normal\n",
     "quoted and padded": each_line(lambda line: '" ' + line.replace(",", ' ", "') + '"'),
     "missing values spelt out": CLEAN.replace("normal,,,,,", "normal,NA,N/A,-,NaN,"),
     "two files joined": CLEAN + CLEAN,
@@ -195,6 +197,17 @@ def test_a_note_that_begins_like_a_formula_is_saved_as_text(study):
     save_labels(study, [], notes={"aa": "=1+1"})
     assert b"aa,'=1+1," in (study.private / "notes.csv").read_bytes()
     assert read_notes(study) == {"aa": "=1+1"}
+
+
+def test_a_very_long_note_reads_back(study):
+    save_labels(study, [], notes={"aa": "x" * 200_000})
+    assert read_notes(study) == {"aa": "x" * 200_000}
+
+
+def test_excels_plain_csv_is_read_in_the_systems_code_page(study, monkeypatch):
+    monkeypatch.setattr("locale.getencoding", lambda: "cp932")
+    take(study, "session_id,label,note\naa,normal,確認".encode("cp932"))
+    assert read_notes(study) == {"aa": "確認"}
 
 
 def test_writers_at_the_same_time_lose_nothing(study):

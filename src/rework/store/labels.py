@@ -197,7 +197,8 @@ class Agreement:
 
 def agreement(study: Study) -> Agreement | None:
     """None until some session has been labelled in both passes."""
-    first, second = read_labels(study), read_labels(study, second_pass=True)
+    second = read_labels(study, second_pass=True)
+    first = read_labels(study) if second else {}
     pairs = [(first[id].label, second[id].label) for id in first if id in second]
     if not (total := len(pairs)):
         return None

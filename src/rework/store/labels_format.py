@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from rework.errors import ReworkError, require_format
@@ -70,6 +71,7 @@ class Entry:
     name: str = ""
 
 
+@lru_cache
 def without_name(labelled_by: str) -> str:
     """`labelled_by` in a form that may be committed: it tells a model from a person, no more."""
     value = re.sub(r"[\s_:/]+", "-", labelled_by.strip().lower())
@@ -122,8 +124,8 @@ def parse_entries(
                 continue
             id = entry.label.session_id
             check(entry.label, lines)
-            first_row = first_rows.setdefault(id, row.number)
-            if entries.setdefault(id, entry).label.answer != entry.label.answer:
+            first, first_row = entries.setdefault(id, entry), first_rows.setdefault(id, row.number)
+            if first is not entry and first.label.answer != entry.label.answer:
                 raise ValueError(f"conflicting duplicate of row {first_row}, session {_quote(id)}")
         except ValueError as error:
             refusals.append(f"row {row.number}: {error}")

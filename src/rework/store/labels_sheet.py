@@ -2,6 +2,7 @@
 
 import csv
 import io
+import locale
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +19,9 @@ _MAX_TITLE_ROWS = 50
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FORMULA = re.compile(r"['\" ]*[=+\-@＝＋－＠]")
 _INVISIBLE = " \t\n\xa0\u3000\u200b\ufeff\x1a"
+
+# Or else one long note, once saved, would make the file of notes unreadable.
+csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 
 
 @dataclass(frozen=True)
@@ -41,22 +45,32 @@ def decode(data: bytes, source: str) -> str:
         return data.decode(encoding_of(data))
     except UnicodeDecodeError:
         # Excel's plain "CSV" is in the system's code page. Only notes and names go beyond ASCII.
-        return data.decode("cp1252", "replace")
+        page = locale.getencoding()
+        return data.decode(page if page.lower().startswith("cp") else "cp1252", "replace")
 
 
 def rows_of(text: str, source: str, required: Sequence[str]) -> Iterator[Row]:
     """The rows below the header, less blank ones, comments and repeats of the header."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     delimiter, start, header = _find_header(text, source, required)
-    _refuse_open_quote(text, delimiter, source)
+    if '"' in text:
+        _refuse_open_quote(text, delimiter, source)
     for number, cells in islice(_records(text, delimiter, source), start, None):
-        if not any(cells) or cells[0].startswith("#") or _names(cells) == header:
+        if not any(cells) or _is_comment(cells, header, required):
+            continue
+        if _name(cells[0]) == header[0] and _names(cells) == header:
             continue
         named: dict[str, str] = {}
         for name, cell in zip(header, map(_unguard, cells), strict=False):
             if name and named.setdefault(name, cell) != cell:
                 raise ReworkError(f"{source}, row {number}: two {name} columns differ; keep one.")
         yield Row(number, named, any(cells[len(header) :]))
+
+
+def _is_comment(cells: Sequence[str], header: Sequence[str], required: Sequence[str]) -> bool:
+    """A whole row is none just because it opens with a note or a row number such as #12."""
+    filled = {name for name, cell in zip(header[1:], cells[1:], strict=False) if cell}
+    return cells[0].startswith("#") and not filled >= set(required)
 
 
 def _find_header(text: str, source: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
@@ -97,6 +111,8 @@ def _name(cell: str) -> str:
 def whole_number(cell: str) -> int:
     """Reads `1320`, `1320.0`, `1320,00`, `1,320`, `1 320`, `1.320e3`. ValueError says why not."""
     text = unicodedata.normalize("NFKC", cell).lstrip("'+")
+    if text.isdecimal() and len(text) <= 12:
+        return int(text)
     if match := re.fullmatch(r"([1-9])[.,]?(\d*)e\+?(\d{1,2})", text, re.IGNORECASE):
         first, rest, power = match[1], match[2], int(match[3])
         if len(rest) < power:
@@ -127,5 +143,7 @@ def _guard(value: object) -> str:
 
 
 def _unguard(cell: str) -> str:
+    if "'" not in cell:
+        return cell
     parts = re.split(r"(?<=[;\t\n])", cell)
     return "".join(part.removeprefix("'") if _FORMULA.match(part) else part for part in parts)
