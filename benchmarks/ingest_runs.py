@@ -5,7 +5,9 @@ import platform
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +43,7 @@ def measure(command: tuple[object, ...], folder: Path, home: Path, **variables: 
     kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
     homes = {"HOME": home, "USERPROFILE": home, "CLAUDE_CONFIG_DIR": home / ".claude"}
     environment = {name: str(value) for name, value in (kept | homes | variables).items()}
-    with tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryFile() as output, ThreadPoolExecutor(1) as sampler:
         before, start = os.times(), time.perf_counter()
         process = subprocess.Popen(
             list(map(str, command)),
@@ -51,18 +53,26 @@ def measure(command: tuple[object, ...], folder: Path, home: Path, **variables: 
             stdout=output,
             stderr=output,
         )
-        peak = 0
-        while process.returncode is None:
-            peak = max(peak, _resident_bytes(process.pid))
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(SAMPLE_SECONDS)
+        has_ended = threading.Event()
+        peak = sampler.submit(_peak_bytes, process.pid, has_ended)
+        try:
+            process.wait()  # With a timeout it would poll, and add up to 0.05 s.
+        finally:
+            has_ended.set()
         seconds, after = time.perf_counter() - start, os.times()
         output.seek(0)
         text = output.read().decode("utf-8", "replace")
     if process.returncode:
         sys.exit(f"{command} failed:\n{text[-2000:]}")
     cpu = sum(after[2:4]) - sum(before[2:4])
-    return Run(seconds, cpu, peak / 1e6, text)
+    return Run(seconds, cpu, peak.result() / 1e6, text)
+
+
+def _peak_bytes(pid: int, has_ended: threading.Event) -> int:
+    peak = _resident_bytes(pid)
+    while not has_ended.wait(SAMPLE_SECONDS):
+        peak = max(peak, _resident_bytes(pid))
+    return peak
 
 
 def _resident_bytes(pid: int) -> int:

@@ -17,7 +17,7 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.store.allowlist import ALLOWED, shareable_rows
 from rework.store.contents import tables_digest, tables_folder
-from rework.store.manifest import Manifest, read_manifest
+from rework.store.manifest import Manifest, out_of_space, read_manifest
 from rework.store.schema import TABLES, literal, no_rows, scan
 from rework.study import Study
 
@@ -76,10 +76,7 @@ def writing_tables(study: Study) -> Iterator[None]:
     try:
         yield
     except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-        raise ReworkError(
-            f"The store in {study.data} could not be written ({first_line(error)}); nothing is "
-            "lost: free some space and run the command again."
-        ) from None
+        raise out_of_space(study, first_line(error)) from None
 
 
 def bundle_folders(study: Study, manifest: Manifest) -> list[Path]:
@@ -115,7 +112,12 @@ def _add_own(connection: DuckDBPyConnection, study: Study, manifest: Manifest) -
             )
         connection.execute(f"create view stored.{table} as {rows}")
     for relation in _OWN:
-        connection.execute(f"create view own.{relation} as {sql_file(relation)}")
+        _add_view(connection, f"own.{relation}", sql_file(relation))
+
+
+def _add_view(connection: DuckDBPyConnection, name: str, query: str) -> None:
+    """A view over views. It is bound when it is used, and most commands use few."""
+    connection.execute(f"create view {name} with (defer_binding) as {query}")
 
 
 def _add_pooled(
@@ -158,6 +160,6 @@ def _add_main(
             has_text = ", false as has_text" if table == "sessions" and not shareable else ""
             parts.append(f"select *{has_text} from pooled.{table}")
         name = "stored.all_responses" if table == "responses" else table
-        connection.execute(f"create view {name} as {' union all by name '.join(parts)}")
-    connection.execute("create view responses as from stored.all_responses where not is_copy")
-    connection.execute("create view steps as from stored.all_responses where agent_id is null")
+        _add_view(connection, name, " union all by name ".join(parts))
+    _add_view(connection, "responses", "from stored.all_responses where not is_copy")
+    _add_view(connection, "steps", "from stored.all_responses where agent_id is null")

@@ -25,8 +25,7 @@ TASK_BYTES = 8 << 20  # The logs that a worker takes at once.
 _POOL_BYTES = 16 << 20  # Less is read sooner than workers start.
 _MAX_WORKERS = 8
 _CHUNK_BYTES = 1 << 20
-_BUFFER_BYTES = 64 << 10
-_COMMA = ord(",")
+_CHUNK_ROWS = 256
 # Logs repeat themselves in long runs, so long matches are both faster and smaller.
 _COMPRESSION = zstandard.ZstdCompressionParameters.from_level(
     1, window_log=20, min_match=7, write_checksum=True
@@ -56,7 +55,7 @@ class Batch(Struct):
 
     folder: Path | None  # Null in a dry run, which writes nothing.
     readings: list[Reading] = []
-    longest_row: int = 0  # In bytes.
+    row_limit: int = 4 << 20  # No row has more bytes.
 
     def archive_draft(self, job: Job) -> Path:
         assert self.folder
@@ -168,12 +167,8 @@ def _archiving(
     if draft is None:
         yield None
         return
-    with draft.open("wb") as file:
-        draft.chmod(0o600)
-        with compressor.stream_writer(file, closefd=False) as copy:
-            yield cast(BinaryIO, copy)
-        file.flush()
-        os.fsync(file.fileno())
+    with draft.open("wb") as file, compressor.stream_writer(file, closefd=False) as copy:
+        yield cast(BinaryIO, copy)
 
 
 def _read(job: Job, copy: BinaryIO | None) -> Reading:
@@ -201,15 +196,13 @@ def _read(job: Job, copy: BinaryIO | None) -> Reading:
 def _spool(batch: Batch, log_id: int, log: Log) -> None:
     if batch.folder is None:
         return
-    encode_into = msgspec.json.Encoder().encode_into
-    opening = b'{"log_id":%d' % log_id
-    line = bytearray(opening)
+    encode_lines = msgspec.json.Encoder().encode_lines
+    opening = b'{"log_id":%d,' % log_id
     for table in TABLES:
-        with (batch.folder / f"{table}.json").open("ab", buffering=_BUFFER_BYTES) as file:
-            for row in getattr(log, table):
-                # The row's own brace becomes the comma after the log's id.
-                encode_into(row, line, len(opening))
-                line[len(opening)] = _COMMA
-                line += b"\n"
-                if file.write(line) > batch.longest_row:
-                    batch.longest_row = len(line)
+        rows = getattr(log, table)
+        with (batch.folder / f"{table}.json").open("ab") as file:
+            for start in range(0, len(rows), _CHUNK_ROWS):
+                lines = encode_lines(rows[start : start + _CHUNK_ROWS])
+                lines = opening + lines[1:].replace(b"\n{", b"\n" + opening)
+                if file.write(lines) > batch.row_limit:
+                    batch.row_limit = max(batch.row_limit, *map(len, lines.splitlines(True)))

@@ -4,6 +4,7 @@ Segments, archived logs and bundles never change once written. A writer adds fil
 the manifest in one step, so a reader needs no lock and a kill leaves the last state whole.
 """
 
+import errno
 import hashlib
 import os
 import shutil
@@ -169,9 +170,20 @@ def writing(study: Study, notify: Notify | None = None) -> Iterator[Manifest]:
     try:
         _remove_drafts(study)  # A killed run's may be what fills the disk.
         yield read_manifest(study)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise out_of_space(study, error.strerror) from None
+        raise
     finally:
         _remove_drafts(study)
         lock.release()
+
+
+def out_of_space(study: Study, cause: object) -> ReworkError:
+    return ReworkError(
+        f"The store in {study.data} could not be written ({cause}); nothing is lost: free some "
+        "space and run the command again."
+    )
 
 
 def _remove_drafts(study: Study) -> None:

@@ -1,6 +1,7 @@
 """Segments: folders of Parquet files, one per table, that hold the rows of many logs."""
 
 import os
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,21 +14,29 @@ from rework.study import Study
 
 _SMALL_BYTES = 16 << 20
 _MAX_SMALL_SEGMENTS = 16
-_MIN_BUFFER_BYTES = 4 << 20
+# Small dictionaries and no Bloom filters: most of the bytes are text that never repeats.
+_PARQUET = (
+    "format parquet, compression zstd, compression_level 1, row_group_size 30720, "
+    "dictionary_size_limit 1024, write_bloom_filter false"
+)
 
 
 def add_segment(
     study: Study, manifest: Manifest, batches: Sequence[Batch], versions: Sequence[Version]
 ) -> None:
     """Turn the spooled rows of these versions into a segment."""
-    longest = max(_MIN_BUFFER_BYTES, *(batch.longest_row for batch in batches))
+    longest = max(batch.row_limit for batch in batches)
 
     def spooled(table: str) -> str:
-        files = [batch.folder / f"{table}.json" for batch in batches if batch.folder]
+        whole, *parts = (batch.folder / f"{table}.json" for batch in batches if batch.folder)
+        with whole.open("ab") as file:  # DuckDB pays more for each file than this copy costs.
+            for part in filter(Path.exists, parts):
+                with part.open("rb") as rows:
+                    shutil.copyfileobj(rows, file)
         columns = ", ".join(f'"{name}": {literal(kind)}' for name, kind in TABLES[table].items())
         # With `ignore_errors`, a number or a date past its type's range becomes null.
         return (
-            f"read_json({file_list(filter(Path.exists, files))}, format = 'newline_delimited', "
+            f"read_json({file_list([whole])}, format = 'newline_delimited', "
             f"columns = {{{columns}}}, maximum_object_size = {longest}, ignore_errors = true, "
             "hive_partitioning = false)"
         )
@@ -71,13 +80,11 @@ def _write(
     draft = scratch_folder(study)
     log_ids = ", ".join(str(version.log_id) for version in versions)
     with writing_tables(study), empty_database(study) as connection:
-        connection.execute("set threads = 2")  # Each has buffers of its own.
+        connection.execute("set threads = 1")  # The workers have the other cores.
         for table in TABLES:
             file = draft / f"{table}.parquet"
-            connection.execute(
-                f"copy (from {rows_of(table)} where log_id in ({log_ids})) to {literal(file)} "
-                "(format parquet, compression zstd, compression_level 1, row_group_size 30720)"
-            )
+            rows = f"from {rows_of(table)} where log_id in ({log_ids})"
+            connection.execute(f"copy ({rows}) to {literal(file)} ({_PARQUET})")
             settle(file)
     name = f"{min(version.log_id for version in versions):08}-{os.urandom(4).hex()}"
     move_in(study, manifest, draft, f"segments/{name}")
