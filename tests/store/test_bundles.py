@@ -13,6 +13,7 @@ from rework.store import unpacking
 from rework.store.bundle import export, refresh_tables
 from rework.store.ingest import ingest
 from rework.store.labels import Label, read_labels, save_labels
+from rework.store.sources import find
 from rework.study import Study
 from tests.store.studies import everything, files_of, fork_of, new_study, rows, session, session_ids
 
@@ -129,10 +130,18 @@ def test_export_is_byte_stable_and_says_what_it_holds(
     rework, sharer, bundle, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(sharer.root)
-    said = rework("export", tmp_path / "again.zip").stdout
+    shutil.copy(bundle, tmp_path / "again.zip")
+    result = rework("export", tmp_path / "again.zip")
     assert (tmp_path / "again.zip").read_bytes() == bundle.read_bytes()
-    assert "events.parquet" in said and "could still be inferred" in said
-    assert "is not a bundle" in rework("export", "data/labels.csv", fails=True).stderr
+    assert "events.parquet" in result.stdout and "could still be inferred" in result.stdout
+    assert "named after its file: s1, s2, s3" in result.stderr
+
+
+def test_export_replaces_nothing_but_a_bundle(rework, study, tmp_path):
+    with zipfile.ZipFile(tmp_path / "photos.zip", "w") as photos:
+        photos.writestr("cat.jpg", "")
+    for target in (tmp_path / "photos.zip", "data/study.toml", "data"):
+        assert "is not a bundle" in rework("export", target, fails=True).stderr
 
 
 def test_an_empty_study_exports_nothing(rework, study):
@@ -150,6 +159,24 @@ def test_a_clone_reads_the_tables_and_keeps_them_when_it_adds_logs(sharer, tmp_p
     assert refresh_tables(clone)
     shutil.rmtree(clone.private)
     assert session_ids(clone) == ["s1", "s2", "s3", "s4"]
+
+
+def test_clones_and_bundles_are_found_in_a_folder(sharer, bundle, study, tmp_path):
+    clone = tmp_path / "collected/clone"
+    shutil.copytree(sharer.root, clone, ignore=shutil.ignore_patterns("private"))
+    shutil.copy(bundle, clone.parent / "BO.ZIP")
+    (clone.parent / "._BO.ZIP").write_bytes(b"macOS")
+    assert find(study, [clone]).bundles == [clone / "data/tables"]
+    assert find(study, [clone.parent]).bundles == [clone.parent / "BO.ZIP", clone / "data/tables"]
+
+
+def test_a_rebuild_drops_a_pooled_bundle_that_was_damaged(bundle, study):
+    ingest(study, [bundle])
+    next(study.private.glob("bundles/*/events.parquet")).unlink()
+    with pytest.raises(ReworkError, match="--rebuild"):
+        session_ids(study)
+    assert "ingest it again" in ingest(study, rebuild=True).warnings[0]
+    assert session_ids(study) == []
 
 
 def test_whatever_a_log_holds_its_export_is_taken(study, logs, tmp_path):

@@ -143,6 +143,29 @@ def test_lost_tables_and_a_lost_manifest_are_rebuilt_from_the_archive(study, log
     assert everything(study, before) == before
 
 
+def test_a_lost_or_damaged_copy_is_archived_again_from_its_source(study, logs):
+    ingest(study, [session().save(logs)])
+    shutil.rmtree(study.private / "archive")
+    ingest(study, [logs])
+    assert archived(study) == [session().to_bytes()]
+    next(study.private.glob("archive/*/*")).write_bytes(b"damaged")
+    ingest(study, [logs], rebuild=True)
+    assert archived(study) == [session().to_bytes()]
+
+
+def test_a_log_that_is_lost_for_good_does_not_keep_the_store_shut(study, logs):
+    ingest(study, [session("lost").save(logs), session("kept").save(logs)])
+    shutil.rmtree(study.private / "segments")
+    next(study.private.glob("archive/*/lost*")).unlink()
+    assert "Session lost has lost a log" in ingest(study, rebuild=True).warnings[0]
+    assert session_ids(study) == ["kept"]
+
+
+def test_a_rebuild_without_a_path_looks_for_no_logs(study, home):
+    session().save(home / ".claude/projects/shop")
+    assert not ingest(study, rebuild=True).added
+
+
 def test_a_newer_store_is_refused_by_name(rework, study, logs):
     ingest(study, [session().save(logs)])
     (study.private / "manifest.json").write_text(json.dumps({"format": 2}), encoding="utf-8")
@@ -175,7 +198,8 @@ def test_a_full_disk_at_any_write_leaves_a_store_that_the_next_run_completes(
         try:
             ingest(study, [logs])
             break
-        except OSError:
+        except ReworkError as error:
+            assert "No space left on device); nothing is lost" in str(error)
             failures += 1
             assert lines(study) == [(6, 6)]
             assert session().to_bytes() in archived(study)

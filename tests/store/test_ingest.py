@@ -2,16 +2,19 @@ import gzip
 import os
 import subprocess
 import sys
+import unicodedata
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+import duckdb
 import pytest
 import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rework.errors import ReworkError
+from rework.logs.events import Log
 from rework.logs.invented import InventedLog
 from rework.store import admission, intake
 from rework.store.ingest import ingest
@@ -150,6 +153,21 @@ def test_a_selection_chooses_what_comes_in(study, logs, selection, taken):
     assert len(ingest(study, [logs]).added) == 3 - len(taken)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "excludes"),
+    [("shop", False), ("logs", True), ("/shop/logs", True), ("한글", True), ("*.JSONL", True)],
+)
+def test_a_bare_name_excludes_nothing_above_the_given_folder(pattern, excludes):
+    place = Path("/shop/logs")
+    path = place / unicodedata.normalize("NFD", "한글/s1.jsonl")
+    assert Selection(excluded=(pattern,)).excludes(path, place) is excludes
+
+
+def test_a_project_can_be_named_as_its_log_folder_is():
+    log = Log("s1", None, "claude-code", project="/invented/my.shop")
+    assert Selection(projects=("-invented-my-shop",)).takes(log)
+
+
 def test_a_subagent_follows_its_session_in_or_out(study, logs):
     session("in").save(logs)
     session("in", agent_id="a1", cwd="/invented/elsewhere").save(logs)
@@ -160,6 +178,14 @@ def test_a_subagent_follows_its_session_in_or_out(study, logs):
         ("in", "a1"),
         ("in", None),
     ]
+
+
+def test_a_summary_that_cannot_be_made_does_not_fail_the_ingest(rework, study, logs, monkeypatch):
+    def full(study):
+        raise duckdb.IOException("No space left")
+
+    monkeypatch.setattr("rework.registration.rules.find_registration", full)
+    assert "cannot be said yet: No space left" in rework("ingest", session().save(logs)).stderr
 
 
 def test_a_dry_run_writes_nothing(rework, study, logs):

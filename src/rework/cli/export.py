@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from rework.cli.output import say, say_table
+from rework.cli.output import say, say_table, warn
 from rework.study import Study
+from rework.text import shorten
 
 DISCLOSURE = """\
 It holds no prompt, reply, command, code, title, note or time of day. Paths, projects,
@@ -42,3 +43,8 @@ def command(file: Path) -> None:
         ),
     )
     say(f"\n{DISCLOSURE}")
+    if written.named_ids and not study.is_example:
+        warn(
+            "Read these session ids before you share them, since a log without an id is named "
+            f"after its file: {shorten(', '.join(written.named_ids), 300)}"
+        )

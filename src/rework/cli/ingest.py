@@ -3,14 +3,16 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from rework.cli.output import say, warn
+from rework.cli.output import one_line, say, warn
 from rework.errors import ReworkError
 from rework.study import Study
 from rework.text import shorten
@@ -69,7 +71,15 @@ def command(
             "This is the example study, whose invented sessions must not mix with real ones; "
             "run `rework init DIR` and ingest there."
         )
-    with _progress_bar() as progress:
+    with ExitStack() as stack:
+        bar = cache(lambda: stack.enter_context(_progress_bar()))  # From the first log read.
+
+        def progress(done: int, total: int) -> None:
+            if sys.stderr.isatty():
+                bar()(done, total)
+            if not dry_run:  # Its libraries load while the workers read, and not after them.
+                import_module("rework.scoring.feasibility")
+
         report = ingest(
             study,
             paths,
@@ -93,25 +103,13 @@ def command(
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    """A bar on a terminal, from the first log read; nothing in a pipe."""
-    if not sys.stderr.isatty():
-        yield None
-        return
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    bar = Progress(console=Console(stderr=True), transient=True)
-    task = bar.add_task("Reading logs")
-
-    def advance(done: int, total: int) -> None:
-        bar.update(task, completed=done, total=total)
-        bar.start()
-
-    try:
-        yield advance
-    finally:
-        bar.stop()
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Reading logs")
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def _tell_result(report: "Report", dry_run: bool) -> None:
@@ -162,13 +160,17 @@ def _tally(versions: Sequence["Version"]) -> str:
 
 
 def _tell_feasibility(study: Study) -> None:
+    import duckdb
+
     from rework.registration.rules import find_registration
     from rework.scoring.feasibility import feasibility
 
     try:
-        say(f"\n{feasibility(study, find_registration(study))}")
-    except ReworkError as error:  # The logs are in, whatever is wrong with the rules or labels.
-        warn(f"Whether a study is feasible cannot be said yet: {error}")
+        summary = feasibility(study, find_registration(study))
+    except (ReworkError, OSError, duckdb.Error) as error:  # The logs are in, whatever is wrong.
+        warn(f"Whether a study is feasible cannot be said yet: {one_line(error)}")
+    else:
+        say(f"\n{summary}")
 
 
 def _warn_of(lines: Sequence[str]) -> None:

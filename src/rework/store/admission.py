@@ -33,7 +33,7 @@ class Report:
     is_first: bool = False
     added: list[Version] = field(default_factory=list)
     updated: list[Version] = field(default_factory=list)
-    redone: int = 0  # From the archive.
+    redone: int = 0
     orphans: int = 0  # New subagent logs whose session is not in the store.
     unchanged: int = 0  # Files, as are the next three.
     duplicates: int = 0
@@ -59,20 +59,17 @@ class Admission:
     include_forgotten: bool
     dry_run: bool
     report: Report
-    files: dict[int, File] = field(default_factory=dict)  # By log id.
+    files: dict[int, File] = field(default_factory=dict)  # To be read, by log id.
+    stale: dict[int, Version] = field(default_factory=dict)  # To be redone, by log id.
+    originals: dict[str, Path] = field(default_factory=dict)  # Unchanged sources, by digest.
     is_taken: dict[str, bool] = field(default_factory=dict)  # By session id.
     is_dirty: bool = False
 
     def take_logs(
         self, found: Found, rebuild: bool, workers: int | None, progress: Progress | None
     ) -> None:
-        lost = {name for name in self.manifest.segments if not self._is_whole(name)}
-        stale = [
-            version
-            for version in self.manifest.versions.values()
-            if rebuild or version.segment in lost or version.normalizer_version < NORMALIZER_VERSION
-        ]
         fresh = [file for file in found.files if self._needs_reading(file)]
+        stale = [v for v in self.manifest.versions.values() if rebuild or self._is_stale(v)]
         names = name_contributors(self.manifest, found, self.contributor)
         if stale or fresh:
             self._read(self._jobs(stale, fresh, names), workers, progress)
@@ -82,9 +79,21 @@ class Admission:
             manifests.save_manifest(self.study, self.manifest)
         manifests.empty_trash(self.study, self.manifest)
 
-    def _is_whole(self, segment: str) -> bool:
-        folder = self.study.private / "segments" / segment
-        return all((folder / f"{table}.parquet").exists() for table in TABLES)
+    def _is_stale(self, version: Version) -> bool:
+        if version.segment in self._lost or version.normalizer_version < NORMALIZER_VERSION:
+            return True
+        copy = self.study.private / version.archive
+        return version.digest in self.originals and not copy.exists()
+
+    @cached_property
+    def _lost(self) -> set[str]:
+        """The segments that lack a table."""
+        return {
+            name
+            for name in self.manifest.segments
+            for table in TABLES
+            if not (self.study.private / "segments" / name / f"{table}.parquet").exists()
+        }
 
     @cached_property
     def _fingerprint(self) -> str:
@@ -94,12 +103,13 @@ class Admission:
 
     def _needs_reading(self, file: File) -> bool:
         source = self.manifest.sources.get(self.manifest.mark(file.real_path))
-        if self.selection.excludes(file.path):
+        if self.selection.excludes(file.path, file.place):
             self.report.left_out += 1
         elif source is None or source.stamp != file.stamp:
             return True
         elif version := self.manifest.versions.get(source.digest or ""):
             self.report.unchanged += 1
+            self.originals[version.digest] = file.path
             self._reassign(version)
         elif source.left_out_by == self._fingerprint:
             self.report.left_out += 1
@@ -123,11 +133,14 @@ class Admission:
 
         first = self.manifest.next_log_id
         self.manifest.next_log_id += len(stale) + len(fresh)
+        self.stale = dict(enumerate(stale, first))
         self.files = dict(enumerate(fresh, first + len(stale)))
-        return [
-            Job(log_id, self.study.private / v.archive, v.name, v.size, v.contributor, True)
-            for log_id, v in enumerate(stale, first)
-        ] + [
+        jobs = []
+        for log_id, v in self.stale.items():
+            original = self.originals.get(v.digest)  # Reading it also renews the archive's copy.
+            path = original or self.study.private / v.archive
+            jobs.append(Job(log_id, path, v.name, v.size, v.contributor, is_archived=not original))
+        return jobs + [
             Job(log_id, f.path, storable(f.path.name), f.stamp[0], names[f.root])
             for log_id, f in self.files.items()
         ]
@@ -141,6 +154,9 @@ class Admission:
         waiting = []
         for batch in read_all(jobs, scratch, workers):
             waiting.append(batch)
+            # Here, so that no worker waits for the disk.
+            for copy in batch.folder.glob("*.zst") if batch.folder else ():
+                manifests.settle(copy)
             done += sum(reading.job.size for reading in batch.readings)
             if progress:
                 progress(done, total)
@@ -183,8 +199,8 @@ class Admission:
     def _admit(self, reading: "Reading", known: dict[Key, Version]) -> bool:
         """Enter a reading in the manifest and the report. True if its rows are wanted."""
         job, version, manifest = reading.job, reading.version, self.manifest
-        if job.is_archived:
-            return self._admit_redone(reading)
+        if job.log_id in self.stale:
+            return self._admit_redone(reading, self.stale[job.log_id])
         file = self.files[job.log_id]
         mark = manifest.mark(file.real_path)
         if version is None:
@@ -217,11 +233,16 @@ class Admission:
         known.setdefault(version.key, version)
         return True
 
-    def _admit_redone(self, reading: "Reading") -> bool:
+    def _admit_redone(self, reading: "Reading", earlier: Version) -> bool:
         version = reading.version
-        earlier = version and self.manifest.versions.get(version.digest)
-        if not version or not earlier:
+        if not version or version.digest != earlier.digest:
             self.report.unreadable[reading.job.path] = reading.problem or "Its bytes have changed"
+            if earlier.segment in self._lost:  # Else one lost log would keep the store shut.
+                self.manifest.versions.pop(earlier.digest, None)
+                self.manifest.tables = None  # They may hold all that is left of it.
+                self.report.warnings.append(
+                    f"Session {earlier.log.session_id} has lost a log; ingest its source again."
+                )
             return False
         version.is_served = earlier.is_served
         version.contributor = earlier.contributor

@@ -1,6 +1,7 @@
 """Writes bundles: the shareable relations as Parquet, with a list of their digests."""
 
 import os
+import re
 import shutil
 import tempfile
 import zipfile
@@ -20,6 +21,7 @@ from rework.store.contents import (
     LABEL_FILES,
     Contents,
     file_digest,
+    is_whole,
     read_contents,
     tables_digest,
     tables_folder,
@@ -31,6 +33,7 @@ from rework.store.schema import literal, scan
 from rework.study import Study
 
 _LARGE_SESSIONS = 5000  # Past this many, tight compression would take minutes.
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,14 @@ class Export:
     rows: dict[str, int]  # By file.
     contributors: int
     size: int
+    named_ids: list[str]  # Session ids that are no UUIDs, and so may tell something.
 
 
 def export(study: Study, target: Path) -> Export:
     """Write the store and its labels as a zip. The same store gives the same bytes."""
-    if target.is_dir() or (
-        target.exists() and target.stat().st_size and not zipfile.is_zipfile(target)
-    ):
+    if target.exists() and not _may_replace(target):
         raise ReworkError(f"{target} exists and is not a bundle; name a new file, such as my.zip.")
+    target = target.resolve()  # A symlinked file stays a link.
     target.parent.mkdir(parents=True, exist_ok=True)
     with (
         connect(study, shareable=True) as connection,
@@ -66,7 +69,19 @@ def export(study: Study, target: Path) -> Export:
         _zip(folder, [CONTENTS, *contents.files], folder / "bundle.zip")
         os.replace(folder / "bundle.zip", target)
         contributors = connection.execute("select distinct contributor from sessions").fetchall()
-    return Export(rows, len(contributors), target.stat().st_size)
+    named_ids = sorted(id for id in lines if not _UUID.fullmatch(id))
+    return Export(rows, len(contributors), target.stat().st_size, named_ids)
+
+
+def _may_replace(file: Path) -> bool:
+    """An earlier export, or the empty file that `mktemp` makes."""
+    if not file.is_file():
+        return False
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return CONTENTS in archive.namelist()
+    except zipfile.BadZipFile:
+        return not file.stat().st_size
 
 
 def refresh_tables(study: Study) -> bool:
@@ -94,14 +109,7 @@ def _is_fresh(study: Study, manifest: Manifest) -> bool:
     return (
         manifest.tables_made_from == _state(manifest)
         and manifest.tables == tables_digest(study)
-        and _is_whole(tables_folder(study))
-    )
-
-
-def _is_whole(folder: Path) -> bool:
-    return (folder / CONTENTS).exists() and all(
-        (folder / name).exists() and file_digest(folder / name) == digest
-        for name, digest in read_contents(folder).files.items()
+        and is_whole(tables_folder(study))
     )
 
 
@@ -112,7 +120,7 @@ def write_tables_folder(study: Study, manifest: Manifest) -> None:
     with connect_to(study, manifest, shareable=True) as connection:
         _write_tables(study, connection, draft, _relation)
     digest = seal(draft, study.is_example).digest
-    if digest != tables_digest(study) or not _is_whole(folder):
+    if digest != tables_digest(study) or not is_whole(folder):
         # Without its list a folder is no bundle, so no reader takes a mix of old and new for one.
         (folder / CONTENTS).unlink(missing_ok=True)
         folder.mkdir(exist_ok=True)

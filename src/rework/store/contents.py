@@ -46,6 +46,13 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def is_whole(folder: Path) -> bool:
+    return (folder / CONTENTS).exists() and all(
+        (folder / name).exists() and file_digest(folder / name) == digest
+        for name, digest in read_contents(folder).files.items()
+    )
+
+
 def tables_folder(study: Study) -> Path:
     """The study's own unpacked bundle, which git keeps."""
     return study.data / "tables"

@@ -7,7 +7,8 @@ from pathlib import Path
 from rework.errors import ReworkError
 from rework.store import manifest as manifests
 from rework.store.admission import Admission, Progress, Report
-from rework.store.manifest import Notify
+from rework.store.contents import is_whole
+from rework.store.manifest import Manifest, Notify
 from rework.store.selection import Selection
 from rework.store.sources import Found, find, storable
 from rework.study import Study
@@ -26,9 +27,12 @@ def ingest(
     progress: Progress | None = None,
     notify: Notify | None = None,
 ) -> Report:
-    """Take in the logs and bundles at these paths, or without any the user's own logs."""
+    """Take in the logs and bundles at these paths, or without any the user's own logs.
+
+    A rebuild without a path looks for none, since a study may be of other people's logs alone.
+    """
     given = [Path(path) for path in paths]
-    found = find(study, given) if given or not study.is_published else Found([])
+    found = find(study, given) if given or not (rebuild or study.is_published) else Found([])
     if study.is_published and (found.files or not found.bundles):
         raise ReworkError(
             "This is the published study, which takes no new logs; run `rework init DIR` and "
@@ -52,6 +56,8 @@ def ingest(
         else:
             manifest = stack.enter_context(manifests.writing(study, notify))
         report.is_first = not manifest.versions
+        if rebuild and not dry_run:
+            _drop_damaged_bundles(study, manifest, report)
         if found.bundles:
             report.pooled = pool(
                 study,
@@ -67,8 +73,19 @@ def ingest(
         run.take_logs(found, rebuild, workers, progress)
     logs = {version.key for version in manifest.versions.values()}
     report.orphans = sum((v.log.session_id, None) not in logs for v in report.added)
-    _explain_emptiness(found, report, may_be_empty=not given and bool(manifest.versions))
+    if found.places:
+        _explain_emptiness(found, report, may_be_empty=not given and bool(manifest.versions))
     return report
+
+
+def _drop_damaged_bundles(study: Study, manifest: Manifest, report: Report) -> None:
+    for digest in list(manifest.bundles):
+        if not is_whole(study.private / "bundles" / digest):
+            del manifest.bundles[digest]
+            manifest.discard(f"bundles/{digest}")
+            manifest.tables = None  # They may hold all that is left of it.
+            manifests.save_manifest(study, manifest)
+            report.warnings.append("A pooled bundle was damaged and is dropped; ingest it again.")
 
 
 def _explain_emptiness(found: Found, report: Report, may_be_empty: bool) -> None:

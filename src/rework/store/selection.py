@@ -1,5 +1,7 @@
 """Which sessions an ingest takes in."""
 
+import re
+import unicodedata
 from dataclasses import dataclass
 from datetime import date
 from fnmatch import fnmatchcase
@@ -14,8 +16,13 @@ class Selection:
     excluded: tuple[str, ...] = ()
     since: date | None = None
 
-    def excludes(self, path: Path) -> bool:
-        return any(matches(pattern, str(path)) for pattern in self.excluded)
+    def excludes(self, path: Path, place: Path) -> bool:
+        """A bare name is not looked for above the place of the search, where all files have it."""
+        below = path.relative_to(place.parent)
+        return any(
+            matches(pattern, str(below if Path(pattern).name == pattern else path))
+            for pattern in self.excluded
+        )
 
     def takes(self, log: Log) -> bool:
         project = log.project or ""
@@ -30,5 +37,12 @@ def matches(pattern: str, path: str) -> bool:
     """Whether a name, a path or a glob matches whole parts of a path, in any letter case."""
     if pattern == "." or pattern.startswith(("./", "../", "~/")):
         pattern = str(Path(pattern).expanduser().resolve())
-    pattern, path = (text.replace("\\", "/").strip("/").casefold() for text in (pattern, path))
+    if pattern == re.sub("[^A-Za-z0-9]", "-", path):  # As Claude Code names a project's folder.
+        return True
+    pattern, path = _plain(pattern), _plain(path)
     return f"/{pattern}/" in f"/{path}/" or fnmatchcase(f"/{path}/", f"*/{pattern}/*")
+
+
+def _plain(path: str) -> str:
+    """macOS stores accents and Hangul decomposed, and a keyboard types them composed."""
+    return unicodedata.normalize("NFC", path).replace("\\", "/").strip("/").casefold()

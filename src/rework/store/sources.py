@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from rework.errors import ReworkError
@@ -22,7 +23,12 @@ class File:
     path: Path
     real_path: str
     stamp: tuple[int, int, int]
-    root: Path | None  # The path that was given; null for the user's own folders.
+    place: Path  # Where the search began.
+    is_own: bool  # That place was not given: it is one of the user's own folders.
+
+    @property
+    def root(self) -> Path | None:
+        return None if self.is_own else self.place
 
 
 @dataclass
@@ -49,6 +55,7 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
         found.unreadable[Path(error.filename)] = error.strerror or str(error)
 
     files: dict[str, File] = {}
+    real_folder = cache(os.path.realpath)  # Resolving is most of a run that finds nothing new.
     store = os.path.realpath(study.private) + os.sep
     # A file under two of the paths belongs to the nearer one.
     for root in sorted(set(roots), key=lambda root: (-len(root.parts), root)):
@@ -58,11 +65,13 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
         is_in_store = (os.path.realpath(root) + os.sep).startswith(store)
         paths_here = list(log_files(root, note))
         if paths and not paths_here:
-            zips = sorted(root.glob("*.zip"))  # A folder in which bundles were collected.
-            found.bundles += zips
-            found.empty += [] if zips else [root]
+            bundles = _bundles_in(root)
+            found.bundles += bundles
+            found.empty += [] if bundles else [root]
         for path in paths_here:
-            real = os.path.realpath(path)
+            real = os.path.join(real_folder(os.path.dirname(path)), path.name)
+            if os.path.islink(real):
+                real = os.path.realpath(real)
             if real in files or (real.startswith(store) and not is_in_store):
                 continue
             try:
@@ -72,7 +81,7 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
                 continue
             if stat.S_ISREG(status.st_mode):
                 stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-                files[real] = File(path, real, stamp, root if paths else None)
+                files[real] = File(path, real, stamp, root, is_own=not paths)
             else:
                 found.unreadable[path] = "Not a regular file"
     # Subagents come last, since they follow their session in or out.
@@ -80,6 +89,19 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
         files.values(), key=lambda f: (f.path.name.startswith("agent-"), f.path.name, f.real_path)
     )
     return found
+
+
+def _bundles_in(folder: Path) -> list[Path]:
+    """A cloned study's tables, or the bundles and clones that were collected in one folder."""
+    patterns = ("*", "data/tables", "*/data/tables")
+    paths = {path for pattern in patterns for path in folder.glob(pattern)}
+    return sorted(
+        path
+        for path in paths
+        if (path.suffix.lower() == ".zip" or os.path.isdir(path))
+        and not path.name.startswith(".")
+        and _is_bundle(path)
+    )
 
 
 def _is_bundle(path: Path) -> bool:
