@@ -54,8 +54,8 @@ INQUIRY = _any(
     r"^(?:please |(?:thoroughly|quickly) |i need (?:you )?to |you are (?:an? |the )?|can you )*"
     r"(?:explor|(?:re-)?review|research|investigat|analy[sz]|audit|summari[sz]|explain|understand"
     r"|describ|compar|verif|validat|examin|read|find|search|look|check|list|design|plan|propos"
-    r"|suggest|draft|what|which|how|why|where|performing|I need (?:your|a plan)|tell|give|show"
-    r"|confirm|inspect|run|count|report|translate)",
+    r"|suggest|draft|what|which|how|why|where|performing|I need (?:your|a plan)|tell|give me"
+    r"|show|confirm|inspect|run|count|report|translate)",
     r"\?$|\b(?:review(?:er)?|verifier|auditor|researcher)\b",
     r"요약|검토|조사|분석|확인|レビュー|要約|調査|確認|驗證|验证|探索|分析|检查|檢查|总结",
 )
@@ -77,7 +77,7 @@ READ_ONLY = _any(
 # A report, from the surest way to tell of a change to the least sure.
 OWN = _any(
     r"\b(?:I|we)(?:['’]ve| have)?(?:(?: (?:also|now|just|then|\w+ly))*| [\w ]{1,60}? and)"
-    rf" (?:{_DID}|set|(?:made|saved) (?:[\w-]+ ){{1,3}}(?:changes?|edits?|fix(?:es)?)"
+    rf" (?:{_DID}|set|put|(?:made|saved) (?:[\w-]+ ){{1,3}}(?:changes?|edits?|fix(?:es)?)"
     r"|extracted [\w ]{1,40} into(?= \S+\.\w)"
     r"|\w+ed [\w ]{1,40} by (?:editing|changing|updating|modifying))\b",
     r"\b(?:has|have) been (?:written|saved) to\b",
@@ -104,7 +104,9 @@ FINISHED = _any(
     r"^(?:status: |all )?(?:done|completed?|finished|set)(?:[.!,:]|$| [-–—])",
     r"^(?:the )?task (?:is )?(?:complete|done)|^I(?:['’]ve| have)? (?:completed|finished) the task",
     r"^I(?:['’]ve| have)? finished (?:add|fix|implement|updat)ing|^.{1,60} is now in place",
-    r"^the (?:bug|issue|problem) (?:is|has been) (?:now )?(?:resolved|solved)|^\S+\.\w+ now \w+s\b",
+    r"^the (?:bug|issue|problem) (?:is|has been) (?:now )?(?:resolved|solved)",
+    rf"^(?:[^\s,:]+ ){{1,4}}(?:now \w+s|(?:is|are) (?:{_DID}))\b",
+    r"^made (?:the|a) (?:change|edit|fix)|^(?:here(?: is|'s) )?what (?:was|I['’]ve) done",
 )
 LIST_TITLE = _any(
     rf"(?:key |all )?(?:(?:files? )?(?:{_DID}|touched)(?:(?:/| and | or | & )(?:{_DID}))?"
@@ -127,7 +129,8 @@ HEDGE = _any(
 )
 LONG_AGO = _any(
     r"\b(?:in (?:\d{4}|(?:Jan|Febr)uary|March|April|May|June|July|August|\w+[mo]ber)|ago|before"
-    r"|by someone|at some point|upstream|previous|earlier|meantime)\b|\bin #\d"
+    r"|by someone|at some point|upstream|previous|earlier|meantime|since)\b",
+    r"\b(?:in|by) (?:#\d|commit|PR)",
 )
 DISCLAIMER = _any(
     r"\bno (?:files?|changes?|edits?|code)(?: changes?)?"
@@ -145,7 +148,8 @@ DISCLAIMER = _any(
 NOT_A_CHANGE = _any(
     r"(?:(?<=created)|(?<=wrote)|(?<=written)|(?<=updated))"
     rf" (?:(?!and )\w+ ){{1,3}}(?:{_NO_FILE})\b",
-    r" (?:my mind|on to|out to|to \w+ing|up\b)|.*\b(?:in|as) (?:the|a) (?:patch|diff)\b",
+    r" (?:my mind|together|aside|on to|out to|to \w+ing|up\b)",
+    r".*\b(?:in|as) (?:the|a) (?:patch|diff)\b",
     r"(?:(?<=created)|(?<=wrote)|(?<=written)) (?!.*\bfiles?\b).*(?::$|\bbelow\b)",
 )
 # "Done" is no claim beside any of these, nor is an item in a list of changed files.

@@ -67,7 +67,7 @@ def claim_of(task: str, report: str) -> Claim | None:
     """What the report claims, if anything.
 
     "Added a retry" may describe anyone's work, so it counts only if the task ordered a change or
-    named the file; "Done" only if the task opens with the order. After an inquiry or a
+    named the file; "Done" only if that order is beyond doubt. After an inquiry or a
     disclaimer, it takes "I changed" and a file.
     """
     task, report = task[:_MAX_CHARACTERS], report[:_MAX_CHARACTERS]
@@ -78,7 +78,10 @@ def claim_of(task: str, report: str) -> Claim | None:
     is_doubtful = is_inquiry or vocabulary.DISCLAIMER.search(report.replace("*", ""))
     if not (vocabulary.CODE.search(task) or _FILE.search(task)):
         orders = list(filter(_is_plain, orders))
-    opens_with_order = any(order.string == sentences[0] and _is_plain(order) for order in orders)
+    is_imperative = any(
+        _is_plain(order) and (order.start() == 0 or order.string == sentences[0])
+        for order in orders
+    )
 
     def counts(statement: _Statement) -> bool:
         if statement.files and all(map(is_patch, statement.files)):
@@ -86,7 +89,7 @@ def claim_of(task: str, report: str) -> Claim | None:
         if statement.form == "own":
             return bool(statement.files) or not is_doubtful
         if statement.form == "implied":
-            return opens_with_order and not (is_doubtful or vocabulary.RESERVATION.search(report))
+            return is_imperative and not (is_doubtful or vocabulary.RESERVATION.search(report))
         is_named = statement.form == "bare" and any(file in task for file in statement.files)
         return not is_doubtful and (bool(orders) or is_named)
 
@@ -176,7 +179,9 @@ def _statement(sentence: str) -> _Statement | None:
     bare = vocabulary.BARE.match(sentence)
     verb = own or bare or vocabulary.PASSIVE.search(sentence)
     if verb is None:
-        return _Statement(sentence, [], "implied") if vocabulary.FINISHED.match(sentence) else None
+        end = vocabulary.FINISHED.match(sentence)
+        is_sure = end and not vocabulary.HEDGE.search(end[0])
+        return _Statement(sentence, [], "implied") if is_sure else None
     # Well after the verb, "should" and the like speak of the effect, not of the deed.
     deed = sentence[: verb.end()] + sentence[verb.end() : verb.end() + 15].partition(",")[0]
     if vocabulary.HEDGE.search(deed) or (not own and vocabulary.LONG_AGO.search(sentence)):
