@@ -164,10 +164,13 @@ def test_a_clone_reads_the_tables_and_keeps_them_when_it_adds_logs(sharer, tmp_p
 def test_clones_and_bundles_are_found_in_a_folder(sharer, bundle, study, tmp_path):
     clone = tmp_path / "collected/clone"
     shutil.copytree(sharer.root, clone, ignore=shutil.ignore_patterns("private"))
+    (clone / "data/ledger.jsonl").write_bytes(b"{}")
     shutil.copy(bundle, clone.parent / "BO.ZIP")
     (clone.parent / "._BO.ZIP").write_bytes(b"macOS")
     assert find(study, [clone]).bundles == [clone / "data/tables"]
     assert find(study, [clone.parent]).bundles == [clone.parent / "BO.ZIP", clone / "data/tables"]
+    session().save(clone.parent)
+    assert find(study, [clone.parent]).bundles == find(Study(clone), [clone]).bundles == []
 
 
 def test_a_rebuild_drops_a_pooled_bundle_that_was_damaged(bundle, study):

@@ -199,6 +199,11 @@ def test_a_note_that_begins_like_a_formula_is_saved_as_text(study):
     assert read_notes(study) == {"aa": "=1+1"}
 
 
+def test_an_id_that_begins_like_a_comment_keeps_its_label(study):
+    save_labels(study, [Label("#1", "normal")])
+    assert list(read_labels(study)) == ["#1"]
+
+
 def test_a_very_long_note_reads_back(study):
     save_labels(study, [], notes={"aa": "x" * 200_000})
     assert read_notes(study) == {"aa": "x" * 200_000}

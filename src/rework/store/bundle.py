@@ -54,7 +54,8 @@ def export(study: Study, target: Path) -> Export:
         connect(study, shareable=True) as connection,
         tempfile.TemporaryDirectory(prefix=".rework-", dir=target.parent) as scratch,
     ):
-        lines = dict(connection.execute("select session_id, lines from sessions").fetchall())
+        sessions = connection.sql("select session_id, lines, contributor from sessions").fetchall()
+        lines = {id: count for id, count, _ in sessions}
         if not lines:
             raise ReworkError("The study has no session to export; run `rework ingest` first.")
         folder = Path(scratch)
@@ -68,7 +69,7 @@ def export(study: Study, target: Path) -> Export:
         contents = seal(folder, study.is_example)
         _zip(folder, [CONTENTS, *contents.files], folder / "bundle.zip")
         os.replace(folder / "bundle.zip", target)
-        contributors = connection.execute("select distinct contributor from sessions").fetchall()
+    contributors = {contributor for *_, contributor in sessions}
     named_ids = sorted(id for id in lines if not _UUID.fullmatch(id))
     return Export(rows, len(contributors), target.stat().st_size, named_ids)
 

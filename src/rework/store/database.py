@@ -32,8 +32,7 @@ def connect(study: Study, *, shareable: bool = False) -> DuckDBPyConnection:
 
     The shareable form has exactly a bundle's columns: no text, real path, name or time of day.
     """
-    manifest = read_manifest(study)
-    return connect_to(study, manifest, shareable=shareable)
+    return connect_to(study, read_manifest(study), shareable=shareable)
 
 
 def connect_to(study: Study, manifest: Manifest, *, shareable: bool) -> DuckDBPyConnection:

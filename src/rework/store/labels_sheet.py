@@ -17,7 +17,7 @@ MAX_BYTES = 20_000_000
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 50
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_FORMULA = re.compile(r"['\" ]*[=+\-@＝＋－＠]")
+_FORMULA = re.compile(r"['\" ]*[=+\-@＝＋－＠#]")  # With what begins a comment.
 _INVISIBLE = " \t\n\xa0\u3000\u200b\ufeff\x1a"
 
 # Or else one long note, once saved, would make the file of notes unreadable.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rework.errors import ReworkError
 from rework.logs.locations import LOG_SUFFIXES, default_log_folders, log_files
-from rework.store.contents import CONTENTS
+from rework.store.contents import CONTENTS, tables_folder
 from rework.store.manifest import Manifest
 from rework.study import Study
 
@@ -64,10 +64,11 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
             continue
         is_in_store = (os.path.realpath(root) + os.sep).startswith(store)
         paths_here = list(log_files(root, note))
-        if paths and not paths_here:
-            bundles = _bundles_in(root)
+        if paths and (bundles := _collected(study, root, paths_here)):
             found.bundles += bundles
-            found.empty += [] if bundles else [root]
+            continue
+        if paths and not paths_here:
+            found.empty.append(root)
         for path in paths_here:
             real = os.path.join(real_folder(os.path.dirname(path)), path.name)
             if os.path.islink(real):
@@ -91,17 +92,20 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
     return found
 
 
-def _bundles_in(folder: Path) -> list[Path]:
-    """A cloned study's tables, or the bundles and clones that were collected in one folder."""
-    patterns = ("*", "data/tables", "*/data/tables")
-    paths = {path for pattern in patterns for path in folder.glob(pattern)}
-    return sorted(
-        path
-        for path in paths
-        if (path.suffix.lower() == ".zip" or os.path.isdir(path))
-        and not path.name.startswith(".")
-        and _is_bundle(path)
-    )
+def _collected(study: Study, folder: Path, logs: Sequence[Path]) -> list[Path]:
+    """The bundles and other studies' tables in a folder that has no log outside those studies."""
+    if not os.path.isdir(folder):
+        return []
+    entries = sorted(path for path in folder.glob("*") if not path.name.startswith("."))
+    studies = {
+        root: tables
+        for root in (folder, *entries)
+        if _is_bundle(tables := tables_folder(Study(root))) and root.resolve() != study.root
+    }
+    if any(studies.keys().isdisjoint(log.parents) for log in logs):
+        return []
+    packed = (path for path in entries if path.suffix.lower() == ".zip" or os.path.isdir(path))
+    return [*filter(_is_bundle, packed), *studies.values()]
 
 
 def _is_bundle(path: Path) -> bool:
