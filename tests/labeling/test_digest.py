@@ -38,6 +38,7 @@ def opening_of(tmp_path, prompts):
         pytest.param(
             [PLAN + "# Split the cart" + "\n" * 150_000 + "."], "Split the cart", id="gap"
         ),
+        (["Add tax", "Use the price table"], "Add tax"),
         (["ok"], "ok"),
         ([CLEAR], "Untitled session"),
     ],

@@ -17,11 +17,11 @@ def command(arguments: tuple[str, ...]) -> None:
 
     Further ARGUMENTS go to JupyterLab, such as --no-browser or --port=8899.
     """
-    from rework.labeling.lab import NOTEBOOK, lab_command
+    from rework.labeling.lab import NOTEBOOK, lab_command, lab_environment
 
     study = Study.find()
-    words = lab_command(study, arguments)
+    words, environment = lab_command(study, arguments), lab_environment()
     warn(f"Starting JupyterLab. Run the cell in {NOTEBOOK} to label; press Ctrl-C here to stop.")
-    if os.name == "posix":
-        os.execv(words[0], words)  # Signals then reach JupyterLab itself, which ends its kernels.
-    sys.exit(subprocess.call(words))
+    if os.name == "posix":  # Signals then reach JupyterLab itself, which ends its kernels.
+        os.execve(words[0], words, environment)
+    sys.exit(subprocess.call(words, env=environment))

@@ -1,8 +1,10 @@
 """Starts JupyterLab on a study, so that what it saves is fit to commit."""
 
 import importlib.util
+import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -20,7 +22,6 @@ def lab_command(study: Study, arguments: Sequence[str] = ()) -> list[str]:
         "ServerApp.root_dir": str(study.root),
         "ServerApp.ip": "127.0.0.1",
         "ServerApp.kernel_spec_manager_class": "rework.labeling.kernel.OwnKernel",
-        "LabApp.news_url": "None",  # Its question would cover the labeler.
         "ContentsManager.pre_save_hook": f"{__name__}.keep_private",
     }
     if (study.notebooks / NOTEBOOK).is_file():
@@ -34,6 +35,12 @@ def lab_command(study: Study, arguments: Sequence[str] = ()) -> list[str]:
 
 
 _ALIASES = {"ip": "ServerApp.ip", "notebook-dir": "ServerApp.root_dir"}
+
+
+def lab_environment() -> dict[str, str]:
+    """Lets Jupyter find labconfig/, without which an offer of its news covers the labeler."""
+    folders = filter(None, (os.environ.get("JUPYTER_CONFIG_PATH"), str(Path(__file__).parent)))
+    return os.environ | {"JUPYTER_CONFIG_PATH": os.pathsep.join(folders)}
 
 
 def keep_private(model: dict[str, Any], **_: object) -> None:

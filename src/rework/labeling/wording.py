@@ -88,7 +88,8 @@ def _is_request(prompt: Event, phrases: Phrases) -> bool:
     text = _ATTACHMENT.sub("", prompt.text or "").strip()
     if prompt.kind == "command":
         return " " in text
-    return len(text.encode()) >= _MIN_REQUEST and not phrases.is_housekeeping(text)
+    has_substance = " " in text or len(text.encode()) >= _MIN_REQUEST
+    return has_substance and not phrases.is_housekeeping(text)
 
 
 def title_of(logged_title: str | None, opening: Event | None) -> str:
