@@ -1,11 +1,11 @@
 """Sessions written as one line of words, and their scores, by way of the reader and the sandbox."""
 
 import io
+from collections import defaultdict
 from functools import cache
 
 import duckdb
 import msgspec
-import polars as pl
 
 from rework.logs.invented import InventedLog
 from rework.logs.reader import normalize
@@ -105,10 +105,17 @@ def relations_of(logs):
     return connection
 
 
+def scores_by_session(rows):
+    """Each session's (step, line, score), in order."""
+    scores = defaultdict(list)
+    ordered = rows.drop_nulls("score").sort("line", "step", "score")
+    for session_id, *score in ordered.select("session_id", "step", "line", "score").rows():
+        scores[session_id].append(tuple(score))
+    return scores
+
+
 def scores_of(rows, session_id):
-    """(step, line, score) in order."""
-    own = rows.filter(pl.col("session_id") == session_id).drop_nulls("score")
-    return own.select("step", "line", "score").sort("line", "step", "score").rows()
+    return scores_by_session(rows)[session_id]
 
 
 def table_of(name, cases, **parameters):
@@ -117,7 +124,8 @@ def table_of(name, cases, **parameters):
     with relations_of(logs) as connection:
         rows = metric(name, **parameters).run(connection)
     reasons = dict(rows.drop_nulls("reason").select("session_id", "reason").iter_rows())
+    scores = scores_by_session(rows)
     return {
-        case: reasons.get(case) or [round(score, 2) for _, _, score in scores_of(rows, case)]
+        case: reasons.get(case) or [round(score, 2) for _, _, score in scores[case]]
         for case in cases
     }

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from rework.scoring.metrics.catalogue import comparator_metrics
 from tests.metrics import twins
-from tests.metrics.scripts import FIRST, metric, read, relations_of, scores_of, write
+from tests.metrics.scripts import FIRST, metric, read, relations_of, scores_by_session, write
 
 FILES = ["a.py", "src/a.py", "src/b.py", "src/auth/a.py", "lib/src/c.py", "/etc/x", "REDACTED/a.py"]
 PLANS = ["help", "fix a.py", "fix src/a.py", "see src/", "see `src/auth`", "Scope: src/*.py"]
@@ -19,7 +19,7 @@ MOVES = [
 ]  # fmt: skip
 
 scripts = st.lists(st.sampled_from(MOVES), min_size=15, max_size=50).map("; ".join)
-sessions = st.lists(st.tuples(scripts, st.sampled_from(PLANS)), min_size=4, max_size=6)
+sessions = st.lists(st.tuples(scripts, st.sampled_from(PLANS)), min_size=6, max_size=9)
 small = st.integers(1, 4)
 parameters = st.fixed_dictionaries(
     {
@@ -33,21 +33,24 @@ parameters = st.fixed_dictionaries(
 COMPARATORS = {one.rule.name: {} for one in comparator_metrics(FIRST)}
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(sessions, parameters)
 def test_sql_agrees_with_its_twin(sessions, parameters):
     logs = [read(write(*session, f"s{number}")) for number, session in enumerate(sessions)]
     with relations_of(logs) as connection:
         for name, values in parameters.items():
             rows = metric(name, **values).run(connection)
+            scores, explained = (
+                scores_by_session(rows),
+                set(rows.drop_nulls("reason")["session_id"]),
+            )
             for log in logs:
                 twin = getattr(twins, name)(log, **values)
                 expected = [
                     (step, line, pytest.approx(score, abs=1e-8)) for step, line, score in twin
                 ]
-                assert scores_of(rows, log.session_id) == expected, name
-                has_reason = log.session_id in rows.drop_nulls("reason")["session_id"]
-                assert has_reason == (not expected), name
+                assert scores[log.session_id] == expected, name
+                assert (log.session_id in explained) == (not expected), name
 
 
 @settings(max_examples=4)
@@ -68,10 +71,10 @@ def test_cutting_a_session_after_any_line_changes_no_earlier_score(script, promp
     }
     with relations_of(logs) as connection:
         for name, values in (parameters | COMPARATORS).items():
-            rows = metric(name, **values).run(connection)
-            final = scores_of(rows, logs[-1].session_id)
+            scores = scores_by_session(metric(name, **values).run(connection))
+            final = scores[logs[-1].session_id]
             for line, log in enumerate(logs, 1):
-                found, earlier = scores_of(rows, log.session_id), [s for s in final if s[1] <= line]
+                found, earlier = scores[log.session_id], [s for s in final if s[1] <= line]
                 if name == "tokens_per_progress" and line in busy:
                     found = found[: len(earlier)]
                 assert found == earlier, (name, line)
@@ -87,9 +90,12 @@ def test_a_comparators_highs_give_the_first_alert_at_any_threshold(sessions):
     logs = [read(write(*session, f"s{number}")) for number, session in enumerate(sessions)]
     with relations_of(logs) as connection:
         for name in COMPARATORS:
-            rows, highs = (metric(name).run(connection, query) for query in ("scores", "highs"))
+            rows, highs = (
+                scores_by_session(metric(name).run(connection, query))
+                for query in ("scores", "highs")
+            )
             for log in logs:
-                every, kept = scores_of(rows, log.session_id), scores_of(highs, log.session_id)
+                every, kept = rows[log.session_id], highs[log.session_id]
                 for threshold in {-1, *(score for _, _, score in every)}:
                     firsts = [[s[:2] for s in one if s[2] > threshold][:1] for one in (every, kept)]
                     assert firsts[0] == firsts[1], name

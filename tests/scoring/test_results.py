@@ -266,7 +266,6 @@ def test_a_bundle_on_one_thread_gives_the_same_bytes(
     rework("init", "pool")
     with chdir("pool"):
         rework("ingest", tmp_path / "bundle.zip")
-        rework("freeze")
-        pooled = rework_process("score", "--full", POLARS_MAX_THREADS="1", PYTHONHASHSEED="7")
-    standing = {key: results[key] for key in ("frozen_at", "status", "reasons")}
-    assert format_results(json.loads(pooled.stdout) | standing) == format_results(results)
+        options = ("--full", "--registration", study.registrations / "01-replication")
+        pooled = rework_process("score", *options, POLARS_MAX_THREADS="1", PYTHONHASHSEED="7")
+    assert pooled.stdout.decode() == format_results(results)

@@ -1,9 +1,11 @@
 """Scores a study under a registration. No value leaves here before the ledger has its entry."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 from datetime import date
 
 import polars as pl
+from duckdb import DuckDBPyConnection
 
 from rework.registration.rules import Registration, Rule
 from rework.registration.standing import record_showing, standing_of
@@ -13,7 +15,7 @@ from rework.scoring.feasibility import count_computable
 from rework.scoring.frames import OUTCOMES, SCORES, SESSIONS, Scoring
 from rework.scoring.metrics.catalogue import comparator_metrics, registered_metrics
 from rework.scoring.metrics.foresight import refuse_foresight
-from rework.scoring.metrics.sandbox import sandbox
+from rework.scoring.metrics.sandbox import RELATIONS, Metric, narrowed, sandbox
 from rework.scoring.outcomes import outcomes_of
 from rework.store.database import connect
 from rework.store.labels import Label, read_labels
@@ -32,18 +34,13 @@ def score_study(study: Study, registration: Registration, *, exploratory: bool =
         sessions = labelled_sessions(store, registration.cohorts, labels)
         _check_lines(study, sessions, labels)
         shown = sessions.filter(pl.col("sensitivity_cohort").is_not_null() & (not is_withheld))
-        running = metrics
         if shown.height:
             refuse_foresight(store, registration)  # A freeze before ingest had nothing to cut.
-            running = metrics + comparators
-        with sandbox(store, running) as connection:
-            for metric in running:
-                rule, is_registered = metric.rule, metric in metrics
-                rows = metric.run(connection, "scores" if is_registered else "highs")
-                if is_registered:
-                    computable[rule.name] = count_computable(sessions, rows)
-                scores.append(_scores_of(rule, shown, rows))
-                outcomes.append(outcomes_of(rule, registration.acceptance, shown, rows))
+        for rule, rows in _rows(store, metrics, comparators if shown.height else [], shown):
+            if rule in registration.rules:
+                computable[rule.name] = count_computable(sessions, rows)
+            scores.append(_scores_of(rule, shown, rows))
+            outcomes.append(outcomes_of(rule, registration.acceptance, shown, rows))
 
     answers = in_words(labels)
     trail = record_showing(study, trail, shown["session_id"].to_list(), answers)
@@ -58,6 +55,22 @@ def score_study(study: Study, registration: Registration, *, exploratory: bool =
         computable=computable,
         is_withheld=is_withheld,
     )
+
+
+def _rows(
+    store: DuckDBPyConnection, metrics: list[Metric], comparators: list[Metric], shown: pl.DataFrame
+) -> Iterator[tuple[Rule, pl.DataFrame]]:
+    """A registered metric may look at every session. A comparator needs only those it scores."""
+    with sandbox(store, metrics + comparators) as connection:
+        for metric in metrics:
+            yield metric.rule, metric.run(connection)
+        ids = """select unnest(from_json(?, '["varchar"]'))"""  # A list is bound far more slowly.
+        connection.execute(
+            f"create temp table shown as {ids}", [json.dumps(shown["session_id"].to_list())]
+        )
+        with narrowed(connection, "session_id in (from shown)", RELATIONS):
+            for metric in comparators:
+                yield metric.rule, metric.run(connection, "highs")
 
 
 def _with_trail(sessions: pl.DataFrame, trail: Trail) -> pl.DataFrame:

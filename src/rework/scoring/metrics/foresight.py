@@ -1,7 +1,5 @@
 """Tries a registration's SQL: it must run, and must not look ahead. No value is shown."""
 
-from collections.abc import Iterator
-
 import polars as pl
 from duckdb import DuckDBPyConnection
 
@@ -9,9 +7,10 @@ from rework.errors import ReworkError
 from rework.registration.rules import Registration
 from rework.registration.seal import hash_content, read_records
 from rework.scoring.metrics.catalogue import registered_metrics
-from rework.scoring.metrics.sandbox import RELATIONS, Metric, sandbox
+from rework.scoring.metrics.sandbox import RELATIONS, Metric, narrowed, sandbox
 from rework.scoring.queries import frame
 from rework.store.database import connect
+from rework.store.schema import literal
 from rework.study import Study, published_files
 
 
@@ -55,22 +54,12 @@ def _check_cut(
         rows = rows.drop_nulls("score").filter(pl.col("line") <= line, session_id=session)
         return rows.select("line", "step", "score").sort(pl.all())
 
-    connection.execute("begin")
-    for statement in _cutting(connection):
-        connection.execute(statement, {"session": session, "line": line})
-    cut = metric.run(connection)
-    connection.execute("rollback")
+    kept = f"session_id <> {literal(session)} or line <= {line}"
+    with narrowed(connection, kept, RELATIONS.keys() - {"sessions"}):
+        cut = metric.run(connection)
     if not earlier(whole).equals(earlier(cut)):
         raise ReworkError(
             f"metrics/{metric.rule.name}.sql looks ahead: cutting session {session} after line "
             f"{line} changes its earlier scores; end every window at the current row, and give "
             "each score the last line that it uses."
         )
-
-
-def _cutting(connection: DuckDBPyConnection) -> Iterator[str]:
-    """Temporary tables that hide the real ones, without the session's later lines."""
-    tables = {name for (name,) in connection.execute("show tables").fetchall()}
-    for name in sorted(tables & RELATIONS.keys() - {"sessions"}):
-        kept = "session_id <> $session or line <= $line"
-        yield f"create temp table {name} as from metric.{name} where {kept}"

@@ -19,6 +19,7 @@ from rework.registration.rules import Rule
 from rework.scoring import queries
 from rework.text import shorten
 
+# Sealed SQL rests on these, so a change to their rows needs a new NORMALIZER_VERSION.
 RELATIONS = {path.stem: path for path in sorted(Path(__file__).parent.glob("relations/*.sql"))}
 MAX_SECONDS = 120
 MAX_ROWS = 20_000_000
@@ -147,3 +148,14 @@ def sandbox(
             connection.execute("set enable_progress_bar = false")
             connection.execute("set enable_external_access = false; set lock_configuration = true")
             yield connection
+
+
+@contextmanager
+def narrowed(connection: DuckDBPyConnection, kept: str, names: Iterable[str]) -> Iterator[None]:
+    """Meanwhile, these relations of a sandbox hold only the rows that meet the condition `kept`."""
+    copied = {name for (name,) in connection.execute("show tables").fetchall()}
+    connection.execute("begin")
+    for name in copied.intersection(names):
+        connection.execute(f"create temp view {name} as from metric.{name} where {kept}")
+    yield
+    connection.execute("rollback")
