@@ -153,6 +153,17 @@ def test_a_lost_or_damaged_copy_is_archived_again_from_its_source(study, logs):
     assert archived(study) == [session().to_bytes()]
 
 
+@pytest.mark.parametrize("command", [["export", "my.zip"], ["digest"]])
+def test_a_table_damaged_in_its_middle_is_named_and_rebuilt(rework, study, logs, command):
+    ingest(study, [session().save(logs)])
+    with next(study.private.glob("segments/*/events.parquet")).open("r+b") as table:
+        table.seek(4)
+        table.write(b"\xff" * 600)
+    assert "rework ingest --rebuild" in rework(*command, fails=True).stderr
+    rework("ingest", "--rebuild")
+    rework(*command)
+
+
 def test_a_log_that_is_lost_for_good_does_not_keep_the_store_shut(study, logs):
     ingest(study, [session("lost").save(logs), session("kept").save(logs)])
     shutil.rmtree(study.private / "segments")

@@ -39,10 +39,18 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # Click ends quietly when the reader of a pipe has gone.
-        except (ReworkError, OSError) as error:
+        except Exception as error:
             from rework.cli.output import one_line
 
-            raise click.ClickException(one_line(error)) from None
+            if isinstance(error, ReworkError | OSError):
+                raise click.ClickException(one_line(error)) from None
+            # DuckDB finds a damaged page only when a query reaches it, and that can be any query.
+            if (duckdb := sys.modules.get("duckdb")) and isinstance(error, duckdb.Error):
+                raise click.ClickException(
+                    f"A query of the store failed ({one_line(error)}); if a table is damaged, run "
+                    "`rework ingest --rebuild`, or restore it if it is under data/tables/."
+                ) from None
+            raise
 
 
 def _load(name: str) -> click.Command:
