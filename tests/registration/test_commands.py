@@ -100,6 +100,11 @@ def test_a_faulty_draft_is_not_frozen(new, rework, name, old, text, message):
     assert trail(new).seal is None
 
 
+def test_a_parameter_that_fails_only_on_rows_is_not_frozen(labelled, rework):
+    change(labelled, "rules.toml", "window_reads = 20", "window_reads = -1")
+    assert "reload_rate.sql failed" in rework("freeze", fails=True).stderr
+
+
 # The second reads only the prompt that follows a step, which is where rework surfaces.
 FORESEEING = (
     "select session_id, step, line, count(*) over (partition by session_id) as score from steps",

@@ -238,6 +238,7 @@ def test_without_history_verify_says_so_and_the_standing_is_the_same(
     [
         ("seal.json", '"format": 1', '"format": 9', "format version 9"),
         ("seal.json", "{", "<<<<<<<", "is damaged"),
+        ("seal.json", '"frozen_at": "', '"frozen_at": "2026-13-01T00:00:00Z", "was": "', "month"),
         (f"../../{LEDGER}", '"format":1', '"format":9', "format version 9"),
         (f"../../{LEDGER}", "{", "<<<<<<<\n{", "damaged at line 1"),
     ],

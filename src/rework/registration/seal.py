@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +35,9 @@ class Seal(Struct, frozen=True):
     files: Hashes
     prior_knowledge: str  # In the person's words.
     seen: tuple[str, ...]  # Sessions whose metric values had been shown, beyond `seen.txt`.
+
+    def __post_init__(self) -> None:
+        datetime.fromisoformat(self.frozen_at)  # The pattern lets a 13th month pass.
 
 
 class Amendment(Struct, frozen=True):

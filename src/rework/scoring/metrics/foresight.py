@@ -18,7 +18,8 @@ def check_registration(study: Study, registration: Registration) -> None:
     """A study with no sessions yet can tell only whether the SQL runs."""
     metrics = registered_metrics(registration)
     with connect(study, shareable=True) as store:
-        with sandbox(store, metrics, only=[]) as connection:
+        longest = frame(store, "cuts")["session_id"].to_list()
+        with sandbox(store, metrics, only=longest) as connection:
             for metric in metrics:
                 metric.run(connection)
         refuse_foresight(store, registration)
