@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 # Raise this when a change alters what any log becomes: registrations name the version they froze.
-NORMALIZER_VERSION = 1
+NORMALIZER_VERSION = 2
 
 EventType = Literal["user", "assistant", "tool_use", "tool_result", "error"]
 Origin = Literal["human", "plan", "model", "agent", "tool", "hook", "client"]
