@@ -90,6 +90,14 @@ def test_an_amendment_satisfies_verify_and_earlier_sessions_stay_exploratory(new
     assert "Nothing" in rework("amend", "--what", "x", "--why", "y", fails=True).stderr
 
 
+def test_an_amendment_does_not_hide_that_sessions_were_seen_before_the_freeze(new):
+    (new.registrations / "01-replication" / "seen.txt").write_text("old\n", encoding="utf-8")
+    freeze(new)
+    change(new)
+    amend(new)
+    assert show(new, "old").reasons[0].endswith("seen before the freeze.")
+
+
 def test_an_amendment_before_any_scoring_costs_nothing(new):
     freeze(new)
     change(new)

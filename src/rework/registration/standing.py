@@ -86,9 +86,12 @@ def _reasons(study: Study, trail: Trail, normalizers: Mapping[str, int]) -> list
     if not trail.records:
         return reasons
     total, last = len(normalizers), trail.records[-1]
-    if seen := len(trail.seen & normalizers.keys()):
-        moment = "the last amendment" if trail.amendments else "the freeze"
-        reasons.append(f"Metric values of {seen} of {total} sessions were seen before {moment}.")
+    if seen := trail.seen & normalizers.keys():
+        is_later = trail.amendments and not seen <= trail.seen_at_freeze
+        moment = "the last amendment" if is_later else "the freeze"
+        reasons.append(
+            f"Metric values of {len(seen)} of {total} sessions were seen before {moment}."
+        )
     if others := sum(version != last.normalizer for version in normalizers.values()):
         reasons.append(
             f"{others} of {total} sessions were read by another normalizer than the sealed "

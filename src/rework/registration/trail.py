@@ -80,6 +80,14 @@ class Trail:
         recorded = {session for record in self.records for session in record.seen}
         return listed_as_seen(self.folder) | recorded | seen_sessions(entries)
 
+    @property
+    def seen_at_freeze(self) -> set[str]:
+        """Those of `seen` that the seal itself vouches for."""
+        if not (seal := self.seal):
+            return set()
+        is_list_sealed = seal.files.get(SEEN) == self.files.get(SEEN)
+        return {*seal.seen, *(listed_as_seen(self.folder) if is_list_sealed else ())}
+
 
 def read_trail(study: Study, folder: Path) -> Trail:
     records = read_records(folder)
