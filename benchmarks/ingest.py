@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from ingest_runs import REWORK, Run, machine, measure, new_study
@@ -60,26 +61,43 @@ def install_peers(folder: Path) -> tuple[Path, Path]:
     return folder / "node_modules/.bin/ccusage", agentsview
 
 
-def beside_peers(config: Path, scratch: Path, repeats: int, cold: Run, again: Run) -> None:
+def peer_runs(config: Path, scratch: Path) -> dict[str, Callable[[], Run]]:
     ccusage, agentsview = install_peers(scratch / "peers")
     sums = (ccusage, "claude", "session", "--offline", "--json")
-    summed = median(
-        [measure(sums, scratch, scratch / "home", CLAUDE_CONFIG_DIR=config) for _ in range(repeats)]
-    )
+    home = scratch / "agentsview-home"
     settings = {
         "CLAUDE_PROJECTS_DIR": config / "projects",
         "AGENTSVIEW_NO_DAEMON": 1,
         "AGENTSVIEW_TELEMETRY_ENABLED": 0,
         "AGENTSVIEW_DISABLE_UPDATE_CHECK": 1,
     }
-    synced, *resyncs = (
-        measure((agentsview, "sync"), scratch, scratch / "agentsview-home", **settings)
-        for _ in range(1 + repeats)
-    )
-    resynced = median(resyncs)
-    print(f"ccusage            {summed}  ingest takes {cold.seconds / summed.seconds:.1f}x")
-    print(f"agentsview         {synced}  ingest is {synced.seconds / cold.seconds:.1f}x as fast")
-    print(f"agentsview, again  {resynced}  ingest takes {again.seconds / resynced.seconds:.1f}x")
+
+    def sync(*, afresh: bool) -> Run:
+        if afresh:
+            shutil.rmtree(home, ignore_errors=True)
+        return measure((agentsview, "sync"), scratch, home, **settings)
+
+    return {
+        "ccusage": lambda: measure(sums, scratch, scratch / "home", CLAUDE_CONFIG_DIR=config),
+        "agentsview": lambda: sync(afresh=True),
+        "agentsview, again": lambda: sync(afresh=False),
+    }
+
+
+def in_rounds(config: Path, scratch: Path, repeats: int, with_peers: bool) -> dict[str, Run]:
+    """The tools take turns, so that a machine whose speed drifts treats them alike."""
+    peers = peer_runs(config, scratch) if with_peers else {}
+    rounds = [
+        dict(zip(("ingest", "ingest, again"), ingest_twice(config, scratch), strict=True))
+        | {name: run() for name, run in peers.items()}
+        for _ in range(repeats)
+    ]
+    medians = {name: median([runs[name] for runs in rounds]) for name in rounds[0]}
+    for name, run in medians.items():
+        own = medians["ingest, again" if name.endswith("again") else "ingest"]
+        ratio = f"  ingest takes {own.seconds / run.seconds:.2f}x" * (name in peers)
+        print(f"{name:18} {run}{ratio}", flush=True)
+    return medians
 
 
 def tenfold(corpus: Path, scratch: Path, cold: Run) -> None:
@@ -116,11 +134,7 @@ def main() -> None:
         if not sizes:
             sys.exit(f"No log in a `projects` folder under {options.corpus}.")
         print(f"{len(sizes)} Claude Code logs, {sum(sizes) / 1e6:.0f} MB, warm page cache")
-        pairs = [ingest_twice(config, scratch) for _ in range(options.repeats)]
-        cold, again = (median(list(runs)) for runs in zip(*pairs, strict=True))
-        print(f"ingest             {cold}\ningest, again      {again}", flush=True)
-        if "peers" in options.parts:
-            beside_peers(config, scratch, options.repeats, cold, again)
+        cold = in_rounds(config, scratch, options.repeats, "peers" in options.parts)["ingest"]
         if "tenfold" in options.parts:
             tenfold(options.corpus, scratch, cold)
         if "large" in options.parts:

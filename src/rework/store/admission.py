@@ -1,5 +1,6 @@
 """Decides which files to read, and enters what they held in the manifest."""
 
+import os
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -82,8 +83,12 @@ class Admission:
     def _is_stale(self, version: Version) -> bool:
         if version.segment in self._lost or version.normalizer_version < NORMALIZER_VERSION:
             return True
-        copy = self.study.private / version.archive
-        return version.digest in self.originals and not copy.exists()
+        copy = f"{self._private}/{version.archive}"  # A `Path` for each log would be slower.
+        return version.digest in self.originals and not os.path.exists(copy)
+
+    @cached_property
+    def _private(self) -> str:
+        return str(self.study.private)
 
     @cached_property
     def _lost(self) -> set[str]:

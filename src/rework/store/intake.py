@@ -28,7 +28,7 @@ _CHUNK_BYTES = 1 << 20
 _CHUNK_ROWS = 256
 # Logs repeat themselves in long runs, so long matches are both faster and smaller.
 _COMPRESSION = zstandard.ZstdCompressionParameters.from_level(
-    1, window_log=20, min_match=7, write_checksum=True
+    1, window_log=20, hash_log=16, min_match=7, write_checksum=True
 )
 
 
