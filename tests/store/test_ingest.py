@@ -92,6 +92,16 @@ def test_an_unreadable_file_is_named_and_tried_again(study, logs, monkeypatch):
     assert len(ingest(study, [path]).added) == 1
 
 
+def test_long_texts_keep_their_rows_whole_and_in_order(study, logs):
+    lengths = [3 << 20, 9, 9 << 20]
+    log = session()
+    for length in lengths:
+        log.say("x" * length)
+    ingest(study, [log.save(logs)])
+    said = rows(study, "select length(text) from events where text like 'xx%' order by line")
+    assert said == [(length,) for length in lengths]
+
+
 def test_numbers_and_dates_out_of_range_do_not_stop_a_run(study, logs):
     log = session().say("Huge.", tokens=10**30)
     log.records[0]["timestamp"] = "2026-13-45T99:00:00.000Z"

@@ -4,7 +4,7 @@ import hashlib
 import os
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -26,6 +26,7 @@ _POOL_BYTES = 16 << 20  # Less is read sooner than workers start.
 _MAX_WORKERS = 8
 _CHUNK_BYTES = 1 << 20
 _CHUNK_ROWS = 256
+_LINE_BYTES = 4 << 20  # DuckDB's buffers grow with the longest line.
 # Logs repeat themselves in long runs, so long matches are both faster and smaller.
 _COMPRESSION = zstandard.ZstdCompressionParameters.from_level(
     1, window_log=20, hash_log=16, min_match=7, write_checksum=True
@@ -55,7 +56,7 @@ class Batch(Struct):
 
     folder: Path | None  # Null in a dry run, which writes nothing.
     readings: list[Reading] = []
-    row_limit: int = 4 << 20  # No row has more bytes.
+    line_limit: int = _LINE_BYTES  # No line has more bytes.
 
     def archive_draft(self, job: Job) -> Path:
         assert self.folder
@@ -196,13 +197,20 @@ def _read(job: Job, copy: BinaryIO | None) -> Reading:
 def _spool(batch: Batch, log_id: int, log: Log) -> None:
     if batch.folder is None:
         return
-    encode_lines = msgspec.json.Encoder().encode_lines
-    opening = b'{"log_id":%d,' % log_id
-    for table in TABLES:
+    for table, columns in TABLES.items():
         rows = getattr(log, table)
         with (batch.folder / f"{table}.json").open("ab") as file:
             for start in range(0, len(rows), _CHUNK_ROWS):
-                lines = encode_lines(rows[start : start + _CHUNK_ROWS])
-                lines = opening + lines[1:].replace(b"\n{", b"\n" + opening)
-                if file.write(lines) > batch.row_limit:
-                    batch.row_limit = max(batch.row_limit, *map(len, lines.splitlines(True)))
+                for line in _by_column(columns, log_id, rows[start : start + _CHUNK_ROWS]):
+                    batch.line_limit = max(batch.line_limit, file.write(line + b"\n"))
+
+
+def _by_column(columns: Iterable[str], log_id: int, rows: Sequence[Struct]) -> Iterator[bytes]:
+    """Rows as JSON with a list for each column, which is twice as fast as an object for each."""
+    lists = zip(*map(structs.astuple, rows), strict=True)
+    line = msgspec.json.encode(dict(zip(columns, (log_id, *lists), strict=True)))
+    if len(line) < _LINE_BYTES or len(rows) == 1:
+        yield line
+    else:
+        for row in rows:
+            yield from _by_column(columns, log_id, [row])

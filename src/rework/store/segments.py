@@ -25,7 +25,7 @@ def add_segment(
     study: Study, manifest: Manifest, batches: Sequence[Batch], versions: Sequence[Version]
 ) -> None:
     """Turn the spooled rows of these versions into a segment."""
-    longest = max(batch.row_limit for batch in batches)
+    longest = max(batch.line_limit for batch in batches)
 
     def spooled(table: str) -> str:
         whole, *parts = (batch.folder / f"{table}.json" for batch in batches if batch.folder)
@@ -33,12 +33,14 @@ def add_segment(
             for part in filter(Path.exists, parts):
                 with part.open("rb") as rows:
                     shutil.copyfileobj(rows, file)
-        columns = ", ".join(f'"{name}": {literal(kind)}' for name, kind in TABLES[table].items())
+        types = {name: f"{kind}[]" for name, kind in TABLES[table].items()} | {"log_id": "INTEGER"}
+        columns = ", ".join(f'"{name}": {literal(kind)}' for name, kind in types.items())
         # With `ignore_errors`, a number or a date past its type's range becomes null.
         return (
-            f"read_json({file_list([whole])}, format = 'newline_delimited', "
+            "(select log_id, unnest(columns(* exclude log_id)) "
+            f"from read_json({file_list([whole])}, format = 'newline_delimited', "
             f"columns = {{{columns}}}, maximum_object_size = {longest}, ignore_errors = true, "
-            "hive_partitioning = false)"
+            "hive_partitioning = false))"
         )
 
     _write(study, manifest, versions, spooled)
