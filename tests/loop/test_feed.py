@@ -61,8 +61,8 @@ def test_nothing_is_listed_unless_it_was_chosen(rework):
     assert "./shpo is no folder" in rework("feed", "--project", "./shpo").stderr
 
 
-def test_refresh_writes_the_configured_file_and_without_one_does_nothing(rework, shop, home):
-    assert rework("feed", "--refresh").output == ""
+def test_refresh_writes_the_configured_file_and_without_one_says_so(rework, shop, home):
+    assert "set feed.output" in rework("feed", "--refresh").stderr
     configure(f'[feed]\nprojects = ["{shop}"]\nlimit = 1\noutput = "~/feed.json"')
     rework("feed", "--refresh")
     assert texts((home / "feed.json").read_bytes()) == [("shop", "commit", "Rotate [masked]")]

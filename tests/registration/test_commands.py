@@ -177,3 +177,22 @@ def test_status_names_the_next_command_and_shows_no_value(labelled, rework):
     change(labelled)
     assert status()["next"] == "rework amend"
     assert not (labelled.root / LEDGER).exists()
+
+
+def test_status_tells_of_seen_sessions_before_they_are_labelled(labelled, rework):
+    change(labelled, "seen.txt", "", "unlabelled\n")
+    freeze(labelled)
+    assert "already seen, on which results are exploratory: 1." in rework("status").stdout
+
+
+def test_status_tells_of_a_change_to_another_registration(new, rework):
+    freeze(new)
+    assert "01-replication is frozen." in rework("status", "--registration", "02").stdout
+    change(new)
+    said = rework("status", "--registration", "02").stdout
+    assert "In 01-replication, plan.md was changed" in said
+    assert "0 of 0" not in said
+
+
+def test_freeze_does_not_ask_for_labels_that_are_there(labelled, rework):
+    assert rework("freeze").stdout.endswith("Next: `rework status`.\n")

@@ -2,6 +2,8 @@
 
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -27,16 +29,28 @@ class Commands(click.Group):
         return [name for names in SECTIONS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _load(cmd_name) if cmd_name in self.list_commands(ctx) else None
+        if cmd_name in (names := self.list_commands(ctx)):
+            return _load(cmd_name)
+        from difflib import get_close_matches
+
+        alike = [name for name in names if name[0] == cmd_name[:1]]
+        if not ctx.resilient_parsing and (near := get_close_matches(cmd_name, alike, n=1)):
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean `rework {near[0]}`?")
+        return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl([(name, _load(name).get_short_help_str(70)) for name in names])
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _usage_in_one_line():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _usage_in_one_line():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # Click ends quietly when the reader of a pipe has gone.
         except Exception as error:
@@ -44,6 +58,11 @@ class Commands(click.Group):
 
             if isinstance(error, ReworkError | OSError):
                 raise click.ClickException(one_line(error)) from None
+            # This is all that pathlib says of a path such as ~logs, wherever it was given.
+            if isinstance(error, RuntimeError) and "home directory" in str(error):
+                raise click.ClickException(
+                    "A path begins with ~ and names no home folder; write ~/NAME or a full path."
+                ) from None
             # DuckDB finds a damaged page only when a query reaches it, and that can be any query.
             if (duckdb := sys.modules.get("duckdb")) and isinstance(error, duckdb.Error):
                 raise click.ClickException(
@@ -51,6 +70,21 @@ class Commands(click.Group):
                     "`rework ingest --rebuild`, or restore it if it is under data/tables/."
                 ) from None
             raise
+
+
+@contextmanager
+def _usage_in_one_line() -> Iterator[None]:
+    try:
+        yield
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except click.UsageError as error:
+        from rework.cli.output import one_line
+
+        path = error.ctx.command_path if error.ctx else "rework"
+        # Without a context, click prints the message alone.
+        brief = click.UsageError(f"{error.format_message()} See `{path} --help`.")
+        raise click.UsageError(one_line(brief)) from None
 
 
 def _load(name: str) -> click.Command:

@@ -39,6 +39,8 @@ def command(
             raise click.UsageError("--refresh takes all from the table [feed]; give it alone.")
         if written := page.refresh(warn):
             say(f"Wrote {written}.")
+        else:
+            warn(f"Nothing was written; set feed.output in {Config().path}.")
         return
     config = Config()
     settings = config.table("feed", FeedSettings)

@@ -31,6 +31,7 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
     from rework.registration.seal import digest
     from rework.registration.trail import read_trail
     from rework.scoring.metrics.foresight import check_registration
+    from rework.store.labels import labels_path
     from rework.study import Study
 
     study = Study.find()
@@ -63,13 +64,14 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
     warn_of_gaps(study, registration)
     for draft in drafts(study):
         say(draft_notice(draft.name))
-    say("Next: `rework label`." if stored else "Next: `rework ingest`.")
+    following = "ingest" if not stored else "status" if labels_path(study).exists() else "label"
+    say(f"Next: `rework {following}`.")
 
 
 def draft_notice(name: str) -> str:
     return (
-        f"{name} is still a draft. It can be confirmatory only on sessions that no registration "
-        f"has scored before `rework freeze {name}`."
+        f"{name} is still a draft. To test it too, run `rework freeze {name}` before you score: "
+        "it is exploratory on any session scored earlier."
     )
 
 

@@ -1,5 +1,6 @@
 """`rework ingest`"""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -71,6 +72,11 @@ def command(
             "This is the example study, whose invented sessions must not mix with real ones; "
             "run `rework init DIR` and ingest there."
         )
+    if not study.is_example and (invented := next(filter(_is_in_example, paths), None)):
+        raise ReworkError(
+            f"{invented} is of the example study, whose invented sessions must not mix with real "
+            "ones; give a folder of real logs."
+        )
     with ExitStack() as stack:
         bar = cache(lambda: stack.enter_context(_progress_bar()))  # From the first log read.
 
@@ -100,6 +106,16 @@ def command(
         if report.is_first and report.added and not study.is_example:
             warn(RETENTION)
         _tell_feasibility(study)
+
+
+def _is_in_example(path: Path) -> bool:
+    """Whether this is an example study, or part of its data."""
+    try:
+        real = Path(os.path.realpath(os.path.expanduser(path), strict=True))
+        other = Study.find(real)
+    except (ReworkError, OSError):
+        return False
+    return other.is_example and (real == other.root or real.is_relative_to(other.data))
 
 
 @contextmanager
@@ -169,8 +185,15 @@ def _tell_feasibility(study: Study) -> None:
         summary = feasibility(study, find_registration(study))
     except (ReworkError, OSError, duckdb.Error) as error:  # The logs are in, whatever is wrong.
         warn(f"Whether a study is feasible cannot be said yet: {one_line(error)}")
-    else:
-        say(f"\n{summary}")
+        return
+    say(f"\n{summary}")
+    least = summary.registration.acceptance
+    if summary.eligible >= least.min_rework + least.min_normal:
+        say(
+            f"A study is feasible if at least {least.min_rework} of these had rework and "
+            f"{least.min_normal} were normal."
+        )
+    say("\nNext: `rework status`, which always names the next command.")
 
 
 def _warn_of(lines: Sequence[str]) -> None:

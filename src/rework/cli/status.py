@@ -1,9 +1,14 @@
 """`rework status`: where the study stands."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from rework.cli.freeze import draft_notice
 from rework.cli.output import say, say_json
+
+if TYPE_CHECKING:
+    from rework.registration.trail import Trail
 
 
 @click.command()
@@ -11,7 +16,8 @@ from rework.cli.output import say, say_json
 @click.option("--registration", metavar="DIR", help="The one to look at; the first by default.")
 def command(as_json: bool, registration: str | None) -> None:
     """Say where the study stands, and the next command."""
-    from rework.registration.rules import drafts, find_registration, registration_folders
+    from rework.registration.rules import find_registration, registration_folders
+    from rework.registration.trail import read_trail
     from rework.scoring.progress import progress_of
     from rework.study import Study
 
@@ -40,13 +46,22 @@ def command(as_json: bool, registration: str | None) -> None:
     say(f"{chosen.name} is {state}. Its results would now be {standing.status}.")
     for reason in standing.reasons:
         say(f"  - {reason}")
+    waiting = feasible.sessions.filter("is_eligible", drop_reason="unlabelled")["session_id"]
+    if seen := len(read_trail(study, chosen.folder).seen.intersection(waiting)):
+        say(f"  - Unlabelled sessions already seen, on which results are exploratory: {seen}.")
     for folder in registration_folders(study):
         if folder != chosen.folder:
-            is_draft = folder in drafts(study)
-            say(draft_notice(folder.name) if is_draft else f"{folder.name} is frozen.")
+            say(_state_of(read_trail(study, folder)))
     say()
-    say(str(feasible))
+    say("No session is ingested yet." if feasible.sessions.is_empty() else str(feasible))
     if feasible.eligible:
         say(str(progress.needed))
     say()
     say(f"Next: `{progress.next_command}`, {progress.next_reason}.")
+
+
+def _state_of(trail: "Trail") -> str:
+    name = trail.folder.name
+    if trail.changes:
+        return f"In {name}, {trail.changes[0]}; see `rework verify`."
+    return f"{name} is frozen." if trail.records else draft_notice(name)

@@ -1,0 +1,55 @@
+"""What holds for every command."""
+
+from pathlib import Path
+
+import pytest
+
+from rework.labeling.example import example_logs
+from rework.study import Study
+
+
+@pytest.mark.parametrize(
+    ("words", "cause", "next_step"),
+    [
+        ("stauts", "No such command", "`rework status`"),
+        ("report", "No such command", "'report'. See `rework --help`"),
+        ("--json", "No such option", "`rework --help`"),
+        ("show", "Missing argument", "`rework show --help`"),
+        ("ingest --since yesterday", "'yesterday'", "`rework ingest --help`"),
+        ("hooks install --al\x1bl", "No such option", "`rework hooks install --help`"),
+        ("forget", "Name a session", "`rework forget --help`"),
+    ],
+)
+def test_a_usage_error_is_one_line(rework, words, cause, next_step):
+    result = rework(*words.split(), fails=True)
+    [line] = result.stderr.splitlines()
+    assert cause in line and next_step in line and line.isprintable()
+    assert result.exit_code == 2
+
+
+@pytest.mark.parametrize("words", ["init ~no-such-user", "ingest ~no-such-user/logs"])
+def test_a_tilde_without_its_slash_is_explained(rework, words):
+    Study.create(Path())
+    assert "write ~/NAME" in rework(*words.split(), fails=True).stderr
+
+
+def test_without_a_command_the_help_is_given(rework):
+    assert "in the order of use" in rework(fails=True).output
+
+
+@pytest.mark.parametrize("path", ["../try", "../try/data/private/archive"])
+def test_the_example_is_not_ingested_into_a_real_study(rework, monkeypatch, path):
+    example = Study.create(Path("try"), is_example=True)
+    example_logs()[0].save(example.private / "archive")
+    monkeypatch.chdir(Study.create(Path("mine")).root)
+    assert "example study" in rework("ingest", path, fails=True).stderr
+
+
+def test_ingest_says_that_a_study_is_feasible_and_what_comes_next(rework, monkeypatch, home):
+    for log in example_logs()[:15]:
+        log.save(home / ".claude/projects/shop")
+    rework("init", "mine")
+    monkeypatch.chdir("mine")
+    said = rework("ingest", "--workers", "1").stdout
+    assert "feasible if at least 5 of these had rework and 10 were normal" in said
+    assert "Next: `rework status`" in said
