@@ -101,6 +101,9 @@ def test_the_skipped_come_round_again(labeler):
     assert "Still to label: 1." in labeler.ending[-1]
     press(labeler, "s n")
     assert "`rework run`" in labeler.ending[-1]
+    (draft := labeler.study.registrations / "03-mine").mkdir(parents=True)
+    (draft / "rules.toml").touch()
+    assert "`rework freeze 03-mine` before you score" in labeler.ending[-2]
 
 
 def test_two_labelers_lose_nothing(quick_example):

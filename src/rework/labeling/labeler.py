@@ -10,6 +10,7 @@ from rework.labeling.digest import Digest, digest_of
 from rework.labeling.queue import Progress, Queue, seeded_order
 from rework.labeling.selection import Selection
 from rework.labeling.sessions import Sessions
+from rework.registration.rules import drafts
 from rework.store import labels as store
 from rework.store.labels_format import LABELS, PERSON, Label
 from rework.study import Study
@@ -101,6 +102,10 @@ class Labeler:
             lines.append(str(agreement))
         if left:
             return [*lines, f"Still to label: {left}. They come up again next time."]
+        lines += [
+            f"To test {draft.name}, run `rework freeze {draft.name}` before you score."
+            for draft in drafts(self.study)
+        ]
         return [*lines, "Next: `rework run` scores the sessions and writes the reports."]
 
     def choices(self) -> list[Choice]:

@@ -84,7 +84,8 @@ def test_an_acknowledged_breach_is_quiet_until_it_changes(setup):
     assert setup.state.open_findings() == 1
     audit("acknowledge", "inject_bytes")
     assert setup.state.open_findings() == 0
-    assert audit(code=GREEN).output.count("\n") == 1
+    [line] = audit(code=GREEN).output.splitlines()
+    assert line.endswith("Acknowledged: inject_bytes.")
     assert report()["breaches"][0]["acknowledged"]
     assert "inject_bytes (acknowledged)" in audit("findings").output
     setup.add({"CLAUDE.md": "a" * 60_000})

@@ -75,6 +75,8 @@ class Audit:
         """Green is one line unless something failed. Only evidence holds log text."""
         headline, findings = self.headline(), still_open(self.findings)
         limit = _SHOWN if self.is_stored else MAX_EVIDENCE
+        if quiet := [one.id for one in self.findings if one.kind == "breach" and one.acknowledged]:
+            headline += f" Acknowledged: {', '.join(quiet)}."
         advice = [finding.id for finding in findings if finding.kind in _ADVICE]
         if advice and self.is_stored and not self.is_red:
             more = f" and {len(advice) - limit:,} more" if len(advice) > limit else ""
