@@ -41,14 +41,14 @@ def test_a_planted_sign_is_found():
     search = searched(lambda is_rework, _: is_rework * 1.0)
     chosen = search.candidates.filter(candidate="best one feature", tuned_to=0.15).to_dicts()[0]
     assert (chosen["caught"], chosen["same_step_p"], chosen["median_lead"]) == (80, 0.001, 0)
-    assert "the best caught 80 of 80" in sections.answer(search).html
+    assert "at any hand-over) caught 80 of 80" in sections.answer(search).html
     assert "sign" in sections.scores(search).html
 
 
 @pytest.mark.parametrize("owners", [[], [0]], ids=["noise", "one contributor's habit"])
 def test_what_does_not_carry_over_is_not_credited(owners):
     search = searched(lambda is_rework, who: is_rework * np.isin(who, owners) * 1.0)
-    assert "None of them reached the goal" in sections.answer(search).html
+    assert "None of them caught over 50%" in sections.answer(search).html
     assert len(search.candidates) == 12 + 8
 
 

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from rework.reporting import gathering, site
 from rework.scoring import scoring
@@ -16,6 +17,15 @@ from tests.reporting.studies import make_study
 def draft(tmp_path_factory, rework):
     """6 rework and 12 normal sessions, labelled and not frozen. Copy it before changing it."""
     return make_study(rework, tmp_path_factory.mktemp("draft"), 6, 12, frozen=False)
+
+
+@pytest.fixture(scope="session")
+def frozen(draft, copy_of, rework):
+    """The same, frozen and never scored. Copy it too."""
+    study = copy_of(draft)
+    with chdir(study.root):
+        rework("freeze")
+    return study
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +47,10 @@ def study(draft, copy_of, monkeypatch):
 
 @pytest.fixture(scope="session")
 def run_here(rework, tmp_path_factory):
-    """`rework run` with no kernel and no published study. Drawing is slow, so it is optional."""
+    """`rework run` with no kernel and no published study.
+
+    Drawing is slow, so it is optional, and only the browser tests lay a figure out.
+    """
     nowhere = tmp_path_factory.mktemp("unpublished")
 
     def run(study, *arguments, draws=False):
@@ -46,6 +59,7 @@ def run_here(rework, tmp_path_factory):
             patch.setattr(site, "execute", execute_here)
             patch.setattr(site, "ThreadPoolExecutor", lambda _: in_turn)
             patch.setattr(gathering, "published_files", lambda: nowhere)
+            patch.setattr(ConstrainedLayoutEngine, "execute", lambda *_: None)
             if not draws:
                 patch.setattr(Figure, "savefig", lambda _, file, **__: file.write('id="figure_1"'))
             return rework("run", *arguments)

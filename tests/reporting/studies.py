@@ -32,7 +32,7 @@ def invent(logs, number, label, *, reloads=False, **answer):
     return Label(log.session_id, label, labelled_by="model-a", **fields)
 
 
-def make_study(rework, root, rework_sessions=0, normal_sessions=0, *, frozen=True, labelled=True):
+def make_study(rework, root, rework_sessions=0, normal_sessions=0, *, frozen=True):
     """Reloads precede all rework but one, and one normal session has them."""
     logs = root / f"{CANARY}-logs"
     labels = [invent(logs, n, "rework", reloads=n > 0) for n in range(rework_sessions)]
@@ -44,12 +44,14 @@ def make_study(rework, root, rework_sessions=0, normal_sessions=0, *, frozen=Tru
             shutil.rmtree(later)
         for later in study.notebooks.glob("0[89]*"):
             later.unlink()
-        if labels:
-            rework("ingest", *sorted(logs.iterdir()))
-        if labels and labelled:
-            save_labels(study, labels)
+        for rules in study.registrations.glob("*/rules.toml"):
+            fewer = rules.read_text(encoding="utf-8").replace("resamples = 2000", "resamples = 200")
+            rules.write_text(fewer.replace("= 9999", "= 999"), encoding="utf-8")
         if frozen:
             rework("freeze")
+        if labels:
+            rework("ingest", *sorted(logs.iterdir()))
+            save_labels(study, labels)
     return study
 
 

@@ -16,10 +16,9 @@ QUIET = [
 
 
 @pytest.fixture(scope="module")
-def reported(draft, copy_of, rework):
-    study = copy_of(draft)
+def reported(frozen, copy_of, rework):
+    study = copy_of(frozen)
     with chdir(study.root):
-        rework("freeze")
         rework("run")
     return study
 

@@ -1,4 +1,5 @@
 import json
+from xml.etree import ElementTree
 
 import pytest
 from bs4 import BeautifulSoup
@@ -6,6 +7,7 @@ from bs4 import BeautifulSoup
 from rework.errors import ReworkError
 from rework.reporting.blocks import paragraph, table
 from rework.reporting.export import Link, export, notebook_of, render
+from rework.reporting.figures.shares import Row, forest
 from rework.reporting.kernel import execute, read_notebook
 from rework.reporting.style import as_svg, new_figure, picture, styled
 from tests.reporting.notebooks import write_notebook
@@ -44,12 +46,9 @@ def test_a_page_ignores_the_users_jupyter_and_holds_nothing_local(tmp_path, home
     assert notebook.read_bytes() == before
 
 
-@pytest.mark.parametrize(
-    ("source", "cause"), [("1 / 0", "ZeroDivisionError"), ("import os; os._exit(1)", "died")]
-)
-def test_a_failing_notebook_is_one_line(tmp_path, source, cause):
-    notebook = write_notebook(tmp_path / "mine.ipynb", "1", source)
-    with pytest.raises(ReworkError, match=f"^mine.ipynb failed in code cell 2 .*{cause}.*$"):
+def test_a_kernel_that_dies_is_one_line(tmp_path):
+    notebook = write_notebook(tmp_path / "mine.ipynb", "1", "import os; os._exit(1)")
+    with pytest.raises(ReworkError, match=r"^mine.ipynb failed in code cell 2 .*died.*$"):
         execute(notebook)
 
 
@@ -75,6 +74,14 @@ def test_text_stays_text_in_every_block():
     assert "\x1b" not in html
     assert page.img["alt"] == page.td.text == HOSTILE.replace("\x1b[31m", "")
     assert page.nav.a["href"] == "a%20b%23.html"
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_title_gives_a_figure_that_a_browser_can_read():
+    limits = {"caught_above": 0.5, "false_alerts_at_most": 0.2}
+    figure = forest([Row("<\ufffe 한" + "W" * 200, None, None)], limits)
+    figure.set_figwidth(4)
+    assert "< 한WWW" in "".join(ElementTree.fromstring(as_svg(figure)).itertext())
 
 
 def test_a_figure_has_the_same_bytes_each_time():

@@ -6,13 +6,17 @@ import shutil
 import subprocess
 from base64 import b64decode
 from contextlib import chdir
+from functools import cache
 from urllib.parse import unquote
 
 import nbformat
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 
-from rework.study import published_files
+from rework.reporting import gathering
+from rework.store.labels import read_labels, save_labels
+from rework.study import Study, published_files
 from tests.reporting.notebooks import write_notebook
 from tests.reporting.studies import CANARY, add_registration, contents, make_study, pages_of
 
@@ -30,9 +34,9 @@ Kept <script>only</script> at a commit: see [the list](sources.csv). ![x](https:
 
 
 @pytest.fixture(scope="module")
-def reported(draft, copy_of, rework, run_here):
+def reported(frozen, copy_of, rework, run_here):
     """Frozen, with a second registration that has seen every session, and a third in draft."""
-    study = copy_of(draft)
+    study = copy_of(frozen)
     seen = [f"s{n:02}" for n in range(100)]
     add_registration(study, "02-second", seen=seen)
     add_registration(study, "03-third")
@@ -43,7 +47,6 @@ def reported(draft, copy_of, rework, run_here):
     write_notebook(study.notebooks / "pasted.ipynb", "from rework.labeling import x")
     write_notebook(study.notebooks / "My Labelling copy.ipynb", "1 / 0")
     with chdir(study.root):
-        rework("freeze")
         rework("freeze", "02")
     run_here(study, draws=True)
     return study
@@ -128,19 +131,36 @@ def test_no_canary_is_in_anything_that_git_would_commit(reported):
     assert any(CANARY in readable(path) for path in reported.private.rglob("*.parquet"))
 
 
+@pytest.fixture
+def unfinished(request, frozen, copy_of, rework, tmp_path):
+    if request.param == "empty example":
+        study = make_study(rework, tmp_path, frozen=False)
+        (study.data / "study.toml").write_text("format = 1\nexample = true\n", encoding="utf-8")
+        return Study.find(study.root)
+    if request.param == "one session":
+        return make_study(rework, tmp_path, normal_sessions=1)
+    study = copy_of(frozen)
+    labels = read_labels(study)
+    (study.data / "labels.csv").unlink()
+    if request.param == "five labels":
+        save_labels(study, [labels[name] for name in ("s00", "s01", "s50", "s51", "s52")])
+    return study
+
+
 @pytest.mark.parametrize(
-    ("study_is", "answer", "lacks"),
+    ("unfinished", "answer", "lacks"),
     [
-        ({"frozen": False}, "No answer yet.", ["no logs", "not frozen", "no labels"]),
-        ({"normal_sessions": 2, "labelled": False}, "No answer yet.", ["no labels"]),
-        ({"normal_sessions": 1}, "Too few sessions to say.", ["the cohorts hold 0 and 1"]),
-        ({"rework_sessions": 2, "normal_sessions": 3}, "Too few", ["the cohorts hold 2 and 3"]),
+        ("empty example", "No answer yet.", ["no logs", "not frozen", "no labels"]),
+        ("no labels", "No answer yet.", ["no labels"]),
+        ("one session", "Too few sessions to say.", ["the cohorts hold 0 and 1", "new sessions"]),
+        ("five labels", "Too few", ["the cohorts hold 2 and 3"]),
     ],
+    indirect=["unfinished"],
 )
-def test_an_unfinished_study_says_what_is_missing(
-    rework, run_here, tmp_path, study_is, answer, lacks
+def test_an_unfinished_study_says_what_is_missing_and_whether_it_is_invented(
+    run_here, unfinished, answer, lacks
 ):
-    study = make_study(rework, tmp_path, **study_is)
+    study = unfinished
     said = run_here(study).stdout
     pages = pages_of(study)
     assert set(NOTEBOOK_PAGES) < set(pages)
@@ -148,6 +168,8 @@ def test_an_unfinished_study_says_what_is_missing(
         assert words in pages["index.html"].text
         assert words in said
     assert not any(STRAY.search(page.main.text) for page in pages.values())
+    assert all(page.select_one(".status").text for page in pages.values())
+    assert {"Invented data." in page.text for page in pages.values()} == {study.is_example}
 
 
 def test_a_draft_shows_no_value_and_takes_down_those_of_an_exploratory_run(study, run_here):
@@ -175,14 +197,11 @@ def test_a_draft_shows_no_value_and_takes_down_those_of_an_exploratory_run(study
     assert "the values of 18 sessions were shown" in pages["index.html"].text
 
 
-def test_invented_data_is_marked_on_every_page(rework, run_here, tmp_path):
-    study = make_study(rework, tmp_path, frozen=False)
-    (study.data / "study.toml").write_text("format = 1\nexample = true\n", encoding="utf-8")
-    run_here(study)
-    assert all("Invented data." in page.text for page in pages_of(study).values())
-
-
-def test_a_users_notebook_runs_in_a_kernel_and_its_failure_changes_nothing(study, rework):
+def test_a_users_notebook_runs_in_a_kernel_and_its_failure_changes_nothing(
+    study, rework, monkeypatch
+):
+    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
+    monkeypatch.setattr(gathering, "gather", cache(gathering.gather))  # Two runs, one scoring.
     shutil.rmtree(study.notebooks)
     mine = study.notebooks / "my idea.ipynb"
     write_notebook(mine, "from rework.reporting import Report\nlen(Report().sessions)")
@@ -190,12 +209,12 @@ def test_a_users_notebook_runs_in_a_kernel_and_its_failure_changes_nothing(study
     assert pages_of(study)["my idea.html"].select_one(".output").text == "18"
     before = contents(study.reports)
     (study.data / "CREDITS.md").write_text("This would change the paper.", encoding="utf-8")
-    write_notebook(mine, "raise ValueError('one\\ntwo')")
+    write_notebook(mine, "1", "raise ValueError('one\\ntwo')")
 
     said = rework("run", fails=True).stderr
 
     assert re.fullmatch(
-        r"Error: my idea.ipynb failed in code cell 1 \(ValueError: one two\).*\n", said
+        r"Error: my idea.ipynb failed in code cell 2 \(ValueError: one two\).*\n", said
     )
     assert contents(study.reports) == before
 

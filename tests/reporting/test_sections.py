@@ -1,7 +1,6 @@
 """Sentences follow the results, whichever way those fall."""
 
 import json
-from contextlib import chdir
 from copy import deepcopy
 from dataclasses import replace
 
@@ -21,10 +20,8 @@ pytestmark = pytest.mark.usefixtures("one_comparator")
 
 
 @pytest.fixture(scope="module")
-def evidence(draft, copy_of, rework):
-    study = copy_of(draft)
-    with chdir(study.root):
-        rework("freeze")
+def evidence(frozen, copy_of):
+    study = copy_of(frozen)
     return replace(gather(study)[0], published=None)
 
 
@@ -38,8 +35,8 @@ def changed(evidence, rule=(), **fields):
 @pytest.mark.parametrize(
     ("fields", "opening"),
     [
-        ({"verdict": "met"}, "Yes. "),
-        ({"verdict": "met", "status": "exploratory"}, "Possibly. "),
+        ({"verdict": "met", "rule": {"verdict": "met"}}, "Yes. "),
+        ({"verdict": "met", "rule": {"verdict": "met"}, "status": "exploratory"}, "Possibly. "),
         ({"verdict": "inconclusive"}, "Possibly. "),
         ({"verdict": "met", "rule": {"kind": "review_prompt"}}, "Only at the hand-over. "),
         ({"decision": "too few"}, "Too few sessions to say. "),
@@ -58,15 +55,67 @@ def test_the_answer_claims_no_more_than_was_earned(evidence, fields, opening):
     assert text_of(answer.answer(changed(evidence, **fields))).startswith(opening)
 
 
+def test_a_review_prompt_that_is_met_earns_no_yes_for_an_early_warning(evidence):
+    both = changed(evidence, verdict="met")
+    both.results["metrics"][0].update(kind="review_prompt", decision="accepted", verdict="met")
+    assert answer.headline(both) == "Possibly."
+
+
+def test_a_rule_that_fails_only_the_test_says_so(evidence):
+    criterion = evidence.results["criterion"] | {"needs_permutation_test": True}
+    failed = {"decision": "not accepted", "controls": {"passed": False}}
+    evidence = changed(evidence, failed, decision="not accepted", criterion=criterion)
+    assert "did not pass the permutation test" in text_of(answer.answer(evidence))
+
+
+def test_only_the_published_study_tells_of_its_pilot_and_its_search(evidence, tmp_path):
+    (tmp_path / "candidates.csv").write_text(
+        "candidate,timing,caught,false_alerts,clock_caught\nloud,early,6,3,5\na_sign,late,3,2,1\n",
+        encoding="utf-8",
+    )
+    scoring = replace(
+        evidence.scoring,
+        registration=replace(evidence.registration, folder=tmp_path),
+        standing=replace(evidence.scoring.standing, reasons=("Seen.",)),
+    )
+
+    def told(is_published):
+        study = replace(scoring.study, is_published=is_published)
+        further = replace(evidence, scoring=replace(scoring, study=study))
+        return text_of(verdict.further_registration(further))
+
+    for words in ("A pilot had", "2 candidate rules", "None of", "(a sign, late) caught 3 of 6"):
+        assert words in told(True)
+        assert words not in told(False)
+
+
+def test_the_paper_tells_what_was_known_and_what_no_rule_could_catch(evidence):
+    known = text_of(trail.audit_trail(evidence))
+    assert "A pilot ran once" in known
+    assert "No session is removed as an outlier" not in known
+    sessions = evidence.scoring.sessions.with_columns(cause_is_earlier=True)
+    limited = replace(
+        evidence,
+        scoring=replace(evidence.scoring, sessions=sessions),
+        funnel=evidence.funnel | {"ineligible": {"too few prompts": 4}, "unsure": 2},
+    )
+    limits = text_of(trail.limits(limited))
+    for words in ("gave 50% of them", "In 6 of 6 rework", "few prompts (4)", "unsure (2)"):
+        assert words in limits
+    decided = text_of(verdict.decisions(evidence, evidence.results))
+    assert "No threshold could have passed for tokens per progress:" in decided
+
+
 def test_a_passed_test_comes_with_what_speaks_against_it(evidence):
     results = deepcopy(evidence.results)
     rule = results["metrics"][-1]
     rule["controls"]["passed"] = True
     rule["controls"]["disjoint"]["p"] = 0.3
     rule["false_alerts_among_computable"]["of"] = 6
-    sentences = verdict.length_in_brief(evidence, results)
-    assert "reload rate alerted more often than chance explains" in sentences
-    assert "with no session used twice, a weaker test (p = 0.30)" in sentences
+    sentences = text_of(verdict.length_in_brief(evidence, results))
+    assert "Reload rate alerted more often before rework" in sentences
+    assert "uses no session twice does not confirm it (p = 0.30)" in sentences
+    assert "it caught 5 of 6, and raised a false alert in 1 of 6" in sentences
     assert "computable in 100% of rework sessions and 50% of normal ones" in sentences
 
 
@@ -93,19 +142,25 @@ def test_the_forest_plot_sets_the_other_studies_beside_this_one(evidence, tmp_pa
         gathering.published_results(study)
 
 
-def test_changes_amendments_and_changed_labels_are_disclosed(study, rework):
-    rework("freeze")
-    score_study(study, find_registration(study))
+def test_changes_amendments_and_changed_labels_are_disclosed(
+    evidence, copy_of, rework, monkeypatch
+):
+    study = copy_of(evidence.scoring.study)  # It has been scored.
+    monkeypatch.chdir(study.root)
+
+    def rescored():
+        return replace(evidence, scoring=score_study(study, find_registration(study)))
+
     save_labels(study, [Label("s00", "normal", labelled_by="model-a")])
     with (study.registrations / "01-replication" / "plan.md").open("a", encoding="utf-8") as plan:
         plan.write("An afterthought.\n")
-    assert "Exploratory. There are changes" in text_of(status.status(gather(study)[0]))
+    assert "Exploratory. There are changes" in text_of(status.status(rescored()))
     rework("amend", "--what", "Added <i>a line", "--why", "Clarity", "--results-seen")
 
-    disclosed = text_of(trail.audit_trail(gather(study)[0]))
+    disclosed = text_of(trail.audit_trail(rescored()))
 
     assert "Amendments: 1." in disclosed
-    assert "Added <i>a line" in disclosed
+    assert "after results had been seen.What: Added <i>a line" in disclosed
     assert "Labels changed after their first scoring: 1." in disclosed
     assert "s00rework" in disclosed
 

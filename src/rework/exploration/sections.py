@@ -11,8 +11,9 @@ from rework.exploration.moments import Moments, Timing
 from rework.exploration.search import LIMIT, PROCEDURES, alerts_elsewhere
 from rework.exploration.weights import equal_weights
 from rework.reporting import style
-from rework.reporting.blocks import Block, folded, joined, paragraph, table
-from rework.reporting.wording import amount, counted, interval, p_value, percent
+from rework.reporting.blocks import Block, folded, heading, joined, paragraph, table
+from rework.reporting.sections.search import search_in_brief
+from rework.reporting.wording import amount, capitalized, counted, p_value, percent
 from rework.scoring.statistics.clock import clock_within
 from rework.scoring.statistics.estimates import share
 
@@ -33,21 +34,7 @@ class Search:
 
 def answer(search: Search) -> Block:
     rework, normal = search.size("rework"), search.size("normal")
-    quiet = search.candidates.filter(pl.col("false_alerts") <= LIMIT * normal)
-    tried = (
-        f"{len(search.candidates)} candidates were tried on {rework} rework and {normal} normal "
-        f"sessions of {search.cohorts['contributor'].n_unique()} contributors, each judged on a "
-        "contributor that it was not tuned on."
-    )
-    reaching = len(quiet.filter(pl.col("caught") > GOAL * rework))
-    sentences = [tried, f"{reaching or 'None'} of them reached the goal."]
-    for best in quiet.sort("caught", "false_alerts", descending=[True, False]).head(1).to_dicts():
-        caught = share(best["caught"], rework)
-        sentences.append(
-            f"Within {percent(LIMIT)} false alerts, the best caught {counted(caught)}, with a 95% "
-            f"interval of {interval(caught)}; a clock with as many false alerts caught "
-            f"{best['clock_caught']}. Being the best of so many flatters that figure."
-        )
+    sentences = search_in_brief(search.candidates, rework, normal, goal=GOAL, limit=LIMIT)
     caption = "Exploratory. One point per candidate; a useful rule would lie in the green corner."
     alt = "Caught share against false-alert share for every candidate, beside the clock."
     return paragraph(*sentences) + style.picture(_figure(search), alt, caption)
@@ -91,8 +78,12 @@ def timing(search: Search) -> Block:
     for when, moments in search.moments.items():
         scored = moments.is_rework[np.unique(moments.session)]
         rows.append((when, len(moments.step), counted(share(scored.sum(), search.size("rework")))))
-    header = ("A rule that looks", "Moments", "Rework sessions with one before discovery")
-    return table(header, rows, "The last column is the ceiling of any rule with that timing.")
+    header = ("A rule that looks", "Moments", "Rework sessions with a moment before discovery")
+    caption = (
+        "A moment is a step at which such a rule may alert. The last column is the ceiling of any "
+        "rule with that timing."
+    )
+    return table(header, rows, caption)
 
 
 def scores(search: Search) -> Block:
@@ -102,14 +93,15 @@ def scores(search: Search) -> Block:
             terms = sorted(zip(equal_weights(moments, 6), moments.features, strict=True))
             weights.append((when, ", ".join(f"{w:+g} {name}" for w, name in terms[::-1] if w)))
     caption = "The sum of six, tuned on everybody. Each weight multiplies ln(1 + feature)."
-    return _table(search, _IS_SCORE) + table(("Timing", "Weights"), weights, caption)
+    tables = (
+        heading(capitalized(when), 3) + _table(search, when, _IS_SCORE) for when in search.moments
+    )
+    return joined([*tables, heading("Weights", 3), table(("Timing", "Weights"), weights, caption)])
 
 
 def features(search: Search) -> Block:
     return joined(
-        folded(
-            f"Each feature alone, {when}", _table(search, ~_IS_SCORE & (pl.col("timing") == when))
-        )
+        folded(f"Each feature alone, {when}", _table(search, when, ~_IS_SCORE))
         for when in search.moments
     )
 
@@ -120,19 +112,21 @@ def short_sessions(search: Search) -> Block:
         for when, short in search.short_sessions.items()
         if search.moments[when].can_be_tuned
     ]
-    caption = f"The sum of six, tuned to alert in {percent(LIMIT)} of the normal cohort."
+    caption = (
+        f"The sum of six, tuned to alert in {percent(LIMIT)} of the normal cohort. These sessions "
+        "have an edit by a file tool, and count whatever their label."
+    )
     return table(("Timing", "Alerts in sessions with too few prompts"), rows, caption)
 
 
-def _table(search: Search, kept: pl.Expr) -> Block:
+def _table(search: Search, when: str, kept: pl.Expr) -> Block:
     header = (
-        "Candidate", "Timing", "Tuned to", "Caught", "False alerts", "Clock", "p, same step",
+        "Candidate", "Tuned to", "Caught", "False alerts", "Clock", "p, same step",
         "p, same hand-over", "Median lead",
     )  # fmt: skip
     rows = [
         (
             row["candidate"].replace("_", " "),
-            row["timing"],
             percent(row["tuned_to"]),
             percent(row["caught"] / search.size("rework")),
             percent(row["false_alerts"] / search.size("normal")),
@@ -141,6 +135,6 @@ def _table(search: Search, kept: pl.Expr) -> Block:
             p_value(row["same_hand_over_p"]),
             amount(row["median_lead"]),
         )
-        for row in search.candidates.filter(kept).to_dicts()
+        for row in search.candidates.filter(kept, timing=when).to_dicts()
     ]
     return table(header, rows, "Exploratory. The p-values are not corrected for the search.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from rework.registration.rules import Registration, Rule
+from rework.reporting.blocks import Block, link
 from rework.scoring.frames import Scoring
 from rework.scoring.shape import Cost, Funnel, Labels, Results, RuleResult
 
@@ -33,8 +34,17 @@ class Evidence:
         return self.results if self.funnel["scored"] else None
 
     @property
+    def cohorts(self) -> pl.DataFrame:
+        """The sessions in either cohort."""
+        return self.scoring.sessions.drop_nulls("cohort")
+
+    @property
     def plan_page(self) -> str:
         return f"plan-{self.registration.name}.html"
+
+    def plan_link(self, text: str) -> Block | str:
+        """Plain text where no pages are written, as in JupyterLab."""
+        return link(text, self.plan_page) if self.pages else text
 
     def rule(self, name: str) -> Rule | None:
         return next((rule for rule in self.registration.rules if rule.name == name), None)

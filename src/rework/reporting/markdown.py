@@ -1,5 +1,7 @@
 """A study's own Markdown files as blocks: the plan, and the credit for its data."""
 
+import re
+
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
@@ -19,6 +21,13 @@ def from_markdown(text: str, demotion: int = 0) -> Block:
     html = str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
     html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>')
     return Block(html.replace("</table>", "</table></div>"))
+
+
+def section_of(text: str, title: str) -> str:
+    """What stands under a second-level heading, or nothing if there is no such heading."""
+    pattern = rf"^## +{re.escape(title)}\s*$(.*?)(?=^##? |\Z)"
+    found = re.search(pattern, text, re.MULTILINE | re.DOTALL | re.IGNORECASE)
+    return found[1].strip() if found else ""
 
 
 def _disarm(spans: list[Token]) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from rework.reporting.kernel import read_notebook
+from rework.reporting.wording import capitalized
 from rework.study import Study
 
 _LABELING = re.compile(r"labell?ing", re.IGNORECASE)
@@ -23,12 +24,13 @@ class Notebook:
     @property
     def page(self) -> str:
         """It never takes the name of a page that needs no notebook."""
-        return f"{'notebook-' * bool(_GENERATED.match(self.path.stem))}{self.path.stem}.html"
+        stem = self.path.stem
+        return f"notebook-{stem}.html" if _GENERATED.match(stem) else f"{stem}.html"
 
     @property
     def short_title(self) -> str:
         words = re.sub(r"^\d+[-_ ]+(?=.)", "", self.path.stem).replace("-", " ").replace("_", " ")
-        return words[:1].upper() + words[1:]
+        return capitalized(words)
 
     def is_about(self, rule: str) -> bool:
         """Whether this rule is the only one that it asks for."""

@@ -33,7 +33,7 @@ def paper(main: Evidence, others: Sequence[Evidence]) -> list[Block]:
         *([heading("Other registrations")] if others else []),
         *map(verdict.further_registration, others),
         heading("Audit trail"),
-        trail.audit_trail(main),
+        trail.audit_trail(main, others),
         _files(main, others),
         heading("Limits"),
         trail.limits(main),
@@ -57,8 +57,9 @@ def _method(evidence: Evidence) -> Block:
     return joined([
         paragraph(
             "Rework is work that a coding agent delivered, and that had to be undone or done again "
-            "because it turned out wrong. Each session is labelled with no metric in view: whether "
-            "rework surfaced in it, and at which line.",
+            "because it turned out wrong. A session's label says whether rework surfaced in it, "
+            "and at which line; the labeling tools show no metric. A session without rework is "
+            "called normal.",
             sample,
         ),
         paragraph(
@@ -77,7 +78,7 @@ def _results(evidence: Evidence) -> list[Block]:
     return [
         heading("Results"),
         verdict.decisions(evidence, results),
-        paragraph(verdict.length_in_brief(evidence, results)),
+        verdict.length_in_brief(evidence, results),
         paragraph(verdict.comparators_in_brief(results)),
         verdict.strongest_cohort(evidence, results),
         heading("Beside other studies"),
@@ -99,7 +100,7 @@ def _files(main: Evidence, others: Sequence[Evidence]) -> Block:
     ]
     return paragraph(
         element("span", "Every result is in ", links, ".") if names else "",
-        f"Not frozen, and so not scored here: {listed(drafts)}." * bool(drafts),
+        f"Not frozen, and so not scored here: {listed(drafts)}." if drafts else "",
     )
 
 

@@ -101,7 +101,7 @@ class Report:
         return joined(map(verdict.further_registration, self._others)) or none
 
     def audit_trail(self) -> Block:
-        return trail.audit_trail(self._main)
+        return trail.audit_trail(self._main, self._others)
 
     def cost(self, by: cost.Grouping | None = None) -> Block:
         """In all, or by "project", "model" or "month"."""

@@ -62,9 +62,11 @@ def as_svg(figure: Figure) -> str:
     buffer = io.StringIO()
     with styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # The reader's own fonts draw the text.
+        warnings.filterwarnings("ignore", "constrained_layout")  # A very wide title is cut off.
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(buffer, format="svg", metadata=blank)
-    svg = re.sub(r"<!DOCTYPE[^>]*>\n", "", buffer.getvalue())
+    # XML forbids these two characters, and a browser would show nothing of the figure.
+    svg = re.sub(r"<!DOCTYPE[^>]*>\n|[\ufffe\uffff]", "", buffer.getvalue())
     return svg.replace("'DejaVu Sans'", FONTS)
 
 

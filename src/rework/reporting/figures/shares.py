@@ -26,13 +26,13 @@ class Row(NamedTuple):
 @styled()
 def forest(rows: Sequence[Row], criterion: Criterion, footer: str = "") -> Figure:
     """One row each, in two panels: what was caught, and at the price of what false alerts."""
-    names = [shorten(printable(row.name), 78) for row in rows]
+    names = [shorten(printable(row.name), 60) for row in rows]
     columns = max(20, *(len(name) // 2 - 4 for name in names))  # Three lines at most.
     names = [fill(name, columns) for name in names]
     row_height = max(
         0.42 if len(rows) < 7 else 0, *(0.25 + 0.16 * name.count("\n") for name in names)
     )
-    figure = new_figure(0.95 + row_height * len(rows) + 0.25 * bool(footer))
+    figure = new_figure(0.95 + row_height * len(rows) + (0.25 if footer else 0))
     left, right = figure.subplots(1, 2, sharey=True)
     floor, limit = criterion["caught_above"], criterion["false_alerts_at_most"]
     roles = [row.role for row in rows]

@@ -11,7 +11,7 @@ from rework.reporting.wording import counted, fraction, in_sentence, listed, per
 from rework.scoring.shape import Results, RuleResult
 
 QUESTION = "Could this rework have been seen coming?"
-FLATTERED = "Shares and p-values flatter a rule on the sessions that it was chosen on."
+FLATTERED = "Shares and p-values flatter a rule on any sessions that helped to choose it."
 
 
 def headline(evidence: Evidence) -> str:
@@ -25,10 +25,11 @@ def headline(evidence: Evidence) -> str:
         return "Too few sessions to say."
     if results["decision"] == "not accepted":
         return "Not by these rules" + ("." if results["verdict"] == "not met" else ", so far.")
-    if all(rule["kind"] == "review_prompt" for rule in _accepted(results)):
+    warnings = [rule for rule in _accepted(results) if rule["kind"] == "early_warning"]
+    if not warnings:
         return "Only at the hand-over."
-    is_settled = results["verdict"] == "met" and results["status"] == "confirmatory"
-    return "Yes." if is_settled else "Possibly."
+    is_met = any(rule["verdict"] == "met" for rule in warnings)
+    return "Yes." if is_met and results["status"] == "confirmatory" else "Possibly."
 
 
 def answer(evidence: Evidence, *, prominent: bool = True) -> Block:
@@ -58,18 +59,34 @@ def _accepted(results: Results) -> list[RuleResult]:
 def _decided(results: Results, basis: str) -> list[str]:
     rules, accepted, criterion = results["metrics"], _accepted(results), results["criterion"]
     best = max(accepted or rules, key=lambda rule: rule["caught"]["count"])
-    names = listed(in_sentence(rule["title"]) for rule in accepted)
-    none = f"none of the {len(rules)} rules met" if len(rules) > 1 else "the rule did not meet"
-    subject = f"The one that caught most, {in_sentence(best['title'])},"
-    return [
-        f"On {basis}, {f'{names} met' if accepted else none} the criterion.",
-        f"{subject if len(accepted or rules) > 1 else 'It'} warned in time in "
-        f"{counted(best['caught'], 'rework session', criterion['caught_above'])}, where over "
-        f"{percent(criterion['caught_above'])} was needed, and raised a false alert in "
-        f"{counted(best['false_alerts'], 'normal one', criterion['false_alerts_at_most'])}.",
-        "That is a review prompt, not an early warning." * (best["kind"] == "review_prompt"),
-        "The intervals are too wide to settle it." * (results["verdict"] == "inconclusive"),
+    floor, limit = criterion["caught_above"], criterion["false_alerts_at_most"]
+    if accepted:
+        outcome = f"{listed(in_sentence(rule['title']) for rule in accepted)} met"
+    elif len(rules) > 1:
+        outcome = f"none of the {len(rules)} rules met"
+    else:
+        outcome = "the rule did not meet"
+    subject = "It"
+    if len(accepted or rules) > 1:
+        subject = f"The one that caught most, {in_sentence(best['title'])},"
+    sentences = [
+        f"On {basis}, {outcome} the criterion.",
+        f"{subject} warned in time in {counted(best['caught'], 'rework session', floor)}, where "
+        f"over {percent(floor)} was needed, and raised a false alert in "
+        f"{counted(best['false_alerts'], 'normal one', limit)}, where up to "
+        f"{percent(limit)} was allowed.",
     ]
+    if best["kind"] == "review_prompt":
+        sentences.append("That is a review prompt, not an early warning.")
+    if _fails_test(results, best):
+        sentences.append("It did not pass the permutation test, which the criterion also requires.")
+    if results["verdict"] == "inconclusive":
+        sentences.append("The intervals are too wide to settle it.")
+    return sentences
+
+
+def _fails_test(results: Results, rule: RuleResult) -> bool:
+    return results["criterion"]["needs_permutation_test"] and not rule["controls"]["passed"]
 
 
 def criterion(evidence: Evidence) -> str:
@@ -92,11 +109,11 @@ def answer_figure(evidence: Evidence, results: Results) -> Figure:
     if clock := results["clock"]:
         name = f"A clock: step {clock['step']:,}"
         rows.append(Row(name, clock["caught"], clock["false_alerts"], "reference"))
-    footer = (
-        "Invented data. " * results["is_example"]
-        + "Registered and untested. " * evidence.is_untested
-        + f"{results['status'].capitalize()}; {results['labels']['description']}."
-    )
+    footer = f"{results['status'].capitalize()}; {results['labels']['description']}."
+    if evidence.is_untested:
+        footer = f"Registered and untested. {footer}"
+    if results["is_example"]:
+        footer = f"Invented data. {footer}"
     return forest(rows, results["criterion"], footer)
 
 
@@ -111,9 +128,12 @@ def answer_picture(evidence: Evidence) -> Block:
     caption = (
         f"A rule needs both of its dots in the green. Lines are exact "
         f"{percent(results['confidence'])} intervals."
-        + " The clock alerts at a fixed step, and shows what length alone achieves."
-        * bool(results["clock"])
     )
+    if results["clock"]:
+        caption += (
+            " The clock alerts at a fixed step, the earliest that keeps to the limit on false "
+            "alerts: it shows what length alone achieves."
+        )
     return picture(answer_figure(evidence, results), alt, caption, phone_width=5.2)
 
 
@@ -143,19 +163,22 @@ def judgement(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
 
 def _verdict(results: Results, rule: RuleResult) -> str:
     fragility = rule["fragility"]
-    needs_test = results["criterion"]["needs_permutation_test"]
 
     def relabelled(count: int | None) -> str:
         return f"over {fragility['searched']}" if count is None else str(count)
 
-    return (
-        "This one did not pass the test. "
-        * (needs_test and not rule["controls"]["passed"])
-        + f"Judged by the intervals, the verdict is “{rule['verdict']}”. "
-        f"On the two shares alone, {relabelled(fragility['decision'])} of the labels would have to "
-        f"change to flip the decision, and {relabelled(fragility['verdict'])} to change the "
-        "verdict."
+    reading = (
+        f"Judged by the intervals, the verdict is “{rule['verdict']}”. On the two shares alone, "
+        f"{relabelled(fragility['decision'])} of the labels would have to change to flip the "
+        f"decision, and {relabelled(fragility['verdict'])} to change the verdict."
     )
+    return f"This one did not pass the test. {reading}" if _fails_test(results, rule) else reading
+
+
+def is_out_of_reach(results: Results, rule: RuleResult) -> bool:
+    """Whether so few rework sessions had a score in time that no threshold could have passed."""
+    ceiling = rule["ceiling"]["share"]
+    return ceiling is not None and ceiling <= results["criterion"]["caught_above"]
 
 
 def rule_link(evidence: Evidence, rule: RuleResult) -> Block | str:

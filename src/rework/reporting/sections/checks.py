@@ -10,7 +10,6 @@ from rework.reporting.wording import (
     capitalized,
     counted,
     fraction,
-    in_sentence,
     interval,
     listed,
     p_is,
@@ -23,6 +22,7 @@ from rework.scoring.shape import Clustered, ControlTest, Rates, Results, RuleRes
 
 MOST_CONTRIBUTORS = 30
 NOTABLE_GAP = 0.1  # Between the cohorts, in the share of sessions that have a score.
+_FRESH = ("unseen", "began_after_freeze")  # Shown even if they hold only normal sessions.
 SUBGROUPS = {
     "began_after_freeze": "Began after the freeze",
     "unseen": "Not seen before the freeze",
@@ -49,20 +49,20 @@ def against_length(evidence: Evidence, results: Results, rule: RuleResult) -> Bl
         f"({clock['false_alerts']['count']:,} against the rule's "
         f"{rule['false_alerts']['count']:,}) and catches {counted(clock['caught'], 'session')}, "
         f"against the rule's {rule['caught']['count']:,}.",
-        f"The rule alone caught {comparison['only_rule']:,}, and the clock alone "
-        f"{comparison['only_clock']:,} (one-sided {p_is(comparison['p'])}).",
+        f"The rule caught {comparison['only_rule']:,} that the clock missed, and the clock "
+        f"{comparison['only_clock']:,} that the rule missed (one-sided {p_is(comparison['p'])}).",
     )
     if not test["cases"]:
         return against_clock + paragraph("No rework session has a control cut at the same step.")
     chance = [
-        f"That is {'' if controls['passed'] else 'not '}more than chance explains "
+        f"The rule {'passes' if controls['passed'] else 'does not pass'} this test "
         f"({p_is(controls['p_holm'])} after Holm's correction).",
         *(doubts(results, rule) if controls["passed"] else ()),
     ]
     against_controls = paragraph(
-        f"By its discovery the rule had alerted in {test['alerted']:,} of "
-        f"{plural(test['cases'], 'case')}. The same contributors' other sessions, cut at the same "
-        f"step, lead one to expect {amount(test['expected'])}.",
+        f"The rule had alerted before discovery in {test['alerted']:,} of "
+        f"{plural(test['cases'], 'case')}. If they were like the same contributor's sessions cut "
+        f"at the same step, {amount(test['expected'])} would be expected.",
         *([FLATTERED] if evidence.is_untested else chance),
     )
     rows = (
@@ -82,24 +82,25 @@ def against_length(evidence: Evidence, results: Results, rule: RuleResult) -> Bl
 
 def doubts(results: Results, rule: RuleResult) -> list[str]:
     """What in a rule's other figures speaks against the test that it passed."""
-    controls, name = rule["controls"], in_sentence(rule["title"])
     checks = {
-        "with no session used twice, a weaker test": controls["disjoint"]["p"],
-        "against controls at the same hand-over": controls["same_hand_over"]["p"],
+        "A less powerful check that uses no session twice": rule["controls"]["disjoint"]["p"],
+        "A check against controls at the same hand-over": rule["controls"]["same_hand_over"]["p"],
     }
-    failed = listed(
-        f"{check} ({p_is(p)})"
+    sentences = [
+        f"{check} does not confirm it ({p_is(p)})."
         for check, p in checks.items()
         if p is not None and p > results["alpha"]
-    )
-    sentences = [f"For {name} this does not hold {failed}."] if failed else []
+    ]
     rework, normal = rule["caught"]["of"], rule["false_alerts"]["of"]
-    in_rework = 1 - rule["outcomes"]["rework"]["not_computable"] / max(rework, 1)
-    in_normal = rule["false_alerts_among_computable"]["of"] / max(normal, 1)
+    scored = rework - rule["outcomes"]["rework"]["not_computable"]
+    false_alerts = rule["false_alerts_among_computable"]
+    in_rework, in_normal = scored / max(rework, 1), false_alerts["of"] / max(normal, 1)
     if in_rework - in_normal > NOTABLE_GAP:
         sentences.append(
-            f"The gap could come from which sessions have a score: {name} was computable in "
-            f"{percent(in_rework)} of rework sessions and {percent(in_normal)} of normal ones."
+            "The gap could come from which sessions have a score: the metric was computable in "
+            f"{percent(in_rework)} of rework sessions and {percent(in_normal)} of normal ones. "
+            f"Among those it caught {rule['caught']['count']:,} of {scored:,}, and raised a false "
+            f"alert in {false_alerts['count']:,} of {false_alerts['of']:,}."
         )
     return sentences
 
@@ -108,7 +109,7 @@ def _test_row(name: str, test: ControlTest) -> tuple[object, ...]:
     return name, test["cases"], test["alerted"], f"{test['expected']:.1f}", p_value(test["p"])
 
 
-def other_studies(evidence: Evidence, results: Results, name: str) -> list[Row]:
+def _other_studies(evidence: Evidence, results: Results, name: str) -> list[Row]:
     """What the earlier study and the published one found for a rule of this name."""
     rows = [
         Row("the earlier study", earlier["caught"], earlier["false_alerts"], "reference")
@@ -138,22 +139,21 @@ def contributor_forest(evidence: Evidence, results: Results, rule: RuleResult) -
     rows = [
         *(Row(one["name"], one["caught"], one["false_alerts"]) for one in drawn),
         Row("this study", rule["caught"], rule["false_alerts"], "pooled"),
-        *other_studies(evidence, results, rule["name"]),
+        *_other_studies(evidence, results, rule["name"]),
     ]
-    caption = [
-        f"{rule['title']} by contributor, largest first, with exact "
+    caption = (
+        f"{rule['title']}{' by contributor, largest first' if drawn else ''}, with exact "
         f"{percent(results['confidence'])} intervals."
-        if drawn
-        else f"{rule['title']}, with exact {percent(results['confidence'])} intervals.",
-        f"Only the largest {len(drawn)} of {len(contributors):,} are drawn."
-        * (len(contributors) > MOST_CONTRIBUTORS),
-        published_note(evidence) if result_of(evidence.published, rule["name"]) else "",
-    ]
+    )
+    if len(contributors) > MOST_CONTRIBUTORS:
+        caption += f" Only the largest {len(drawn)} of {len(contributors):,} are drawn."
+    if result_of(evidence.published, rule["name"]):
+        caption += f" {published_note(evidence)}"
     alt = "Forest plot. " + "; ".join(
         f"{row.name}: caught {fraction(row.caught)}, false alerts {fraction(row.false_alerts)}"
         for row in rows
     )
-    return picture(forest(rows, results["criterion"]), alt, " ".join(filter(None, caption)))
+    return picture(forest(rows, results["criterion"]), alt, caption)
 
 
 def across_people(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
@@ -167,11 +167,16 @@ def across_people(evidence: Evidence, results: Results, rule: RuleResult) -> Blo
         + (() if evidence.is_untested else (one["decision"],))
         for one in left_out
     )
-    header = ("Left out", "Caught", "False alerts", *["Decision"] * (not evidence.is_untested))
+    header = (
+        "Left out",
+        "Caught",
+        "False alerts",
+        *(() if evidence.is_untested else ("Decision",)),
+    )
     return joined([
         figure,
         paragraph(
-            alone * (unit != "contributor"),
+            "" if unit == "contributor" else alone,
             _resampled(clustered),
             "" if evidence.is_untested else _stability(clustered, rule),
         ),
@@ -180,13 +185,14 @@ def across_people(evidence: Evidence, results: Results, rule: RuleResult) -> Blo
 
 
 def _resampled(clustered: Clustered) -> str:
-    excess = clustered["excess"]
-    return (
-        f"Resampling the {plural(clustered['clusters'], clustered['unit'])} gives "
-        f"{interval(clustered['caught'])} caught and {interval(clustered['false_alerts'])} false "
-        "alerts"
-        + f", and an excess of {interval(excess)} over the controls" * (excess["low"] is not None)
-        + ("; with so few, these intervals are rough." if clustered["is_rough"] else ".")
+    shares = {"caught": clustered["caught"], "false alerts": clustered["false_alerts"]}
+    known = (f"{interval(one)} {name}" for name, one in shares.items() if one["low"] is not None)
+    clusters = plural(clustered["clusters"], clustered["unit"])
+    sentence = f"Resampling the {clusters} gives {listed(known) or 'no interval'}"
+    if clustered["excess"]["low"] is not None:
+        sentence += f", and an excess of {interval(clustered['excess'])} over the controls"
+    return sentence + (
+        "; with so few, these intervals are rough." if clustered["is_rough"] else "."
     )
 
 
@@ -211,7 +217,7 @@ def subgroups(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
             fraction(rates["false_alerts"]), with_interval(rates["false_alerts"]),
         )
         for name, rates in rule["subgroups"].items()
-        if rates["caught"]["of"] or (name in ("unseen", "began_after_freeze") and _has_any(rates))
+        if rates["caught"]["of"] or (name in _FRESH and rates["false_alerts"]["of"])
     )  # fmt: skip
     caption = (
         "Description only, with no test. Kind, size and cause divide the rework cohort alone. "
@@ -220,7 +226,3 @@ def subgroups(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
     header = ("Sessions", "Caught", "Share", "False alerts", "Share")
     nothing = paragraph("No group holds a rework session.", kind="aside")
     return table(header, rows, caption) or nothing
-
-
-def _has_any(rates: Rates) -> bool:
-    return bool(rates["caught"]["of"] or rates["false_alerts"]["of"])

@@ -109,13 +109,16 @@ def _group_table(groups: list[CostGroup], grouping: Grouping) -> Block:
 
     rows = (
         (
-            name(group), with_interval(group["rework"]), median(group["steps"]),
-            median(group["active_minutes"]),
-            median(group["tokens"]) + "*" * bool(group["unreliable_tokens"]),
+            name(group), group["rework"]["of"], with_interval(group["rework"]),
+            median(group["steps"]), median(group["active_minutes"]),
+            median(group["tokens"]) + ("*" if group["unreliable_tokens"] else ""),
         )
         for group in groups
     )  # fmt: skip
-    caption = "Medians between cause and discovery, with intervals where there are enough sessions."
+    caption = (
+        "Steps, minutes and tokens are medians between cause and discovery, with intervals where "
+        "there are enough rework sessions."
+    )
     if any(group["unreliable_tokens"] for group in groups):
         caption += " * Some of these token counts are implausibly low."
     if grouping == "project":
@@ -123,7 +126,8 @@ def _group_table(groups: list[CostGroup], grouping: Grouping) -> Block:
             " Projects are not named here. Beside each is the start of one of its sessions' ids, "
             "which its owner can look up with rework sql."
         )
-    return table((grouping.capitalize(), "Rework", "Steps", "Minutes", "Tokens"), rows, caption)
+    header = (grouping.capitalize(), "Sessions", "Rework", "Steps", "Minutes", "Tokens")
+    return table(header, rows, caption)
 
 
 def tools(evidence: Evidence) -> Block:

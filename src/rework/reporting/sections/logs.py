@@ -17,6 +17,7 @@ SPENT = {
     "cache_creation_tokens": "Cache writes",
     "cache_read_tokens": "Cache reads",
 }
+_NO_SESSIONS = paragraph("No session has been found yet.", kind="aside")
 
 
 def contents(evidence: Evidence) -> Block:
@@ -29,15 +30,15 @@ def contents(evidence: Evidence) -> Block:
         (CLIENTS.get(client, client), len(sessions.filter(client=client)), *map(int, spent))
         for client, *spent in by_client.select("client", *SPENT).iter_rows()
     )
+    period = f", begun from {days[0]} to {days[-1]}" if len(days) else ""
+    subagents = f"Subagents wrote {totals['subagent_logs'] or 'none'} of the logs"
+    if orphans := totals["orphan_logs"]:
+        subagents += f"; for {orphans:,} of theirs the main log is missing"
     return paragraph(
         f"The study holds {plural(len(sessions), 'session')} of "
         f"{plural(sessions['contributor'].n_unique(), 'contributor')} in "
-        f"{plural(sessions['project'].n_unique(), 'project')}"
-        f"{f', begun from {days[0]} to {days[-1]}' if len(days) else ''}.",
-        f"Subagents wrote {totals['subagent_logs'] or 'none'} of the "
-        + plural(totals["logs"], "log")
-        + f"; for {totals['orphan_logs']:,} the main log is missing" * bool(totals["orphan_logs"])
-        + ".",
+        f"{plural(sessions['project'].n_unique(), 'project')}{period}.",
+        f"It has read {plural(totals['logs'], 'log')}. {subagents}.",
         f"Of {plural(totals['lines'], 'line')}, {totals['damaged_lines'] or 'none'} could not be "
         f"read as written, and {totals['unknown_records'] or 'none'} had an unknown type.",
     ) + table(
@@ -50,7 +51,7 @@ def contents(evidence: Evidence) -> Block:
 def funnel(evidence: Evidence) -> Block:
     counts, cohorts = evidence.funnel, evidence.registration.cohorts
     if not counts["found"]:
-        return paragraph("No session has been found yet.", kind="aside")
+        return _NO_SESSIONS
     stages = {
         "Found": counts["found"],
         "Eligible": counts["eligible"],
@@ -118,7 +119,7 @@ def labels(evidence: Evidence) -> Block:
 def lengths(evidence: Evidence) -> Block:
     sessions = evidence.scoring.sessions
     if sessions.is_empty():
-        return paragraph("No session has been found yet.", kind="aside")
+        return _NO_SESSIONS
     rework, normal = sessions.filter(cohort="rework"), sessions.filter(cohort="normal")
     groups = {"All sessions": sessions["steps"]}
     reading = f"The median session runs to step {_median(sessions['steps'])}."

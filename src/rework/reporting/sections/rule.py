@@ -3,11 +3,11 @@
 import polars as pl
 
 from rework.registration.rules import Rule
-from rework.reporting.blocks import Block, code, folded, joined, link, notice, paragraph, table
+from rework.reporting.blocks import Block, code, folded, joined, notice, paragraph, table
 from rework.reporting.evidence import Evidence
 from rework.reporting.figures import sessions as figures
 from rework.reporting.figures.shares import sweep_curve
-from rework.reporting.sections.answer import judgement
+from rework.reporting.sections.answer import is_out_of_reach, judgement
 from rework.reporting.style import picture
 from rework.reporting.wording import (
     amount,
@@ -16,7 +16,6 @@ from rework.reporting.wording import (
     in_sentence,
     interval,
     listed,
-    median,
     percent,
     plural,
     with_interval,
@@ -29,17 +28,17 @@ PANELS = {"early": "Early", "late": "Late", "silent": "Silent", "false_alert": "
 
 def definition(evidence: Evidence, rule: Rule) -> Block:
     parameters = listed(f"{name} = {value}" for name, value in rule.parameters.items())
-    plan = link("Read the plan and its SQL.", evidence.plan_page) if evidence.pages else ""
-    return paragraph(
-        f"Its score: {in_sentence(rule.description)}" if rule.description else "",
-        f"The rule alerts at a score above {rule.threshold:g}.",
-        "It fires only when the agent hands over, so it is a review prompt, not an early warning."
-        * (rule.kind == "review_prompt"),
-    ) + paragraph(
-        f"From {evidence.registration.name}{f', with {parameters}' * bool(parameters)}.",
-        plan,
-        kind="aside",
-    )
+    sentences = [f"Its score: {in_sentence(rule.description)}"] if rule.description else []
+    sentences.append(f"The rule alerts at a score above {rule.threshold:g}.")
+    if rule.kind == "review_prompt":
+        sentences.append(
+            "It fires only when the agent hands over, so it is a review prompt, not an early "
+            "warning."
+        )
+    name = evidence.registration.name
+    source = f"From {name}, with {parameters}." if parameters else f"From {name}."
+    plan = evidence.plan_link("The plan gives its SQL.")
+    return paragraph(*sentences) + paragraph(source, plan, kind="aside")
 
 
 def outcomes(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
@@ -73,7 +72,7 @@ def outcomes(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
 
 
 def _token_warning(evidence: Evidence, rule: RuleResult) -> Block:
-    flags = evidence.scoring.sessions.drop_nulls("cohort")["is_undercounted"]
+    flags = evidence.cohorts["is_undercounted"]
     if "tokens" not in evidence.registration.sql[rule["name"]] or not flags.any():
         return Block()
     return notice(
@@ -93,11 +92,10 @@ def _misses(results: Results, rule: RuleResult) -> list[str]:
     if reasons := rule["not_computable_reasons"]:
         why = listed(f"{reason} ({count:,})" for reason, count in reasons.items())
         sentences.append(f"Where the metric was not computable, the reason was: {why}.")
-    ceiling = rule["ceiling"]["share"]
-    if ceiling is not None and ceiling <= results["criterion"]["caught_above"]:
+    if is_out_of_reach(results, rule):
         sentences.append(
-            f"Only {counted(rule['ceiling'], 'rework session')} had any score before discovery, "
-            "so no threshold could have passed."
+            "The metric had a score before discovery in "
+            f"{counted(rule['ceiling'], 'rework session')}, so no threshold could have passed."
         )
     return sentences
 
@@ -125,21 +123,25 @@ def trajectories(evidence: Evidence, results: Results, rule: RuleResult) -> Bloc
         "first alert and the discovery point marked.",
         "The first sessions by id for each outcome, so that none is picked for its looks.",
     )
-    return figure + paragraph(*_leads(rule)) + _every_session(sessions)
+    return figure + paragraph(*_leads(results, rule)) + _every_session(sessions)
 
 
-def _leads(rule: RuleResult) -> list[str]:
+def _leads(results: Results, rule: RuleResult) -> list[str]:
     lead = rule["lead"]
     if not lead["sessions"]:
         return ["No session was caught, so there is no lead to measure."]
-    return [
+    typical = amount(lead["median"])
+    if lead["low"] is not None:
+        confidence = percent(results["confidence"])
+        typical += f" ({confidence} interval {amount(lead['low'])} to {amount(lead['high'])})"
+    sentences = [
         f"Over {plural(lead['sessions'], 'caught session')}, the median lead in steps was "
-        f"{median(lead)}; the shortest was {amount(lead['minimum'])} and the longest "
-        f"{amount(lead['maximum'])}.",
-        f"In {rule['caught_without_lead']}, the alert came at the last step before discovery."
-        * bool(rule["caught_without_lead"]),
-        "A long lead alone shows little, since long sessions give one to any alert.",
+        f"{typical}; the shortest was {amount(lead['minimum'])} and the longest "
+        f"{amount(lead['maximum'])}."
     ]
+    if without := rule["caught_without_lead"]:
+        sentences.append(f"In {without}, the alert came at the last step before discovery.")
+    return [*sentences, "A long lead alone shows little: long sessions give one to any alert."]
 
 
 def _every_session(sessions: pl.DataFrame) -> Block:
@@ -148,7 +150,7 @@ def _every_session(sessions: pl.DataFrame) -> Block:
         "alert_step", "discovery_step", "lead_steps",
     )  # fmt: skip
     header = ("Session", "Cohort", "Outcome", "Alert", "Discovery", "Lead")
-    caption = f"The first {MOST_LISTED:,} of {len(rows):,}." * (len(rows) > MOST_LISTED)
+    caption = f"The first {MOST_LISTED:,} of {len(rows):,}." if len(rows) > MOST_LISTED else ""
     command = code("rework show SESSION")
     return folded(
         "Every session's outcome",

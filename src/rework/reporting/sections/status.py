@@ -5,6 +5,8 @@ from rework.reporting.evidence import Evidence
 from rework.reporting.wording import plural
 
 MARK = 'class="status"'
+# The published study's history, which its first plan discloses and no table can show.
+PILOT = "A pilot had already scored these sessions, so no result on them confirms anything."
 
 
 def status(evidence: Evidence) -> Block:
@@ -19,10 +21,13 @@ def status(evidence: Evidence) -> Block:
         notices.append(notice("Draft.", withheld, labels))
     elif standing.reasons:
         title = "Exploratory: registered and untested." if evidence.is_untested else "Exploratory."
-        notices.append(notice(title, *standing.reasons, labels))
+        pilot = PILOT if evidence.scoring.study.is_published else ""
+        notices.append(notice(title, pilot, *standing.reasons, labels))
     elif scored:
-        earned = f"The registration {name} was frozen before any of these values was seen."
+        earned = f"By the study's records, {name} was frozen before any of these values was seen."
         notices.append(paragraph(element("strong", "Confirmatory."), earned, labels, kind="earned"))
+    else:
+        notices.append(notice("No result yet.", f"{name} is frozen, but no session is scored."))
     return element("div", joined(notices), class_="status")
 
 
@@ -46,7 +51,10 @@ def lacks(evidence: Evidence) -> list[tuple[str, str]]:
             f"A decision needs {acceptance.min_rework} rework and {acceptance.min_normal} normal "
             f"sessions; the cohorts hold {rework} and {normal}."
         )
-        steps.append((shortfall, "rework label" if funnel["unlabelled"] else "rework ingest"))
+        if funnel["unlabelled"]:
+            steps.append((shortfall, "rework label"))
+        else:
+            steps.append((f"{shortfall} It takes new sessions, or a bundle.", "rework ingest"))
     return steps
 
 

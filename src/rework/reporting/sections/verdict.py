@@ -9,14 +9,14 @@ from rework.reporting.blocks import (
     folded,
     heading,
     joined,
-    link,
     paragraph,
     table,
 )
 from rework.reporting.evidence import Evidence, result_of
 from rework.reporting.figures.shares import Row, forest
-from rework.reporting.sections import answer, trail
+from rework.reporting.sections import answer
 from rework.reporting.sections.checks import doubts, published_note
+from rework.reporting.sections.search import search_behind
 from rework.reporting.sections.status import status
 from rework.reporting.style import picture
 from rework.reporting.wording import (
@@ -42,9 +42,9 @@ def decisions(evidence: Evidence, results: Results) -> Block:
         kind = rule["kind"].replace("_", " ")
         return (
             answer.rule_link(evidence, rule),
-            *((kind,) if evidence.is_untested else (rule["decision"], rule["verdict"])),
             with_interval(rule["caught"], limits["caught_above"]),
             with_interval(rule["false_alerts"], limits["false_alerts_at_most"]),
+            *((kind,) if evidence.is_untested else (rule["decision"], rule["verdict"])),
             percent(rule["ceiling"]["share"]),
         )
 
@@ -52,43 +52,64 @@ def decisions(evidence: Evidence, results: Results) -> Block:
     caption = (
         f"With exact {percent(results['confidence'])} intervals. The ceiling is the share of "
         "rework sessions that had any score before discovery."
-        + (
+    )
+    if not evidence.is_untested:
+        caption += (
             " The decision rests on the shares, and the verdict on their intervals. The sessions "
             f"are {results['labels']['description']}."
         )
-        * (not evidence.is_untested)
+    header = ("Rule", "Caught", "False alerts", *judged, "Ceiling")
+    return table(header, map(row, results["metrics"]), caption) + _ceilings(results)
+
+
+def _ceilings(results: Results) -> Block:
+    capped = [rule for rule in results["metrics"] if answer.is_out_of_reach(results, rule)]
+    if not capped or results["decision"] == "too few":
+        return Block()
+    return paragraph(
+        f"No threshold could have passed for {listed(in_sentence(one['title']) for one in capped)}:"
+        " too few rework sessions had any score before discovery."
     )
-    header = ("Rule", *judged, "Caught", "False alerts", "Ceiling")
-    return table(header, map(row, results["metrics"]), caption)
 
 
-def length_in_brief(evidence: Evidence, results: Results) -> str:
+def length_in_brief(evidence: Evidence, results: Results) -> Block:
     rules, clock = results["metrics"], results["clock"]
     if not clock or not clock["caught"]["of"]:
-        return "A comparison with length alone needs sessions in both cohorts."
-    sentence = (
+        return paragraph("A comparison with length alone needs sessions in both cohorts.")
+    by_clock = (
         f"A clock that simply alerts at step {clock['step']:,} catches "
         f"{counted(clock['caught'], 'rework session')}, with "
-        f"{percent(clock['false_alerts']['share'])} false alerts. "
+        f"{percent(clock['false_alerts']['share'])} false alerts."
     )
     if evidence.is_untested:
-        return sentence + answer.FLATTERED
+        return paragraph(by_clock, answer.FLATTERED)
     tested = [p for rule in rules if (p := rule["controls"]["p_holm"]) is not None]
     if not tested:
-        return f"{sentence}No rework session has a control cut at the same step."
+        return paragraph(by_clock, "No rework session has a control cut at the same step.")
     passed = [rule for rule in rules if rule["controls"]["passed"]]
-    return " ".join([
-        f"{sentence}Against the same contributors' sessions cut at the same step, "
-        f"{listed(in_sentence(rule['title']) for rule in passed) or 'no rule'} alerted more often "
-        f"than chance explains (smallest {p_is(min(tested))}, after Holm's correction).",
-        *(doubt for rule in passed for doubt in doubts(results, rule)),
-    ])  # fmt: skip
+    if not passed:
+        return paragraph(
+            by_clock,
+            "No rule alerted clearly more often before rework than in the same contributor's other "
+            f"sessions, cut at the same step ({p_is(min(tested))} at best, after Holm's "
+            "correction).",
+        )
+    return paragraph(by_clock) + joined(_passed(results, rule) for rule in passed)
+
+
+def _passed(results: Results, rule: RuleResult) -> Block:
+    test = rule["controls"]["same_step"]
+    return paragraph(
+        f"{rule['title']} alerted more often before rework than in the same contributor's other "
+        f"sessions, cut at the same step: {percent(test['case_share'])} against "
+        f"{percent(test['control_share'])} ({p_is(rule['controls']['p_holm'])}, after Holm's "
+        "correction).",
+        *doubts(results, rule),
+    )
 
 
 def against_length(evidence: Evidence, results: Results) -> Block:
-    return paragraph(length_in_brief(evidence, results)) + _length_table(
-        evidence, results["metrics"]
-    )
+    return length_in_brief(evidence, results) + _length_table(evidence, results["metrics"])
 
 
 def _length_table(evidence: Evidence, rules: Sequence[RuleResult]) -> Block:
@@ -107,8 +128,9 @@ def _length_table(evidence: Evidence, rules: Sequence[RuleResult]) -> Block:
     header = ("Rule", "Caught", "Clock catches", "Lead", "Cases alerted", "Controls alerted", "p")
     caption = (
         "Each rule's clock raises no more false alerts than the rule. The lead is the median in "
-        "steps. Controls are cut at the case's step, and have edited something too; p is from a "
-        "permutation test within contributors, after Holm's correction."
+        "steps, with its interval. A case is a rework session with an edit before discovery. Its "
+        "controls are cut at its step, and have edited something too; p is from a permutation test "
+        "within contributors, after Holm's correction."
     )
     return table(header, map(row, rules), caption)
 
@@ -147,13 +169,15 @@ def other_studies(evidence: Evidence, results: Results) -> Block:
             f"{false_alerts['count']:,} of {false_alerts['of']:,}; {rule['decision']}"
         )
 
+    studies = {"This study": results}
+    if evidence.published:
+        studies["The published study"] = evidence.published
     rows = (
-        [rule["title"], earlier[rule["name"]]["finding"], found(rule)]
-        + [found(result_of(evidence.published, rule["name"]))] * bool(evidence.published)
+        (rule["title"], earlier[rule["name"]]["finding"],
+         *(found(result_of(study, rule["name"])) for study in studies.values()))
         for rule in rules
-    )
-    header = ["Rule", "The earlier study", "This study"]
-    header += ["The published study"] * bool(evidence.published)
+    )  # fmt: skip
+    header = ("Rule", "The earlier study", *studies)
     tested = (
         f"Its {counted(one['caught'])} caught by {in_sentence(rule['title'])}, against "
         f"{counted(one['false_alerts'])} false alerts, is no evidence of a signal "
@@ -162,7 +186,8 @@ def other_studies(evidence: Evidence, results: Results) -> Block:
         if (one := earlier[rule["name"]])["caught"] and one["false_alerts"]
     )
     opening = (
-        "The earlier study tried these metrics on one developer's sessions, and accepted none."
+        "These rules follow an earlier study, which tried such metrics on one developer's sessions "
+        "and accepted none."
     )
     return paragraph(opening, *tested) + table(header, rows, published_note(evidence))
 
@@ -205,14 +230,15 @@ def further_registration(evidence: Evidence) -> Block:
     if results := evidence.findings:
         figures = decisions(evidence, results) + _length_table(evidence, results["metrics"])
     if evidence.is_untested:
-        plan = link("The plan", evidence.plan_page) if evidence.pages else "The plan"
-        expected = element("p", plan, " says what to expect of them there.")
-        figures = expected + folded("The figures on sessions already seen", figures)
+        expected = "says what to expect of them on new sessions, and gives their known biases."
+        figures = paragraph(evidence.plan_link("The plan"), expected) + folded(
+            "The figures on sessions already seen", figures
+        )
     return joined([
         heading(f"{evidence.registration.name}: {evidence.registration.title}", 3),
+        search_behind(evidence),
         answer.answer(evidence, prominent=False),
+        paragraph(answer.criterion(evidence)),
         figures,
         status(evidence),
-        paragraph(answer.criterion(evidence)),
-        trail.disclosures(evidence),
     ])  # fmt: skip
