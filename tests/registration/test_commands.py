@@ -179,6 +179,15 @@ def test_status_names_the_next_command_and_shows_no_value(labelled, rework):
     assert not (labelled.root / LEDGER).exists()
 
 
+def test_status_names_the_import_where_no_session_has_text(labelled, rework, tmp_path, monkeypatch):
+    rework("export", tmp_path / "theirs.zip")
+    rework("init", tmp_path / "pool")
+    monkeypatch.chdir(tmp_path / "pool")
+    rework("ingest", tmp_path / "theirs.zip")
+    rework("freeze")
+    assert json.loads(rework("status", "--json").stdout)["next"] == "rework label --import FILE"
+
+
 def test_status_tells_of_seen_sessions_before_they_are_labelled(labelled, rework):
     change(labelled, "seen.txt", "", "unlabelled\n")
     freeze(labelled)

@@ -214,6 +214,15 @@ def test_the_published_and_the_example_study_refuse_logs(rework, study, logs, mo
     assert "rework init" in rework("ingest", logs, fails=True).stderr
 
 
+def test_a_study_that_lies_under_a_given_folder_keeps_its_archive(study, logs):
+    invented = session("invented").save(logs)
+    ingest(new_study(logs / "try", is_example=True), [invented])
+    invented.unlink()
+    session("real").save(logs / "data" / "private")
+    ingest(study, [logs])
+    assert rows(study, "select session_id from sessions") == [("real",)]
+
+
 @pytest.fixture(scope="module")
 def tangle(tmp_path_factory):
     """Three folders with a fork, a replaying subagent, a copy and two rival versions."""

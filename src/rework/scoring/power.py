@@ -33,8 +33,8 @@ class LabelsNeeded:
             return f"A conclusive answer needs over {MOST_LABELS:,} more labels, {self.assumption}."
         return (
             f"A conclusive answer needs about {self.labels:,} more "
-            f"label{'s' * (self.labels != 1)} ({self.rework:,} rework, {self.normal:,} normal), "
-            f"{self.assumption}; unlabelled eligible sessions: {self.unlabelled:,}."
+            f"label{'s' * (self.labels != 1)} (to give {self.rework:,} rework and {self.normal:,} "
+            f"normal), {self.assumption}; unlabelled eligible sessions: {self.unlabelled:,}."
         )
 
 

@@ -14,6 +14,7 @@ from rework.scoring.cohorts import normalizers_of
 from rework.scoring.feasibility import Feasibility, feasibility
 from rework.scoring.outcomes import outcomes_of
 from rework.scoring.power import LabelsNeeded, labels_needed
+from rework.store.manifest import read_manifest
 from rework.study import Study
 
 
@@ -65,6 +66,8 @@ def _next_step(
     acceptance, cohorts = feasible.registration.acceptance, feasible.cohorts
     is_few = cohorts["rework"] < acceptance.min_rework or cohorts["normal"] < acceptance.min_normal
     can_label = needed.unlabelled > 0 and not study.is_published
+    # Sessions from bundles have no text to show.
+    label = "rework label" if read_manifest(study).versions else "rework label --import FILE"
     if feasible.sessions.is_empty():
         return "rework ingest", "to take in your logs"
     if not trail.records:
@@ -72,7 +75,7 @@ def _next_step(
     if trail.changes:
         return command_for("amend", study, trail.folder), "unless you undo the changes"
     if is_few and can_label:
-        return "rework label", "since the cohorts are too small for a verdict"
+        return label, "since the cohorts are too small for a verdict"
     if cohorts and not is_first and not is_scored:
         return command_for("score --registration", study, trail.folder), "for its verdict"
     if cohorts and is_first and not (is_scored and _is_reported(study, feasible, standing)):
@@ -82,7 +85,7 @@ def _next_step(
     if needed.labels == 0:
         return "rework export FILE", "to share a text-free bundle for pooling"
     if can_label:
-        return "rework label", "to narrow the intervals"
+        return label, "to narrow the intervals"
     return "rework ingest", "when you have new sessions"
 
 

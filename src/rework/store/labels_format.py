@@ -132,14 +132,15 @@ def parse_entries(
     if refusals:
         more = len(refusals) - _REFUSALS_SHOWN
         listed = "; ".join(refusals[:_REFUSALS_SHOWN]) + (f"; and {more} more" if more > 0 else "")
-        raise ReworkError(f"{source}, {listed}. No label was taken; correct that and try again.")
+        mend = "ingest their logs first, or correct" if "unknown session" in listed else "correct"
+        raise ReworkError(f"{source}, {listed}. No label was taken; {mend} that and try again.")
     return entries
 
 
 def check(label: Label, lines: Mapping[str, int] | None = None) -> None:
     """Raises ValueError for a label that cannot be true."""
     if lines is not None and label.session_id not in lines:
-        raise ValueError(f"unknown session {_quote(label.session_id)} (ingest its log first)")
+        raise ValueError(f"unknown session {_quote(label.session_id)}")
     if label.label == "rework" and label.discovery_line is None:
         raise ValueError("rework needs a discovery_line")
     named = [("discovery_line", label.discovery_line), ("cause_line", label.cause_line)]

@@ -11,11 +11,12 @@ from rework.errors import ReworkError
 from rework.logs.locations import LOG_SUFFIXES, default_log_folders, log_files
 from rework.store.contents import CONTENTS, tables_folder
 from rework.store.manifest import Manifest
-from rework.study import Study
+from rework.study import SETTINGS, Study
 
 OWNER = "me"  # The contributor of the logs that ingest finds by itself.
 # These say how an agent lays out its logs, and nothing of whose they are.
 _LAYOUT_FOLDERS = {"projects", "sessions", "archived_sessions", ".claude", ".codex"}
+_PRIVATE = os.path.join(os.sep, "data", "private", "")
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
             found.bundles.append(bundle)
             continue
         is_in_store = (os.path.realpath(root) + os.sep).startswith(store)
-        paths_here = list(log_files(root, note))
+        paths_here = [path for path in log_files(root, note) if not _is_archived_below(root, path)]
         if paths and (bundles := _collected(study, root, paths_here)):
             found.bundles += bundles
             continue
@@ -90,6 +91,12 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
         files.values(), key=lambda f: (f.path.name.startswith("agent-"), f.path.name, f.real_path)
     )
     return found
+
+
+def _is_archived_below(root: Path, log: Path) -> bool:
+    """A study that merely lies under a folder keeps its copies, which may be invented."""
+    study, is_private, _ = str(log).rpartition(_PRIVATE)
+    return bool(is_private) and root in Path(study).parents and Path(study, SETTINGS).is_file()
 
 
 def _collected(study: Study, folder: Path, logs: Sequence[Path]) -> list[Path]:
