@@ -10,7 +10,7 @@ from rework.reporting import gathering, site
 from rework.scoring import scoring
 from rework.study import Study
 from tests.reporting.notebooks import execute_here
-from tests.reporting.studies import make_study
+from tests.reporting.studies import keep_one_rule, make_study
 
 
 @pytest.fixture(scope="session")
@@ -39,8 +39,9 @@ def copy_of(tmp_path_factory):
 
 @pytest.fixture
 def study(draft, copy_of, monkeypatch):
-    """A copy of the draft, as the current folder."""
+    """A copy of the draft with one rule, as the current folder."""
     study = copy_of(draft)
+    keep_one_rule(study)
     monkeypatch.chdir(study.root)
     return study
 

@@ -60,11 +60,25 @@ def add_registration(study, name, *, seen=()):
     first, folder = min(study.registrations.glob("*/")), study.registrations / name
     (folder / "metrics").mkdir(parents=True)
     shutil.copy(first / "metrics" / "reload_rate.sql", folder / "metrics" / "rereads.sql")
-    settings, *_, rule = (first / "rules.toml").read_text(encoding="utf-8").split("[[rules]]")
-    rule = rule.replace("reload_rate", "rereads").replace("Reload rate", "Rereads <b>")
-    (folder / "rules.toml").write_text(f"{settings}[[rules]]{rule}", encoding="utf-8")
+    rules = _last_rule_alone(first).replace("reload_rate", "rereads")
+    (folder / "rules.toml").write_text(
+        rules.replace("Reload rate", "Rereads <b>"), encoding="utf-8"
+    )
     (folder / "plan.md").write_text("# A second plan\n", encoding="utf-8")
     (folder / "seen.txt").write_text("\n".join(seen), encoding="utf-8")
+
+
+def keep_one_rule(study):
+    """Leaves a draft with the reload rate alone, which is quicker to score and to report."""
+    (folder,) = study.registrations.glob("*/")
+    (folder / "rules.toml").write_text(_last_rule_alone(folder), encoding="utf-8")
+    for name in ("contact_scope", "tokens_per_progress"):
+        (folder / "metrics" / f"{name}.sql").unlink()
+
+
+def _last_rule_alone(folder):
+    settings, *_, rule = (folder / "rules.toml").read_text(encoding="utf-8").split("[[rules]]")
+    return f"{settings}[[rules]]{rule}"
 
 
 def pages_of(study):

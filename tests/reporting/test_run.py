@@ -173,14 +173,16 @@ def test_an_unfinished_study_says_what_is_missing_and_whether_it_is_invented(
 
 
 def test_a_draft_shows_no_value_and_takes_down_those_of_an_exploratory_run(study, run_here):
-    for notebook in study.notebooks.glob("0[17]*"):
+    for notebook in study.notebooks.glob("0[147]*"):
         notebook.unlink()
     write_notebook(
         study.notebooks / "index.ipynb", "from rework.reporting import Report\nReport().scores"
     )
     run_here(study, "--exploratory")
-    assert all("Exploratory." in page.text for page in pages_of(study).values())
-    assert "5 of 6" in pages_of(study)["05-reload-rate.html"].text
+    pages = pages_of(study)
+    assert all("Exploratory." in page.text for page in pages.values())
+    assert "5 of 6" in pages["05-reload-rate.html"].text
+    assert "has a rule contact_scope" in pages["03-contact-scope.html"].text
     (study.notebooks / "05-reload-rate.ipynb").unlink()
     (study.reports / "mine.html").write_text("<p>Mine", encoding="utf-8")
 
