@@ -96,7 +96,9 @@ def criterion(evidence: Evidence) -> str:
         f"{percent(acceptance.caught_above)} of the sessions that have it, and alerts in at most "
         f"{percent(acceptance.false_alerts_at_most)} of normal sessions."
     ]
-    if not acceptance.earlier_causes_count:
+    if acceptance.earlier_causes_count:
+        sentences.append("Such an alert counts even if the cause lay in an earlier session.")
+    else:
         sentences.append("Rework caused in an earlier session counts as a miss.")
     if acceptance.needs_permutation_test:
         sentences.append("The rule must also pass the permutation test.")
