@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from rework.cli import rework as rework_command
 
+sys.modules.setdefault("rfc3987_syntax", None)  # As `rework.reporting` does, but before nbformat.
+
 settings.register_profile(
     "seeded",
     derandomize=True,
