@@ -4,7 +4,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 CLIENT := @anthropic-ai/claude-code@2.1.358
 
-.PHONY: report test lint test-browser test-client test-install
+.PHONY: report test lint test-slow test-browser test-client test-install
 
 report: .venv/.study
 	$(BIN)/rework run
@@ -17,6 +17,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-slow: .venv/.test
+	$(BIN)/pytest --quiet --numprocesses auto --dist loadscope -m slow
 
 # Needs chromium on the PATH.
 test-browser: .venv/.dev

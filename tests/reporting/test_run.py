@@ -157,6 +157,7 @@ def unfinished(request, frozen, copy_of, rework, tmp_path):
     ],
     indirect=["unfinished"],
 )
+@pytest.mark.slow
 def test_an_unfinished_study_says_what_is_missing_and_whether_it_is_invented(
     run_here, unfinished, answer, lacks
 ):
@@ -172,6 +173,7 @@ def test_an_unfinished_study_says_what_is_missing_and_whether_it_is_invented(
     assert {"Invented data." in page.text for page in pages.values()} == {study.is_example}
 
 
+@pytest.mark.slow
 def test_a_draft_shows_no_value_and_takes_down_those_of_an_exploratory_run(study, run_here):
     for notebook in study.notebooks.glob("0[147]*"):
         notebook.unlink()
@@ -199,6 +201,7 @@ def test_a_draft_shows_no_value_and_takes_down_those_of_an_exploratory_run(study
     assert "the values of 18 sessions were shown" in pages["index.html"].text
 
 
+@pytest.mark.slow
 def test_a_users_notebook_runs_in_a_kernel_and_its_failure_changes_nothing(
     study, rework, monkeypatch
 ):

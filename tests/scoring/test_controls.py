@@ -115,6 +115,7 @@ def test_with_a_fixed_exposure_it_is_the_stratified_log_rank_test():
 @pytest.mark.parametrize(
     "alerts, contributors", [("steady", 1), ("by_length", 1), ("by_person", 6), ("after_edit", 3)]
 )
+@pytest.mark.slow
 def test_an_alert_that_only_tracks_length_passes_at_about_the_nominal_rate(alerts, contributors):
     studies = [simulate(seed, alerts, 200, contributors) for seed in range(100)]
     found = np.array([p_values(study, seed) for seed, study in enumerate(studies)])

@@ -258,6 +258,7 @@ def test_an_empty_study_says_what_is_missing(rework):
         assert "needs 5 rework and 10 normal" in rework("score", "--exploratory").stdout
 
 
+@pytest.mark.slow
 def test_a_bundle_on_one_thread_gives_the_same_bytes(
     study, results, rework, rework_process, tmp_path
 ):

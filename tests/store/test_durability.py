@@ -229,6 +229,7 @@ ingest(Study.find(), [sys.argv[1]])
 """
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_rename_leaves_a_store_that_the_next_run_completes(study, logs, interrupted):
     kills = 0
     while subprocess.run([sys.executable, "-c", KILLED, logs, str(kills)], check=False).returncode:

@@ -112,6 +112,7 @@ def test_a_crontab_that_cannot_be_listed_is_not_replaced(programs):
     assert calls(programs) == ["crontab -l"]
 
 
+@pytest.mark.slow
 def test_the_installed_job_ingests_audits_and_reports(setup, programs, rework, monkeypatch):
     study = Study.create(setup.home / "it's 100% mine").root
     setup.save(log().prompt("Add a page.").edit("a.py").say("Done."))
