@@ -10,11 +10,11 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from rework.loop.claims.past import Report, reports_in
+from rework.loop.claims.past import SubagentReport, reports_in
 from rework.loop.recent import recent_logs
 
 
-def without(report: Report, *, shell: bool) -> Report:
+def without(report: SubagentReport, *, shell: bool) -> SubagentReport:
     """The report with a thread that lacks its edits and commits, or else all of its commands."""
     written_at = {touch.line for touch in report.thread.edits}
     events = [

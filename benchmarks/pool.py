@@ -16,8 +16,8 @@ import duckdb
 from ingest_runs import REWORK, machine, measure, new_study
 
 from rework.store.allowlist import ALLOWED
-from rework.store.bundle import seal
-from rework.store.labels import format_labels, parse_labels
+from rework.store.bundles.export import seal
+from rework.store.labels.files import format_labels, parse_labels
 from rework.store.schema import literal, scan
 
 BUNDLES = 10

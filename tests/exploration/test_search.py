@@ -8,7 +8,7 @@ from rework.exploration import Exploration, sections
 from rework.exploration.calibration import calibrated
 from rework.exploration.moments import Moments
 from rework.exploration.search import candidates
-from rework.scoring.timeline import Timeline
+from rework.scoring.sample import Sample
 from rework.study import Study
 
 SESSIONS = 240
@@ -33,8 +33,8 @@ def searched(signal):
     # After discovery the sign gives the answer away, and must count for nothing.
     late = early.with_columns(step=9, line=90, sign=is_rework * 100.0)
     moments = {TIMING: Moments.of(pl.concat([early, late]), cohorts, TIMING)}
-    timeline = Timeline(cohorts, early.select("session_id", "step"), pl.DataFrame())
-    return sections.Search(cohorts, moments, candidates(moments, timeline), {})
+    sample = Sample(cohorts, early.select("session_id", "step"), pl.DataFrame())
+    return sections.Search(cohorts, moments, candidates(moments, sample), {})
 
 
 def test_a_planted_sign_is_found():

@@ -6,7 +6,7 @@ import pytest
 
 from rework.labeling.example import example_logs
 from rework.labeling.lab import NOTEBOOK
-from rework.store.labels import read_labels, read_notes
+from rework.store.labels.files import read_labels, read_notes
 from tests.labeling.jupyterlab import browser_page, running_lab, start_labeler, wait_until
 from tests.labeling.studies import SECRET, marked_up_log, study_of
 

@@ -3,8 +3,8 @@ import shutil
 
 from rework.labeling import label_sessions
 from rework.labeling.lab import keep_private, lab_command
-from rework.store.bundle import refresh_tables
-from rework.store.labels import labels_path, read_labels
+from rework.store.bundles.export import refresh_tables
+from rework.store.labels.files import labels_path, read_labels
 from rework.study import Study
 
 SHEET = "session_id,label,cause_line,discovery_line\ninvented-03,Rework,1,98\ninvented-02,normal\n"

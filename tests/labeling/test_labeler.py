@@ -2,9 +2,9 @@ import pytest
 
 from rework.errors import ReworkError
 from rework.labeling.labeler import Labeler
-from rework.labeling.queue import Progress, seeded_order
+from rework.labeling.queue import QueueProgress, seeded_order
 from rework.logs.invented import InventedLog
-from rework.store.labels import Label, labels_path, read_labels, read_notes, save_labels
+from rework.store.labels.files import Label, labels_path, read_labels, read_notes, save_labels
 from tests.labeling.studies import study_of
 
 
@@ -123,7 +123,7 @@ def test_an_answer_that_cannot_be_saved_says_so_and_stays(labeler, monkeypatch):
         raise PermissionError(13, "Permission denied", str(path))
 
     first = current(labeler)
-    monkeypatch.setattr("rework.store.labels.write_atomically", refuse)
+    monkeypatch.setattr("rework.store.labels.files.write_atomically", refuse)
     labeler.press("n")
     assert labeler.is_error
     assert "Permission denied" in labeler.message
@@ -209,4 +209,4 @@ def test_progress_says_what_is_missing(rework, normal, left, outlook):
     labels = {str(n): Label(str(n), answer) for n, answer in enumerate(answers)}
     queued = [*labels, *(f"left-{n}" for n in range(left))]
     labels["ineligible"] = Label("ineligible", "normal")
-    assert outlook in Progress.of(queued, labels, {"rework": 5, "normal": 10}).outlook
+    assert outlook in QueueProgress.of(queued, labels, {"rework": 5, "normal": 10}).outlook

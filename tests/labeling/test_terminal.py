@@ -13,7 +13,7 @@ from prompt_toolkit.output import DummyOutput
 
 from rework.labeling.labeler import Labeler
 from rework.labeling.terminal import Terminal
-from rework.store.labels import Label, read_labels, read_notes
+from rework.store.labels.files import Label, read_labels, read_notes
 from tests.labeling.jupyterlab import PATIENCE
 from tests.labeling.studies import SECRET
 

@@ -7,7 +7,7 @@ from ipywidgets.embed import dependency_state
 from rework.labeling import label_sessions, page
 from rework.labeling.labeler import Labeler
 from rework.labeling.widget import SETTLE_SECONDS, LabelerWidget
-from rework.store.labels import read_labels, read_notes
+from rework.store.labels.files import read_labels, read_notes
 from tests.labeling.studies import SECRET
 
 

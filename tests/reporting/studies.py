@@ -6,7 +6,7 @@ from contextlib import chdir
 from bs4 import BeautifulSoup
 
 from rework.logs.invented import InventedLog
-from rework.store.labels import Label, save_labels
+from rework.store.labels.files import Label, save_labels
 from rework.study import Study
 
 CANARY = "zqcanary"

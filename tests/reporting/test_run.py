@@ -15,7 +15,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from rework.reporting import gathering
-from rework.store.labels import read_labels, save_labels
+from rework.store.labels.files import read_labels, save_labels
 from rework.study import Study, published_files
 from tests.reporting.notebooks import write_notebook
 from tests.reporting.studies import CANARY, add_registration, contents, make_study, pages_of

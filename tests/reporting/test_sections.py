@@ -13,7 +13,7 @@ from rework.reporting.gathering import gather
 from rework.reporting.sections import answer, checks, cost, status, trail, verdict
 from rework.scoring.results import format_results
 from rework.scoring.scoring import score_study
-from rework.store.labels import Label, save_labels
+from rework.store.labels.files import Label, save_labels
 from tests.reporting.studies import add_registration, text_of
 
 pytestmark = pytest.mark.usefixtures("one_comparator")

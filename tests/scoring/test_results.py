@@ -15,11 +15,11 @@ from rework.registration.ledger import LabelChange, read_ledger
 from rework.registration.rules import find_registration
 from rework.scoring.cost import cost_of
 from rework.scoring.power import labels_needed
+from rework.scoring.result_format import Results
 from rework.scoring.results import format_results, results_of
+from rework.scoring.sample import sample_of
 from rework.scoring.scoring import score_study
-from rework.scoring.shape import Results
-from rework.scoring.timeline import timeline_of
-from rework.store.labels import Label, save_labels
+from rework.store.labels.files import Label, save_labels
 from rework.study import Study
 
 
@@ -162,10 +162,10 @@ def test_the_funnel_adds_up(results):
 
 
 def test_a_step_that_the_discovery_interrupts_is_cut_off(scoring):
-    timeline = timeline_of(scoring)
-    cuts = dict(timeline.sessions.select("session_id", "cut_step").iter_rows())
+    sample = sample_of(scoring)
+    cuts = dict(sample.sessions.select("session_id", "cut_step").iter_rows())
     assert (cuts["s05"], cuts["s06"], cuts["s07"]) == (22, 21, None)
-    assert timeline.hand_overs.filter(session_id="s05")["step"].to_list() == [22]
+    assert sample.hand_overs.filter(session_id="s05")["step"].to_list() == [22]
 
 
 def test_cost_needs_no_freeze(study, results):
@@ -189,11 +189,11 @@ def test_a_source_can_say_that_a_log_may_end_early(scoring, tmp_path, encoding):
     # The log of s19 shows by itself that it ends in the middle of a turn.
     sheet = "session_id,source,may_end_early\r\ns00,a,TRUE\r\ns01,a,false\r\ngone,a,yes\r\n"
     (copy.data / "sources.csv").write_bytes(sheet.encode(encoding))
-    sessions = timeline_of(replace(scoring, study=copy)).sessions
+    sessions = sample_of(replace(scoring, study=copy)).sessions
     assert sessions.filter("may_end_early")["session_id"].to_list() == ["s00", "s19"]
     (copy.data / "sources.csv").write_bytes(sheet.replace("yes", "perhaps").encode(encoding))
     with pytest.raises(ReworkError, match="row 4: set may_end_early"):
-        timeline_of(replace(scoring, study=copy))
+        sample_of(replace(scoring, study=copy))
 
 
 @pytest.mark.parametrize("kept", [["s07"], ["s00", "s01"], ["s00", "s02", "s08", "s10", "s12"]])

@@ -10,10 +10,10 @@ import pytest
 from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
 from rework.store import unpacking
-from rework.store.bundle import export, refresh_tables
+from rework.store.archive.sources import find
+from rework.store.bundles.export import export, refresh_tables
 from rework.store.ingest import ingest
-from rework.store.labels import Label, read_labels, save_labels
-from rework.store.sources import find
+from rework.store.labels.files import Label, read_labels, save_labels
 from rework.study import Study
 from tests.store.studies import everything, files_of, fork_of, new_study, rows, session, session_ids
 

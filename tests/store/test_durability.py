@@ -12,11 +12,11 @@ import zstandard
 
 from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
-from rework.store import admission, segments
 from rework.store import manifest as manifests
+from rework.store.archive import segments, update
 from rework.store.database import connect
 from rework.store.ingest import ingest
-from rework.store.labels import Label, save_labels
+from rework.store.labels.files import Label, save_labels
 from tests.store.studies import everything, files_of, new_study, rows, session, session_ids
 
 
@@ -38,8 +38,8 @@ def test_a_session_outlives_its_source_and_a_newer_normalizer_redoes_it(study, h
     ingest(study)
     before = everything(study, ["events", "touches"])
     path.unlink()
-    monkeypatch.setattr("rework.store.admission.NORMALIZER_VERSION", 99)
-    monkeypatch.setattr("rework.store.intake.NORMALIZER_VERSION", 99)
+    monkeypatch.setattr("rework.store.archive.update.NORMALIZER_VERSION", 99)
+    monkeypatch.setattr("rework.store.archive.workers.NORMALIZER_VERSION", 99)
     assert ingest(study).redone == 1
     assert rows(study, "select normalizer_version, contributor from sessions") == [(99, "me")]
     assert everything(study, before) == before
@@ -247,8 +247,8 @@ def test_each_segment_is_kept_as_soon_as_it_is_whole(study, logs, monkeypatch):
 
     session("a").save(logs)
     session("b").save(logs)
-    monkeypatch.setattr("rework.store.intake.TASK_BYTES", 1)
-    monkeypatch.setattr(admission, "SEGMENT_BYTES", 1)
+    monkeypatch.setattr("rework.store.archive.workers.TASK_BYTES", 1)
+    monkeypatch.setattr(update, "SEGMENT_BYTES", 1)
     with pytest.raises(KeyboardInterrupt):
         ingest(study, [logs], progress=stop)
     assert session_ids(study) == ["a"]

@@ -3,10 +3,10 @@ import pytest
 import zstandard
 
 from rework.errors import ReworkError
-from rework.store.bundle import export, refresh_tables
+from rework.store.bundles.export import export, refresh_tables
 from rework.store.forget import forget
 from rework.store.ingest import ingest
-from rework.store.labels import Label, read_labels, save_labels
+from rework.store.labels.files import Label, read_labels, save_labels
 from tests.store.studies import files_of, new_study, session, session_ids
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from rework.store.allowlist import ALLOWED
-from rework.store.contents import BUNDLE_FORMAT
+from rework.store.bundles.contents import BUNDLE_FORMAT
 from rework.store.ingest import ingest
-from rework.store.labels import Label, read_labels, read_notes
+from rework.store.labels.files import Label, read_labels, read_notes
 from rework.study import Study
 from tests.store.studies import new_study, rows
 

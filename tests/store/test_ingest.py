@@ -16,9 +16,10 @@ from hypothesis import strategies as st
 from rework.errors import ReworkError
 from rework.logs.events import Log
 from rework.logs.invented import InventedLog
-from rework.store import admission, intake
+from rework.store.archive import update
+from rework.store.archive import workers
+from rework.store.archive.selection import Selection
 from rework.store.ingest import ingest
-from rework.store.selection import Selection
 from tests.store.studies import everything, files_of, fork_of, new_study, rows, session, session_ids
 
 
@@ -87,7 +88,7 @@ def test_an_unreadable_file_is_named_and_tried_again(study, logs, monkeypatch):
         raise PermissionError(13, "Permission denied", str(path))
 
     with monkeypatch.context() as patch, pytest.raises(ReworkError, match="Permission denied"):
-        patch.setattr(intake, "open_log", denied)
+        patch.setattr(workers, "open_log", denied)
         ingest(study, [path])
     assert len(ingest(study, [path]).added) == 1
 
@@ -248,17 +249,16 @@ def test_the_store_does_not_depend_on_file_order_or_batches(
     root, expected = tangle
     study = new_study(tmp_path_factory.mktemp("study"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(intake, "TASK_BYTES", task_bytes)
-        patch.setattr(admission, "SEGMENT_BYTES", 8000)
+        patch.setattr(workers, "TASK_BYTES", task_bytes)
+        patch.setattr(update, "SEGMENT_BYTES", 8000)
         ingest(study, [root / name for name in order])
     assert everything(study) == expected
 
 
 def test_the_store_does_not_depend_on_workers_locale_or_time_zone(tangle, study):
     root, expected = tangle
-    script = (
-        "from rework.store import intake; intake.TASK_BYTES = 1;from rework.cli import main; main()"
-    )
+    script = "from rework.store.archive import workers; workers.TASK_BYTES = 1;"
+        "from rework.cli import main; main()"
     folders = [root / name for name in "cab"]
     subprocess.run(
         [sys.executable, "-c", script, "ingest", "--workers", "2", *folders],

@@ -9,7 +9,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 
 from rework.errors import ReworkError
 from rework.store import labels_sheet
-from rework.store.labels import (
+from rework.store.labels.files import (
     Label,
     agreement,
     import_labels,

@@ -8,7 +8,7 @@ import click
 from rework.cli.output import say, say_json, warn
 
 if TYPE_CHECKING:
-    from rework.loop.claims.past import Report
+    from rework.loop.claims.past import SubagentReport
 
 
 @click.command("claims")
@@ -42,7 +42,7 @@ def command(paths: tuple[Path, ...], days: int | None, as_json: bool) -> None:
     say(f"Claims among them: {len(claims):,} ({tally}).")
 
 
-def _row(report: "Report") -> dict[str, Any] | None:
+def _row(report: "SubagentReport") -> dict[str, Any] | None:
     from rework.masking import mask
     from rework.text import shorten
 

@@ -25,8 +25,8 @@ To see every value before you share it: rework sql --shareable "from events\""""
 def command(file: Path) -> None:
     """Write the study's events and labels to FILE, a zip without text that others can pool."""
     from rework.store.allowlist import ALLOWED
-    from rework.store.bundle import export
-    from rework.store.labels_format import COLUMNS
+    from rework.store.bundles.export import export
+    from rework.store.labels.label import COLUMNS
 
     study = Study.find()
     written = export(study, file)

@@ -19,7 +19,7 @@ from rework.study import Study
 from rework.text import shorten
 
 if TYPE_CHECKING:
-    from rework.store.admission import Report
+    from rework.store.archive.update import IngestSummary
     from rework.store.manifest import Version
 
 RETENTION = (
@@ -62,9 +62,9 @@ def command(
     level above logs, or a bundle, and is one contributor unless --contributor names one.
     --project and --exclude take a name, a path or a glob, and can be repeated.
     """
+    from rework.store.archive.selection import Selection
     from rework.store.ingest import ingest
     from rework.store.manifest import read_manifest
-    from rework.store.selection import Selection
 
     study = Study.find()
     if study.is_example and read_manifest(study).versions:
@@ -128,7 +128,7 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def _tell_result(report: "Report", dry_run: bool) -> None:
+def _tell_result(report: "IngestSummary", dry_run: bool) -> None:
     sessions = [version for version in report.added if version.log.agent_id is None]
     counts = {
         "new session": len(sessions),
@@ -150,7 +150,7 @@ def _tell_result(report: "Report", dry_run: bool) -> None:
             say(f"{number:6}  {shorten(project or 'no project', 200)}")
 
 
-def _tell_problems(report: "Report") -> None:
+def _tell_problems(report: "IngestSummary") -> None:
     _warn_of([f"{path} was not read: {cause}" for path, cause in sorted(report.unreadable.items())])
     _warn_of([f"{path} is not a session log; skipped." for path in report.no_logs])
     _warn_of(report.warnings)

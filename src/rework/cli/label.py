@@ -34,8 +34,8 @@ def command(sheet: Path | None, second_pass: bool) -> None:
 
 def _import(study: Study, sheet: Path, second_pass: bool) -> None:
     from rework.labeling.sessions import Sessions
-    from rework.store.labels import agreement, import_labels, labels_path
-    from rework.store.labels_format import LABELS
+    from rework.store.labels.files import agreement, import_labels, labels_path
+    from rework.store.labels.label import LABELS
 
     labels, changed = import_labels(study, sheet, Sessions(study).lines, second_pass)
     counts = Counter(label.label for label in labels)

@@ -13,8 +13,8 @@ from rework.files import read_text
 from rework.registration.rules import Rule, find_registration
 from rework.reporting.blocks import Block, notice, paragraph
 from rework.scoring.metrics.sandbox import Metric, sandbox
+from rework.scoring.sample import sample_of
 from rework.scoring.scoring import score_study
-from rework.scoring.timeline import timeline_of
 from rework.store.database import connect
 from rework.study import Study
 
@@ -45,8 +45,8 @@ class Exploration:
                 "repeat it on your sessions, write Exploration(exploratory=True) in this notebook.",
             )
         scoring = score_study(self._study, find_registration(self._study), exploratory=True)
-        timeline = timeline_of(scoring)
-        cohorts = timeline.cohorts
+        sample = sample_of(scoring)
+        cohorts = sample.cohorts
         smaller = min(len(cohorts.filter(cohort=name)) for name in ("rework", "normal"))
         if cohorts["contributor"].n_unique() < MIN_CONTRIBUTORS or smaller < MIN_COHORT:
             return notice(
@@ -59,7 +59,7 @@ class Exploration:
         short = sessions.filter(pl.col("edits") > 0, drop_reason="too few prompts")
         whole = short.with_columns(cohort=pl.lit("normal"))  # Read to their end, as those are.
         in_short = {when: Moments.of(features, whole, when) for when in TIMINGS}
-        return sections.Search(cohorts, moments, candidates(moments, timeline), in_short)
+        return sections.Search(cohorts, moments, candidates(moments, sample), in_short)
 
     @property
     def candidates(self) -> pl.DataFrame:

@@ -9,10 +9,10 @@ import polars as pl
 from rework.exploration.calibration import calibrated
 from rework.exploration.moments import TIMINGS, Moments
 from rework.exploration.weights import equal_weights, fitted_weights, terms_of
+from rework.scoring.sample import Sample
 from rework.scoring.statistics.clock import clock_within
 from rework.scoring.statistics.controls import control_test, in_hand_overs
 from rework.scoring.statistics.estimates import Floats
-from rework.scoring.timeline import Timeline
 
 CALIBRATED = "at any hand-over, against one's own past"
 LIMIT = 0.2
@@ -35,10 +35,10 @@ def moments_by_timing(
     return moments | {CALIBRATED: Moments.of(own_scale, cohorts, "at any hand-over")}
 
 
-def candidates(moments: dict[str, Moments], timeline: Timeline) -> pl.DataFrame:
+def candidates(moments: dict[str, Moments], sample: Sample) -> pl.DataFrame:
     """One row per candidate, judged only by alerts in sessions that its fold had left out."""
     rows = [
-        {"candidate": name, "timing": timing, "tuned_to": limit} | judged(alert_steps, timeline)
+        {"candidate": name, "timing": timing, "tuned_to": limit} | judged(alert_steps, sample)
         for timing, timed in moments.items()
         for name, limit, alert_steps in _held_out(timed)
     ]
@@ -77,14 +77,14 @@ def scores_of(values: Floats, weights: Floats) -> Floats:
     return np.round(terms_of(values) @ weights, 9)  # As registered scores are rounded.
 
 
-def judged(alert_steps: Floats, timeline: Timeline) -> dict[str, float | None]:
+def judged(alert_steps: Floats, sample: Sample) -> dict[str, float | None]:
     """What a set of first alerts achieves, beside the clock and the controls."""
     first = pl.Series(alert_steps).replace(np.inf, None).cast(pl.Int64)
-    sessions = timeline.cohorts.with_columns(alert_step=first, is_catchable=True)
+    sessions = sample.cohorts.with_columns(alert_step=first, is_catchable=True)
     alerted = sessions.drop_nulls("alert_step")
     caught = alerted.filter(cohort="rework")
     false_alerts = len(alerted) - len(caught)
-    by_hand_over = in_hand_overs(sessions, timeline.hand_overs)
+    by_hand_over = in_hand_overs(sessions, sample.hand_overs)
     leads = (caught["discovery_step"] - caught["alert_step"]).to_numpy()
     return {
         "caught": len(caught),

@@ -7,12 +7,12 @@ from typing import Literal
 
 from rework.errors import ReworkError
 from rework.labeling.digest import Digest, digest_of
-from rework.labeling.queue import Progress, Queue, seeded_order
+from rework.labeling.queue import Queue, QueueProgress, seeded_order
 from rework.labeling.selection import Selection
 from rework.labeling.sessions import Sessions
 from rework.registration.rules import drafts
-from rework.store import labels as store
-from rework.store.labels_format import LABELS, PERSON, Label
+from rework.store.labels import files as store
+from rework.store.labels.label import LABELS, PERSON, Label
 from rework.study import Study
 from rework.text import printable, shorten
 
@@ -58,8 +58,8 @@ class Labeler:
         return seeded_order(ids, self.sessions.seed, self.second_pass)
 
     @property
-    def progress(self) -> Progress:
-        return Progress.of(self._main.order, self.labels, self._needed)
+    def progress(self) -> QueueProgress:
+        return QueueProgress.of(self._main.order, self.labels, self._needed)
 
     @property
     def question(self) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from rework.store.labels import Label
+from rework.store.labels.files import Label
 
 _Z = 1.96
 
@@ -49,7 +49,7 @@ class Queue:
 
 
 @dataclass(frozen=True)
-class Progress:
+class QueueProgress:
     labelled: int
     total: int
     cohorts: dict[str, tuple[int, int]]  # Sessions so far and needed. Empty in a blind pass.
@@ -57,7 +57,7 @@ class Progress:
     @classmethod
     def of(
         cls, order: Collection[str], labels: Mapping[str, Label], needed: Mapping[str, int]
-    ) -> "Progress":
+    ) -> "QueueProgress":
         counts = Counter(labels[id].label for id in order if id in labels)
         cohorts = {label: (counts[label], least) for label, least in needed.items()}
         return cls(counts.total(), len(order), cohorts)

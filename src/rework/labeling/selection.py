@@ -7,7 +7,7 @@ from typing import Literal
 from rework.errors import ReworkError
 from rework.labeling.digest import Digest
 from rework.labeling.timeline import Moment, folded
-from rework.store.labels_format import KINDS, Label
+from rework.store.labels.label import KINDS, Label
 
 
 class Selection:

@@ -5,8 +5,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from rework.logs import codex
-from rework.logs.claude import ClaudeReader
+from rework.logs.claude.reader import ClaudeReader
+from rework.logs.codex import reader as codex
 from rework.logs.events import Log, Tally
 from rework.logs.lines import NotALog, numbered_lines, open_log
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from rework.errors import ReworkError
 from rework.files import encoding_of
 from rework.registration import git
-from rework.registration.ledger import LEDGER, Entry, parse_entries, seen_sessions
+from rework.registration.ledger import LEDGER, LedgerEntry, parse_entries, seen_sessions
 from rework.registration.seal import (
     SEAL,
     Hashes,
@@ -28,11 +28,13 @@ class History:
     unchecked: list[str] = field(default_factory=list)
     commits: dict[str, str] = field(default_factory=dict)  # That made each seal and amendment.
     records: set[str] = field(default_factory=set)  # The names of all that were ever committed.
-    lost_entries: list[Entry] = field(default_factory=list)
+    lost_entries: list[LedgerEntry] = field(default_factory=list)
     scored_before: int | None = None  # Sessions in the ledger before the freeze commit.
 
 
-def read_history(study: Study, folder: Path, records: list[Record], ledger: list[Entry]) -> History:
+def read_history(
+    study: Study, folder: Path, records: list[Record], ledger: list[LedgerEntry]
+) -> History:
     history = History()
     try:
         if reason := git.why_no_repository(folder):
@@ -99,7 +101,7 @@ def _committed_changes(versions: list[Hashes], sealed: Hashes, records: Hashes) 
     return [f"{change} in a commit" for change in sorted(changes)]
 
 
-def _check_ledger(history: History, study: Study, folder: Path, ledger: list[Entry]) -> None:
+def _check_ledger(history: History, study: Study, folder: Path, ledger: list[LedgerEntry]) -> None:
     path = LEDGER.as_posix()
     versions = {commit: _ledger_at(study, commit) for commit in git.commits_of(study.root, path)}
     for entries in versions.values():
@@ -121,7 +123,7 @@ def _check_ledger(history: History, study: Study, folder: Path, ledger: list[Ent
         history.scored_before = len(seen_sessions(entries))
 
 
-def _ledger_at(study: Study, commit: str) -> list[Entry]:
+def _ledger_at(study: Study, commit: str) -> list[LedgerEntry]:
     data = b"".join(git.files_at(study.root, commit, LEDGER.as_posix()).values())
     entries = []
     for line in data.decode(encoding_of(data), "replace").split("\n"):

@@ -23,7 +23,7 @@ NO_LABEL = "no label"
 Action = Literal["scored", "explored", "changed"]
 
 
-class Entry(Struct, frozen=True):
+class LedgerEntry(Struct, frozen=True):
     """One line of the ledger. It has no clock, so scoring the same again adds nothing."""
 
     format: int
@@ -42,7 +42,7 @@ class LabelChange:
     after: str
 
 
-def parse_entries(text: str, source: str) -> list[Entry]:
+def parse_entries(text: str, source: str) -> list[LedgerEntry]:
     entries = []
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
@@ -50,7 +50,7 @@ def parse_entries(text: str, source: str) -> list[Entry]:
         try:
             fields = msgspec.json.decode(line, type=dict)
             require_format(source, fields.get("format"), LEDGER_FORMAT)
-            entries.append(msgspec.convert(fields, Entry))
+            entries.append(msgspec.convert(fields, LedgerEntry))
         except (msgspec.DecodeError, RecursionError):
             raise ReworkError(
                 f"{source} is damaged at line {number}; restore it from git "
@@ -59,33 +59,33 @@ def parse_entries(text: str, source: str) -> list[Entry]:
     return entries
 
 
-def read_committable(study: Study) -> list[Entry]:
+def read_committable(study: Study) -> list[LedgerEntry]:
     """The entries of the file that git tracks."""
     return _read(study.root / LEDGER)
 
 
-def read_ledger(study: Study) -> list[Entry]:
+def read_ledger(study: Study) -> list[LedgerEntry]:
     """Every entry, also one that `git checkout` or `git clean` took before it was committed."""
     return _merged(read_committable(study), _read(study.private / LEDGER.name))
 
 
-def _read(path: Path) -> list[Entry]:
+def _read(path: Path) -> list[LedgerEntry]:
     return parse_entries(read_text(path), str(path)) if path.exists() else []
 
 
-def _merged(earlier: Sequence[Entry], later: Sequence[Entry]) -> list[Entry]:
+def _merged(earlier: Sequence[LedgerEntry], later: Sequence[LedgerEntry]) -> list[LedgerEntry]:
     return [*earlier, *(entry for entry in later if entry not in earlier)]
 
 
-def seen_sessions(entries: Iterable[Entry]) -> set[str]:
+def seen_sessions(entries: Iterable[LedgerEntry]) -> set[str]:
     return {session for entry in entries for session in entry.sessions}
 
 
-def first_labels(entries: list[Entry]) -> dict[str, str]:
+def first_labels(entries: list[LedgerEntry]) -> dict[str, str]:
     return {session: label for entry in entries[::-1] for session, label in entry.labels.items()}
 
 
-def label_changes(entries: list[Entry], labels: Mapping[str, str]) -> tuple[LabelChange, ...]:
+def label_changes(entries: list[LedgerEntry], labels: Mapping[str, str]) -> tuple[LabelChange, ...]:
     return tuple(
         LabelChange(session, before, labels.get(session, NO_LABEL))
         for session, before in sorted(first_labels(entries).items())
@@ -93,7 +93,7 @@ def label_changes(entries: list[Entry], labels: Mapping[str, str]) -> tuple[Labe
     )
 
 
-def record(study: Study, entry: Entry) -> list[Entry]:
+def record(study: Study, entry: LedgerEntry) -> list[LedgerEntry]:
     """Append whatever is new in an entry, and return the whole ledger."""
     entries = read_ledger(study)
     if _news(entries, entry) is None and len(entries) == len(read_committable(study)):
@@ -104,7 +104,7 @@ def record(study: Study, entry: Entry) -> list[Entry]:
     return entries
 
 
-def restore(study: Study, lost: Sequence[Entry]) -> None:
+def restore(study: Study, lost: Sequence[LedgerEntry]) -> None:
     """Put back entries that were committed once, and have gone since."""
     if lost:
         with _appending(study) as entries:
@@ -112,7 +112,7 @@ def restore(study: Study, lost: Sequence[Entry]) -> None:
 
 
 @contextmanager
-def _appending(study: Study) -> Iterator[list[Entry]]:
+def _appending(study: Study) -> Iterator[list[LedgerEntry]]:
     with FileLock(make_private_folder(study.private) / "ledger.lock"):
         entries = read_ledger(study)
         yield entries
@@ -121,8 +121,8 @@ def _appending(study: Study) -> Iterator[list[Entry]]:
         write_atomically(study.root / LEDGER, lines)
 
 
-def _news(entries: list[Entry], entry: Entry) -> Entry | None:
-    def key(one: Entry) -> tuple[str | None, ...]:
+def _news(entries: list[LedgerEntry], entry: LedgerEntry) -> LedgerEntry | None:
+    def key(one: LedgerEntry) -> tuple[str | None, ...]:
         return one.action, one.registration, one.rules, one.seal
 
     listed = seen_sessions(old for old in entries if key(old) == key(entry))

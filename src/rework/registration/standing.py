@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from rework.registration import ledger
-from rework.registration.ledger import LEDGER_FORMAT, Action, Entry, LabelChange
+from rework.registration.ledger import LEDGER_FORMAT, Action, LabelChange, LedgerEntry
 from rework.registration.seal import Amendment, digest
 from rework.registration.trail import Trail
 from rework.study import Study
@@ -42,7 +42,7 @@ def record_showing(
         return trail
     action: Action = "explored" if not trail.records else "changed" if trail.changes else "scored"
     rules = digest(trail.files)
-    entry = Entry(
+    entry = LedgerEntry(
         LEDGER_FORMAT, action, trail.folder.name, rules, trail.fingerprint,
         tuple(sessions), dict(labels),
     )  # fmt: skip

@@ -6,7 +6,7 @@ from pathlib import Path
 from rework.files import read_text
 from rework.logs.events import NORMALIZER_VERSION
 from rework.registration.history import History, read_history
-from rework.registration.ledger import Entry, read_committable, read_ledger, seen_sessions
+from rework.registration.ledger import LedgerEntry, read_committable, read_ledger, seen_sessions
 from rework.registration.rules import SEEN
 from rework.registration.seal import (
     Amendment,
@@ -28,7 +28,7 @@ class Trail:
     folder: Path
     files: Hashes  # As they are now.
     records: list[Record]
-    ledger: list[Entry]
+    ledger: list[LedgerEntry]
     history: History
 
     @property

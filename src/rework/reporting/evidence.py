@@ -7,7 +7,7 @@ import polars as pl
 from rework.registration.rules import Registration, Rule
 from rework.reporting.blocks import Block, link
 from rework.scoring.frames import Scoring
-from rework.scoring.shape import Cost, Funnel, Labels, Results, RuleResult
+from rework.scoring.result_format import Cost, Funnel, Labels, Results, RuleResult
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from rework.reporting.evidence import Evidence
 from rework.scoring.cost import cost_of
 from rework.scoring.funnel import funnel_of
 from rework.scoring.power import labels_needed
+from rework.scoring.result_format import RESULTS_FORMAT, Results
 from rework.scoring.results import labels_of, results_of
 from rework.scoring.scoring import score_study
-from rework.scoring.shape import RESULTS_FORMAT, Results
 from rework.store.database import connect
 from rework.study import Study, published_files
 

@@ -10,7 +10,7 @@ import polars as pl
 from rework.reporting.blocks import Block, joined, paragraph
 from rework.reporting.evidence import Evidence, result_of
 from rework.reporting.sections import answer, checks, cost, logs, rule, status, trail, verdict
-from rework.scoring.shape import Results, RuleResult
+from rework.scoring.result_format import Results, RuleResult
 from rework.study import Study
 
 # `rework run` scores once, and names here a temporary file that it wrote for its own kernels.

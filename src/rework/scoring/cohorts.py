@@ -11,7 +11,7 @@ from rework.registration.rules import Cohorts
 from rework.scoring.frames import SESSIONS
 from rework.scoring.queries import frame
 from rework.store.eligibility import Thresholds, drop_out_reason
-from rework.store.labels import Label
+from rework.store.labels.files import Label
 
 _LABEL_FIELDS = (
     "session_id", "label", "kind", "size", "labelled_by",

@@ -4,7 +4,7 @@ import polars as pl
 
 from rework.scoring.frames import Scoring
 from rework.scoring.queries import frame
-from rework.scoring.shape import Cost, CostGroup, ToolUse
+from rework.scoring.result_format import Cost, CostGroup, ToolUse
 from rework.scoring.statistics.clusters import numbered
 from rework.scoring.statistics.estimates import ratio, share, spread
 from rework.store.allowlist import HASH

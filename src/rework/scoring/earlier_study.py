@@ -1,6 +1,6 @@
 """What the earlier study (one developer; 5 rework and 8 normal sessions) reported."""
 
-from rework.scoring.shape import Findings
+from rework.scoring.result_format import Findings
 from rework.scoring.statistics.estimates import fisher_p, share
 
 FINDINGS = (

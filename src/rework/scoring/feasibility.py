@@ -13,7 +13,7 @@ from rework.scoring.metrics.catalogue import registered_metrics
 from rework.scoring.metrics.sandbox import sandbox
 from rework.store.database import connect
 from rework.store.eligibility import REASONS
-from rework.store.labels import read_labels
+from rework.store.labels.files import read_labels
 from rework.study import Study
 
 

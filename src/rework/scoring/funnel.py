@@ -5,7 +5,7 @@ from collections import Counter
 import polars as pl
 
 from rework.scoring.frames import Scoring
-from rework.scoring.shape import Funnel
+from rework.scoring.result_format import Funnel
 from rework.store.eligibility import REASONS
 
 

@@ -19,7 +19,7 @@ from rework.study import Study
 
 
 @dataclass(frozen=True)
-class Progress:
+class StudyProgress:
     feasibility: Feasibility
     standing: Standing
     needed: LabelsNeeded
@@ -27,7 +27,7 @@ class Progress:
     next_reason: str
 
 
-def progress_of(study: Study, registration: Registration) -> Progress:
+def progress_of(study: Study, registration: Registration) -> StudyProgress:
     trail, feasible = read_trail(study, registration.folder), feasibility(study, registration)
     sessions = feasible.sessions
     standing = standing_of(study, trail, normalizers_of(sessions), {})
@@ -35,7 +35,7 @@ def progress_of(study: Study, registration: Registration) -> Progress:
     outcomes = _outcomes(feasible) if is_scored else None
     needed = labels_needed(registration, sessions, outcomes)
     step = _next_step(study, trail, feasible, standing, needed, is_scored)
-    return Progress(feasible, standing, needed, *step)
+    return StudyProgress(feasible, standing, needed, *step)
 
 
 def _outcomes(feasible: Feasibility) -> pl.DataFrame:

@@ -12,8 +12,7 @@ from rework.scoring.cost import cost_of
 from rework.scoring.earlier_study import FINDINGS
 from rework.scoring.frames import Scoring
 from rework.scoring.funnel import funnel_of
-from rework.scoring.rule_results import family_results
-from rework.scoring.shape import (
+from rework.scoring.result_format import (
     RESULTS_FORMAT,
     Amendment,
     Criterion,
@@ -21,12 +20,13 @@ from rework.scoring.shape import (
     Results,
     SecondPass,
 )
+from rework.scoring.rule_results import family_results
+from rework.scoring.sample import sample_of
 from rework.scoring.statistics.clock import clock_within
 from rework.scoring.statistics.estimates import rounded, share, spread
 from rework.scoring.statistics.sweep import allowed_false_alerts
 from rework.scoring.statistics.verdict import judge_study
-from rework.scoring.timeline import timeline_of
-from rework.store.labels import Label, agreement
+from rework.store.labels.files import Label, agreement
 
 _MAKERS = {"person": "by a person", "model": "by a model", "unknown": "of unknown origin"}
 
@@ -35,10 +35,10 @@ def results_of(scoring: Scoring) -> Results:
     scoring.require_values()
     registration, standing = scoring.registration, scoring.standing
     acceptance, confidence = registration.acceptance, registration.analysis.confidence
-    timeline = timeline_of(scoring)
-    cohorts = timeline.cohorts
+    sample = sample_of(scoring)
+    cohorts = sample.cohorts
     rework, normal = cohorts.filter(cohort="rework"), cohorts.filter(cohort="normal")
-    metrics = family_results(registration.rules, scoring, timeline)
+    metrics = family_results(registration.rules, scoring, sample)
     decision, verdict = judge_study((metric["decision"], metric["verdict"]) for metric in metrics)
     false_alerts = allowed_false_alerts(len(normal), acceptance)
     return Results(
@@ -74,7 +74,7 @@ def results_of(scoring: Scoring) -> Results:
         amendments=amendments_of(scoring),
         explored_sessions=standing.explored_sessions,
         metrics=metrics,
-        comparators=family_results(scoring.comparators, scoring, timeline),
+        comparators=family_results(scoring.comparators, scoring, sample),
         clock=clock_within(cohorts, false_alerts, confidence) if len(normal) else None,
         earlier_study=list(FINDINGS),
         cost=cost_of(scoring),

@@ -8,7 +8,7 @@ import polars as pl
 
 from rework.registration.rules import Registration, Rule
 from rework.scoring.frames import Scoring
-from rework.scoring.shape import (
+from rework.scoring.result_format import (
     Controls,
     ControlTest,
     Decision,
@@ -18,13 +18,13 @@ from rework.scoring.shape import (
     Share,
     Verdict,
 )
+from rework.scoring.sample import Sample
 from rework.scoring.statistics.clock import against_clock
 from rework.scoring.statistics.clusters import COUNTS, by_contributor, clustered, counts_of
 from rework.scoring.statistics.controls import control_test, in_hand_overs, in_sets
 from rework.scoring.statistics.estimates import fisher_p, holm, share, spread
 from rework.scoring.statistics.sweep import sweep
 from rework.scoring.statistics.verdict import Counts, fragility, judge, rates
-from rework.scoring.timeline import Timeline
 
 _IS_NORMAL = pl.col("cohort") == "normal"
 _IS_EARLY = pl.col("outcome") == "early"
@@ -49,7 +49,7 @@ class Judged:
     """A rule, with all that its decision rests on."""
 
     rule: Rule
-    sessions: pl.DataFrame  # The timeline's, each with its outcome, as are the cohorts.
+    sessions: pl.DataFrame  # The sample's, each with its outcome, as are the cohorts.
     cohorts: pl.DataFrame
     counts: Counts
     same_step: ControlTest
@@ -59,10 +59,10 @@ class Judged:
     verdict: Verdict
 
 
-def judge_family(rules: Sequence[Rule], scoring: Scoring, timeline: Timeline) -> Iterator[Judged]:
+def judge_family(rules: Sequence[Rule], scoring: Scoring, sample: Sample) -> Iterator[Judged]:
     """The rules share one Holm correction."""
     registration = scoring.registration
-    frames = [_with_outcomes(rule, scoring, timeline) for rule in rules]
+    frames = [_with_outcomes(rule, scoring, sample) for rule in rules]
     tests = [_test(frame.drop_nulls("cohort"), registration) for frame in frames]
     corrected = holm([test["p"] for test in tests])
     for rule, sessions, test, p_holm in zip(rules, frames, tests, corrected, strict=True):
@@ -73,23 +73,23 @@ def judge_family(rules: Sequence[Rule], scoring: Scoring, timeline: Timeline) ->
         yield Judged(rule, sessions, cohorts, counts, test, p_holm, passed, *judgement)
 
 
-def family_results(rules: Sequence[Rule], scoring: Scoring, timeline: Timeline) -> list[RuleResult]:
-    return [_rule_result(one, scoring, timeline) for one in judge_family(rules, scoring, timeline)]
+def family_results(rules: Sequence[Rule], scoring: Scoring, sample: Sample) -> list[RuleResult]:
+    return [_rule_result(one, scoring, sample) for one in judge_family(rules, scoring, sample)]
 
 
 def _test(sessions: pl.DataFrame, registration: Registration) -> ControlTest:
     return control_test(sessions, registration.analysis.seed, registration.analysis.permutations)
 
 
-def _with_outcomes(rule: Rule, scoring: Scoring, timeline: Timeline) -> pl.DataFrame:
-    """The timeline's sessions, each with this rule's outcome: what the statistics take."""
+def _with_outcomes(rule: Rule, scoring: Scoring, sample: Sample) -> pl.DataFrame:
+    """The sample's sessions, each with this rule's outcome: what the statistics take."""
     outcomes = scoring.outcomes.filter(rule=rule.name).drop("cohort", "sensitivity_cohort")
-    sessions = timeline.sessions.join(outcomes, on="session_id", maintain_order="left")
+    sessions = sample.sessions.join(outcomes, on="session_id", maintain_order="left")
     # The discovering prompt bears the number of the step before it, yet is never a warning.
     return sessions.with_columns(alert_step=pl.when(pl.col("outcome") != "late").then("alert_step"))
 
 
-def _rule_result(judged: Judged, scoring: Scoring, timeline: Timeline) -> RuleResult:
+def _rule_result(judged: Judged, scoring: Scoring, sample: Sample) -> RuleResult:
     registration = scoring.registration
     confidence = registration.analysis.confidence
     rule, sessions, counts = judged.rule, judged.cohorts, judged.counts
@@ -126,8 +126,8 @@ def _rule_result(judged: Judged, scoring: Scoring, timeline: Timeline) -> RuleRe
         against_clock=against_clock(sessions, confidence),
         controls=Controls(
             same_step=judged.same_step,
-            disjoint=_test(in_sets(sessions, timeline.disjoint_sets), registration),
-            same_hand_over=_test(in_hand_overs(sessions, timeline.hand_overs), registration),
+            disjoint=_test(in_sets(sessions, sample.disjoint_sets), registration),
+            same_hand_over=_test(in_hand_overs(sessions, sample.hand_overs), registration),
             p_holm=judged.p_holm,
             passed=judged.passed,
         ),

@@ -18,7 +18,7 @@ from rework.scoring.metrics.foresight import refuse_foresight
 from rework.scoring.metrics.sandbox import RELATIONS, Metric, narrowed, sandbox
 from rework.scoring.outcomes import outcomes_of
 from rework.store.database import connect
-from rework.store.labels import Label, read_labels
+from rework.store.labels.files import Label, read_labels
 from rework.study import Study
 
 

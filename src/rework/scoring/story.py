@@ -19,7 +19,7 @@ from rework.scoring.metrics.sandbox import sandbox
 from rework.scoring.outcomes import outcomes_of
 from rework.scoring.queries import frame
 from rework.store.database import connect
-from rework.store.labels import read_labels
+from rework.store.labels.files import read_labels
 from rework.study import Study
 from rework.text import shorten
 

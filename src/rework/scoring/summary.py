@@ -5,12 +5,12 @@ from typing import NotRequired, TypedDict
 
 from rework.registration.rules import Rule
 from rework.scoring.frames import Scoring
+from rework.scoring.result_format import Amendment, Decision, Labels, Verdict
 from rework.scoring.results import amendments_of, labels_of
 from rework.scoring.rule_results import judge_family
-from rework.scoring.shape import Amendment, Decision, Labels, Verdict
+from rework.scoring.sample import Sample, sample_of
 from rework.scoring.statistics.clock import against_clock
 from rework.scoring.statistics.verdict import judge_study
-from rework.scoring.timeline import Timeline, timeline_of
 
 
 class RuleSummary(TypedDict):
@@ -47,16 +47,16 @@ class Summary(TypedDict):
 
 def summary_of(scoring: Scoring) -> Summary:
     scoring.require_values()
-    timeline, standing = timeline_of(scoring), scoring.standing
-    metrics = _family(scoring.registration.rules, scoring, timeline)
+    sample, standing = sample_of(scoring), scoring.standing
+    metrics = _family(scoring.registration.rules, scoring, sample)
     for metric in metrics:
         metric["accepted"] = metric["decision"] == "accepted"
     decision, verdict = judge_study((metric["decision"], metric["verdict"]) for metric in metrics)
     return Summary(
         status=standing.status,
-        cohorts={name: len(timeline.cohorts.filter(cohort=name)) for name in ("rework", "normal")},
+        cohorts={name: len(sample.cohorts.filter(cohort=name)) for name in ("rework", "normal")},
         metrics=metrics,
-        comparators=_family(scoring.comparators, scoring, timeline),
+        comparators=_family(scoring.comparators, scoring, sample),
         registration=scoring.registration.name,
         decision=decision,
         verdict=verdict,
@@ -68,9 +68,9 @@ def summary_of(scoring: Scoring) -> Summary:
     )
 
 
-def _family(rules: Sequence[Rule], scoring: Scoring, timeline: Timeline) -> list[RuleSummary]:
+def _family(rules: Sequence[Rule], scoring: Scoring, sample: Sample) -> list[RuleSummary]:
     summaries = []
-    for judged in judge_family(rules, scoring, timeline):
+    for judged in judge_family(rules, scoring, sample):
         clock = against_clock(judged.cohorts)
         summaries.append(
             RuleSummary(

@@ -16,7 +16,7 @@ from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
 from rework.store.allowlist import ALLOWED, shareable_rows
-from rework.store.contents import tables_digest, tables_folder
+from rework.store.bundles.contents import tables_digest, tables_folder
 from rework.store.manifest import Manifest, out_of_space, read_manifest
 from rework.store.schema import TABLES, literal, no_rows, scan
 from rework.study import Study

@@ -4,15 +4,15 @@ from collections.abc import Collection, Sequence
 
 from rework.errors import ReworkError
 from rework.store import manifest as manifests
-from rework.store.bundle import copy_without, write_tables_folder
-from rework.store.contents import read_contents, tables_folder
+from rework.store.archive.segments import compact
+from rework.store.archive.selection import matches
+from rework.store.bundles.contents import read_contents, tables_folder
+from rework.store.bundles.export import copy_without, write_tables_folder
+from rework.store.bundles.pooling import adopt_tables
 from rework.store.database import connect_to, empty_database
-from rework.store.labels import remove_labels
+from rework.store.labels.files import remove_labels
 from rework.store.manifest import Manifest, Notify
-from rework.store.pooling import adopt_tables
 from rework.store.schema import scan
-from rework.store.segments import compact
-from rework.store.selection import matches
 from rework.study import Study
 
 _MIN_PREFIX = 8

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from rework.errors import ReworkError
 from rework.store import manifest as manifests
-from rework.store.admission import Admission, Progress, Report
-from rework.store.contents import is_whole
+from rework.store.archive.selection import Selection
+from rework.store.archive.sources import Found, find, storable
+from rework.store.archive.update import ArchiveUpdate, IngestSummary, OnBytesRead
+from rework.store.bundles.contents import is_whole
 from rework.store.manifest import Manifest, Notify
-from rework.store.selection import Selection
-from rework.store.sources import Found, find, storable
 from rework.study import Study
 
 
@@ -24,9 +24,9 @@ def ingest(
     rebuild: bool = False,
     dry_run: bool = False,
     workers: int | None = None,
-    progress: Progress | None = None,
+    progress: OnBytesRead | None = None,
     notify: Notify | None = None,
-) -> Report:
+) -> IngestSummary:
     """Take in the logs and bundles at these paths, or without any the user's own logs.
 
     A rebuild without a path looks for none, since a study may be of other people's logs alone.
@@ -42,12 +42,12 @@ def ingest(
         raise ReworkError("The contributor's name is empty; give one, or leave the option out.")
     contributor = contributor and storable(contributor)
     selection = selection or Selection()
-    report = Report(unreadable=found.unreadable)
+    report = IngestSummary(unreadable=found.unreadable)
     with ExitStack() as stack:
         if found.bundles:
             from tempfile import TemporaryDirectory
 
-            from rework.store.pooling import open_bundles, pool
+            from rework.store.bundles.pooling import open_bundles, pool
 
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="rework-")))
             offers = open_bundles(study, found.bundles, scratch)
@@ -69,7 +69,9 @@ def ingest(
             )
             if selection != Selection():
                 report.warnings.append("Bundles come in whole: the selection is for logs only.")
-        run = Admission(study, manifest, selection, contributor, include_forgotten, dry_run, report)
+        run = ArchiveUpdate(
+            study, manifest, selection, contributor, include_forgotten, dry_run, report
+        )
         run.take_logs(found, rebuild, workers, progress)
     logs = {version.key for version in manifest.versions.values()}
     report.orphans = sum((v.log.session_id, None) not in logs for v in report.added)
@@ -78,7 +80,7 @@ def ingest(
     return report
 
 
-def _drop_damaged_bundles(study: Study, manifest: Manifest, report: Report) -> None:
+def _drop_damaged_bundles(study: Study, manifest: Manifest, report: IngestSummary) -> None:
     for digest in list(manifest.bundles):
         if not is_whole(study.private / "bundles" / digest):
             del manifest.bundles[digest]
@@ -88,7 +90,7 @@ def _drop_damaged_bundles(study: Study, manifest: Manifest, report: Report) -> N
             report.warnings.append("A pooled bundle was damaged and is dropped; ingest it again.")
 
 
-def _explain_emptiness(found: Found, report: Report, may_be_empty: bool) -> None:
+def _explain_emptiness(found: Found, report: IngestSummary, may_be_empty: bool) -> None:
     """A run that saw no log fails, unless it merely finds that the store has outlived them all."""
     skipped = len(report.no_logs) + sum(file.path in report.unreadable for file in found.files)
     if found.bundles or len(found.files) > skipped:

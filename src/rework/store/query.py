@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import duckdb
 
 from rework.errors import ReworkError
-from rework.store.contents import tables_folder
+from rework.store.bundles.contents import tables_folder
 from rework.store.database import RELATIONS, connect
 from rework.study import Study
 from rework.text import shorten

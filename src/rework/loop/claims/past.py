@@ -11,7 +11,7 @@ from rework.loop.claims.evidence import Check, Thread, check, threads_of
 _LAUNCH = ("Async agent launched", "Spawned successfully")
 
 
-class Report(NamedTuple):
+class SubagentReport(NamedTuple):
     """A subagent's report, with its thread if any log holds that."""
 
     session_id: str
@@ -25,9 +25,9 @@ class Report(NamedTuple):
         return check(self.thread or Thread([], [], is_whole=False), self.task, self.text)
 
 
-def reports_in(logs: Iterable[Log]) -> list[Report]:
+def reports_in(logs: Iterable[Log]) -> list[SubagentReport]:
     """Each subagent's last report. A fork repeats its original's reports, which count once."""
-    reports: dict[str, Report] = {}
+    reports: dict[str, SubagentReport] = {}
     own: dict[str, tuple[str, Thread]] = {}
     for log in logs:
         threads = threads_of(log)
@@ -40,11 +40,13 @@ def reports_in(logs: Iterable[Log]) -> list[Report]:
                 reports[report.agent_id] = report
     for agent_id, (session_id, thread) in own.items():
         line = reports[agent_id].line if agent_id in reports else thread.events[-1].line
-        reports[agent_id] = Report(session_id, agent_id, line, thread.task, thread.report, thread)
+        reports[agent_id] = SubagentReport(
+            session_id, agent_id, line, thread.task, thread.report, thread
+        )
     return sorted(reports.values(), key=lambda report: (report.session_id, report.line))
 
 
-def _reports_to_parent(log: Log, threads: dict[str | None, Thread]) -> Iterator[Report]:
+def _reports_to_parent(log: Log, threads: dict[str | None, Thread]) -> Iterator[SubagentReport]:
     calls = {
         e.result_line: e for e in log.events if e.type == "tool_use" and e.tool_class == "agent"
     }
@@ -62,7 +64,7 @@ def _reports_to_parent(log: Log, threads: dict[str | None, Thread]) -> Iterator[
         if text:
             task = (thread and thread.task) or tasks.get(event.child_id, "")
             thread = thread and _without_output(_as_copied(thread, text))
-            yield Report(log.session_id, event.child_id, event.line, task, text, thread)
+            yield SubagentReport(log.session_id, event.child_id, event.line, task, text, thread)
 
 
 def _as_copied(thread: Thread, report: str) -> Thread:

@@ -30,7 +30,7 @@ class FeedSettings(NamedTuple):
     output: str = ""
 
 
-class Entry(NamedTuple):
+class FeedEntry(NamedTuple):
     time: str  # UTC, as 2026-01-31T09:30:00Z.
     type: str
     text: str
@@ -43,7 +43,7 @@ def gather(
     """The feed as JSON. A project is chosen by its folder, or by that folder's name alone."""
     since = datetime.now(UTC) - timedelta(days=min(settings.days, _MAX_DAYS))
     folders = {choice: _folder(choice) for choice in settings.projects}
-    entries: dict[str, set[Entry]] = defaultdict(set, {f: set() for f in folders.values() if f})
+    entries: dict[str, set[FeedEntry]] = defaultdict(set, {f: set() for f in folders.values() if f})
     names = {choice for choice, folder in folders.items() if folder is None}
     for log in recent_logs(paths, since, warn):
         if log.project and log.agent_id is None:
@@ -87,19 +87,19 @@ def _safe(text: str) -> str:
     return shorten(mask(plain.replace(home, "~") if len(home) > 1 else plain), _MAX_TEXT)
 
 
-def _logged(log: Log) -> Iterator[Entry]:
+def _logged(log: Log) -> Iterator[FeedEntry]:
     commits = {event.call_id for event in log.events if "commit" in (event.command_classes or ())}
     for event in log.events:
         if event.timestamp and event.text:
             time = event.timestamp[:19] + "Z"
             if event.is_prompt and event.origin == "human" and event.agent_id is None:
-                yield Entry(time, "prompt", event.text)
+                yield FeedEntry(time, "prompt", event.text)
             elif event.type == "tool_result" and event.call_id in commits:
                 for commit, subject in _COMMIT_LINE.findall(event.text):
-                    yield Entry(time, "commit", subject, commit[:7])
+                    yield FeedEntry(time, "commit", subject, commit[:7])
 
 
-def _committed(folder: Path, since: datetime) -> Iterator[Entry]:
+def _committed(folder: Path, since: datetime) -> Iterator[FeedEntry]:
     """The user's own commits on local branches; anyone's where git has no identity."""
     if not folder.is_dir() or not shutil.which("git"):
         return
@@ -110,4 +110,4 @@ def _committed(folder: Path, since: datetime) -> Iterator[Entry]:
         seconds, commit, author, subject = record.split("\n", 3)
         if email.lower() in ("", author.lower()):
             time = _stamp(datetime.fromtimestamp(int(seconds), UTC))
-            yield Entry(time, "commit", subject, commit[:7])
+            yield FeedEntry(time, "commit", subject, commit[:7])

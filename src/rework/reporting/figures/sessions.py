@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFo
 
 from rework.reporting.style import AMBER, BLUE, FAINT, INK, MUTED, ORANGE, WASH, new_figure, styled
 from rework.reporting.wording import amount
-from rework.scoring.shape import RuleResult
+from rework.scoring.result_format import RuleResult
 from rework.text import printable
 
 PANELS_IN_A_ROW = 3

@@ -8,7 +8,7 @@ from rework.reporting.figures.shares import Row, forest
 from rework.reporting.sections.status import missing
 from rework.reporting.style import picture
 from rework.reporting.wording import counted, fraction, in_sentence, listed, percent, plural
-from rework.scoring.shape import Results, RuleResult
+from rework.scoring.result_format import Results, RuleResult
 
 QUESTION = "Could this rework have been seen coming?"
 FLATTERED = "Shares and p-values flatter a rule on any sessions that helped to choose it."

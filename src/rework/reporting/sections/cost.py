@@ -18,7 +18,7 @@ from rework.reporting.wording import (
     plural,
     with_interval,
 )
-from rework.scoring.shape import CostGroup, Spread
+from rework.scoring.result_format import CostGroup, Spread
 
 Grouping = Literal["project", "model", "month"]
 MOST_DRAWN = 20

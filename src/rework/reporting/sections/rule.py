@@ -20,7 +20,7 @@ from rework.reporting.wording import (
     plural,
     with_interval,
 )
-from rework.scoring.shape import Results, RuleResult
+from rework.scoring.result_format import Results, RuleResult
 
 MOST_LISTED = 1000
 PANELS = {"early": "Early", "late": "Late", "silent": "Silent", "false_alert": "False alert"}

@@ -19,7 +19,7 @@ from rework.reporting.blocks import (
 from rework.reporting.evidence import Evidence
 from rework.reporting.markdown import from_markdown, section_of
 from rework.reporting.wording import counted, percent, plural
-from rework.scoring.shape import Results
+from rework.scoring.result_format import Results
 
 LISTED_IN_FULL = 10
 

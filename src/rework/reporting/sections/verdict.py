@@ -32,7 +32,7 @@ from rework.reporting.wording import (
     plural,
     with_interval,
 )
-from rework.scoring.shape import Results, RuleResult
+from rework.scoring.result_format import Results, RuleResult
 
 
 def decisions(evidence: Evidence, results: Results) -> Block:

@@ -12,7 +12,7 @@ These functions take a plain frame with one row per session of either cohort:
 
 import polars as pl
 
-from rework.scoring.shape import Clock, ClockComparison
+from rework.scoring.result_format import Clock, ClockComparison
 from rework.scoring.statistics.estimates import mcnemar_p, share, spread
 
 

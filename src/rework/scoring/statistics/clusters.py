@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from rework.registration.rules import Analysis, Registration
-from rework.scoring.shape import Clustered, Estimate, Rates, Share, Unit
+from rework.scoring.result_format import Clustered, Estimate, Rates, Share, Unit
 from rework.scoring.statistics.controls import risk_sets
 from rework.scoring.statistics.estimates import Draws, Floats, rounded, share
 from rework.scoring.statistics.verdict import Counts, rates

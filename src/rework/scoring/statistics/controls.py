@@ -22,7 +22,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rework.scoring.shape import ControlTest
+from rework.scoring.result_format import ControlTest
 from rework.scoring.statistics.estimates import (
     Draws,
     Floats,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr, betaincinv, gammaln
 
-from rework.scoring.shape import Share, Spread
+from rework.scoring.result_format import Share, Spread
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

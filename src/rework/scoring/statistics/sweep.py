@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from rework.registration.rules import Acceptance, Registration, Rule
-from rework.scoring.shape import Sweep, SweepPoint
+from rework.scoring.result_format import Sweep, SweepPoint
 from rework.scoring.statistics.estimates import Floats, share
 
 _PARTS = 20

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rework.registration.rules import Acceptance, Registration
-from rework.scoring.shape import Decision, Fragility, Rates, Verdict
+from rework.scoring.result_format import Decision, Fragility, Rates, Verdict
 from rework.scoring.statistics.estimates import exact_bounds, share
 
 MOST_RELABELLED = 200

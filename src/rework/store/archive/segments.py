@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from rework.store.archive.workers import Batch
 from rework.store.database import empty_database, writing_tables
-from rework.store.intake import Batch
 from rework.store.manifest import Manifest, Version, move_in, scratch_folder, settle
 from rework.store.schema import TABLES, file_list, literal, scan
 from rework.study import Study

@@ -10,11 +10,11 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.files import read_text
 from rework.store.allowlist import ALLOWED, REQUIRED, types_of
-from rework.store.contents import LABEL_FILES, file_digest, read_contents
+from rework.store.bundles.contents import LABEL_FILES, file_digest, read_contents
+from rework.store.bundles.unpacking import TABLE_FILES, refusal
 from rework.store.database import empty_database, first_line
-from rework.store.labels import Label, parse_labels
+from rework.store.labels.files import Label, parse_labels
 from rework.store.schema import file_list, literal, scan
-from rework.store.unpacking import TABLE_FILES, refusal
 from rework.study import Study
 
 MAX_ROWS = 200_000_000  # Of one table.

@@ -107,7 +107,7 @@ class Record(Struct, rename="camel", gc=False):
     worktree_session: Worktree | None = None
 
 
-class Progress(Struct, rename="camel", gc=False):
+class ProgressRecord(Struct, rename="camel", gc=False):
     """A `progress` record's data. It can hold a copy of a subagent's record."""
 
     agent_id: str | None = None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rework.errors import ReworkError
 from rework.logs.locations import LOG_SUFFIXES, default_log_folders, log_files
-from rework.store.contents import CONTENTS, tables_folder
+from rework.store.bundles.contents import CONTENTS, tables_folder
 from rework.store.manifest import Manifest
 from rework.study import SETTINGS, Study
 

@@ -4,17 +4,18 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 
-from rework.logs import claude_tools, prompts
+from rework.logs import prompts
 from rework.logs.builder import Call, LogBuilder
-from rework.logs.claude_queue import PromptQueue
-from rework.logs.claude_records import (
+from rework.logs.claude import tools as claude_tools
+from rework.logs.claude.queue import PromptQueue
+from rework.logs.claude.records import (
     METADATA_TYPES,
     Attachment,
     Block,
     Content,
     Details,
     Message,
-    Progress,
+    ProgressRecord,
     Record,
     Source,
     blocks_of,
@@ -25,7 +26,7 @@ from rework.logs.lines import RecordDecoder
 
 _RECORDS = RecordDecoder(Record)
 _DETAILS = RecordDecoder(Details)
-_PROGRESS = RecordDecoder(Progress)
+_PROGRESS = RecordDecoder(ProgressRecord)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _INTERRUPTIONS = re.compile(r"\A(?:\[Request interrupted by user[a-z ]*\]\s*)+")
 _DETAILED_TOOLS = frozenset(("edit", "agent", "plan", "ask"))

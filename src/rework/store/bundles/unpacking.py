@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from rework.errors import ReworkError
 from rework.store.allowlist import ALLOWED
-from rework.store.contents import CONTENTS, LABEL_FILES, read_contents
+from rework.store.bundles.contents import CONTENTS, LABEL_FILES, read_contents
 from rework.text import shorten
 
 MAX_BYTES = 1 << 30  # Unpacked: some 300,000 sessions.

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from rework.files import read_text, write_atomically
 from rework.store import manifest as manifests
-from rework.store.bundle import copy_without
-from rework.store.checking import Checked, check
-from rework.store.contents import LABEL_FILES, read_contents, tables_digest, tables_folder
+from rework.store.bundles.checking import Checked, check
+from rework.store.bundles.contents import LABEL_FILES, read_contents, tables_digest, tables_folder
+from rework.store.bundles.export import copy_without
+from rework.store.bundles.unpacking import unpack
 from rework.store.database import bundle_folders, connect_to
-from rework.store.labels import Label, format_labels, parse_labels, read_labels, save_labels
+from rework.store.labels.files import Label, format_labels, parse_labels, read_labels, save_labels
 from rework.store.manifest import Manifest
-from rework.store.unpacking import unpack
 from rework.study import SETTINGS, Study
 
 

@@ -11,8 +11,8 @@ from msgspec import Struct
 from rework.logs import prompts
 from rework.logs.builder import Call, LogBuilder
 from rework.logs.changes import Change, Target, patch_targets
-from rework.logs.claude_records import Content, Count, text_of
-from rework.logs.claude_tools import string
+from rework.logs.claude.records import Content, Count, text_of
+from rework.logs.claude.tools import string
 from rework.logs.events import CallOutcome, Log, Response, Tally, ToolClass
 from rework.logs.lines import RecordDecoder, embedded_json
 

@@ -15,7 +15,7 @@ from rework.errors import ReworkError
 from rework.files import write_atomically
 from rework.store import manifest as manifests
 from rework.store.allowlist import ALLOWED
-from rework.store.contents import (
+from rework.store.bundles.contents import (
     BUNDLE_FORMAT,
     CONTENTS,
     LABEL_FILES,
@@ -27,7 +27,7 @@ from rework.store.contents import (
     tables_folder,
 )
 from rework.store.database import connect, connect_to, empty_database, writing_tables
-from rework.store.labels import format_labels, parse_labels, read_labels
+from rework.store.labels.files import format_labels, parse_labels, read_labels
 from rework.store.manifest import Manifest
 from rework.store.schema import literal, scan
 from rework.study import Study
@@ -87,7 +87,7 @@ def _may_replace(file: Path) -> bool:
 
 def refresh_tables(study: Study) -> bool:
     """Bring data/tables/ up to date with the store. True if that changed it."""
-    from rework.store.pooling import adopt_tables  # Which itself writes bundles.
+    from rework.store.bundles.pooling import adopt_tables  # Which itself writes bundles.
 
     if _is_fresh(study, manifests.read_manifest(study)):
         return False

@@ -12,23 +12,23 @@ from rework.errors import ReworkError
 from rework.files import make_private_folder
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.store import manifest as manifests
+from rework.store.archive.selection import Selection
+from rework.store.archive.sources import File, Found, name_contributors, storable
 from rework.store.manifest import Key, Manifest, Source, Version
 from rework.store.schema import TABLES
-from rework.store.selection import Selection
-from rework.store.sources import File, Found, name_contributors, storable
 from rework.study import Study
 
 if TYPE_CHECKING:  # A run that finds nothing new loads neither the readers nor DuckDB.
-    from rework.store.intake import Batch, Job, Reading
+    from rework.store.archive.workers import Batch, Job, Reading
 
 SEGMENT_BYTES = 192 << 20  # So much of logs makes a segment, and is the most that a kill undoes.
 _NO_LOG = f"no log to normalizer {NORMALIZER_VERSION}"
 
-Progress = Callable[[int, int], object]  # Takes the bytes read, and those to read in all.
+OnBytesRead = Callable[[int, int], object]  # Takes the bytes read, and those to read in all.
 
 
 @dataclass
-class Report:
+class IngestSummary:
     """What an ingest did, or in a dry run would do."""
 
     is_first: bool = False
@@ -50,7 +50,7 @@ class Report:
 
 
 @dataclass
-class Admission:
+class ArchiveUpdate:
     """One ingest's work on logs, in a manifest that the caller has locked."""
 
     study: Study
@@ -59,7 +59,7 @@ class Admission:
     contributor: str | None
     include_forgotten: bool
     dry_run: bool
-    report: Report
+    report: IngestSummary
     files: dict[int, File] = field(default_factory=dict)  # To be read, by log id.
     stale: dict[int, Version] = field(default_factory=dict)  # To be redone, by log id.
     originals: dict[str, Path] = field(default_factory=dict)  # Unchanged sources, by digest.
@@ -67,7 +67,7 @@ class Admission:
     is_dirty: bool = False
 
     def take_logs(
-        self, found: Found, rebuild: bool, workers: int | None, progress: Progress | None
+        self, found: Found, rebuild: bool, workers: int | None, progress: OnBytesRead | None
     ) -> None:
         fresh = [file for file in found.files if self._needs_reading(file)]
         stale = [v for v in self.manifest.versions.values() if rebuild or self._is_stale(v)]
@@ -134,7 +134,7 @@ class Admission:
     def _jobs(
         self, stale: Sequence[Version], fresh: Sequence[File], names: dict[Path | None, str]
     ) -> "list[Job]":
-        from rework.store.intake import Job
+        from rework.store.archive.workers import Job
 
         first = self.manifest.next_log_id
         self.manifest.next_log_id += len(stale) + len(fresh)
@@ -150,8 +150,10 @@ class Admission:
             for log_id, f in self.files.items()
         ]
 
-    def _read(self, jobs: "Sequence[Job]", workers: int | None, progress: Progress | None) -> None:
-        from rework.store.intake import read_all
+    def _read(
+        self, jobs: "Sequence[Job]", workers: int | None, progress: OnBytesRead | None
+    ) -> None:
+        from rework.store.archive.workers import read_all
 
         scratch = None if self.dry_run else manifests.scratch_folder(self.study)
         total = sum(job.size for job in jobs)
@@ -181,8 +183,8 @@ class Admission:
         ]
         if self.dry_run:
             return
-        from rework.store.segments import add_segment, compact
-        from rework.store.versions import choose_versions
+        from rework.store.archive.segments import add_segment, compact
+        from rework.store.archive.versions import choose_versions
 
         if taken:
             add_segment(self.study, self.manifest, batches, [version for _, _, version in taken])
@@ -276,7 +278,7 @@ class Admission:
 
     @cached_property
     def _labelled(self) -> set[str]:
-        from rework.store.labels import read_labels
+        from rework.store.labels.files import read_labels
 
         try:
             return {*read_labels(self.study), *read_labels(self.study, second_pass=True)}

@@ -10,7 +10,7 @@ from rework.scoring.queries import frame
 from rework.scoring.statistics.clusters import numbered
 from rework.scoring.statistics.controls import disjoint_sets
 from rework.store.database import connect
-from rework.store.labels_sheet import read_sheet, rows_of
+from rework.store.labels.sheet import read_sheet, rows_of
 from rework.study import Study
 
 _YES = {"true", "yes", "y", "1", "1.0"}
@@ -18,7 +18,7 @@ _NO = {"false", "no", "n", "0", "0.0", ""}
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Sample:
     """The sensitivity cohort, which holds both cohorts, ready to be cut and compared."""
 
     # As `Scoring.sessions`, with cut_step, is_catchable, week and may_end_early. Contributors and
@@ -32,7 +32,7 @@ class Timeline:
         return self.sessions.drop_nulls("cohort")
 
 
-def timeline_of(scoring: Scoring) -> Timeline:
+def sample_of(scoring: Scoring) -> Sample:
     sessions = scoring.sessions.with_columns(numbered("contributor"), numbered("project"))
     sessions = sessions.drop_nulls("sensitivity_cohort")
     rework = sessions.filter(sensitivity_cohort="rework")
@@ -53,7 +53,7 @@ def timeline_of(scoring: Scoring) -> Timeline:
         may_end_early=pl.col("ends_mid_turn") | pl.col("session_id").is_in(flagged.implode()),
     )
     sets = disjoint_sets(sessions.drop_nulls("cohort"), scoring.registration.analysis.seed)
-    return Timeline(sessions.sort("session_id"), hand_overs, sets)
+    return Sample(sessions.sort("session_id"), hand_overs, sets)
 
 
 def _flagged_as_ending_early(study: Study) -> set[str]:

@@ -11,17 +11,17 @@ from filelock import FileLock, Timeout
 
 from rework.errors import ReworkError, require_format
 from rework.files import make_private_folder, write_atomically
-from rework.store.labels_format import (
+from rework.store.labels.label import (
     LABELS_FORMAT,
     PERSON,
-    Entry,
     Label,
+    NotedLabel,
     format_labels,
     parse_entries,
     parse_labels,
     without_name,
 )
-from rework.store.labels_sheet import read_sheet, rows_of, to_csv
+from rework.store.labels.sheet import read_sheet, rows_of, to_csv
 from rework.study import Study
 
 __all__ = [
@@ -119,7 +119,7 @@ def import_labels(
 
 def _entries(
     study: Study, second_pass: bool, lines: Mapping[str, int] | None = None
-) -> dict[str, Entry]:
+) -> dict[str, NotedLabel]:
     path = labels_path(study, second_pass)
     text = read_sheet(path) if path.exists() else ""
     return parse_entries(text, str(path), lines) if text.strip() else {}
@@ -150,7 +150,9 @@ def _editing(study: Study, second_pass: bool) -> Iterator[tuple[dict[str, Label]
         lock.release()
 
 
-def _with_pseudonyms(study: Study, entries: list[Entry], saved: Iterable[Label]) -> list[Label]:
+def _with_pseudonyms(
+    study: Study, entries: list[NotedLabel], saved: Iterable[Label]
+) -> list[Label]:
     """People become person-1, person-2…: numbers, since the hash of a name can be guessed."""
     people = {entry.name for entry in entries if without_name(entry.name) == PERSON}
     path = study.private / "labellers.csv"

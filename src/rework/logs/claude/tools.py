@@ -6,7 +6,7 @@ from typing import Any
 
 from rework.logs import prompts
 from rework.logs.changes import Change, Target
-from rework.logs.claude_records import Details
+from rework.logs.claude.records import Details
 from rework.logs.events import CallOutcome, ToolClass
 
 _TOOLS: dict[ToolClass, str] = {

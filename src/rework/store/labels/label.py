@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from rework.errors import ReworkError, require_format
-from rework.store.labels_sheet import Row, rows_of, to_csv, whole_number
+from rework.store.labels.sheet import Row, rows_of, to_csv, whole_number
 from rework.text import printable, shorten
 
 LABELS_FORMAT = 1
@@ -63,7 +63,7 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Entry:
+class NotedLabel:
     """A label with what must stay private: its note, and the name that its row gave."""
 
     label: Label
@@ -111,9 +111,9 @@ def parse_labels(
 
 def parse_entries(
     text: str, source: str, lines: Mapping[str, int] | None = None
-) -> dict[str, Entry]:
+) -> dict[str, NotedLabel]:
     """Every row of a CSV, or an error that names the rows refused."""
-    entries: dict[str, Entry] = {}
+    entries: dict[str, NotedLabel] = {}
     first_rows: dict[str, int] = {}
     refusals = []
     spellings = {id.lower(): id for id in lines or ()} | {id: id for id in lines or ()}
@@ -153,7 +153,7 @@ def check(label: Label, lines: Mapping[str, int] | None = None) -> None:
         raise ValueError(f"the cause (line {cause}) is after the discovery (line {discovery})")
 
 
-def _entry(row: Row, source: str, spellings: Mapping[str, str]) -> Entry | None:
+def _entry(row: Row, source: str, spellings: Mapping[str, str]) -> NotedLabel | None:
     if row.is_overlong:
         raise ValueError("it has more cells than the header (quote text that holds a separator)")
     if (version := _number(row, "format")) is not None:
@@ -181,7 +181,7 @@ def _entry(row: Row, source: str, spellings: Mapping[str, str]) -> Entry | None:
             discovery_line=_number(row, "discovery_line"),
             rework_lines=tuple(_whole("rework_lines", word) for word in listed if word),
         )
-    return Entry(label, row.cells.get("note") or row.cells.get("notes", ""), name)
+    return NotedLabel(label, row.cells.get("note") or row.cells.get("notes", ""), name)
 
 
 def _word(row: Row, column: str) -> str:

@@ -1,0 +1,1 @@
+"""Bundles: the text-free tables, written, checked and pooled."""

@@ -1,0 +1,1 @@
+"""What people say of sessions, kept as CSV."""
