@@ -257,8 +257,10 @@ def test_the_store_does_not_depend_on_file_order_or_batches(
 
 def test_the_store_does_not_depend_on_workers_locale_or_time_zone(tangle, study):
     root, expected = tangle
-    script = "from rework.store.archive import workers; workers.TASK_BYTES = 1;"
+    script = (
+        "from rework.store.archive import workers; workers.TASK_BYTES = 1;"
         "from rework.cli import main; main()"
+    )
     folders = [root / name for name in "cab"]
     subprocess.run(
         [sys.executable, "-c", script, "ingest", "--workers", "2", *folders],
