@@ -16,8 +16,7 @@ from hypothesis import strategies as st
 from rework.errors import ReworkError
 from rework.logs.events import Log
 from rework.logs.invented import InventedLog
-from rework.store.archive import update
-from rework.store.archive import workers
+from rework.store.archive import update, workers
 from rework.store.archive.selection import Selection
 from rework.store.ingest import ingest
 from tests.store.studies import everything, files_of, fork_of, new_study, rows, session, session_ids
