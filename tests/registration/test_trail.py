@@ -197,14 +197,14 @@ def test_the_pilots_sessions_are_seen_in_every_study(new):
     assert show(new, pilot).status == "exploratory"
 
 
-def test_another_normalizer_is_a_change_until_amended(new, monkeypatch):
-    freeze(new)
-    for module in ("trail", "freezing"):
-        monkeypatch.setattr(f"rework.registration.{module}.NORMALIZER_VERSION", 99)
-    assert "normalizer" in trail(new).changes[0]
-    amend(new)
-    assert trail(new).changes == ()
-    assert "another normalizer" in show(new, "a").reasons[0]
+def test_an_amendment_names_the_new_normalizer_that_it_seals(new, monkeypatch):
+    sealed = freeze(new).normalizer
+    monkeypatch.setattr(freezing, "NORMALIZER_VERSION", 99)
+    change(new)
+    assert amend(new).changes[1] == f"the normalizer went from version {sealed} to 99"
+    standing = show(new, "a")
+    assert standing.status == "confirmatory"
+    assert standing.normalizer_notes[0].endswith("sealed with version 99.")
 
 
 def test_labels_changed_after_their_first_scoring_are_listed(new):

@@ -59,6 +59,11 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
     seal = freeze(study, trail, seen or "", stored if values_seen else ())
 
     say(f"Froze {name}: {len(seal.files)} files, which hash to {digest(seal.files)}.")
+    if registration.normalizer != seal.normalizer:
+        say(
+            f"Its rules were written for normalizer {registration.normalizer}. This release reads "
+            f"logs with {seal.normalizer}, and the seal records that."
+        )
     if seal.seen:
         say(f"Results on the {len(seal.seen)} sessions already seen stay exploratory.")
     warn_of_gaps(study, registration)

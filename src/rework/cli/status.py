@@ -32,6 +32,7 @@ def command(as_json: bool, registration: str | None) -> None:
                 "frozen_at": standing.frozen_at,
                 "status": standing.status,
                 "reasons": standing.reasons,
+                "normalizer_notes": standing.normalizer_notes,
                 "sessions": feasible.sessions.height,
                 "eligible": feasible.eligible,
                 "left_out": dict(sorted(feasible.dropped.items())),
@@ -44,7 +45,7 @@ def command(as_json: bool, registration: str | None) -> None:
         return
     state = f"frozen on {standing.frozen_at[:10]}" if standing.frozen_at else "a draft"
     say(f"{chosen.name} is {state}. Its results would now be {standing.status}.")
-    for reason in standing.reasons:
+    for reason in (*standing.reasons, *standing.normalizer_notes):
         say(f"  - {reason}")
     waiting = feasible.sessions.filter("is_eligible", drop_reason="unlabelled")["session_id"]
     if seen := len(read_trail(study, chosen.folder).seen.intersection(waiting)):

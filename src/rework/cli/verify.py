@@ -38,6 +38,7 @@ def command(folder: str | None, registration: str | None) -> None:
 
 
 def _findings(trail: "Trail") -> Iterator[str]:
+    from rework.logs.events import NORMALIZER_VERSION
     from rework.registration.seal import SEAL, digest, name_of
     from rework.text import shorten
 
@@ -63,6 +64,11 @@ def _findings(trail: "Trail") -> Iterator[str]:
         return
     if not trail.changes:
         yield f"ok: every file matches {name_of(trail.records[-1])}"
+    if (sealed := trail.records[-1].normalizer) != NORMALIZER_VERSION:
+        yield (
+            f"note: sealed with normalizer {sealed}, and this release reads logs with "
+            f"{NORMALIZER_VERSION}; results disclose that, and keep their status"
+        )
     if history.scored_before:
         yield f"note: {history.scored_before} sessions were scored in commits before the freeze"
     elif history.scored_before == 0:

@@ -26,10 +26,10 @@ from rework.study import Study
 
 def check_draft(registration: Registration, trail: Trail) -> None:
     """Refuse what could not be sealed, before the person is asked anything."""
-    if registration.normalizer != NORMALIZER_VERSION:
+    if registration.normalizer > NORMALIZER_VERSION:
         raise ReworkError(
             f"{registration.folder / RULES} names normalizer {registration.normalizer}, and this "
-            f"release has {NORMALIZER_VERSION}; check the rules against it, and set that number."
+            f"release has {NORMALIZER_VERSION}; upgrade rework, or set that number."
         )
     if PLAN not in trail.files:
         raise ReworkError(f"{registration.folder} has no {PLAN}; write the plan first.")
@@ -72,6 +72,9 @@ def amend(
     check_amendable(trail)
     if not what.strip() or not why.strip():
         raise ReworkError("An amendment says what changed and why; give both --what and --why.")
+    changes, sealed = trail.changes, trail.records[-1].normalizer
+    if sealed != NORMALIZER_VERSION:  # It needs no amendment, but this one seals it.
+        changes += (f"the normalizer went from version {sealed} to {NORMALIZER_VERSION}",)
     amendment = Amendment(
         format=SEAL_FORMAT,
         number=next_number(trail.history, trail.records),
@@ -79,7 +82,7 @@ def amend(
         what=_storable(what),
         why=_storable(why),
         results_seen=results_seen or bool(trail.ledger or trail.history.lost_entries),
-        changes=trail.changes,
+        changes=changes,
         follows=fingerprint(trail.records),
         normalizer=NORMALIZER_VERSION,
         files=trail.files,

@@ -1,5 +1,6 @@
 """Whether a result has earned `confirmatory`, and all that a report must disclose beside it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -24,10 +25,15 @@ class Standing:
     amendments: tuple[Amendment, ...] = ()
     explored_sessions: int = 0  # Shown before the freeze, or under rules that no seal covers.
     label_changes: tuple[LabelChange, ...] = ()  # Since each session was first scored.
+    normalizer_notes: tuple[str, ...] = ()  # A sentence for each version but the sealed one.
 
     @property
     def status(self) -> Literal["confirmatory", "exploratory"]:
-        return "exploratory" if self.reasons else "confirmatory"
+        return "confirmatory" if self.is_earned else "exploratory"
+
+    @property
+    def is_earned(self) -> bool:
+        return not self.reasons
 
     @property
     def is_frozen(self) -> bool:
@@ -72,6 +78,20 @@ def standing_of(
         amendments=trail.amendments,
         explored_sessions=len(explored_sessions),
         label_changes=ledger.label_changes(trail.ledger, labels),
+        normalizer_notes=_normalizer_notes(trail, normalizers),
+    )
+
+
+def _normalizer_notes(trail: Trail, normalizers: Mapping[str, int]) -> tuple[str, ...]:
+    """An upgrade is no choice of the researcher's, so it is disclosed and demotes nothing."""
+    if not trail.records:
+        return ()
+    sealed = trail.records[-1].normalizer
+    return tuple(
+        f"{count} of {len(normalizers)} sessions were read by version {version} of the log reader "
+        f"(the normalizer); the rules were sealed with version {sealed}."
+        for version, count in sorted(Counter(normalizers.values()).items())
+        if version != sealed
     )
 
 
@@ -85,16 +105,11 @@ def _reasons(study: Study, trail: Trail, normalizers: Mapping[str, int]) -> list
         reasons.append(f"There are changes that no amendment records: {'; '.join(trail.changes)}.")
     if not trail.records:
         return reasons
-    total, last = len(normalizers), trail.records[-1]
+    total = len(normalizers)
     if seen := trail.seen & normalizers.keys():
         is_later = trail.amendments and not seen <= trail.seen_at_freeze
         moment = "the last amendment" if is_later else "the freeze"
         reasons.append(
             f"Metric values of {len(seen)} of {total} sessions were seen before {moment}."
-        )
-    if others := sum(version != last.normalizer for version in normalizers.values()):
-        reasons.append(
-            f"{others} of {total} sessions were read by another normalizer than the sealed "
-            f"version {last.normalizer}."
         )
     return reasons

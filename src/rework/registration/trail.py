@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rework.files import read_text
-from rework.logs.events import NORMALIZER_VERSION
 from rework.registration.history import History, read_history
 from rework.registration.ledger import LedgerEntry, read_committable, read_ledger, seen_sessions
 from rework.registration.rules import SEEN
@@ -50,10 +49,6 @@ class Trail:
             return tuple(self.history.changes)
         last = self.records[-1]
         changes = differences(last.files, self.files)
-        if last.normalizer != NORMALIZER_VERSION:
-            changes.append(
-                f"the normalizer went from version {last.normalizer} to {NORMALIZER_VERSION}"
-            )
         if isinstance(last, Amendment) and last.follows != fingerprint(self.records[:-1]):
             changes.append(f"the seal or an amendment before {name_of(last)} was rewritten")
         # A change that still stands is named once, committed or not.

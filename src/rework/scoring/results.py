@@ -145,4 +145,4 @@ def warnings_of(scoring: Scoring) -> list[str]:
         )
     if cohorts["contributor"].n_unique() == 1:
         warnings.append("All sessions are one contributor's, so they say nothing about others.")
-    return warnings
+    return [*warnings, *scoring.standing.normalizer_notes]
