@@ -9,8 +9,8 @@ import pytest
 
 from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
-from rework.store import unpacking
 from rework.store.archive.sources import find
+from rework.store.bundles import unpacking
 from rework.store.bundles.export import export, refresh_tables
 from rework.store.ingest import ingest
 from rework.store.labels.files import Label, read_labels, save_labels
@@ -236,7 +236,7 @@ FAULTS = {
     "unexpected file": lambda files: files | {"notes.txt": b""},
     "too large for its packed size": lambda files: files | {"events.parquet": bytes(2 << 20)},
     "too large .the limit": lambda files: files | {"events.parquet": bytes(4 << 20)},
-    "format version 2": lambda files: sealed(files | {"a.parquet": b""}, format=2),
+    "format version 3": lambda files: sealed(files | {"a.parquet": b""}, format=3),
     "invented sessions": lambda files: sealed(files, is_example=True),
     "columns of the allow-list": rewritten("events", "select *, 'Hi' as text from old"),
     "value in tool": rewritten("events", "select * replace ('<b>' as tool) from old"),

@@ -1,17 +1,19 @@
 """formats/ holds invented sessions as each released format stored them. Never write one anew."""
 
-import hashlib
+import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from rework.store.allowlist import ALLOWED
-from rework.store.bundles.contents import BUNDLE_FORMAT
+from rework.store.allowlist import columns_of, tables_of
+from rework.store.bundles.export import export
+from rework.store.forget import forget
 from rework.store.ingest import ingest
 from rework.store.labels.files import Label, read_labels, read_notes
 from rework.study import Study
-from tests.store.studies import new_study, rows
+from tests.store.studies import everything, new_study, rows, session, session_ids
 
 FORMATS = Path(__file__).parent / "formats"
 SESSIONS = "select session_id, lines, steps, prompts, edits from sessions order by all"
@@ -34,8 +36,27 @@ def test_a_bundle_of_an_earlier_release_is_pooled(name, tmp_path):
     assert (rows(study, SESSIONS), read_labels(study)) == (EXPECTED, LABELS)
 
 
-def test_a_new_column_or_word_is_a_new_bundle_format():
-    """An earlier release would call such a bundle damaged, unless its format tells it better."""
-    layout = [(t, name, c.type, c.shape) for t in ALLOWED for name, c in ALLOWED[t].items()]
-    digest = hashlib.sha256(repr(layout).encode()).hexdigest()[:12]
-    assert (BUNDLE_FORMAT, digest) == (1, "c099b85523c4")
+def test_an_earlier_bundle_can_be_pooled_with_a_new_one_and_lose_a_session(tmp_path):
+    ingest(other := new_study(tmp_path / "other", is_example=True), [session("s3").save(tmp_path)])
+    export(other, tmp_path / "new.zip")
+    study = new_study(tmp_path / "study", is_example=True)
+    ingest(study, [FORMATS / "bundle-1.zip", tmp_path / "new.zip"])
+    forget(study, ["s2"])
+    export(study, tmp_path / "both.zip")
+    ingest(third := new_study(tmp_path / "third", is_example=True), [tmp_path / "both.zip"])
+    assert session_ids(third) == ["s1", "s3"]
+    assert everything(third, shareable=True) == everything(study, shareable=True)
+
+
+@pytest.mark.parametrize("bundle_format", [1])
+def test_a_released_format_keeps_its_columns_and_words(bundle_format):
+    """The file gives each column's type, then its words. A new column needs `since`."""
+    released = json.loads((FORMATS / f"allowlist-{bundle_format}.json").read_bytes())
+    assert tables_of(bundle_format) == list(released)
+    for table, described in released.items():
+        columns = columns_of(table, bundle_format)
+        assert columns.keys() == described.keys()
+        for name, column in columns.items():
+            kind, *words = described[name].split()
+            assert column.type == kind
+            assert all(re.fullmatch(column.shape, word) for word in words), name

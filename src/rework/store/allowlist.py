@@ -2,14 +2,18 @@
 
 A column that is not named here is in no bundle. The same table checks a bundle that comes in, so
 pooled sessions cannot bring text into a study either.
+
+The list only grows. A column that came after format 1 says so with `since`, and is null for the
+sessions of an older bundle. A class may gain words, and never loses one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from rework.logs import events
 from rework.store.schema import literal
 
+BUNDLE_FORMAT = 2
 HASH = "[0-9a-f]{10}"
 _PART = rf"({HASH}|REDACTED|\.{{0,2}})"
 
@@ -21,6 +25,10 @@ class Column:
     expression: str = "{}"
     # What every text value looks like afterwards.
     shape: str | None = None
+    first_format: int = 1
+
+    def since(self, bundle_format: int) -> "Column":
+        return replace(self, first_format=bundle_format)
 
 
 def _one_of(words: object) -> Column:
@@ -181,8 +189,17 @@ ALLOWED: dict[str, dict[str, Column]] = {
 REQUIRED = {"session_id", "contributor", "lines", "line", "step", "type", "is_copy"}
 
 
-def types_of(table: str) -> dict[str, str]:
-    return {name: column.type for name, column in ALLOWED[table].items()}
+def columns_of(table: str, bundle_format: int = BUNDLE_FORMAT) -> dict[str, Column]:
+    columns = ALLOWED[table].items()
+    return {name: column for name, column in columns if column.first_format <= bundle_format}
+
+
+def tables_of(bundle_format: int) -> list[str]:
+    return [table for table in ALLOWED if columns_of(table, bundle_format)]
+
+
+def types_of(table: str, bundle_format: int = BUNDLE_FORMAT) -> dict[str, str]:
+    return {name: column.type for name, column in columns_of(table, bundle_format).items()}
 
 
 def shareable_rows(table: str) -> str:

@@ -15,8 +15,8 @@ import msgspec
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
-from rework.store.allowlist import ALLOWED, shareable_rows
-from rework.store.bundles.contents import tables_digest, tables_folder
+from rework.store.allowlist import ALLOWED, shareable_rows, tables_of, types_of
+from rework.store.bundles.contents import read_contents, tables_digest, tables_folder
 from rework.store.manifest import Manifest, out_of_space, read_manifest
 from rework.store.schema import TABLES, literal, no_rows, scan
 from rework.study import Study
@@ -127,12 +127,11 @@ def _add_pooled(
 ) -> None:
     """A bundle's sessions keep their contributors, unless the user named one for it."""
     listed = ", ".join(literal(name) if name else "null::varchar" for name in contributors)
-    named = f"[{listed}][b.file_index::integer + 1]"
+    named = f"[{listed}][b.bundle + 1]"
     contributor = f"coalesce({f'hashed({named})' if shareable else named}, b.contributor)"
-    files = {table: scan(bundle / f"{table}.parquet" for bundle in bundles) for table in ALLOWED}
-    for table in ("logs", "sessions"):
-        rows = f"select file_index::bigint as bundle, * from {files[table]}"
-        connection.execute(f"create view stored.bundled_{table} as {rows}")
+    formats = {bundle: read_contents(bundle).format for bundle in bundles}
+    for table in ALLOWED:
+        connection.execute(f"create view stored.bundled_{table} as {_bundled(table, formats)}")
     connection.execute(f"create table stored.shadowed as {sql_file('shadowed')}")
     is_shadowing = connection.execute("from stored.shadowed limit 1").fetchall()
     for table in ALLOWED:
@@ -140,10 +139,24 @@ def _add_pooled(
             f"{contributor} as contributor" if name == "contributor" else f"b.{name}"
             for name in ALLOWED[table]
         )
-        rows = f"select {columns} from {files[table]} b"
+        rows = f"select {columns} from stored.bundled_{table} b"
         if is_shadowing:
-            rows += " anti join stored.shadowed on bundle = b.file_index and id = b.session_id"
+            rows += " anti join stored.shadowed s on s.bundle = b.bundle and id = b.session_id"
         connection.execute(f"create view pooled.{table} as {rows}")
+
+
+def _bundled(table: str, formats: dict[Path, int]) -> str:
+    """A table's rows with the number of their bundle. What an older format lacks is null."""
+    files = {
+        number: bundle / f"{table}.parquet"
+        for number, (bundle, bundle_format) in enumerate(formats.items())
+        if table in tables_of(bundle_format)
+    }
+    rows = no_rows({"bundle": "INTEGER"} | types_of(table))
+    if files:
+        number = f"{list(files)}[file_index::integer + 1]"
+        rows += f" union all by name select {number} as bundle, * from {scan(files.values())}"
+    return rows
 
 
 def _add_main(

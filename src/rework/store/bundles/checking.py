@@ -9,9 +9,9 @@ from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
 from rework.files import read_text
-from rework.store.allowlist import ALLOWED, REQUIRED, types_of
+from rework.store.allowlist import ALLOWED, REQUIRED, Column, columns_of, tables_of
 from rework.store.bundles.contents import LABEL_FILES, file_digest, read_contents
-from rework.store.bundles.unpacking import TABLE_FILES, refusal
+from rework.store.bundles.unpacking import refusal
 from rework.store.database import empty_database, first_line
 from rework.store.labels.files import Label, parse_labels
 from rework.store.schema import file_list, literal, scan
@@ -46,16 +46,22 @@ def check(study: Study, folder: Path, name: Path) -> Checked:
             f"The bundle {name} holds {kinds[0]} sessions, and this study {kinds[1]} ones; "
             "the two must not mix, so ingest it in another study."
         )
-    for file in (*TABLE_FILES, *LABEL_FILES.values()):
+    tables = tables_of(contents.format)
+    table_files = [f"{table}.parquet" for table in tables]
+    for file in (f"{table}.parquet" for table in ALLOWED if table not in tables):
+        if (folder / file).exists():
+            raise refusal(name, f"it holds the unexpected file {file!r}")
+    for file in (*table_files, *LABEL_FILES.values()):
         if not (folder / file).exists():
-            if file in TABLE_FILES or file in contents.files:
+            if file in table_files or file in contents.files:
                 raise refusal(name, f"it is damaged ({file} is missing)")
         elif file_digest(folder / file) != contents.files.get(file):
             raise refusal(name, f"it is damaged ({file} does not match its checksum)")
     try:
         with empty_database(study) as connection:
-            for table in ("logs", *(table for table in ALLOWED if table != "logs")):
-                if fault := _fault(connection, table, folder / f"{table}.parquet"):
+            for table in ("logs", *(table for table in tables if table != "logs")):
+                columns = columns_of(table, contents.format)
+                if fault := _fault(connection, table, columns, folder / f"{table}.parquet"):
                     raise refusal(name, f"{table}.parquet {fault}")
             rows = connection.execute("select session_id, lines, project from sessions").fetchall()
     except duckdb.Error as error:
@@ -72,14 +78,17 @@ def check(study: Study, folder: Path, name: Path) -> Checked:
     return Checked(folder, lines, {id: project for id, _, project in rows}, labels)
 
 
-def _fault(connection: DuckDBPyConnection, table: str, file: Path) -> str | None:
+def _fault(
+    connection: DuckDBPyConnection, table: str, columns: dict[str, Column], file: Path
+) -> str | None:
     """What is wrong with one table. It leaves a view of the table's name."""
 
     def finds(query: str, *parameters: object) -> bool:
         return bool(connection.execute(f"{query} limit 1", parameters).fetchall())
 
     rows = connection.sql(f"from {scan([file])}")
-    if dict(zip(rows.columns, map(str, rows.types), strict=True)) != types_of(table):
+    types = {name: column.type for name, column in columns.items()}
+    if dict(zip(rows.columns, map(str, rows.types), strict=True)) != types:
         return "does not have the columns of the allow-list"
     rows.create_view(table)
     sizes = (
@@ -90,7 +99,7 @@ def _fault(connection: DuckDBPyConnection, table: str, file: Path) -> str | None
     ):
         return f"is too large (the limits are {MAX_ROWS:,} rows and {MAX_TABLE_BYTES >> 30} GiB)"
     # Every value is read, so a table that cannot be decoded is found here and not later.
-    tests = dict(_tests(table))
+    tests = dict(_tests(columns))
     [passed] = connection.execute(f"select {', '.join(tests.values())} from {table}").fetchall()
     if fault := next((fault for fault, ok in zip(tests, passed, strict=True) if ok is False), None):
         return fault
@@ -99,9 +108,9 @@ def _fault(connection: DuckDBPyConnection, table: str, file: Path) -> str | None
     return None
 
 
-def _tests(table: str) -> Iterator[tuple[str, str]]:
+def _tests(columns: dict[str, Column]) -> Iterator[tuple[str, str]]:
     """Each fault that a table can have, with the aggregate that is false if it does."""
-    for name, column in ALLOWED[table].items():
+    for name, column in columns.items():
         if column.shape:
             values = f'list(distinct "{name}")'
             words = f"flatten({values})" if column.type.endswith("[]") else values

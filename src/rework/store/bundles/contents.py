@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from rework.errors import ReworkError, require_format
 from rework.files import read_text
+from rework.store.allowlist import BUNDLE_FORMAT
 from rework.study import Study
 
-BUNDLE_FORMAT = 1
 CONTENTS = "bundle.json"
 LABEL_FILES = {False: "labels.csv", True: "labels-second-pass.csv"}  # By `second_pass`.
 

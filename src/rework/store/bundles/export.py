@@ -14,9 +14,8 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.files import write_atomically
 from rework.store import manifest as manifests
-from rework.store.allowlist import ALLOWED
+from rework.store.allowlist import BUNDLE_FORMAT, tables_of
 from rework.store.bundles.contents import (
-    BUNDLE_FORMAT,
     CONTENTS,
     LABEL_FILES,
     Contents,
@@ -133,6 +132,7 @@ def write_tables_folder(study: Study, manifest: Manifest) -> None:
 
 def copy_without(study: Study, bundle: Path, session_ids: Collection[str], draft: Path) -> None:
     """Copy an unpacked bundle, less these sessions and every mention of them."""
+    contents = read_contents(bundle)
 
     def kept(table: str) -> str:
         rows = f"from {scan([bundle / f'{table}.parquet'])} where session_id not in (from gone)"
@@ -145,13 +145,13 @@ def copy_without(study: Study, bundle: Path, session_ids: Collection[str], draft
 
     with empty_database(study) as connection:
         connection.execute("create table gone as from unnest(?::varchar[])", [list(session_ids)])
-        _write_tables(study, connection, draft, kept)
+        _write_tables(study, connection, draft, kept, contents.format)
     for name in LABEL_FILES.values():
         if (bundle / name).exists():
             labels = parse_labels((bundle / name).read_text(encoding="utf-8"), name)
             left = (label for id, label in labels.items() if id not in session_ids)
             write_atomically(draft / name, format_labels(left))
-    seal(draft, read_contents(bundle).is_example)
+    seal(draft, contents.is_example, contents.format)
 
 
 def _relation(table: str) -> str:
@@ -159,14 +159,18 @@ def _relation(table: str) -> str:
 
 
 def _write_tables(
-    study: Study, connection: DuckDBPyConnection, folder: Path, rows_of: Callable[[str], str]
+    study: Study,
+    connection: DuckDBPyConnection,
+    folder: Path,
+    rows_of: Callable[[str], str],
+    bundle_format: int = BUNDLE_FORMAT,
 ) -> dict[str, int]:
     rows = {}
     with writing_tables(study):
         [(sessions,)] = connection.execute(f"select count(*) from {rows_of('sessions')}").fetchall()
         level = 3 if sessions > _LARGE_SESSIONS else 15
         connection.execute("set threads = 1")  # More would cut the row groups by chance.
-        for table in ALLOWED:
+        for table in tables_of(bundle_format):
             name = f"{table}.parquet"
             [(rows[name],)] = connection.execute(
                 f"copy (from {rows_of(table)} order by all) to {literal(folder / name)} "
@@ -176,10 +180,10 @@ def _write_tables(
     return rows
 
 
-def seal(folder: Path, is_example: bool) -> Contents:
+def seal(folder: Path, is_example: bool, bundle_format: int = BUNDLE_FORMAT) -> Contents:
     """List a folder's files with their digests, which makes it a bundle."""
     files = {file.name: file_digest(file) for file in sorted(folder.iterdir())}
-    contents = Contents(BUNDLE_FORMAT, is_example, files)
+    contents = Contents(bundle_format, is_example, files)
     write_atomically(folder / CONTENTS, contents.to_bytes())
     return contents
 

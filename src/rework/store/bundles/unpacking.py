@@ -17,8 +17,7 @@ MAX_TEXT_BYTES = 64 << 20  # Of a label file.
 _MAX_CONTENTS_BYTES = 1 << 20
 _MAX_RATIO = 200  # Parquet is compressed already, so only filler shrinks this much in a zip.
 
-TABLE_FILES = tuple(f"{table}.parquet" for table in ALLOWED)
-_FILES = (CONTENTS, *TABLE_FILES, *LABEL_FILES.values())
+_FILES = (CONTENTS, *(f"{table}.parquet" for table in ALLOWED), *LABEL_FILES.values())
 
 
 def refusal(bundle: Path, cause: str) -> ReworkError:
