@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from rework.registration.rules import Acceptance, Analysis, Cohorts, Registration, Rule
-from rework.scoring.statistics.controls import control_test, disjoint_sets, in_sets
-from rework.scoring.statistics.estimates import fisher_p, share
+from rework.statistics.controls import control_test, disjoint_sets, in_sets
+from rework.statistics.estimates import fisher_p, share
 
 SCHEMA = {
     "session_id": pl.String,
@@ -85,7 +85,7 @@ def simulate(seed, alerts, size=150, contributors=1):
 def p_values(sessions, seed):
     """Of the registered test, and of its check on disjoint sets."""
     disjoint = in_sets(sessions, disjoint_sets(sessions, seed))
-    return [control_test(frame, seed, 399)["p"] for frame in (sessions, disjoint)]
+    return [control_test(sessions, seed, 399)["p"], control_test(disjoint, seed, 399, "set")["p"]]
 
 
 def naive_p(sessions):

@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from rework.scoring.statistics.clusters import by_contributor, clustered, numbered
-from rework.scoring.statistics.estimates import share
-from rework.scoring.statistics.sweep import sweep
+from rework.scoring.clusters import by_contributor, clustered, numbered
+from rework.scoring.sweep import sweep
+from rework.statistics.estimates import share
 from tests.scoring.simulated import registration, session, table
 
 PLAN = registration()

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rework.scoring.power import labels_needed
-from rework.scoring.statistics.estimates import share
-from rework.scoring.statistics.verdict import (
+from rework.scoring.verdict import (
     Counts,
     fragility,
     grade_intervals,
@@ -15,6 +14,7 @@ from rework.scoring.statistics.verdict import (
     judge,
     judge_study,
 )
+from rework.statistics.estimates import share
 from tests.scoring.simulated import registration
 
 FIRST = registration()

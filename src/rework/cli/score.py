@@ -104,7 +104,7 @@ def _row(rule: "RuleSummary", cohorts: dict[str, int], confidence: float) -> tup
 
 
 def _share(count: int, of: int, confidence: float) -> str:
-    from rework.scoring.statistics.estimates import exact_bounds
+    from rework.statistics.estimates import exact_bounds
 
     low, high = exact_bounds(count, of, confidence)
     return f"{count}/{of} [{low * 100:.0f}-{high:.0%}]" if of else "-"

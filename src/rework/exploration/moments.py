@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rework.scoring.statistics.estimates import Floats, Integers
+from rework.statistics.estimates import Floats, Integers
 
 Flags = NDArray[np.bool_]
 Timing = Literal["while working", "at any hand-over", "at the first hand-over"]

@@ -10,9 +10,9 @@ from rework.exploration.calibration import calibrated
 from rework.exploration.moments import TIMINGS, Moments
 from rework.exploration.weights import equal_weights, fitted_weights, terms_of
 from rework.scoring.sample import Sample
-from rework.scoring.statistics.clock import clock_within
-from rework.scoring.statistics.controls import control_test, in_hand_overs
-from rework.scoring.statistics.estimates import Floats
+from rework.statistics.clock import clock_within
+from rework.statistics.controls import control_test, in_hand_overs
+from rework.statistics.estimates import Floats
 
 CALIBRATED = "at any hand-over, against one's own past"
 LIMIT = 0.2

@@ -14,8 +14,8 @@ from rework.reporting import style
 from rework.reporting.blocks import Block, folded, heading, joined, paragraph, table
 from rework.reporting.sections.search import search_in_brief
 from rework.reporting.wording import amount, capitalized, counted, p_value, percent
-from rework.scoring.statistics.clock import clock_within
-from rework.scoring.statistics.estimates import share
+from rework.statistics.clock import clock_within
+from rework.statistics.estimates import share
 
 GOAL = 0.5
 _IS_SCORE = pl.col("candidate").is_in(list(PROCEDURES))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from rework.exploration.moments import Moments
-from rework.scoring.statistics.estimates import Floats
+from rework.statistics.estimates import Floats
 
 _RIDGE = 30.0
 _NEWTON_STEPS = 8

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rework.scoring.result_format import Estimate, Share, Spread
+from rework.statistics.rows import Estimate, Share, Spread
 
 DASH = "–"
 

@@ -2,11 +2,11 @@
 
 import polars as pl
 
+from rework.scoring.clusters import numbered
 from rework.scoring.frames import Scoring
 from rework.scoring.queries import frame
 from rework.scoring.result_format import Cost, CostGroup, ToolUse
-from rework.scoring.statistics.clusters import numbered
-from rework.scoring.statistics.estimates import ratio, share, spread
+from rework.statistics.estimates import ratio, share, spread
 from rework.store.allowlist import HASH
 from rework.store.database import connect
 

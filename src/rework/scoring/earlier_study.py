@@ -1,7 +1,7 @@
 """What the earlier study (one developer; 5 rework and 8 normal sessions) reported."""
 
 from rework.scoring.result_format import Findings
-from rework.scoring.statistics.estimates import fisher_p, share
+from rework.statistics.estimates import fisher_p, share
 
 FINDINGS = (
     Findings(

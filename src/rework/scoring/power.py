@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from rework.registration.rules import Registration
-from rework.scoring.statistics.clusters import counts_of
-from rework.scoring.statistics.verdict import Counts, grade_intervals, is_too_few
+from rework.scoring.clusters import counts_of
+from rework.scoring.verdict import Counts, grade_intervals, is_too_few
 
 MOST_LABELS = 5000
 # Until values may be used, the plan is for a rule that is clearly good enough.

@@ -22,10 +22,10 @@ from rework.scoring.result_format import (
 )
 from rework.scoring.rule_results import family_results
 from rework.scoring.sample import sample_of
-from rework.scoring.statistics.clock import clock_within
-from rework.scoring.statistics.estimates import rounded, share, spread
-from rework.scoring.statistics.sweep import allowed_false_alerts
-from rework.scoring.statistics.verdict import judge_study
+from rework.scoring.sweep import allowed_false_alerts
+from rework.scoring.verdict import judge_study
+from rework.statistics.clock import clock_within
+from rework.statistics.estimates import rounded, share, spread
 from rework.store.labels.files import Label, agreement
 
 _MAKERS = {"person": "by a person", "model": "by a model", "unknown": "of unknown origin"}

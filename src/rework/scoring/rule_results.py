@@ -7,24 +7,16 @@ from dataclasses import dataclass
 import polars as pl
 
 from rework.registration.rules import Registration, Rule
+from rework.scoring.clusters import COUNTS, by_contributor, clustered, counts_of
 from rework.scoring.frames import Scoring
-from rework.scoring.result_format import (
-    Controls,
-    ControlTest,
-    Decision,
-    Outcomes,
-    Rates,
-    RuleResult,
-    Share,
-    Verdict,
-)
+from rework.scoring.result_format import Controls, Decision, Outcomes, Rates, RuleResult, Verdict
 from rework.scoring.sample import Sample
-from rework.scoring.statistics.clock import against_clock
-from rework.scoring.statistics.clusters import COUNTS, by_contributor, clustered, counts_of
-from rework.scoring.statistics.controls import control_test, in_hand_overs, in_sets
-from rework.scoring.statistics.estimates import fisher_p, holm, share, spread
-from rework.scoring.statistics.sweep import sweep
-from rework.scoring.statistics.verdict import Counts, fragility, judge, rates
+from rework.scoring.sweep import sweep
+from rework.scoring.verdict import Counts, fragility, judge, rates
+from rework.statistics.clock import against_clock
+from rework.statistics.controls import control_test, in_hand_overs, in_sets
+from rework.statistics.estimates import fisher_p, holm, share, spread
+from rework.statistics.rows import ControlTest, Share
 
 _IS_NORMAL = pl.col("cohort") == "normal"
 _IS_EARLY = pl.col("outcome") == "early"
@@ -77,8 +69,11 @@ def family_results(rules: Sequence[Rule], scoring: Scoring, sample: Sample) -> l
     return [_rule_result(one, scoring, sample) for one in judge_family(rules, scoring, sample)]
 
 
-def _test(sessions: pl.DataFrame, registration: Registration) -> ControlTest:
-    return control_test(sessions, registration.analysis.seed, registration.analysis.permutations)
+def _test(
+    sessions: pl.DataFrame, registration: Registration, strata: str = "contributor"
+) -> ControlTest:
+    analysis = registration.analysis
+    return control_test(sessions, analysis.seed, analysis.permutations, strata)
 
 
 def _with_outcomes(rule: Rule, scoring: Scoring, sample: Sample) -> pl.DataFrame:
@@ -126,7 +121,7 @@ def _rule_result(judged: Judged, scoring: Scoring, sample: Sample) -> RuleResult
         against_clock=against_clock(sessions, confidence),
         controls=Controls(
             same_step=judged.same_step,
-            disjoint=_test(in_sets(sessions, sample.disjoint_sets), registration),
+            disjoint=_test(in_sets(sessions, sample.disjoint_sets), registration, "set"),
             same_hand_over=_test(in_hand_overs(sessions, sample.hand_overs), registration),
             p_holm=judged.p_holm,
             passed=judged.passed,

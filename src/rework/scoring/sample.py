@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from rework.errors import ReworkError
+from rework.scoring.clusters import numbered
 from rework.scoring.frames import Scoring
 from rework.scoring.queries import frame
-from rework.scoring.statistics.clusters import numbered
-from rework.scoring.statistics.controls import disjoint_sets
+from rework.statistics.controls import disjoint_sets
 from rework.store.database import connect
 from rework.store.labels.sheet import read_sheet, rows_of
 from rework.study import Study

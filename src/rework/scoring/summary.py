@@ -9,8 +9,8 @@ from rework.scoring.result_format import Amendment, Decision, Labels, Verdict
 from rework.scoring.results import amendments_of, labels_of
 from rework.scoring.rule_results import judge_family
 from rework.scoring.sample import Sample, sample_of
-from rework.scoring.statistics.clock import against_clock
-from rework.scoring.statistics.verdict import judge_study
+from rework.scoring.verdict import judge_study
+from rework.statistics.clock import against_clock
 
 
 class RuleSummary(TypedDict):

@@ -18,7 +18,8 @@ from rework.reporting.wording import (
     plural,
     with_interval,
 )
-from rework.scoring.result_format import Clustered, ControlTest, Rates, Results, RuleResult
+from rework.scoring.result_format import Clustered, Rates, Results, RuleResult
+from rework.statistics.rows import ControlTest
 
 MOST_CONTRIBUTORS = 30
 NOTABLE_GAP = 0.1  # Between the cohorts, in the share of sessions that have a score.

@@ -18,7 +18,8 @@ from rework.reporting.wording import (
     plural,
     with_interval,
 )
-from rework.scoring.result_format import CostGroup, Spread
+from rework.scoring.result_format import CostGroup
+from rework.statistics.rows import Spread
 
 Grouping = Literal["project", "model", "month"]
 MOST_DRAWN = 20

@@ -13,7 +13,7 @@ def search_in_brief(
     candidates: pl.DataFrame, rework: int, normal: int, *, goal: float, limit: float
 ) -> list[str]:
     """`rework` and `normal` are the sizes of the cohorts that were searched."""
-    from rework.scoring.statistics.estimates import share  # SciPy would slow every kernel.
+    from rework.statistics.estimates import share  # SciPy would slow every kernel.
 
     quiet = candidates.filter(pl.col("false_alerts") <= limit * normal)
     reaching = len(quiet.filter(pl.col("caught") > goal * rework))

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import SupportsInt
 
 import numpy as np
+import scipy  # Its parts load when they are first used.
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import bdtr, betaincinv, gammaln
 
-from rework.scoring.result_format import Share, Spread
+from rework.statistics.rows import Share, Spread
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -29,8 +29,8 @@ def ratio(part: float, whole: float) -> float | None:
 def exact_bounds(count: ArrayLike, of: ArrayLike, confidence: float) -> tuple[Floats, Floats]:
     """The Clopper-Pearson interval of each count."""
     hits, misses, tail = np.asarray(count), np.subtract(of, count), (1 - confidence) / 2
-    low = betaincinv(np.where(hits > 0, hits, 1), misses + 1, tail)
-    high = betaincinv(hits + 1, np.where(misses > 0, misses, 1), 1 - tail)
+    low = scipy.special.betaincinv(np.where(hits > 0, hits, 1), misses + 1, tail)
+    high = scipy.special.betaincinv(hits + 1, np.where(misses > 0, misses, 1), 1 - tail)
     return np.where(hits > 0, low, 0.0), np.where(misses > 0, high, 1.0)
 
 
@@ -46,7 +46,7 @@ def spread(values: Iterable[float], confidence: float = 0.95) -> Spread:
     """The median's interval is a pair of order statistics, so it assumes no distribution."""
     ordered = np.sort(np.fromiter(values, dtype=np.float64))
     size = len(ordered)
-    rank = int(np.sum(bdtr(np.arange(size // 2), size, 0.5) <= (1 - confidence) / 2))
+    rank = int(np.sum(scipy.special.bdtr(np.arange(size // 2), size, 0.5) <= (1 - confidence) / 2))
     quantiles: Sequence[float | None] = [None] * 5
     if size:
         quantiles = [rounded(value) for value in np.quantile(ordered, [0, 0.25, 0.5, 0.75, 1])]
@@ -72,22 +72,24 @@ def hypergeometric(members: int, marked: int, drawn: int) -> Floats:
     fewest = max(0, drawn - unmarked)
     counts = np.arange(fewest, min(marked, drawn) + 1)
     cells = np.array([counts, marked - counts, drawn - counts, unmarked - drawn + counts])
-    log_ways = -gammaln(cells + 1).sum(axis=0)
+    log_ways = -scipy.special.gammaln(cells + 1).sum(axis=0)
     ways = np.exp(log_ways - log_ways.max())
     return np.concatenate([np.zeros(fewest), ways / ways.sum()])
 
 
-def fisher_p(caught: Share, false_alerts: Share) -> float | None:
+def fisher_p(first: Share, second: Share) -> float | None:
     """Fisher's exact test that the first share is the greater."""
-    if not (caught["of"] and false_alerts["of"]):
+    if not (first["of"] and second["of"]):
         return None
-    sessions, alerts = caught["of"] + false_alerts["of"], caught["count"] + false_alerts["count"]
-    return rounded_p(hypergeometric(sessions, alerts, caught["of"])[caught["count"] :].sum())
+    table = [(one["count"], one["of"] - one["count"]) for one in (first, second)]
+    return rounded_p(scipy.stats.fisher_exact(table, alternative="greater").pvalue)
 
 
 def mcnemar_p(wins: int, losses: int) -> float:
     """The exact test that, where two rules differ on a session, the first is more often right."""
-    return rounded_p(bdtr(losses, wins + losses, 0.5)) if wins else 1.0
+    if not wins:
+        return 1.0
+    return rounded_p(scipy.stats.binomtest(wins, wins + losses, alternative="greater").pvalue)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

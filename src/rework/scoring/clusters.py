@@ -3,15 +3,16 @@
 import numpy as np
 import polars as pl
 
-from rework.registration.rules import Analysis, Registration
-from rework.scoring.result_format import Clustered, Estimate, Rates, Share, Unit
-from rework.scoring.statistics.controls import risk_sets
-from rework.scoring.statistics.estimates import Draws, Floats, rounded, share
-from rework.scoring.statistics.verdict import Counts, rates
+from rework.registration.rules import Registration
+from rework.scoring.result_format import Clustered, Rates, Unit
+from rework.scoring.verdict import Counts, rates
+from rework.statistics.controls import risk_sets
+from rework.statistics.estimates import share
+from rework.statistics.resampling import ratio_estimate, resampled_sums
+from rework.statistics.rows import Estimate, Share
 
 ROUGH_BELOW = 10
 UNITS: tuple[Unit, ...] = ("contributor", "project", "week")
-_PICKS_AT_ONCE = 100_000
 COUNTS = {
     "caught": pl.col("is_caught").sum(),
     "rework": (pl.col("cohort") == "rework").sum(),
@@ -55,11 +56,11 @@ def clustered(sessions: pl.DataFrame, registration: Registration) -> Clustered |
     )
     analysis, whole = registration.analysis, counts_of(sessions)
     table = totals.drop(unit).cast(pl.Float64).to_numpy()
-    resampled = _resampled(table, analysis)
+    resampled = resampled_sums(table, analysis.seed, analysis.resamples)
 
     def estimate(part: int, exact: Share | None = None) -> Estimate:
         pair = slice(part, part + 2)
-        return _ratio_estimate(table[:, pair], resampled[:, pair], analysis.confidence, exact)
+        return ratio_estimate(table[:, pair], resampled[:, pair], analysis.confidence, exact)
 
     return Clustered(
         unit=unit,
@@ -72,33 +73,4 @@ def clustered(sessions: pl.DataFrame, registration: Registration) -> Clustered |
             rates(name, Counts(*np.subtract(whole, own).tolist()), registration)
             for name, *own in totals.select(unit, *COUNTS).iter_rows()
         ],
-    )
-
-
-def _resampled(table: Floats, analysis: Analysis) -> Floats:
-    """The column sums of each resample of the table's rows."""
-    draws, clusters = Draws(analysis.seed), len(table)
-    batch = max(1, _PICKS_AT_ONCE // clusters)
-    sums = []
-    for done in range(0, analysis.resamples, batch):
-        picks = draws.uniform(min(batch, analysis.resamples - done) * clusters) * clusters
-        sums.append(table[picks.astype(int).reshape(-1, clusters)].sum(axis=1))
-    return np.concatenate(sums)
-
-
-def _ratio_estimate(
-    observed: Floats, resampled: Floats, confidence: float, exact: Share | None
-) -> Estimate:
-    """The percentile interval of a part over a whole: the two columns of both tables."""
-    part, whole = observed.sum(axis=0)
-    parts, wholes = resampled[resampled[:, 1] > 0].T
-    if not len(wholes):
-        return Estimate(value=None, low=None, high=None)
-    tail = (1 - confidence) / 2
-    bounds = [*np.quantile(parts / wholes, [tail, 1 - tail])]
-    # Few clusters, or few alerts, make a resampled interval far too narrow.
-    if exact:
-        bounds += [exact["low"], exact["high"]]
-    return Estimate(
-        value=rounded(part / whole), low=rounded(min(bounds)), high=rounded(max(bounds))
     )

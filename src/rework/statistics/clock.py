@@ -12,8 +12,8 @@ These functions take a plain frame with one row per session of either cohort:
 
 import polars as pl
 
-from rework.scoring.result_format import Clock, ClockComparison
-from rework.scoring.statistics.estimates import mcnemar_p, share, spread
+from rework.statistics.estimates import mcnemar_p, share, spread
+from rework.statistics.rows import Clock, ClockComparison
 
 
 def clock_within(sessions: pl.DataFrame, false_alerts: int, confidence: float = 0.95) -> Clock:

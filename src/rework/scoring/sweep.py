@@ -5,7 +5,7 @@ import polars as pl
 
 from rework.registration.rules import Acceptance, Registration, Rule
 from rework.scoring.result_format import Sweep, SweepPoint
-from rework.scoring.statistics.estimates import Floats, share
+from rework.statistics.estimates import Floats, share
 
 _PARTS = 20
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rework.registration.rules import Acceptance, Registration
 from rework.scoring.result_format import Decision, Fragility, Rates, Verdict
-from rework.scoring.statistics.estimates import exact_bounds, share
+from rework.statistics.estimates import exact_bounds, share
 
 MOST_RELABELLED = 200
 VERDICTS: dict[int, Verdict] = {1: "met", 0: "inconclusive", -1: "not met"}

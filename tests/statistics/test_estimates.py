@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from rework.scoring.earlier_study import FINDINGS
-from rework.scoring.statistics.estimates import (
+from rework.statistics.estimates import (
     Draws,
     fisher_p,
     holm,

@@ -1,8 +1,8 @@
 """Cases against controls cut at the same point, which takes length out of the comparison.
 
-These functions take a plain frame with one row per session of either cohort:
+These functions take a plain frame with one row per unit, such as a session. Units are compared
+within `strata`: the columns, such as the contributor, that a case and its controls share.
 
-    session_id, contributor
     cohort            rework or normal
     steps             its length
     first_edit_step   null if it edited nothing
@@ -15,6 +15,7 @@ controls for earlier ones. That is what keeps the test's size although sessions 
 sets: given all that came before, the null makes each case a fresh draw from its set.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -22,8 +23,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rework.scoring.result_format import ControlTest
-from rework.scoring.statistics.estimates import (
+from rework.statistics.estimates import (
     Draws,
     Floats,
     Integers,
@@ -32,15 +32,18 @@ from rework.scoring.statistics.estimates import (
     rounded,
     rounded_p,
 )
+from rework.statistics.rows import ControlTest
 
 # Past this many sets, several are merged exactly and permuted in one draw, which bounds the time.
 _MOST_DRAWS = 256
 _DISJOINT_CONTROLS = 2
 
+Columns = str | Sequence[str]
+
 
 @dataclass(frozen=True)
 class RiskSets:
-    """One entry per set: a contributor's sessions at risk at a step where some case is cut."""
+    """One entry per set: a stratum's sessions at risk at a step where some case is cut."""
 
     members: Integers
     cases: Integers
@@ -52,8 +55,8 @@ class RiskSets:
     excess: Floats
 
 
-def risk_sets(sessions: pl.DataFrame) -> RiskSets:
-    exit, entry, alert, is_case = _timeline(sessions)
+def risk_sets(sessions: pl.DataFrame, strata: Columns = "contributor") -> RiskSets:
+    exit, entry, alert, is_case = _timeline(sessions, strata)
     can_compare = is_case & (entry <= exit)
     times, cases = np.unique(exit[can_compare], return_counts=True)
     # Each session is in the sets from `first` up to `end`, and alerted from `alerted_from` on.
@@ -86,11 +89,13 @@ def risk_sets(sessions: pl.DataFrame) -> RiskSets:
     )  # fmt: skip
 
 
-def _timeline(sessions: pl.DataFrame) -> tuple[Integers, Integers, Integers, NDArray[np.bool_]]:
-    """Exit, entry and alert on one axis, where each contributor has a stretch of their own."""
+def _timeline(
+    sessions: pl.DataFrame, strata: Columns
+) -> tuple[Integers, Integers, Integers, NDArray[np.bool_]]:
+    """Exit, entry and alert on one axis, where each stratum has a stretch of its own."""
     exit = pl.when(cohort="rework").then("cut_step").otherwise("steps").cast(pl.Int64)
     never = exit.max() + 1
-    start = pl.col("contributor").rank("dense").cast(pl.Int64) * (never + 1)
+    start = (pl.struct(strata).rank("dense") if strata else pl.lit(1)).cast(pl.Int64) * (never + 1)
 
     def on_axis(step: str) -> pl.Expr:
         return start + pl.min_horizontal(pl.col(step).cast(pl.Int64), never)
@@ -105,9 +110,11 @@ def _timeline(sessions: pl.DataFrame) -> tuple[Integers, Integers, Integers, NDA
     return exits, entries, alerts, is_case
 
 
-def control_test(sessions: pl.DataFrame, seed: int, permutations: int = 9999) -> ControlTest:
+def control_test(
+    sessions: pl.DataFrame, seed: int, permutations: int = 9999, strata: Columns = "contributor"
+) -> ControlTest:
     """Whether cases have alerted by their cut more often than their same-step controls."""
-    sets = risk_sets(sessions)
+    sets = risk_sets(sessions, strata)
     cases, alerted = int(sets.cases.sum()), int(sets.alerted_cases.sum())
     controls = sets.members - sets.cases
     control_shares = (sets.alerted_members - sets.alerted_cases) / controls
@@ -138,16 +145,18 @@ def _permutation_p(sets: RiskSets, seed: int, permutations: int) -> float:
     return rounded_p((reached + 1) / (permutations + 1))
 
 
-def disjoint_sets(sessions: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """Sets that share no session, whatever the rule: (session_id, set, is_case).
+def disjoint_sets(
+    sessions: pl.DataFrame, seed: int, unit: str = "session_id", strata: Columns = "contributor"
+) -> pl.DataFrame:
+    """Sets that share no session, whatever the rule: (`unit`, set, is_case).
 
     A later case that is drawn as a control is used up. Sparing it would select controls on their
     future, and a rule that only tracks length would then pass.
     """
-    # Contributors are ordered by their first session, since their names depend on a salt.
-    first_session = pl.col("session_id").min().over("contributor")
-    sessions = sessions.sort("session_id").with_columns(contributor=first_session, alert_step=0)
-    exit, entry, _, is_case = _timeline(sessions)
+    # Strata are ordered by their first unit, since their names may depend on a salt.
+    first_unit = pl.col(unit).min().over(strata or pl.lit(1))
+    sessions = sessions.sort(unit).with_columns(stratum=first_unit, alert_step=0)
+    exit, entry, _, is_case = _timeline(sessions, "stratum")
     chances = iter(Draws(seed).uniform(len(sessions)))
     waiting = [index for index in np.argsort(entry, kind="stable") if entry[index] <= exit[index]]
     waiting.reverse()
@@ -166,26 +175,24 @@ def disjoint_sets(sessions: pl.DataFrame, seed: int) -> pl.DataFrame:
                 sets[drawn] = case
                 wanted -= 1
     members, cases = (np.array(list(side), dtype=np.int64) for side in (sets, sets.values()))
-    ids = sessions["session_id"]
-    return pl.DataFrame(
-        {"session_id": ids[members], "set": ids[cases], "is_case": members == cases}
-    )
+    ids = sessions[unit]
+    return pl.DataFrame({unit: ids[members], "set": ids[cases], "is_case": members == cases})
 
 
-def in_sets(sessions: pl.DataFrame, sets: pl.DataFrame) -> pl.DataFrame:
-    """The sessions for `control_test`, compared within these sets only."""
-    return sessions.join(sets, on="session_id").with_columns(
-        contributor="set", is_catchable="is_case"
-    )
+def in_sets(sessions: pl.DataFrame, sets: pl.DataFrame, unit: str = "session_id") -> pl.DataFrame:
+    """The sessions for `control_test`, with "set" as its strata."""
+    return sessions.join(sets, on=unit).with_columns(is_catchable="is_case")
 
 
-def in_hand_overs(sessions: pl.DataFrame, hand_overs: pl.DataFrame) -> pl.DataFrame:
-    """The sessions for `control_test`, with time counted in `hand_overs` (session_id, step)."""
+def in_hand_overs(
+    sessions: pl.DataFrame, hand_overs: pl.DataFrame, unit: str = "session_id"
+) -> pl.DataFrame:
+    """The sessions for `control_test`, with time counted in `hand_overs` (`unit`, step)."""
     step = pl.col("step")
     counted = (
-        sessions.select("session_id", "cut_step", "alert_step")
-        .join(hand_overs, on="session_id", how="left")
-        .group_by("session_id")
+        sessions.select(unit, "cut_step", "alert_step")
+        .join(hand_overs, on=unit, how="left")
+        .group_by(unit)
         .agg(
             steps=step.count(),
             cut_step=(step <= pl.col("cut_step")).sum(),
@@ -194,5 +201,5 @@ def in_hand_overs(sessions: pl.DataFrame, hand_overs: pl.DataFrame) -> pl.DataFr
             ),
         )
     )
-    kept = sessions.select("session_id", "contributor", "cohort", "is_catchable")
-    return kept.join(counted, on="session_id").with_columns(first_edit_step=1)
+    kept = sessions.drop("steps", "cut_step", "alert_step")
+    return kept.join(counted, on=unit).with_columns(first_edit_step=1)

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.duration.survfunc import survdiff
 
-from rework.scoring.statistics import controls
-from rework.scoring.statistics.clock import against_clock, clock_within
-from rework.scoring.statistics.clusters import counts_of
-from rework.scoring.statistics.controls import (
+from rework.scoring.clusters import counts_of
+from rework.statistics import controls
+from rework.statistics.clock import against_clock, clock_within
+from rework.statistics.controls import (
     control_test,
     disjoint_sets,
     in_hand_overs,
@@ -151,7 +151,7 @@ def test_disjoint_sets_use_each_session_once_and_only_where_it_qualifies():
     sets = disjoint_sets(sessions, seed=1)
     assert sets["session_id"].is_unique().all()
     assert sets["set"].value_counts()["count"].max() == 3
-    found = control_test(in_sets(sessions, sets), seed=1)
+    found = control_test(in_sets(sessions, sets), seed=1, strata="set")
     assert found["controls"] == (~sets["is_case"]).sum() > 50
     people = (
         sets.join(sessions, on="session_id").group_by("set").agg(pl.col("contributor").n_unique())

@@ -1,1 +1,0 @@
-"""Intervals, tests and verdicts. They take counts and plain frames, and never read a study."""

@@ -1,0 +1,24 @@
+"""Intervals and tests. Each takes a polars frame with one row per unit, and returns a frame.
+
+Nothing here reads a study or a registration. docs/statistics.md has an example of each function.
+"""
+
+from rework.statistics.frames import (
+    clock_test,
+    fisher_test,
+    holm_corrected,
+    mcnemar_test,
+    medians,
+    same_step_test,
+    shares,
+)
+
+__all__ = [
+    "clock_test",
+    "fisher_test",
+    "holm_corrected",
+    "mcnemar_test",
+    "medians",
+    "same_step_test",
+    "shares",
+]
