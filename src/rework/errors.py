@@ -4,6 +4,14 @@
 class ReworkError(Exception):
     """An expected failure. Its message is one line: the cause, then the next step."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of a traceback."""
+        return [str(self)]
+
+
+class NothingToShow(ReworkError):
+    """A notebook can go no further on this study yet. Its page ends there, with the message."""
+
 
 def require_format(what: str, found: object, known: int) -> None:
     """Refuse a stored format that this release cannot read, by name."""

@@ -8,6 +8,7 @@ from rework.files import read_toml, write_atomically
 
 STUDY_FORMAT = 1
 SETTINGS = Path("data", "study.toml")
+EXPORTING = "REWORK_EXPORTING"  # Set for a notebook that runs to become a page.
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from rework.cli.output import say_json, say_table
+from rework.cli.output import say, say_json, say_table, warn
 from rework.study import Study
 
 
@@ -13,16 +13,21 @@ from rework.study import Study
 @click.option("--json", "as_json", is_flag=True, help="A list of row objects.")
 @click.option("--shareable", is_flag=True, help="Query the store as a bundle would show it.")
 def command(query: str, as_json: bool, shareable: bool) -> None:
-    """Run one SELECT, in DuckDB's dialect, on the store.
+    """Run one SELECT, or EXPLAIN one, in DuckDB's dialect, on the store.
 
     The relations are sessions, events, responses, steps, touches, planned_paths, lineage and
     logs; `describe events` lists the columns of one. None holds a metric value.
+    What a metric reads is in the schema `metric`, such as metric.touches.
     """
-    from rework.store.query import run_query
+    from rework.workbench.query import run_query
 
     answer = run_query(Study.find(), query, shareable=shareable)
+    if answer.warning:
+        warn(answer.warning)
     if as_json:
         say_json([dict(zip(answer.columns, row, strict=True)) for row in answer.rows])
+    elif answer.is_plan:
+        say("\n".join(str(plan) for _, plan in answer.rows))
     else:
         say_table(answer.columns, ([_cell(value) for value in row] for row in answer.rows))
 

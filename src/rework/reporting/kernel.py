@@ -18,6 +18,7 @@ from nbformat import NotebookNode
 
 from rework.errors import ReworkError
 from rework.files import read_text
+from rework.study import EXPORTING
 from rework.text import printable, shorten
 
 CELL_SECONDS = 600
@@ -28,6 +29,7 @@ KERNEL = (
     "--InteractiveShellApp.exec_PYTHONSTARTUP=False", "--HistoryManager.enabled=False",
 )  # fmt: skip
 KERNEL_VARIABLES = {
+    EXPORTING: "1",
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     "PYTHONHASHSEED": "0",
     "OPENBLAS_NUM_THREADS": "1",  # Kernels run side by side, where its threads only spin.

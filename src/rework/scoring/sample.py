@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import polars as pl
+from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
+from rework.registration.rules import Registration
 from rework.scoring.clusters import numbered
 from rework.scoring.frames import Scoring
 from rework.scoring.queries import frame
@@ -33,27 +35,34 @@ class Sample:
 
 
 def sample_of(scoring: Scoring) -> Sample:
-    sessions = scoring.sessions.with_columns(numbered("contributor"), numbered("project"))
-    sessions = sessions.drop_nulls("sensitivity_cohort")
-    rework = sessions.filter(sensitivity_cohort="rework")
     with connect(scoring.study, shareable=True) as store:
         hand_overs = frame(store, "edit_hand_overs")
-        unfinished = frame(
-            store,
-            "unfinished_steps",
-            session_ids=rework["session_id"].to_list(),
-            lines=rework["discovery_line"].to_list(),
-        )
-    flagged = pl.Series(sorted(_flagged_as_ending_early(scoring.study)), dtype=pl.String)
-    counts_earlier = scoring.registration.acceptance.earlier_causes_count
+        sessions = with_cuts(scoring.study, store, scoring.registration, scoring.sessions)
+    sessions = sessions.drop_nulls("sensitivity_cohort")
+    sets = disjoint_sets(sessions.drop_nulls("cohort"), scoring.registration.analysis.seed)
+    return Sample(sessions, hand_overs, sets)
+
+
+def with_cuts(
+    study: Study, store: DuckDBPyConnection, registration: Registration, sessions: pl.DataFrame
+) -> pl.DataFrame:
+    """The frame SESSIONS, with the further columns of `Sample.sessions`."""
+    sessions = sessions.with_columns(numbered("contributor"), numbered("project"))
+    rework = sessions.filter(sensitivity_cohort="rework")
+    unfinished = frame(
+        store,
+        "unfinished_steps",
+        session_ids=rework["session_id"].to_list(),
+        lines=rework["discovery_line"].to_list(),
+    )
+    flagged = pl.Series(sorted(_flagged_as_ending_early(study)), dtype=pl.String)
     sessions = sessions.join(unfinished, on="session_id", how="left").with_columns(
         cut_step=pl.min_horizontal("discovery_step", pl.col("unfinished_step") - 1).clip(0),
-        is_catchable=~pl.col("cause_is_earlier") | counts_earlier,
+        is_catchable=~pl.col("cause_is_earlier") | registration.acceptance.earlier_causes_count,
         week=pl.col("started_on").dt.strftime("week %G-W%V").fill_null("week unknown"),
         may_end_early=pl.col("ends_mid_turn") | pl.col("session_id").is_in(flagged.implode()),
     )
-    sets = disjoint_sets(sessions.drop_nulls("cohort"), scoring.registration.analysis.seed)
-    return Sample(sessions.sort("session_id"), hand_overs, sets)
+    return sessions.drop("unfinished_step").sort("session_id")
 
 
 def _flagged_as_ending_early(study: Study) -> set[str]:

@@ -49,7 +49,7 @@ def score_study(study: Study, registration: Registration, *, exploratory: bool =
         registration=registration,
         standing=standing_of(study, trail, normalizers_of(sessions), answers),
         comparators=tuple(metric.rule for metric in comparators),
-        sessions=_with_trail(sessions, trail),
+        sessions=with_trail(sessions, trail),
         scores=pl.concat(scores),
         outcomes=pl.concat(outcomes),
         computable=computable,
@@ -73,7 +73,7 @@ def _rows(
                 yield metric.rule, metric.run(connection, "highs")
 
 
-def _with_trail(sessions: pl.DataFrame, trail: Trail) -> pl.DataFrame:
+def with_trail(sessions: pl.DataFrame, trail: Trail) -> pl.DataFrame:
     """The frame SESSIONS, from `labelled_sessions`."""
     frozen_on = date.fromisoformat(trail.seal.frozen_at[:10]) if trail.seal else date.max
     seen = pl.Series(sorted(trail.seen), dtype=pl.String).implode()

@@ -38,8 +38,11 @@ def refuse_foresight(store: DuckDBPyConnection, registration: Registration) -> N
         for rule in registration.rules
         if hash_content(registration.sql[rule.name].encode()) not in published
     ]
-    if not metrics:
-        return
+    if metrics:
+        check_cuts(store, metrics)
+
+
+def check_cuts(store: DuckDBPyConnection, metrics: list[Metric]) -> None:
     cuts = frame(store, "cuts").rows()
     with sandbox(store, metrics, only=[session for session, _ in cuts]) as connection:
         for metric in metrics:
@@ -60,7 +63,7 @@ def _check_cut(
         cut = metric.run(connection)
     if not earlier(whole).equals(earlier(cut)):
         raise ReworkError(
-            f"metrics/{metric.rule.name}.sql looks ahead: cutting session {session} after line "
+            f"{metric.source} looks ahead: cutting session {session} after line "
             f"{line} changes its earlier scores; end every window at the current row, and give "
             "each score the last line that it uses."
         )

@@ -1,13 +1,15 @@
 """Runs a metric's SQL where it can reach nothing but the allow-listed, text-free relations."""
 
+import json
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import duckdb
 import polars as pl
@@ -17,6 +19,7 @@ from rework.errors import ReworkError
 from rework.files import read_text
 from rework.registration.rules import Rule
 from rework.scoring import queries
+from rework.store.schema import literal
 from rework.text import shorten
 
 # Sealed SQL rests on these, so a change to their rows needs a new NORMALIZER_VERSION.
@@ -24,7 +27,7 @@ RELATIONS = {path.stem: path for path in sorted(Path(__file__).parent.glob("rela
 MAX_SECONDS = 120
 MAX_ROWS = 20_000_000
 
-_REQUIRED = ("session_id", "step", "line", "score")
+COLUMNS = ("session_id", "step", "line", "score")
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -49,47 +52,70 @@ class Metric:
     rule: Rule
     query: str
     parameters: dict[str, int | float | bool | str]
+    source: str = "The query"  # What a message calls it.
 
     @classmethod
-    def parse(cls, rule: Rule, sql: str) -> "Metric":
-        with _parser().cursor() as parser, _explained(rule):
+    def parse(cls, rule: Rule, sql: str, source: str = "") -> "Metric":
+        source = source or f"metrics/{rule.name}.sql"
+        with _parser().cursor() as parser, _explained(source):
             statements = parser.extract_statements(sql)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise _refusal(rule, "must be one SELECT and nothing else")
+                raise _refusal(source, "must be one SELECT and nothing else")
             [(tree,)] = parser.execute("select json_serialize_sql(?)", [sql]).fetchall()
         if found := _UNREPEATABLE.search(tree):
-            raise _refusal(rule, f"uses {found[1] or found[2]}, so its scores would not repeat")
+            raise _refusal(source, f"uses {found[1] or found[2]}, so its scores would not repeat")
         known = {"threshold": rule.threshold} | rule.parameters
         names = statements[0].named_parameters
         if unknown := sorted(names - known.keys()):
-            raise _refusal(rule, f"uses ${unknown[0]}, which is not among the rule's parameters")
-        return cls(rule, _without_semicolons(sql), {name: known[name] for name in names})
+            raise _refusal(source, f"uses ${unknown[0]}, which is not among the rule's parameters")
+        return cls(rule, _without_semicolons(sql), {name: known[name] for name in names}, source)
 
     def run(
         self, connection: DuckDBPyConnection, query: str = "scores", **own: str
     ) -> pl.DataFrame:
         """One of `sql/`, with its `own` parameters, over this metric's rows."""
-        wrapper = queries.query(query)
+        with _explained(self.source):
+            sql = f"with metric as ({self._rows(connection)})\n{queries.query(query)}"
+        rows = replace(self, query=sql, parameters=self.parameters | own).fetch(connection)
+        if rows.filter(pl.col("score").is_not_null() & ~pl.col("is_sound")).height:
+            raise _refusal(self.source, "gives a score that is not finite, or has no step or line")
+        return rows.drop("is_sound")
+
+    def fetch(self, connection: DuckDBPyConnection) -> pl.DataFrame:
+        """The query's rows as they are, within the limits of time and size."""
         timer = threading.Timer(MAX_SECONDS, connection.interrupt)
         timer.start()
         try:
-            with _explained(self.rule):
-                sql = f"with metric as ({self._rows(connection)})\n{wrapper}\nlimit {MAX_ROWS + 1}"
-                rows = pl.DataFrame(connection.sql(sql, params=self.parameters | own))
+            with _explained(self.source):
+                relation = connection.sql(self.query, params=self.parameters)
+                rows = pl.DataFrame(relation.limit(MAX_ROWS + 1))
         finally:
             timer.cancel()
         if rows.height > MAX_ROWS:
-            raise _refusal(self.rule, f"gives more than {MAX_ROWS:,} rows")
-        if rows.filter(pl.col("score").is_not_null() & ~pl.col("is_sound")).height:
-            raise _refusal(self.rule, "gives a score that is not finite, or has no step or line")
-        return rows.drop("is_sound")
+            raise _refusal(self.source, f"gives more than {MAX_ROWS:,} rows")
+        return rows
+
+    def part(self, name: str) -> "Metric":
+        """The query that gives the rows of one of this query's `with` clauses."""
+        whole, part = (_tree(sql) for sql in (self.query, "from " + quoted(name)))
+        clauses = whole["statements"][0]["node"]["cte_map"]
+        if name not in (names := [clause["key"] for clause in clauses["map"]]):
+            raise ReworkError(
+                f"{self.source} has no part {name}; it has {', '.join(names) or 'none'}."
+            )
+        part["statements"][0]["node"]["cte_map"] = clauses
+        with _parser().cursor() as parser:
+            [(sql,)] = parser.execute(
+                "select json_deserialize_sql(?)", [json.dumps(part)]
+            ).fetchall()
+        return Metric.parse(self.rule, sql, self.source)
 
     def _rows(self, connection: DuckDBPyConnection) -> str:
         """The query, with the columns that a metric may leave out."""
         described = connection.execute(f"describe (\n{self.query}\n)", self.parameters).fetchall()
         columns = {row[0].lower() for row in described}
-        if missing := [name for name in _REQUIRED if name not in columns]:
-            raise _refusal(self.rule, f"returns no column {missing[0]}")
+        if missing := [name for name in COLUMNS if name not in columns]:
+            raise _refusal(self.source, f"returns no column {missing[0]}")
         absent = "".join(f", null as {name}" for name in ("reason", "files") if name not in columns)
         return f"select *{absent} from (\n{self.query}\n)"
 
@@ -97,6 +123,16 @@ class Metric:
 @cache
 def _parser() -> DuckDBPyConnection:
     return duckdb.connect(config={"threads": 1, "enable_external_access": False})
+
+
+def _tree(sql: str) -> Any:
+    with _parser().cursor() as parser:
+        [(tree,)] = parser.execute("select json_serialize_sql(?)", [sql]).fetchall()
+    return json.loads(tree)
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def _without_semicolons(sql: str) -> str:
@@ -107,19 +143,19 @@ def _without_semicolons(sql: str) -> str:
     return data.decode()
 
 
-def _refusal(rule: Rule, fault: str) -> ReworkError:
-    return ReworkError(f"metrics/{rule.name}.sql {fault}; correct it (see docs/own-metric.md).")
+def _refusal(source: str, fault: str) -> ReworkError:
+    return ReworkError(f"{source} {fault}; correct it (see docs/own-metric.md).")
 
 
 @contextmanager
-def _explained(rule: Rule) -> Iterator[None]:
+def _explained(source: str) -> Iterator[None]:
     try:
         yield
     except duckdb.InterruptException:
-        raise _refusal(rule, f"ran for more than {MAX_SECONDS} seconds") from None
+        raise _refusal(source, f"ran for more than {MAX_SECONDS} seconds") from None
     except duckdb.Error as error:
-        cause = shorten(str(error).split("\n")[0], 200).rstrip("!.")
-        raise _refusal(rule, f"failed ({cause})") from None
+        cause = shorten(str(error).partition("\n\nLINE")[0], 300).rstrip("!.")
+        raise _refusal(source, f"failed ({cause})") from None
 
 
 @contextmanager
@@ -130,14 +166,27 @@ def sandbox(
 
     `only` limits it to some sessions.
     """
-    words = {word for metric in metrics for word in re.findall(r"\w+", metric.query.lower())}
+    words = {word for metric in metrics for word in words_of(metric.query)}
+    copies = {name: read_text(RELATIONS[name]) for name in sorted(words & RELATIONS.keys())}
+    with isolated(store, copies, only) as connection:
+        yield connection
+
+
+def words_of(sql: str) -> set[str]:
+    return set(re.findall(r"\w+", sql.lower()))
+
+
+@contextmanager
+def isolated(
+    store: DuckDBPyConnection, copies: Mapping[str, str], only: list[str] | None = None
+) -> Iterator[DuckDBPyConnection]:
+    """A database that holds the rows of these queries, by name, and can reach nothing else."""
     with TemporaryDirectory(prefix="rework-") as folder:
-        path = str(Path(folder, "metric.duckdb"))
-        quoted = path.replace("'", "''")
-        store.execute(f"attach '{quoted}' as sandbox")
+        path = str(Path(folder, "copies.duckdb"))
+        store.execute(f"attach {literal(path)} as sandbox; create schema sandbox.metric")
         try:
-            for name in sorted(words & RELATIONS.keys()):
-                copy = f"create table sandbox.{name} as from (\n{read_text(RELATIONS[name])}\n)"
+            for name, query in copies.items():
+                copy = f"create table sandbox.{name} as from (\n{query}\n)"
                 if only is None:
                     store.execute(copy)
                 else:
@@ -156,6 +205,6 @@ def narrowed(connection: DuckDBPyConnection, kept: str, names: Iterable[str]) ->
     copied = {name for (name,) in connection.execute("show tables").fetchall()}
     connection.execute("begin")
     for name in copied.intersection(names):
-        connection.execute(f"create temp view {name} as from metric.{name} where {kept}")
+        connection.execute(f"create temp view {name} as from copies.{name} where {kept}")
     yield
     connection.execute("rollback")

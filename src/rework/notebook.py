@@ -1,0 +1,5 @@
+"""What notebooks use to show things."""
+
+from rework.workbench.rules import Idea
+
+__all__ = ["Idea"]

@@ -1,0 +1,170 @@
+"""A person's own query, which can read the store and nothing else.
+
+It sees the store's relations, and those that a metric reads in the schema `metric`. The two differ
+under the same names: a metric's `touches`, for one, holds no subagent's.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import duckdb
+import polars as pl
+from duckdb import DuckDBPyConnection, StatementType
+
+from rework.errors import ReworkError
+from rework.files import read_text
+from rework.scoring.metrics import sandbox
+from rework.store.bundles.contents import tables_folder
+from rework.store.database import RELATIONS, connect
+from rework.study import Study
+from rework.text import shorten
+
+_METRICS_ONLY = [name for name in sandbox.RELATIONS if name not in RELATIONS]
+_IN_BOTH = "|".join(name for name in sandbox.RELATIONS if name in RELATIONS)
+
+
+@dataclass(frozen=True)
+class Answer:
+    columns: list[str]
+    rows: list[list[object]]  # Of JSON values.
+    warning: str = ""
+    is_plan: bool = False
+
+
+def run_query(study: Study, query: str, *, shareable: bool = False) -> Answer:
+    with _in_store(study, shareable) as connection, _explained():
+        statement, is_plan = _statement(connection, query)
+        if is_plan:
+            plans = connection.execute(statement).fetchall()
+            return Answer(["explain_key", "explain_value"], [*map(list, plans)], is_plan=True)
+        relation = connection.sql(statement)
+        # DuckDB knows how to write each of its types as JSON; Python does not.
+        values = (f"to_json(#{n})::varchar" for n, _ in enumerate(relation.columns, 1))
+        cells = relation.project(", ".join(values)).fetchall()
+        columns = list(_distinct(relation.columns))
+    decode = json.JSONDecoder(parse_constant=lambda _: None).decode  # JSON has no NaN.
+    rows = [[cell and decode(cell) for cell in row] for row in cells]
+    return Answer(columns, rows, metric_warning(query, columns))
+
+
+def query_frame(
+    study: Study, query: str, parameters: Mapping[str, object], *, text: bool
+) -> pl.DataFrame:
+    database = _in_store(study, shareable=False) if text else _without_text(study, query)
+    with database as connection, _explained():
+        statement, is_plan = _statement(connection, query)
+        relation = connection.sql(statement, params=dict(parameters))
+        if not is_plan:
+            columns = zip(_distinct(relation.columns), map(str, relation.types), strict=True)
+            relation = relation.project(
+                ", ".join(
+                    f"{_for_polars(kind).format(f'#{n}')} as {sandbox.quoted(name)}"
+                    for n, (name, kind) in enumerate(columns, 1)
+                )
+            )
+        return pl.DataFrame(relation)
+
+
+def _for_polars(kind: str) -> str:
+    """A sum of counts would arrive as a decimal, and polars has no type for an interval."""
+    return {"HUGEINT": "{}::bigint", "INTERVAL": "epoch({})"}.get(kind, "{}")
+
+
+def metric_warning(query: str, columns: list[str]) -> str:
+    """For a query that looks like a metric's, yet reads other rows than the metric would."""
+    names = sorted(set(re.findall(rf"(?:from|join)\s+({_IN_BOTH})\b", query.lower())))
+    if not names or not set(sandbox.COLUMNS) <= {column.lower() for column in columns}:
+        return ""
+    return (
+        f"These are not a metric's scores: a metric reads other rows under the names "
+        f"{', '.join(names)}. Write metric.{names[0]} and so on, or use rework.open(…).scores(…)."
+    )
+
+
+@contextmanager
+def _in_store(study: Study, shareable: bool) -> Iterator[DuckDBPyConnection]:
+    folders = [study.private / "segments", study.private / "bundles", tables_folder(study)]
+    with connect(study, shareable=shareable) as connection:
+        connection.execute("create schema metric")
+        for name, query in _metric_relations().items():
+            connection.execute(f"create view {name} with (defer_binding) as {query}")
+        connection.execute("set allowed_directories = ?", [[f.as_posix() for f in folders]])
+        connection.execute("set enable_external_access = false; set lock_configuration = true")
+        yield connection
+
+
+@contextmanager
+def _without_text(study: Study, query: str) -> Iterator[DuckDBPyConnection]:
+    """A database that holds no text at all, so that no query can show any."""
+    words = sandbox.words_of(query)
+    every = {name: f"from {name}" for name in RELATIONS} | _metric_relations()
+    named = {name: rows for name, rows in every.items() if set(name.split(".")) <= words}
+    # A query that names none asks what there is, as `show tables` does.
+    copies = named or {name: f"from ({rows}) limit 0" for name, rows in every.items()}
+    with connect(study, shareable=True) as store, sandbox.isolated(store, copies) as connection:
+        yield connection
+
+
+def _metric_relations() -> dict[str, str]:
+    # Without these, a view in the schema `metric` would take a name for one of its neighbours.
+    sources = ", ".join(f"{name} as (from main.{name})" for name in RELATIONS)
+    queries = {
+        name: f"with {sources} from (\n{read_text(path)}\n)"
+        for name, path in sandbox.RELATIONS.items()
+    }
+    qualified = {f"metric.{name}": query for name, query in queries.items()}
+    return qualified | {name: queries[name] for name in _METRICS_ONLY}
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        cause = shorten(str(error).partition("\n\nLINE")[0], 400).rstrip(".")
+        raise ReworkError(
+            f"{cause}. The relations are {', '.join([*RELATIONS, *_METRICS_ONLY])}; a metric's "
+            "own are metric.steps, metric.touches and so on."
+        ) from None
+
+
+def _statement(connection: DuckDBPyConnection, query: str) -> tuple[str, bool]:
+    """The query's one statement, and whether it asks for a plan."""
+    statements = connection.extract_statements(query.encode("utf-8", "replace").decode())
+    kinds = [statement.type for statement in statements]
+    if is_plan := kinds == [StatementType.EXPLAIN]:
+        kinds = _kinds_explained(connection, statements[0].query)
+    if kinds != [StatementType.SELECT]:
+        raise ReworkError("A query only reads; give one SELECT statement, or EXPLAIN one.")
+    return _without_ending(statements[0].query), is_plan
+
+
+def _kinds_explained(connection: DuckDBPyConnection, statement: str) -> list[StatementType]:
+    """EXPLAIN ANALYZE runs what follows its options, which is the longest tail that parses."""
+    data = statement.encode()
+    for start, _ in duckdb.tokenize(statement)[1:]:
+        with suppress(duckdb.ParserException):
+            return [one.type for one in connection.extract_statements(data[start:].decode())]
+    return []
+
+
+def _without_ending(statement: str) -> str:
+    """A statement that can stand inside another: no semicolon, and no comment left open."""
+    data = statement.encode()
+    ends = (start for start, _ in duckdb.tokenize(statement) if data[start : start + 1] == b";")
+    return data[: next(ends, None)].decode() + "\n"
+
+
+def _distinct(names: list[str]) -> Iterator[str]:
+    """Names that can be keys of one object: a second `a` becomes `a_1`."""
+    seen: set[str] = set()
+    for name in names:
+        key, number = name, 0
+        while key in seen or (number and key in names):
+            number += 1
+            key = f"{name}_{number}"
+        seen.add(key)
+        yield key

@@ -1,0 +1,67 @@
+"""What can be scored: a registered rule, or an idea."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import msgspec
+
+from rework.errors import NothingToShow, ReworkError
+from rework.registration.rules import Registration, Rule, find_folder, registration_folders
+from rework.registration.seal import read_records
+from rework.scoring.metrics.sandbox import Metric
+from rework.study import Study
+
+Parameters = Mapping[str, int | float | bool | str]
+
+
+@dataclass(frozen=True)
+class RegisteredRule:
+    name: str
+    title: str
+    description: str
+    kind: str
+    threshold: float
+    parameters: Parameters
+    sql: str = field(repr=False)
+    registration: Registration = field(repr=False)
+    is_frozen: bool
+
+    def metric(self) -> Metric:
+        rule = next(rule for rule in self.registration.rules if rule.name == self.name)
+        return Metric.parse(rule, self.sql)
+
+
+@dataclass(frozen=True)
+class Idea:
+    """A metric that no registration holds. It takes its cohorts and criterion from `like`."""
+
+    sql: str
+    threshold: float = 0
+    parameters: Parameters = field(default_factory=dict)
+    like: RegisteredRule | None = None
+
+    def registration(self, study: Study) -> Registration:
+        return self.like.registration if self.like else Registration.load(find_folder(study))
+
+    def metric(self, name: str = "idea") -> Metric:
+        fields = {"name": name, "threshold": self.threshold, "parameters": dict(self.parameters)}
+        try:
+            rule = msgspec.convert(msgspec.to_builtins(fields, enc_hook=float), Rule)
+        except (msgspec.ValidationError, TypeError) as error:
+            raise ReworkError(f"This is no valid rule ({error}); correct it.") from None
+        return Metric.parse(rule, self.sql, "The query")
+
+
+def find_rule(study: Study, name: str, choice: str | None) -> RegisteredRule:
+    folders = [find_folder(study, choice)] if choice else registration_folders(study)
+    known: list[str] = []
+    for registration in map(Registration.load, folders):
+        known += registration.sql
+        for rule in registration.rules:
+            if rule.name == name:
+                return RegisteredRule(
+                    name, rule.heading, rule.description, rule.kind, rule.threshold,
+                    rule.parameters, registration.sql[name], registration,
+                    is_frozen=bool(read_records(registration.folder)),
+                )  # fmt: skip
+    raise NothingToShow(f"There is no rule {name}; choose from {', '.join(known) or 'none'}.")

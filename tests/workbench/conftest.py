@@ -1,0 +1,1 @@
+from tests.reporting.conftest import copy_of, draft, frozen  # noqa: F401
