@@ -40,11 +40,14 @@ def install(project: Path | None, dry_run: bool, template: bool | None) -> None:
     from rework.loop.hooks.feedback import TEMPLATE, feedback_file
     from rework.loop.hooks.installation import plan_install, settings_file
     from rework.loop.hooks.settings import HookSettings
+    from rework.loop.worktree import keep_out_of_git
 
     config = Config()
     feedback = feedback_file(config, config.table("hooks", HookSettings).feedback)
     change = plan_install(settings_file(project))
     _carry_out(change, dry_run, done="Installed the hooks in", idle="The hooks are already in")
+    if project and not dry_run and not keep_out_of_git(change.path):
+        warn(f"Git tracks {change.path}, which holds a path of this machine; `git rm --cached` it.")
     if change.is_switched_off:
         warn(f"{change.path} sets disableAllHooks, so no hook runs; remove that setting.")
     if dry_run or feedback.exists():

@@ -1,6 +1,7 @@
 """What git and the file system know of recent changes in a working tree."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -30,6 +31,34 @@ def uncommitted(top: Path, within: Path | None = None) -> list[Path]:
     """The files that differ from HEAD, untracked and deleted ones included."""
     status = git(within or top, "status", "--porcelain", "-z", "-uall", "--no-renames", "--", ".")
     return [top / entry[3:] for entry in (status or "").split("\0") if entry]
+
+
+def committed(top: Path, within: Path, since: int) -> list[Path]:
+    """The files of the commits made in this working tree since then, in nanoseconds.
+
+    The reflog tells those from commits that were pulled or checked out.
+    """
+    names = git(
+        top, "log", "--walk-reflogs", f"--since=@{since // 10**9 - 1} +0000",
+        "--extended-regexp", "--grep-reflog=^(commit|cherry-pick|revert)", "--no-show-signature",
+        "--format=", "--name-only", "--no-renames", "-z", "HEAD", "--", f":(literal){within}",
+    )  # fmt: skip
+    return [top / name for name in (names or "").split("\0") if name]
+
+
+def keep_out_of_git(path: Path) -> bool:
+    """Have this clone ignore a file, with no change to commit. False if git tracks it already."""
+    folder = path.parent
+    if not (shutil.which("git") and (top := top_of(folder))):
+        return True
+    if git(folder, "ls-files", "--", path.name):
+        return False
+    if git(folder, "check-ignore", "--", path.name) is None:
+        excludes = top / (git(top, "rev-parse", "--git-path", "info/exclude") or "").strip()
+        excludes.parent.mkdir(exist_ok=True)
+        with excludes.open("ab") as file:
+            file.write(os.fsencode(f"\n**/{folder.name}/{path.name}\n"))
+    return True
 
 
 def changed_at(path: Path) -> int:

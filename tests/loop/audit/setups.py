@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from click.testing import CliRunner
@@ -28,6 +29,19 @@ def program(path, source):
     """An executable Python script."""
     write(path, f"#!{sys.executable} -IS\n{source}").chmod(0o755)
     return path
+
+
+@contextmanager
+def files_of_at_most(size):
+    """Writes fail as they do on a full disk: the first in part, and the next with an error."""
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def age(path, days):

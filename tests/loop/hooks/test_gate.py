@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.loop.audit.setups import files_of_at_most
 from tests.loop.hooks.driver import configure, faults, git, make_repository, prompt, send, write
 
 
@@ -49,12 +50,17 @@ def play(*steps):
         ("prompt delete tests review", None),
         ("prompt edit tests review add", "review.md (older than the last change)"),
         ("prompt edit tests review delete", "review.md (older than the last change)"),
-        ("prompt edit commit", None),
+        ("prompt edit commit", "(missing)"),
+        ("prompt delete commit", "(missing)"),
+        ("prompt edit tests review commit", None),
+        ("prompt tests review edit commit", "(older than the last change)"),
         # Leftovers neither satisfy the gate,
         ("tests review prompt edit", "review.md (older than the last change)"),
         ("prompt edit tests review stop prompt edit", "(older than the last change)"),
         # nor trigger it.
         ("edit add prompt", None),
+        ("edit prompt commit", None),
+        ("prompt edit commit stop prompt", None),
         ("prompt tests", None),
         ("prompt edit stop prompt", None),
         ("delete start prompt scratch", None),
@@ -73,9 +79,9 @@ def test_it_gives_up_aloud_and_starts_afresh_with_the_next_task():
     assert "block 1 of at most 3" in play("prompt", "edit")["reason"]
 
 
-def test_it_waits_for_a_subagent_but_not_for_a_server():
+def test_it_waits_for_a_subagent_but_not_for_a_server_or_a_teammate():
     play("prompt", "edit")
-    servers = [{"type": "shell"}, {"type": "monitor"}]
+    servers = [{"type": "shell"}, {"type": "monitor"}, {"type": "teammate", "status": "running"}]
     assert send("Stop", background_tasks=[{"type": "subagent"}]) == {}
     assert send("Stop", background_tasks=servers)["decision"] == "block"
 
@@ -97,3 +103,20 @@ def test_it_is_opt_in(config):
 def test_it_does_not_block_when_it_cannot_count_its_blocks(home, monkeypatch):
     monkeypatch.setenv("REWORK_STATE_DIR", str(write(home / "a-file", "") / "state"))
     assert play("prompt", "edit") == {}
+
+
+def test_work_that_was_only_pulled_is_no_diff(home):
+    git("worktree", "add", "-b", "theirs", home / "side")
+    write(home / "side" / "app.py", "theirs")
+    git("-C", home / "side", "commit", "-qam", "Theirs")
+    prompt()
+    git("merge", "theirs")
+    assert play() == {}
+
+
+def test_it_does_not_block_on_a_full_disk():
+    play("prompt", "edit")
+    with files_of_at_most(0):
+        assert send("Stop", last_assistant_message="Again.") == {}
+        prompt()
+    assert play() == {}  # The edit was the last task's, though this one's start is not known.

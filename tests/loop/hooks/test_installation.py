@@ -10,7 +10,8 @@ import pytest
 from rework.loop.hooks import installation
 from rework.loop.hooks.dispatch import HANDLERS
 from rework.loop.state import State
-from tests.loop.hooks.driver import write
+from rework.loop.worktree import uncommitted
+from tests.loop.hooks.driver import git, make_repository, write
 
 REPOSITORY = Path(__file__).parents[3]
 THEIRS = {"hooks": [{"type": "command", "command": "echo rework.loop.hooks 끝"}]}
@@ -156,3 +157,14 @@ def test_the_plugin_has_the_same_hooks_through_a_script_of_the_package():
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text("utf-8"))["project"]
     assert hooks == installation.groups(entry)
     assert entry["command"].split("; ")[1] in project["scripts"]
+
+
+def test_a_projects_settings_stay_out_of_git(rework, tmp_path):
+    make_repository(tmp_path)
+    (tmp_path / "web").mkdir()
+    for _ in range(2):
+        rework("hooks", "install", "--project", "web")
+    assert uncommitted(tmp_path) == []
+    assert (tmp_path / ".git/info/exclude").read_bytes().count(b"settings.local.json") == 1
+    git("add", "--force", "web")
+    assert "git rm --cached" in rework("hooks", "install", "--project", "web").stderr

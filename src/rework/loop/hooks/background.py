@@ -19,7 +19,8 @@ def start(module: str, *arguments: str, wait_seconds: float = 0) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        # Detached, a venv's launcher would have no console, and its child would open one.
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     with suppress(subprocess.TimeoutExpired):
         process.wait(wait_seconds)

@@ -1,7 +1,7 @@
 """Keeps a turn that made a diff from ending before the project's verification reports exist.
 
-A task begins with a person's prompt. Its diff is the uncommitted files that changed since, and a
-report belongs to that diff if it was written after the last of those changes.
+A task begins with a person's prompt. Its diff is the files that changed since, committed or not,
+and a report belongs to that diff if it was written after the last of those changes.
 """
 
 import os
@@ -10,17 +10,26 @@ from pathlib import Path
 from rework.errors import ReworkError
 from rework.loop.hooks.occasion import TAG, Occasion, Reply, listed
 
+# These end, and then resume the turn. A server may never end, and a teammate is listed as
+# running even while it is idle.
+_AWAITED_TASKS = ("subagent", "workflow")
+
 
 def on_start(occasion: Occasion) -> None:
     if (gated := _gated(occasion)) and occasion.text("source") != "compact":
-        occasion.memory.write("task", {})
-        _note_deletions(occasion, _uncommitted(occasion, gated[0])[1])
+        _begin_task(occasion)
+        _note_deletions(occasion, _changed(occasion, gated[0])[1])
 
 
 def on_prompt(occasion: Occasion) -> None:
     # Only the time is noted: git is too slow to ask at every prompt.
     if _gated(occasion) and occasion.prompt is not None:
-        occasion.memory.write("task", {})
+        _begin_task(occasion)
+
+
+def _begin_task(occasion: Occasion) -> None:
+    occasion.memory.drop("task")  # If the write fails, the last task's time must not stand in.
+    occasion.memory.write("task", {})
 
 
 def on_stop(occasion: Occasion) -> Reply | None:
@@ -28,8 +37,9 @@ def on_stop(occasion: Occasion) -> Reply | None:
     if gated is None or _awaits_subagents(occasion):
         return None
     project, names = gated
-    folder, files = _uncommitted(occasion, project)
-    began = occasion.memory.written_at("task") or 0
+    if (began := occasion.memory.written_at("task")) is None:
+        return None  # Without its start, the task's changes cannot be told from leftovers.
+    folder, files = _changed(occasion, project, began)
     reports = {name: (folder / name).resolve() for name in names}
     last_change = _last_change(occasion, files, set(reports.values()), began)
     unmet = [
@@ -40,8 +50,10 @@ def on_stop(occasion: Occasion) -> Reply | None:
     limit = occasion.settings.gate.max_blocks
     for block in range(1, limit + 1 if unmet else 0):
         if occasion.memory.first_time("block", f"{began} {block}"):
+            # On a full disk this fails, and so would the agent in writing its reports.
+            occasion.memory.write("blocked", {"unmet": unmet})
             return Reply(
-                block=f"{TAG} This task has uncommitted changes, and the project requires "
+                block=f"{TAG} This task has changed files, and the project requires "
                 f"verification reports on them: {listed(unmet, 20)}. Verify the changes as they "
                 f"now stand, then write each report. This is block {block} of at most {limit}."
             )
@@ -64,9 +76,11 @@ def _gated(occasion: Occasion) -> tuple[Path, tuple[str, ...]] | None:
     return next(((at, projects[at]) for at in (start, *start.parents) if at in projects), None)
 
 
-def _uncommitted(occasion: Occasion, project: Path) -> tuple[Path, list[Path]]:
+def _changed(
+    occasion: Occasion, project: Path, began: int | None = None
+) -> tuple[Path, list[Path]]:
     """The project's folder in the working tree that the session is in, and its changed files."""
-    from rework.loop.worktree import git, top_of, uncommitted
+    from rework.loop.worktree import committed, git, top_of, uncommitted
 
     top = top_of(project)
     if top is None:
@@ -76,13 +90,13 @@ def _uncommitted(occasion: Occasion, project: Path) -> tuple[Path, list[Path]]:
         worktrees = (git(top, "worktree", "list", "--porcelain") or "").splitlines()
         if f"worktree {current.as_posix()}" in worktrees:
             project, top = current / project.relative_to(top), current
-    return project, uncommitted(top, project)
+    return project, uncommitted(top, project) + (committed(top, project, began) if began else [])
 
 
 def _awaits_subagents(occasion: Occasion) -> bool:
     """A verifier may be at work. The turn resumes, and stops again, when it reports."""
     tasks = occasion.fields.get("background_tasks") or []
-    return any(task.get("type") not in ("shell", "monitor") for task in tasks)
+    return any(task.get("type") in _AWAITED_TASKS for task in tasks)
 
 
 def _note_deletions(occasion: Occasion, files: list[Path]) -> None:

@@ -45,6 +45,9 @@ class Memory:
     def write(self, name: str, document: dict[str, Any]) -> None:
         self._state.write(f"{self._name}/{name}.json", document)
 
+    def drop(self, name: str) -> None:
+        (self._folder / f"{name}.json").unlink(missing_ok=True)
+
     def written_at(self, name: str) -> int | None:
         """When a document was written, in nanoseconds by the clock that stamps files."""
         path = self._folder / f"{name}.json"
