@@ -91,3 +91,21 @@ def test_in_a_browser_text_stays_text_and_nothing_else_loads(rework):
         assert MARKUP in page.locator("li span").all_inner_texts()
         assert page.title() == "Recent work" and len(requests) == 1
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize("name", ["feed.html", "feed.json"])
+def test_the_output_replaces_an_earlier_feed_and_nothing_else(rework, name):
+    words = ("feed", "--project", "shop", "--output", name)
+    rework(*words)
+    rework(*words, "--days", 30)
+    assert b"Nine days ago" in Path(name).read_bytes()
+    write(name, '{"mine": "<title>Recent work</title>"}')
+    assert "no earlier feed" in rework(*words, fails=True).output
+    assert b"mine" in Path(name).read_bytes()
+
+
+def test_an_empty_feed_says_how_to_look_further_back(rework, tmp_path):
+    (tmp_path / "idle").mkdir()
+    assert rework("feed", "--project", "./idle").stdout.startswith(
+        "No prompt or commit in the last 7"
+    )

@@ -57,4 +57,8 @@ def command(
             for project in feed["projects"]
             for entry in project["entries"]
         ]
-        say_table(("project", "time", "what", "text"), rows)
+        if rows:
+            say_table(("project", "time", "what", "text"), rows)
+        else:
+            span = "day" if settings.days == 1 else f"{settings.days} days"
+            say(f"No prompt or commit in the last {span}; `--days N` looks further back.")

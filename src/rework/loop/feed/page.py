@@ -1,6 +1,7 @@
 """The feed as a file: JSON, or one page that loads nothing and runs nothing."""
 
 import json
+import re
 from collections.abc import Callable
 from html import escape
 from importlib.resources import files
@@ -13,6 +14,9 @@ from rework.errors import ReworkError
 from rework.files import write_atomically
 from rework.loop.config import Config
 from rework.loop.feed.entries import FeedSettings, gather
+from rework.loop.outputs import refuse_unrelated
+
+_OPENING = re.compile(r'(?is)<!doctype html>.*<title>Recent work<|\{\s*"format": \d+,\s*"days":')
 
 
 def refresh(warn: Callable[[str], object] = lambda warning: None) -> Path | None:
@@ -35,6 +39,7 @@ def with_projects(settings: FeedSettings, config: Config) -> FeedSettings:
 
 
 def save(feed: dict[str, Any], path: Path, *, as_json: bool = False) -> None:
+    refuse_unrelated(path, "feed", _OPENING)
     is_json = as_json or path.suffix.lower() == ".json"
     write_atomically(path, json.dumps(feed, indent=2) + "\n" if is_json else page(feed))
 
