@@ -10,6 +10,7 @@ from rework.loop.audit.agents import loaded_agents
 from rework.loop.audit.setup import real
 from tests.client.rig import call, say
 from tests.loop.audit.setups import Setup, agent, report, write
+from tests.loop.hooks.driver import git, make_repository
 
 pytestmark = pytest.mark.client
 
@@ -95,3 +96,26 @@ def test_the_audit_counts_each_block_and_failure_once(client, model, home, block
     client.run("Hello there.")
     metrics = report()["metrics"]
     assert (metrics["stopspam"], metrics["frustration"], metrics["toolerr"]) == (1, 0, 1)
+
+
+def test_a_worktree_without_a_claude_md_is_counted_as_it_loads(
+    client, model, home, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(instructions, "MANAGED_FOLDER", home / "managed")
+    setup, main, side = Setup(home), real(tmp_path) / "shop", real(home) / "code" / "side"
+    make_repository(main)
+    git("-C", main, "worktree", "add", side)
+    files = [setup.folder / "CLAUDE.md"]
+    for folder in (main, side, side.parent, home):
+        files += [folder / "AGENTS.md", folder / ".claude/AGENTS.md"]
+        files.append(
+            setup.folder / "projects" / re.sub(r"\W|_", "-", str(folder)) / "memory/MEMORY.md"
+        )
+    tokens = {write(path, f"token{n}end"): f"token{n}end" for n, path in enumerate(files)}
+    monkeypatch.chdir(side)
+
+    client.run("Hello there.")
+
+    sent = json.dumps(model.requests_of("Hello there.")[0])
+    reached = {path for path, token in tokens.items() if token in sent}
+    assert set(instructions.loaded_instructions(setup.folder, side)) == reached

@@ -1,7 +1,7 @@
 """`rework audit`: measure the setup, and act on what is found."""
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,39 +20,61 @@ RED, FAILED = 3, 1
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+def _moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
+    """A local time. A bare date stands for the start of its day, or for its end in --until."""
+    if text is None:
+        return None
+    moment: datetime = click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M"]).convert(text, option, context)
+    if option.name == "until" and ":" not in text:
+        moment = datetime.combine(moment, time.max)
+    return min(max(moment, datetime(1971, 1, 1)), datetime(2999, 1, 1)).astimezone()
+
+
 @click.group(invoke_without_command=True)
 @json_option
 @click.option("--collect-only", is_flag=True, help="Record the five numbers and do no more.")
 @click.option("--repair", is_flag=True, help="On red, let `claude -p` repair a staged copy.")
 @click.option(
     "--since",
-    type=click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M"]),
+    callback=_moment,
     metavar="DATE",
     help="Count events from this local date (2026-01-31), and record nothing.",
 )
+@click.option(
+    "--until",
+    callback=_moment,
+    metavar="DATE",
+    help="Count events up to and including this date; alone, those of the week before it.",
+)
 @click.pass_context
 def command(
-    context: click.Context, as_json: bool, collect_only: bool, repair: bool, since: datetime | None
+    context: click.Context,
+    as_json: bool,
+    collect_only: bool,
+    repair: bool,
+    since: datetime | None,
+    until: datetime | None,
 ) -> None:
-    """Measure your Claude Code setup and its recent logs.
+    """Measure your Claude Code setup, this project's instructions and your recent logs.
 
     Exits with 0 on green, 3 on red and 1 on failure.
     """
     if context.invoked_subcommand:
-        if as_json or collect_only or repair or since:
+        if as_json or collect_only or repair or since or until:
             raise click.UsageError("Put options after the subcommand that they belong to.")
         return
-    if collect_only + repair + bool(since) > 1:
-        raise click.UsageError("Give only one of --collect-only, --repair and --since.")
+    if collect_only + repair + bool(since or until) > 1:
+        raise click.UsageError("Give only one of --collect-only, --repair and --since or --until.")
+    if since and until and until <= since:
+        raise click.UsageError("--until must come after --since.")
     from rework.loop.audit import audit
 
     config, state = Config(), State()
     _warn_of_places(state)
     if collect_only:
         _finish(audit.collect(config, state), as_json)
-    elif since:
-        start = max(since, datetime(1971, 1, 1)).astimezone()
-        _finish(audit.look_back(config, state, start), as_json)
+    elif since or until:
+        _finish(audit.look_back(config, state, since, until), as_json)
     else:
         _act(config, state, audit.run_audit, as_json=as_json, repair=repair)
 

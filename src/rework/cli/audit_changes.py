@@ -92,13 +92,14 @@ def list_changes(as_json: bool) -> None:
     """List what repairs, clean-ups and restores have changed."""
     import msgspec
 
-    from rework.loop.audit.changes import read_changes
+    from rework.loop.audit.changes import read_changes, undone_changes
 
-    changes = read_changes(State())
+    state = State()
+    changes = read_changes(state)
     if as_json:
         say_json(msgspec.to_builtins(changes))
         return
-    undone = {change.undoes for change in changes}
+    undone = undone_changes(state)
     for change in changes:
         way_back = "Undone." if change.id in undone else f"To revert: `{change.revert}`."
         say(f"{change.id}  {change.date}  {change.reason}  {way_back}")
@@ -115,8 +116,11 @@ def list_changes(as_json: bool) -> None:
 def undo(change: int | None, force: bool) -> None:
     """Revert a repair, clean-up or restore: the latest by default."""
     from rework.loop.audit import changes
+    from rework.loop.audit.findings import update_findings
 
-    undone = changes.undo(State(), change, force=force)
+    state = State()
+    undone = changes.undo(state, change, force=force)
+    update_findings(state, changes.unfinished_findings(state), ("change",))
     say(f"Undid change {undone.id} of {undone.date}: {undone.reason}")
 
 

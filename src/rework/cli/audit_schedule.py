@@ -37,9 +37,10 @@ def schedule(
 
     if install and remove:
         raise click.UsageError("Give only one of --install and --remove.")
-    state, chosen = State(), scheduler(name)
+    state = State()
     if remove:
-        was_installed = chosen.remove(weekly_job(state))
+        job = weekly_job(state)
+        was_installed = scheduler(name, job).remove(job)
         say("Removed the weekly job." if was_installed else "This scheduler has no job to remove.")
         return
     config, found = Config(), Study.find(study) if study else None
@@ -47,6 +48,8 @@ def schedule(
         raise ReworkError(f"{found.root} takes no logs of yours; run `rework init DIR` first.")
     client = find_client(config.table("repair", RepairSettings)) if repair else None
     job = weekly_job(state, found.root if found else None, client)
+    chosen = scheduler(name, job)
+    warn(chosen.caveat)
     if not study:
         warn("The client deletes logs after 30 days; add --study DIR to keep them.")
     if any(name.startswith("REWORK_NOTIFY_") for name in os.environ):

@@ -51,12 +51,22 @@ class State:
         write_atomically(self.create() / name, text, private=True)
 
     def append(self, name: str, record: dict[str, Any]) -> None:
-        """Add a line to a JSON Lines file in one write, so that writers need no lock."""
+        """Add a line to a JSON Lines file in one write, so that writers need no lock.
+
+        When this returns, the whole line is on the disk.
+        """
         line = json.dumps({"format": STATE_FORMAT} | record).encode() + b"\n"
-        with open(self.create() / name, "a+b", buffering=0) as file:
+        path = self.create() / name
+        with open(path, "a+b", buffering=0) as file:
             file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
             is_torn = file.read(1) not in (b"", b"\n")
-            file.write(b"\n" + line if is_torn else line)
+            rest = b"\n" + line if is_torn else line
+            try:
+                while rest:  # A full disk takes a part in silence, and refuses the next write.
+                    rest = rest[file.write(rest) :]
+                os.fsync(file.fileno())
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(path)) from None
 
     def records(self, name: str) -> list[dict[str, Any]]:
         """The records of a JSON Lines file, without any line that a crash has torn."""

@@ -2,12 +2,12 @@ import shutil
 
 import pytest
 
-from tests.loop.audit.setups import FAILED, age, audit, open_findings, report
+from tests.loop.audit.setups import FAILED, age, audit, files_of_at_most, open_findings, report
 
 REGISTRY = "plugins/installed_plugins.json"
 INSTALLED = "plugins/cache/market/kept/2.0"
 LEFTOVERS = [
-    "plugins/stray",
+    "plugins/cache/lost/gone/1.0",
     "plugins/cache/market/gone/1.0",
     "plugins/marketplaces/gone",
     "CLAUDE.md.pre-trim",
@@ -18,14 +18,22 @@ LEFTOVERS = [
 @pytest.fixture
 def littered(setup):
     kept = [INSTALLED, "plugins/marketplaces/market", "plugins/data/x", "plugins/synced/x"]
-    setup.add({f"{folder}/file": "abc" for folder in [*kept, *LEFTOVERS[:3], "plugins/line"]})
+    kept += ["plugins/store/x", "plugins/mcpb/x", "plugins/new", "plugins/cache/temp_git_1/a/b"]
+    kept += ["plugins/cache/market/enabled/1.0", "plugins/marketplaces/extra"]
+    setup.add(
+        {f"{folder}/file": "abc" for folder in [*kept, *LEFTOVERS[:3], "plugins/cache/a/b/c"]}
+    )
     setup.add(dict.fromkeys([*LEFTOVERS[3:], ".claude.json.backup", "rules/a.pre-commit.md"], "a"))
     entry = {"installPath": str(setup.folder / INSTALLED)}
     setup.add(
         {
             REGISTRY: {"version": 2, "plugins": {"kept@market": [entry]}},
             "plugins/known_marketplaces.json": {"market": {}},
-            "settings.json": {"statusLine": {"command": "~/.claude/plugins/line/file"}},
+            "settings.json": {
+                "statusLine": {"command": "~/.claude/plugins/cache/a/b/c/file"},
+                "enabledPlugins": {"enabled@market": True},
+                "extraKnownMarketplaces": {"extra": {}},
+            },
         }
     )
     return setup
@@ -95,11 +103,23 @@ def test_a_clean_up_takes_named_leftovers_only(littered):
 
 def test_an_undo_does_not_bury_a_folder_that_came_back(littered):
     audit("clean", "--apply")
-    littered.add({"plugins/stray/new": "new"})
-    assert "plugins/stray has changed since" in audit("undo", code=FAILED).output
+    littered.add({f"{LEFTOVERS[0]}/new": "new"})
+    assert f"{LEFTOVERS[0]} has changed since" in audit("undo", code=FAILED).output
 
 
 def test_an_undo_says_when_the_copy_is_gone(littered):
     audit("clean", "--apply")
     shutil.rmtree(littered.state.folder / "changes")
     assert "cannot be undone" in audit("undo", code=FAILED).output
+
+
+def test_nothing_moves_unless_its_way_back_is_on_the_disk(setup):
+    setup.add({f"rules/{number}.md.bak": "a" for number in range(40)})
+    before = setup.contents()
+    with files_of_at_most(1024):
+        output = audit("clean", "--apply", code=FAILED).output
+    assert "changes.jsonl: File too large" in output
+    assert setup.contents() == before
+    audit("clean", "--apply")
+    audit("undo")
+    assert setup.contents() == before

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from rework.loop.audit import activity, history
+from rework.loop.audit.failures import cause_of
 from tests.loop.audit.setups import RED, SECRET, age, audit, blocked, log, open_findings, report
 
 ANGRY = "How many times do I have to say it?"
@@ -167,3 +168,23 @@ def test_other_files_are_passed_over_and_an_unreadable_log_is_reported(setup, mo
 
     monkeypatch.setattr(activity, "read_log", refuse)
     assert "projects/shop/s1.jsonl: Permission denied" in open_findings()["fault:logs"]["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("result", "command", "cause"),
+    [
+        ("Exit code 1\n3 failed", "cd '/a b' && CI=1 npm test -- x", "`npm test …` failed"),
+        ("Exit code 1", "# Check.\n./bin/check a.py", "`check …` failed"),
+        ("Exit code 127\nsh: 1: cargo: command not found", "cargo build", "command not found"),
+        (
+            "Exit code 1",
+            "git add a.py && git commit -m 'a && b'",
+            "`git add && git commit …` failed",
+        ),
+        ("Exit code 2", "(a; b)", "Exit code 2"),
+        ("### Error\nError: No page at /a/b after 5000ms.\nMore", "", "No page at … after …ms"),
+        ("<tool_use_error>No path: C:\\a\\b</tool_use_error>", "", "No path: …"),
+    ],
+)
+def test_a_failures_cause_leaves_out_what_differs_each_time(result, command, cause):
+    assert cause_of(result, command) == cause

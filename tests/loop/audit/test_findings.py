@@ -1,9 +1,11 @@
 """The command's output, its history, and the life of a finding."""
 
 import re
+from datetime import UTC, datetime
 
 import pytest
 
+from rework.logs.invented import InventedLog
 from rework.loop.audit.history import read_history
 from rework.loop.audit.recheck import recheck
 from tests.loop.audit.setups import (
@@ -124,6 +126,8 @@ def test_a_hooks_fault_is_shown_for_a_week_and_at_least_once(setup, days_ago):
         ("報告書を書く。短い回答には使わない。", False),
         ("Escreve relatórios. Use apenas quando pedirem um.", False),
         ("Deploys.\ndisable-model-invocation: true", False),
+        *((f"Deploys.\ndisable-model-invocation: {yes}", False) for yes in ("Yes", "on", "1")),
+        ("Deploys.\ndisable-model-invocation: no", True),
     ],
 )
 def test_a_skill_should_say_when_not_to_use_it(setup, description, is_reported):
@@ -151,3 +155,68 @@ def test_a_recheck_resolves_a_skill_and_keeps_the_other_findings(setup):
     recheck()
     assert [finding["id"] for finding in report("findings")] == ["inject_bytes"]
     assert len(read_history(setup.state)) == 1
+
+
+def failing(times, days=1):
+    session = log(f"s{days}", days).prompt("Go.")
+    for _ in range(times):
+        session.shell("make test", "Exit code 2", is_error=True)
+    return session
+
+
+def test_a_breach_outlasts_a_second_run_until_the_next_weekly_one(setup, days_ago):
+    setup.configure("[audit]\ntoolerr = 1")
+    setup.save(failing(2))
+    (first,) = report(code=RED)["findings"]
+    assert "Still open from an earlier audit: toolerr" in audit(code=GREEN).output
+    third = report()
+    assert third["breaches"] == []
+    assert third["findings"][0]["evidence"] == first["evidence"]
+    assert third["findings"][0]["summary"].endswith(first["summary"])
+    days_ago(-6.9)
+    assert open_findings() == {}
+
+
+def test_a_projects_breach_outlasts_a_run_elsewhere_but_not_its_cure(setup, tmp_path, monkeypatch):
+    write(tmp_path / "CLAUDE.md", "a" * 69_000)
+    assert report(code=RED)["metrics"]["inject_bytes"] == 69_000
+    monkeypatch.chdir(setup.home)
+    assert report("--repair", code=GREEN)["project"] is None
+    assert list(open_findings()) == ["inject_bytes"]
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "CLAUDE.md", "Short.")
+    assert open_findings() == {}
+
+
+def test_green_gives_the_top_causes_once_a_number_is_worth_a_look(setup):
+    setup.add({"CLAUDE.md": "Be brief."})
+    setup.save(failing(3))
+    assert audit(code=GREEN).output.splitlines()[1:] == [
+        "Top causes of inject_bytes (9 bytes of instructions load at the start of a session):",
+        "  | 9 bytes: CLAUDE.md",
+        "Top causes of toolerr (3 tool calls failed):",
+        '  | 3 × "Bash: `make test …` failed", last at projects/shop/s1.jsonl:7',
+    ]
+    assert report()["causes"]["inject_bytes"] == ["9 bytes: CLAUDE.md"]
+
+
+@pytest.mark.parametrize(
+    ("window", "count"),
+    [
+        ("--since 2026-01-01 --until 2026-01-20", 2),
+        ("--since 2026-01-20 --until 2026-01-20", 1),
+        ("--since 2026-01-01 --until 2026-01-20T23:50", 1),
+        ("--until 2026-01-21", 2),
+        ("--since 0001-01-01 --until 9999-12-31", 3),
+    ],
+)
+def test_until_ends_the_window_with_its_day(setup, window, count):
+    for day, time in ((10, "12:00"), (20, "23:55"), (21, "00:05")):
+        start = datetime.fromisoformat(f"2026-01-{day}T{time}").astimezone(UTC).isoformat()
+        setup.save(InventedLog(f"s{day}", start=start).prompt("wtf"))
+    assert report(*window.split())["metrics"]["frustration"] == count
+    assert read_history(setup.state) == []
+
+
+def test_a_window_cannot_end_before_it_begins(setup):
+    assert "must come after" in audit("--since=2026-02-01", "--until=2026-01-01", code=2).output

@@ -2,7 +2,7 @@ import nbformat
 import pytest
 
 from rework.loop.audit.health import Health
-from tests.loop.audit.setups import FAILED, audit, skill
+from tests.loop.audit.setups import FAILED, audit, skill, write
 
 
 @pytest.fixture
@@ -38,3 +38,20 @@ def test_the_notebook_can_be_had_and_overwrites_nothing(setup, tmp_path):
     assert "health.trend()" in [cell.source for cell in cells]
     assert not any(cell.get("outputs") for cell in cells)
     audit("report", "health.ipynb", code=FAILED)
+
+
+def test_the_report_overwrites_no_unrelated_file(setup, tmp_path):
+    audit()
+    notes = write(tmp_path / "notes.md", "Mine.")
+    assert "no earlier health report" in audit("report", notes, code=FAILED).output
+    assert notes.read_bytes() == b"Mine."
+
+
+@pytest.mark.slow
+def test_the_report_replaces_an_earlier_one(setup, tmp_path):
+    audit()
+    audit("report", "health.html")
+    first = (tmp_path / "health.html").read_bytes()
+    audit()
+    audit("report", "health.html")
+    assert (tmp_path / "health.html").read_bytes() != first

@@ -1,6 +1,10 @@
 """Repairs by a stand-in client. tests/client/test_repair.py has the real one."""
 
 import json
+import os
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -50,6 +54,7 @@ def client(setup, tmp_path, monkeypatch):
             "agents/.old/b.md": agent("b"),
             "rules/key.md": f"---\npaths: a\n---\n{SECRET}",
             "hooks/nag.sh": "exit 2",
+            "agent-memory/a/MEMORY.md": "words from a log",
             "settings.json": {"env": {"KEY": SECRET}} | hooks(NAG, FORMAT),
         }
     )
@@ -218,7 +223,9 @@ def test_event_counts_stay_pending_until_a_run_with_new_logs(
     client(put("settings.json", hooks(FORMAT)))
     days_ago(2)
     audit(code=RED)
-    assert report("repair", code=RED)["repair"]["verdicts"] == {"stopspam": "pending"}
+    if blocks == 1:
+        audit()  # A second look does not put the breach out of a repair's reach.
+    assert report("repair")["repair"]["verdicts"] == {"stopspam": "pending"}
     settings = json.loads(setup.contents()["settings.json"])
     assert settings == {"env": {"KEY": SECRET}} | hooks(FORMAT)
     assert "pending until there are new logs" in audit().output
@@ -226,3 +233,52 @@ def test_event_counts_stay_pending_until_a_run_with_new_logs(
     days_ago(0)
     assert outcome in audit(code=None).output
     assert "stopspam" not in audit().output.partition("\n")[2]
+
+
+KILLED = """
+import os
+from rework.cli import rework
+from rework.loop.audit import changes
+replace = changes._replace
+def replace_and_die(*arguments):
+    replace(*arguments)
+    os.kill(os.getpid(), {signal})
+changes._replace = replace_and_die
+rework({arguments})
+"""
+
+
+def killed_after_one_write(*arguments):
+    source = KILLED.format(signal=int(signal.SIGKILL), arguments=["audit", *arguments])
+    assert subprocess.run([sys.executable, "-c", source]).returncode == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("cut_off", ["repair", "undo"])
+def test_a_change_that_is_cut_off_loses_no_text_and_is_red_until_undone(setup, client, cut_off):
+    before = setup.contents()
+    client(TRIM, put("notes/style.md", "Moved here."))
+    if cut_off == "repair":
+        killed_after_one_write("--repair")
+    else:
+        audit("--repair")
+        killed_after_one_write("undo")
+    assert setup.contents() == before | {"notes/style.md": b"Moved here."}
+    setup.configure("")
+    assert "Change 1 was cut off part-way; `rework audit undo 1`" in audit(code=RED).output
+    audit("undo", 1)
+    assert setup.contents() == before
+    assert "change:1" not in audit("findings").output
+    audit(code=GREEN)
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_ends_the_client_and_leaves_no_copy(client, rework_process, tmp_path, name):
+    seen = "json.dumps([os.getpid(), os.getcwd(), os.environ['KEY'], open('../settings').read()])"
+    ending = f"os.kill(os.getppid(), {int(getattr(signal, name))})"
+    client(f"put({str(tmp_path / 'seen')!r}, {seen})", ending, "time.sleep(60)")
+    assert rework_process("audit", "--repair").returncode == 128 + getattr(signal, name)
+    pid, folder, key, settings = json.loads((tmp_path / "seen").read_bytes())
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)
+    assert not os.path.exists(os.path.dirname(folder))
+    assert key == SECRET and SECRET not in settings

@@ -6,6 +6,7 @@ import plistlib
 import subprocess
 import sys
 from contextlib import chdir
+from types import SimpleNamespace
 
 import pytest
 
@@ -145,3 +146,20 @@ def test_a_failed_chore_becomes_a_finding(setup, tmp_path):
     output = audit().output
     assert "weekly-job: 1." in output
     assert "`rework audit undo` failed: Error: There is no change" in output
+
+
+def test_the_timer_catches_up_and_says_how_to_outlast_a_logout():
+    result = schedule("systemd")
+    assert "\nPersistent=true\n" in result.stdout.partition("[Timer]")[2]
+    assert "loginctl enable-linger" in result.stderr
+
+
+def test_the_advice_for_windows_names_the_study(tmp_path, monkeypatch):
+    study = Study.create(tmp_path / "my study").root
+    monkeypatch.setattr(
+        "rework.loop.audit.schedule.sys", SimpleNamespace(platform="win32", executable="python")
+    )
+    assert (
+        f'audit weekly --study "{study}"' in audit("schedule", "--study", study, code=FAILED).output
+    )
+    assert "audit weekly --study DIR" in audit("schedule", code=FAILED).output

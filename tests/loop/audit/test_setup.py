@@ -1,10 +1,13 @@
 """What loads at the start of a session."""
 
+import re
+
 import pytest
 
 from rework.loop.audit.agents import loaded_agents
 from rework.loop.audit.instructions import loaded_instructions
 from tests.loop.audit.setups import GREEN, RED, agent, open_findings, report, write
+from tests.loop.hooks.driver import git, make_repository
 
 CHAIN = {"CLAUDE.md": "@1.md"} | {f"{n}.md": f"@{n + 1}.md" for n in range(1, 7)}
 
@@ -114,3 +117,19 @@ def test_a_breach_is_a_number_above_its_threshold_and_shows_its_evidence(setup):
             "in a dot-folder: agents/.archive/x.md",
         ],
     }
+
+
+def test_without_a_claude_md_every_agents_md_above_counts(setup, tmp_path, monkeypatch):
+    setup.add({"CLAUDE.md": "1"})
+    for name, size in {"AGENTS.md": 10, "a/.claude/AGENTS.md": 100, "a/b/AGENTS.md": 1_000}.items():
+        write(tmp_path / name, "a" * size)
+    monkeypatch.chdir(tmp_path / "a")
+    assert report()["metrics"]["inject_bytes"] == 111
+
+
+def test_a_worktree_has_the_memory_of_its_repository(setup, tmp_path):
+    make_repository(tmp_path / "shop")
+    git("-C", "shop", "worktree", "add", tmp_path / "side")
+    memory = f"projects/{re.sub('[^A-Za-z0-9]', '-', str(tmp_path / 'shop'))}/memory/MEMORY.md"
+    setup.add({memory: "abc"})
+    assert loaded_instructions(setup.folder, tmp_path / "side") == {setup.folder / memory: 3}

@@ -12,6 +12,9 @@ KEPT = {
     "CLAUDE.md": "@docs/style.md",
     "docs/style.md": "Be brief.",
     "agents/a.md": agent("a"),
+    "workflows/a.js": "run()",
+    "themes/a.json": "{}",
+    "agent-memory/a/MEMORY.md": "A fact.",
     "hooks/nag.sh": "#!/bin/sh\n",
     "skills/a/logo.png": b"\x89PNG\xff\x00",
 }
@@ -24,11 +27,16 @@ def taken(setup, tmp_path):
     setup.save(log().prompt("private words"))
     private = (".credentials.json", ".claude.json", "history.jsonl", "skills/a/.env", "plans/a.md")
     setup.add(dict.fromkeys(private, "private words"))
+    setup.add(dict.fromkeys(("skills/synced/a/SKILL.md", "unknown/a.txt", "line.py"), "a"))
     (setup.folder / "skills/a/link.json").symlink_to(setup.folder / ".credentials.json")
     settings = {"model": "m", "env": {"A": "private words"}, "statusLine": {"command": SECRET}}
     setup.add({"settings.json": settings, "rules/key.md": f"Use {SECRET}".encode("utf-16")})
     warnings = audit("snapshot", tmp_path / "setup.zip").stderr
     assert "Left out rules/key.md: it seems to hold a secret." in warnings
+    assert all(
+        f"Left out {name}: " in warnings for name in ("skills/synced/", "unknown/", "line.py")
+    )
+    assert "docs/" not in warnings
     return tmp_path / "setup.zip"
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -45,7 +46,7 @@ def test_both_services_get_the_numbers_and_no_log_text(setup, server):
     assert "words from a log" in audit(code=RED).output
     (path, headers, discord), (_, _, slack) = server.requests
     assert path == f"/{TOKEN}?thread_id=7&wait=true"
-    assert headers["User-Agent"].startswith("rework/")
+    assert re.fullmatch(r"DiscordBot \(https://\S+, [\w.]+\)", headers["User-Agent"])
     assert discord["allowed_mentions"] == {"parse": []}
     assert discord["content"] == slack["text"]
     assert "stopspam 1, frustration 0, toolerr 0" in slack["text"]
@@ -107,3 +108,20 @@ def test_a_malformed_url_is_not_shown(server, monkeypatch, url):
     output = audit().output
     assert "Discord was not notified" in output
     assert TOKEN not in output
+
+
+def test_discord_renders_nobodys_words():
+    line = "[a](https://a.invalid) **b** _c_ `d` <@1> inject_bytes"
+    assert webhooks.body_for("discord", [line, "-# e"])["content"].splitlines() == [
+        r"\[a\]\(https\://a.invalid\) \*\*b\*\* \_c\_ \`d\` \<@1\> inject_bytes",
+        r"\-\# e",
+    ]
+
+
+def test_an_archived_channel_is_tried_again(server, monkeypatch):
+    monkeypatch.delenv("REWORK_NOTIFY_DISCORD")
+    monkeypatch.setenv("REWORK_NOTIFY_SLACK", server.url)
+    server.answers.append((410, {}, "channel_is_archived"))
+    assert "its channel is archived" in audit().output
+    assert open_findings() == {}
+    assert len(server.requests) == 2

@@ -1,7 +1,6 @@
 """What happened in a setup's logs: hook blocks, frustration, tool failures and turns."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -16,10 +15,10 @@ from rework.errors import ReworkError
 from rework.logs.events import Event, Log
 from rework.logs.locations import log_files
 from rework.logs.reader import NotALog, read_log
+from rework.loop.audit.failures import cause_of
 from rework.phrases import Phrases, own_words
 
 _OWN_WORDS = ("typed", "queued", "feedback", "command")
-_FIRST_SENTENCE = re.compile(r"^\s*(?:<tool_use_error>)?(.*?)(?:\.\s|\.?</tool_use_error>|\n|$)")
 _CLOCK_SLACK_SECONDS = 86_400  # A network disk dates files by a clock of its own.
 _BYTES_PER_WORKER = 30_000_000  # Less is read sooner than a process starts.
 _MAX_WORKERS = 8
@@ -30,7 +29,7 @@ class Incident(NamedTuple):
 
     time: datetime
     metric: str
-    detail: str  # The hook's reason, the phrase, or the tool and its error's first sentence.
+    detail: str  # The hook's reason, the phrase, or the tool and the cause of its failure.
     call_id: str | None
     repeat: int  # How many of its log's incidents were like it in all the above.
 
@@ -121,9 +120,10 @@ class _Reader:
             return Activity(fault=getattr(error, "strerror", None) or str(error))
         activity = Activity(turns=self._turns(log))
         repeats: Counter[object] = Counter()
+        commands = {event.call_id: event.text for event in log.events if event.type == "tool_use"}
         for event in log.events:
             is_typed = _is_typed(log, event)
-            counted = self._counted(event, is_typed)
+            counted = self._counted(event, is_typed, commands.get(event.call_id) or "")
             if (counted or is_typed) and (time := _time(event.timestamp)):
                 if is_typed:
                     activity.prompts.append(time)
@@ -136,11 +136,11 @@ class _Reader:
                 activity.responses[response.message_id] = time
         return activity
 
-    def _counted(self, event: Event, is_typed: bool) -> tuple[str, str] | None:
+    def _counted(self, event: Event, is_typed: bool, command: str) -> tuple[str, str] | None:
         if event.kind == "hook_block":
             return "stopspam", (event.text or "").partition("hook feedback:")[2].strip()
         if event.kind == "tool_failure" and event.outcome in ("failed", None):
-            error = _FIRST_SENTENCE.findall(event.text or "")[0]
+            error = cause_of(event.text or "", command)
             return "toolerr", f"{event.tool or 'unknown tool'}: {error}".removesuffix(": ")
         if is_typed and (found := self.phrases.find("frustration", own_words(event.text or ""))):
             return "frustration", found[0].text

@@ -1,16 +1,23 @@
-"""The only way in which the audit alters a setup: logged first, all or nothing, and undoable."""
+"""The only way in which the audit alters a setup: logged first, all or nothing, and undoable.
+
+A change is marked as unfinished until its last write, so the next audit knows of one that a
+kill or a power cut has left half done.
+"""
 
 import hashlib
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
 from rework.errors import ReworkError
 from rework.files import write_atomically
+from rework.loop.audit.findings import Finding
 from rework.loop.audit.history import current_time
+from rework.loop.signals import unwinding_on_signals
 from rework.loop.state import State
 
 CHANGES = "changes.jsonl"
@@ -47,6 +54,31 @@ def folder_of(state: State, id: int) -> Path:
     return state.folder / "changes" / str(id)
 
 
+def undone_changes(state: State) -> set[int]:
+    """The changes that have been reverted in full."""
+    changes = read_changes(state)
+    return {c.undoes for c in changes if c.undoes and not _unfinished_mark(state, c).exists()}
+
+
+def unfinished_findings(state: State) -> list[Finding]:
+    """One for each change that was cut off, or whose undoing was."""
+    undone = undone_changes(state)
+    cut_off = {
+        c.undoes or c.id: c for c in read_changes(state) if _unfinished_mark(state, c).exists()
+    }
+    return [
+        Finding(
+            "change",
+            str(id),
+            f"Change {id} was cut off part-way; `rework audit undo {id}` puts the files back.",
+            [target.path for target in change.targets],
+        )
+        for id, change in cut_off.items()
+        if id not in undone
+    ]
+
+
+@unwinding_on_signals()
 def apply(
     state: State,
     edits: Edits,
@@ -63,13 +95,17 @@ def apply(
                 raise ReworkError(f"{name} changed meanwhile, so nothing was applied; try again.")
         change = _log(state, {name: _checksum(content) for name, content in edits.items()}, reason)
         kept = folder_of(state, change.id)
+        # Text that moves to a new file is written there before it leaves the old one.
+        names = sorted(edits, key=lambda name: os.path.lexists(state.setup / name))
         try:
-            if snapshot:
-                write_atomically(kept / "snapshot.zip", snapshot, private=True)
-            for name, content in edits.items():
-                _replace(state.setup / name, content, kept / "before" / name)
-                if name in executable:
-                    (state.setup / name).chmod((state.setup / name).stat().st_mode | 0o100)
+            with _under_way(state, change):
+                if snapshot:
+                    write_atomically(kept / "snapshot.zip", snapshot, private=True)
+                for name in names:
+                    path = state.setup / name
+                    _replace(path, edits[name], kept / "before" / name)
+                    if name in executable:
+                        path.chmod(path.stat().st_mode | 0o100)
         except BaseException:
             _revert(state, change, f"Change {change.id} failed part-way and was rolled back.")
             raise
@@ -79,8 +115,7 @@ def apply(
 def undo(state: State, id: int | None = None, *, force: bool = False) -> Change:
     """Revert a change, by default the latest that stands. Returns the change reverted."""
     with state.locked("changes"):
-        changes = read_changes(state)
-        undone = {change.undoes for change in changes}
+        changes, undone = read_changes(state), undone_changes(state)
         standing = [c for c in changes if c.id not in undone and (c.id == id or not c.undoes)]
         change = next((c for c in reversed(standing) if id in (None, c.id)), None)
         if change is None:
@@ -109,16 +144,30 @@ def _revert(state: State, change: Change, reason: str) -> None:
         for target in change.targets
         if os.path.lexists(originals / target.path) or target.before is None
     }
-    kept = folder_of(state, _log(state, targets, reason, undoes=change.id).id) / "before"
-    for name, checksum in targets.items():
-        path, original = state.setup / name, originals / name
-        if checksum not in (None, _FOLDER) and path.is_file():
-            if _checksum_at(path) != checksum:
-                _replace(path, original.read_bytes(), kept / name)
-            continue
-        _replace(path, None, kept / name)
-        if checksum:
-            _move(original, path)
+    reverting = _log(state, targets, reason, undoes=change.id)
+    kept = folder_of(state, reverting.id) / "before"
+    with _under_way(state, reverting):
+        for name in sorted(targets, key=lambda name: targets[name] is None):
+            path, original, checksum = state.setup / name, originals / name, targets[name]
+            if checksum not in (None, _FOLDER) and path.is_file():
+                if _checksum_at(path) != checksum:
+                    _replace(path, original.read_bytes(), kept / name)
+                continue
+            _replace(path, None, kept / name)
+            if checksum:
+                _move(original, path)
+
+
+@contextmanager
+def _under_way(state: State, change: Change) -> Iterator[None]:
+    """The mark stays if the work ends in any way but by finishing."""
+    write_atomically(_unfinished_mark(state, change), b"")
+    yield
+    _unfinished_mark(state, change).unlink()
+
+
+def _unfinished_mark(state: State, change: Change) -> Path:
+    return folder_of(state, change.id) / "unfinished"
 
 
 def _log(

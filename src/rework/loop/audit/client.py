@@ -15,6 +15,7 @@ from rework.files import read_text, write_atomically
 from rework.logs.locations import config_folder
 from rework.loop.audit.setup import json_object
 from rework.loop.audit.snapshot import LOGIN_SETTINGS, SETTINGS, json_bytes
+from rework.loop.signals import unwinding_on_signals
 from rework.masking import mask
 from rework.text import shorten
 
@@ -42,11 +43,13 @@ def find_client(settings: RepairSettings) -> Path:
     return Path(found).absolute()
 
 
+@unwinding_on_signals()
 def run_client(settings: RepairSettings, setup: Path, folder: Path, prompt: str) -> str:
     """The client's last words. Its own files go beside the folder, which should be private."""
     files = {name: folder.with_name(name) for name in ("settings", "stdin", "stdout", "stderr")}
     own = json_object(setup / SETTINGS) or {}
     carried = {key: own[key] for key in _CARRIED_SETTINGS if key in own}
+    environment = _environment(carried.pop("env", None))
     write_atomically(files["settings"], json_bytes(carried), private=True)
     write_atomically(files["stdin"], prompt.encode("utf-8", "replace"))
     command = [
@@ -59,7 +62,7 @@ def run_client(settings: RepairSettings, setup: Path, folder: Path, prompt: str)
         *("--max-turns", str(settings.max_turns), "--max-budget-usd", str(settings.max_dollars)),
         *(("--model", settings.model) if settings.model else ()),
     ]
-    code = _run(command, folder, files, settings.max_seconds)
+    code = _run(command, environment, folder, files, settings.max_seconds)
     result = _result(read_text(files["stdout"], "replace"))
     if code or result.get("subtype") != "success" or result.get("is_error"):
         said = (
@@ -70,10 +73,26 @@ def run_client(settings: RepairSettings, setup: Path, folder: Path, prompt: str)
     return str(result.get("result") or "")
 
 
-def _run(command: list[str], folder: Path, files: dict[str, Path], seconds: float) -> int:
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("REWORK_NOTIFY_")}
+def _environment(from_settings: object) -> dict[str, str]:
+    """The settings' `env` may hold a key, so it reaches the client without touching the disk."""
+    environment = dict(os.environ)
+    if isinstance(from_settings, dict):
+        environment |= {
+            name: value if isinstance(value, str) else json.dumps(value)
+            for name, value in from_settings.items()
+        }
     if environment.get("CLAUDE_CONFIG_DIR"):
         environment["CLAUDE_CONFIG_DIR"] = str(config_folder().absolute())
+    return {k: v for k, v in environment.items() if not k.startswith("REWORK_NOTIFY_")}
+
+
+def _run(
+    command: list[str],
+    environment: dict[str, str],
+    folder: Path,
+    files: dict[str, Path],
+    seconds: float,
+) -> int:
     with (
         files["stdin"].open("rb") as stdin,
         files["stdout"].open("wb") as stdout,
@@ -86,6 +105,8 @@ def _run(command: list[str], folder: Path, files: dict[str, Path], seconds: floa
             )  # fmt: skip
         except OSError as error:
             raise ClientFailed(f"The client could not start ({error.strerror}).") from None
+        except ValueError as error:
+            raise ClientFailed(f"The client could not start ({error}); correct `env`.") from None
     try:
         return process.wait(seconds)
     except subprocess.TimeoutExpired:

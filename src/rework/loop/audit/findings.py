@@ -10,8 +10,9 @@ from rework.errors import ReworkError
 from rework.loop.state import FINDINGS, State
 
 Kind = Literal[
-    "breach", "agents", "skill", "disk", "marker", "phrases", "fault", "repair", "delivery"
-]
+    "breach", "change", "agents", "skill", "disk", "marker", "phrases", "fault", "repair",
+    "delivery",
+]  # fmt: skip
 MAX_EVIDENCE = 100
 
 

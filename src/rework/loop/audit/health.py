@@ -1,16 +1,18 @@
 """The health report: the audit's history as a trend, with what is open and what was changed."""
 
+import re
 from pathlib import Path
 
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.ticker import MaxNLocator
 
 from rework.errors import ReworkError
-from rework.loop.audit.changes import read_changes
+from rework.loop.audit.changes import read_changes, undone_changes
 from rework.loop.audit.disk import disk_use, in_units
 from rework.loop.audit.findings import read_findings
 from rework.loop.audit.history import METRICS, SETUP_METRICS, read_history
 from rework.loop.audit.measure import UNITS
+from rework.loop.outputs import refuse_unrelated
 from rework.loop.state import State
 from rework.reporting import blocks, style
 from rework.reporting.blocks import Block
@@ -19,6 +21,7 @@ __all__ = ["Health"]
 
 NOTEBOOK = Path(__file__).with_name("health.ipynb")
 _ROWS = 12
+_OPENING = re.compile(r"(?is)<!doctype html>.*<title>The health of your Claude Code setup<")
 
 
 class Health:
@@ -89,7 +92,7 @@ class Health:
 
     def changes(self) -> Block:
         changes = read_changes(self._state)
-        undone = {change.undoes for change in changes}
+        undone = undone_changes(self._state)
         rows = [
             (
                 change.date[:10],
@@ -107,6 +110,8 @@ def write_report(state: State, page: Path | None = None) -> Path:
     from rework.reporting.export import export  # The notebook's kernel has no use for it.
 
     Health()  # Fails in one line, before a kernel starts.
+    if page:
+        refuse_unrelated(page, "health report", _OPENING)
     page = page or state.folder / "health.html"
     # The kernel runs in another folder, where relative paths would mean something else.
     places = {"CLAUDE_CONFIG_DIR": str(state.setup), "REWORK_STATE_DIR": str(state.folder.parent)}

@@ -28,6 +28,7 @@ class Measurement(msgspec.Struct):
     responses: int
     # Fingerprints of the counted events that the next window's margin will reach as well.
     at_edge: list[str] = []
+    project: str = ""  # The folder whose instructions and agents were counted with the setup's.
 
     @property
     def breached(self) -> list[str]:
@@ -54,6 +55,12 @@ def last_run(history: list[Measurement], now: datetime) -> Measurement | None:
     """The run at which the next window opens. One dated in the future had a wrong clock."""
     runs = (past for past in history if past.until <= now)
     return max(runs, key=lambda past: past.until, default=None)
+
+
+def last_breach(history: list[Measurement], name: str) -> Measurement | None:
+    """The latest audit that found this number over its threshold."""
+    runs = (past for past in reversed(history) if past.occasion == "audit")
+    return next((past for past in runs if name in past.breached), None)
 
 
 def silence_findings(history: list[Measurement]) -> list[Finding]:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -90,14 +90,21 @@ def _entry_files(setup: Path, project: Path | None) -> Iterator[tuple[Path, bool
     files, rule_folders = [setup / "CLAUDE.md"], [setup]
     if project:
         folders = (project, *project.parents)
-        names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-        own = [folder / name for folder in folders for name in names]
-        own = [path for path in own if os.path.isfile(path) and real(path.parent) != setup]
-        files += [MANAGED_FOLDER / "CLAUDE.md", *(own or [project / "AGENTS.md"])]
+        own = _present(setup, folders, ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"))
+        own = own or _present(setup, folders, ("AGENTS.md", ".claude/AGENTS.md"))
+        files += [MANAGED_FOLDER / "CLAUDE.md", *own]
         rule_folders += [folder / ".claude" for folder in folders]
     yield from ((path, False) for path in files)
     for folder in rule_folders:
         yield from ((path, True) for path in files_under(folder / "rules", ".md"))
+
+
+def _present(setup: Path, folders: Sequence[Path], names: Sequence[str]) -> list[Path]:
+    """A project's files of these names. The setup may be the `.claude` of a folder above it."""
+    paths = (folder / name for folder in folders for name in names)
+    return [
+        path for path in paths if os.path.isfile(path) and real(path) != real(setup / "CLAUDE.md")
+    ]
 
 
 def _without_comments(text: str) -> str:
@@ -119,5 +126,15 @@ def _matches(path: Path, glob: str) -> bool:
 def _memory_folder(setup: Path, project: Path, settings: dict[str, Any]) -> Path:
     if isinstance(named := settings.get("autoMemoryDirectory"), str):
         return Path(os.path.expanduser(named))
+    return setup / "projects" / re.sub("[^A-Za-z0-9]", "-", str(_repository(project))) / "memory"
+
+
+def _repository(project: Path) -> Path:
+    """The main working tree, whose memory all worktrees share; outside git, the folder itself."""
     roots = (folder for folder in (project, *project.parents) if os.path.exists(folder / ".git"))
-    return setup / "projects" / re.sub("[^A-Za-z0-9]", "-", str(next(roots, project))) / "memory"
+    root = next(roots, project)
+    git_folder = root / text_of(root / ".git").removeprefix("gitdir:").strip()
+    if not (common := text_of(git_folder / "commondir").strip()):
+        return root
+    shared = real(git_folder / common)
+    return shared.parent if shared.name == ".git" else shared

@@ -1,4 +1,4 @@
-"""The five numbers, and the evidence for each that is over its threshold."""
+"""The five numbers, and the causes of each."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from rework.errors import ReworkError
 from rework.loop.audit.activity import Incident, Logs
 from rework.loop.audit.agents import Agent, loaded_agents
 from rework.loop.audit.findings import Finding, fingerprint_of
-from rework.loop.audit.history import EVENT_METRICS, METRICS, Measurement
+from rework.loop.audit.history import EVENT_METRICS, METRICS, Measurement, last_breach
 from rework.loop.audit.instructions import loaded_instructions
 from rework.loop.audit.setup import name_in, real
 from rework.loop.config import Config
@@ -22,6 +22,7 @@ from rework.text import printable, shorten
 # An event reaches the disk a little after its time, and the clock that dated it may run fast.
 _LAG = timedelta(seconds=2)
 _SKEW = timedelta(minutes=15)
+_BREACH_STANDS = timedelta(days=6)  # So the next weekly run resolves it, even if it comes early.
 UNITS = {
     "inject_bytes": "bytes of instructions load at the start of a session",
     "agents_loaded": "agents load",
@@ -46,11 +47,16 @@ class AuditSettings(NamedTuple):
 class Measured(NamedTuple):
     measurement: Measurement
     findings: list[Finding]
+    causes: dict[str, list[str]]  # By metric, the largest first. They may quote logs.
 
 
-def project_of(config: Config) -> Path | None:
+def project_of(config: Config, setup: Path) -> Path | None:
+    """The project that the settings name, or else the folder that the audit is run in."""
     if not (named := config.table("audit", AuditSettings).project):
-        return None
+        here = real(Path.cwd())
+        # Schedulers start a job in the home or the root folder.
+        is_project = here not in (real(Path.home()), here.parent) and not here.is_relative_to(setup)
+        return here if is_project else None
     project = real(config.path.parent / Path(named).expanduser())
     if not project.is_dir():
         raise ReworkError(f"audit.project names {project}, which is no folder; correct it.")
@@ -64,15 +70,18 @@ def measure(
     since: datetime,
     until: datetime,
     counted: Collection[str] = (),
+    *,
+    ends_now: bool = True,
 ) -> Measured:
     """The five numbers, without the events at the window's edge that were `counted` before."""
+    latest = until + _SKEW if ends_now else until
     settings = config.table("audit", AuditSettings)
     places: dict[Incident, str] = {}
     prompts: Counter[datetime] = Counter()
     responses: set[str] = set()
     for path, activity in logs.since(since).items():
         for incident, line in activity.incidents.items():
-            if since - _LAG < incident.time <= until + _SKEW:
+            if since - _LAG < incident.time <= latest:
                 places.setdefault(incident, f"{name_in(setup, path)}:{line}")
         prompts |= Counter(time for time in activity.prompts if since < time <= until)
         responses |= {id for id, time in activity.responses.items() if since < time <= until}
@@ -84,23 +93,26 @@ def measure(
     events = Measurement(
         "audit", since, until, metrics, thresholds, prompts.total(), len(responses), at_edge
     )
-    measurement, findings = measure_setup(config, setup, events)
-    for name in measurement.breached:
-        if name in EVENT_METRICS:
-            own = {incident: place for incident, place in places.items() if incident.metric == name}
-            findings.append(_breach(measurement, name, _by_detail(own)))
-    return Measured(measurement, findings)
+    measurement, findings, causes = measure_setup(config, setup, events)
+    for name in EVENT_METRICS:
+        causes[name] = _by_detail({one: at for one, at in places.items() if one.metric == name})
+        if name in measurement.breached:
+            findings.append(_breach(measurement, name, causes[name]))
+    return Measured(measurement, findings, causes)
 
 
 def measure_setup(config: Config, setup: Path, before: Measurement) -> Measured:
     """A measurement with the two numbers that come from the setup's files taken afresh."""
-    project = project_of(config)
+    project = project_of(config, setup)
     instructions = loaded_instructions(setup, project)
     agents = loaded_agents(setup, project)
     numbers = {"inject_bytes": sum(instructions.values()), "agents_loaded": len(agents)}
     limits = {name: getattr(config.table("audit", AuditSettings), name) for name in numbers}
     measurement = replace(
-        before, metrics=before.metrics | numbers, thresholds=before.thresholds | limits
+        before,
+        metrics=before.metrics | numbers,
+        thresholds=before.thresholds | limits,
+        project=str(project or ""),
     )
     largest = sorted(instructions.items(), key=lambda item: -item[1])
     hidden = [name_in(setup, agent.path) for agent in agents if agent.is_in_dot_folder]
@@ -112,16 +124,41 @@ def measure_setup(config: Config, setup: Path, before: Measurement) -> Measured:
     if hidden:
         summary = f"Agents inside dot-folders still load: {len(hidden)}; move them out of agents/."
         findings.append(Finding("agents", "dot-folders", summary, hidden))
-    return Measured(measurement, findings)
+    return Measured(measurement, findings, evidence)
+
+
+def standing_breaches(
+    known: list[Finding], history: list[Measurement], now: Measurement
+) -> list[Finding]:
+    """The recent breaches that this run could not see: of an earlier window, or another project."""
+    standing = []
+    for finding in known:
+        name = finding.name
+        if (
+            finding.kind != "breach"
+            or name in now.breached
+            or not (run := last_breach(history, name))
+        ):
+            continue
+        is_unseen = name in EVENT_METRICS or run.project != now.project
+        is_recent = now.until - run.until < _BREACH_STANDS
+        if is_unseen and is_recent and run.metrics[name] > now.thresholds[name]:
+            summary = f"On {run.until.astimezone():%Y-%m-%d}, {_summary(run, name)}"
+            standing.append(replace(finding, summary=summary))
+    return standing
 
 
 def _fingerprint(incident: Incident) -> str:
     return fingerprint_of(incident.time.isoformat(), *incident[1:])
 
 
-def _breach(measurement: Measurement, name: str, evidence: list[str]) -> Finding:
+def _summary(measurement: Measurement, name: str) -> str:
     value, threshold = measurement.metrics[name], measurement.thresholds[name]
-    summary = f"{value:,} {UNITS[name]}; the threshold is {threshold:,}."
+    return f"{value:,} {UNITS[name]}; the threshold is {threshold:,}."
+
+
+def _breach(measurement: Measurement, name: str, evidence: list[str]) -> Finding:
+    summary = _summary(measurement, name)
     return Finding("breach", name, summary, evidence, fingerprint_of(summary, evidence))
 
 

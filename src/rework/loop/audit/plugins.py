@@ -6,9 +6,7 @@ from pathlib import Path
 
 from rework.loop.audit.setup import json_object, real, text_of
 
-# The client keeps these beside `cache` and `marketplaces`, with no install record.
-_CLIENT_FOLDERS = ("cache", "marketplaces", "data", "synced", "repos", "npm-cache", "node_modules")
-# It keeps a replaced version this long, for the sessions that still run it.
+# The client keeps a replaced version this long, for the sessions that still run it.
 _GRACE_SECONDS = 14 * 86_400
 
 
@@ -39,9 +37,11 @@ def _located(path: Path, root: Path) -> Path:
 
 
 def orphans(setup: Path, now: float) -> list[Path] | None:
-    """Plugin folders that no registry or setting names; None if that cannot be told."""
+    """Cached versions and clones that no registry or setting names; None if that cannot be told.
+
+    The registries cover only `cache` and `marketplaces`. Any other folder may hold live data.
+    """
     root = plugins_folder(setup)
-    strays = [folder for folder in _subfolders(root) if folder.name not in _CLIENT_FOLDERS]
     versions = [
         version
         for marketplace in _subfolders(root / "cache")
@@ -51,17 +51,18 @@ def orphans(setup: Path, now: float) -> list[Path] | None:
     clones = _subfolders(root / "marketplaces")
     installed = installed_plugins(setup)
     if installed is None:
-        return None if strays or versions else []
+        return None if versions else []
     used = [real(path) for paths in installed.values() for path in paths]
-    candidates = strays + list(_unused_versions(versions, installed, now))
+    settings = text_of(setup / "settings.json")
+    candidates = list(_unused_versions(versions, installed, settings, now))
     marketplaces = json_object(root / "known_marketplaces.json")
     if marketplaces and not all(isinstance(entry, dict) for entry in marketplaces.values()):
         marketplaces = None
     if marketplaces is not None:
         known = {*marketplaces, *(name.rpartition("@")[2] for name in installed)}
-        candidates += [clone for clone in clones if clone.name not in known]
+        candidates += [c for c in clones if c.name not in known and f'"{c.name}"' not in settings]
     # A hook, a status line or a marketplace can name a folder that no plugin is installed from.
-    mentions = text_of(setup / "settings.json") + text_of(root / "known_marketplaces.json")
+    mentions = settings + text_of(root / "known_marketplaces.json")
     mentions = mentions.replace("\\\\", "/")
     return [
         folder
@@ -72,10 +73,12 @@ def orphans(setup: Path, now: float) -> list[Path] | None:
 
 
 def _unused_versions(
-    versions: list[Path], installed: dict[str, list[Path]], now: float
+    versions: list[Path], installed: dict[str, list[Path]], settings: str, now: float
 ) -> Iterator[Path]:
     for version in versions:
-        current = installed.get(f"{version.parent.name}@{version.parent.parent.name}", [])
+        plugin = f"{version.parent.name}@{version.parent.parent.name}"
+        if not (current := installed.get(plugin, [])) and f'"{plugin}"' in settings:
+            continue  # The client can load a plugin that the settings name, with no record.
         if not all(real(path).is_relative_to(real(version.parent)) for path in current):
             continue  # The setup has moved, so its registry cannot say which version is in use.
         if not all(map(os.path.exists, current)):
@@ -90,7 +93,7 @@ def _overlap(one: Path, other: Path) -> bool:
 
 
 def _subfolders(folder: Path) -> list[Path]:
-    """A link is left out: it leads to someone's checkout."""
+    """Not a link, which leads to someone's checkout, nor a download that may be under way."""
     names = next(os.walk(folder), ("", [], []))[1]
-    paths = (folder / name for name in sorted(names) if not name.startswith("."))
+    paths = (folder / name for name in sorted(names) if not name.startswith((".", "temp_")))
     return [path for path in paths if not path.is_symlink()]

@@ -6,17 +6,19 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from rework.errors import ReworkError
 from rework.loop.audit import changes, history
 from rework.loop.audit.client import RepairSettings, run_client
-from rework.loop.audit.findings import Finding, fingerprint_of, still_open, update_findings
+from rework.loop.audit.findings import Finding, fingerprint_of, update_findings
 from rework.loop.audit.history import EVENT_METRICS, SETUP_METRICS, Measurement
 from rework.loop.audit.measure import Measured, measure_setup
 from rework.loop.audit.setup import real
 from rework.loop.audit.snapshot import take_snapshot
 from rework.loop.audit.staging import Refused, Stage
 from rework.loop.config import Config
+from rework.loop.signals import unwinding_on_signals
 from rework.loop.state import State
 from rework.masking import mask
 from rework.text import printable, shorten
@@ -38,13 +40,23 @@ class Repair(msgspec.Struct):
 
 
 def run_repair(
-    config: Config, state: State, before: Measurement, findings: list[Finding]
+    config: Config,
+    state: State,
+    before: Measurement,
+    breaches: list[Finding],
+    findings: list[Finding],
 ) -> tuple[Repair, Measured, list[str]]:
-    """Work on the open breaches. Returns the outcome, the setup as it then is, and notes."""
+    """Work on these breaches. Returns the outcome, the setup as it then is, and notes."""
     settings = config.table("repair", RepairSettings)
     if not (settings.max_turns and settings.max_dollars and settings.max_seconds):
         raise ReworkError(f"{config.path}: each limit in [repair] must be above 0; correct it.")
-    breaches = [finding for finding in still_open(findings) if finding.kind == "breach"]
+    # A breach of an event count may stand from an earlier window than that of `before`.
+    past, counted = (
+        history.read_history(state),
+        (b.name for b in breaches if b.name in EVENT_METRICS),
+    )
+    runs = {name: history.last_breach(past, name) or before for name in counted}
+    counts = {name: run.metrics[name] for name, run in runs.items()}
     repair = Repair()
     with state.locked("repair", seconds=0):
         try:
@@ -53,21 +65,24 @@ def run_repair(
             repair.failure = f"The repair was refused: {refusal}."
         except (ReworkError, OSError) as error:
             repair.failure = str(error)
-        after, found = measure_setup(config, state.setup, before)
+        after, found, causes = measure_setup(config, state.setup, before)
         after.occasion = "repair"
         history.record(state, after)
+        old, new = (replace(run, metrics=run.metrics | counts) for run in (before, after))
         if not repair.failure:
-            repair.verdicts = {b.name: _verdict(b.name, before, after, repair) for b in breaches}
-        if pending := [name for name, verdict in repair.verdicts.items() if verdict == "pending"]:
-            counts = {name: before.metrics[name] for name in pending}
-            waiting = {"change": repair.change, "counts": counts, "responses": before.responses}
-            state.write(_PENDING, waiting)
+            repair.verdicts = {b.name: _verdict(b.name, old, new, repair) for b in breaches}
+        if "pending" in repair.verdicts.values():
+            responses = {name: run.responses for name, run in runs.items()}
+            state.write(
+                _PENDING, {"change": repair.change, "counts": counts, "responses": responses}
+            )
     found += [f for f in findings if f.kind == "breach" and f.name in EVENT_METRICS]
-    found += _findings_about(repair, before, after)
+    found += _findings_about(repair, old, new)
     findings = update_findings(state, found, ("breach", "agents", "repair"))
-    return repair, Measured(after, findings), _notes(repair, before, after)
+    return repair, Measured(after, findings, causes), _notes(repair, old, new)
 
 
+@unwinding_on_signals()
 def _attempt(
     settings: RepairSettings, state: State, breaches: list[Finding], repair: Repair
 ) -> None:
@@ -155,6 +170,11 @@ def _notes(repair: Repair, before: Measurement, after: Measurement) -> list[str]
     return notes
 
 
+def pending_metrics(state: State) -> list[str]:
+    """The event counts that a repair has dealt with, and that wait for its verdict."""
+    return list(state.read(_PENDING).get("counts", ()))
+
+
 def settle_repair(
     state: State, now: Measurement, known: list[Finding]
 ) -> tuple[list[str], list[Finding]]:
@@ -167,15 +187,17 @@ def settle_repair(
     waiting = state.read(_PENDING)
     if not waiting:
         return [], standing
-    if any(change.undoes == waiting["change"] for change in changes.read_changes(state)):
+    if waiting["change"] in changes.undone_changes(state):
         state.write(_PENDING, {})
         return [], standing
     if not now.responses:
         return [f"{', '.join(waiting['counts'])}: pending until there are new logs."], standing
-    notes = []
+    notes, responses = [], waiting["responses"]
+    if isinstance(responses, int):  # As the first release stored it.
+        responses = dict.fromkeys(waiting["counts"], responses)
     for name, count in waiting["counts"].items():
         # Windows differ in length, and a quiet one must not pass for a cure.
-        old = 100 * count / max(waiting["responses"], 1)
+        old = 100 * count / max(responses[name], 1)
         new = 100 * now.metrics[name] / now.responses
         numbers = f"{old:.1f} per 100 responses before, {new:.1f} in the {now.responses:,} since"
         standing = [finding for finding in standing if finding.name != f"alert:{name}"]

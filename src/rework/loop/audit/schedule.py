@@ -54,6 +54,8 @@ def weekly_job(state: State, study: Path | None = None, client: Path | None = No
 
 
 class Launchd:
+    caveat = "The job runs while you are logged in. A Mac that is off on Sunday misses the week."
+
     def files(self, job: Job) -> dict[Path, str]:
         agent = {
             "Label": job.name,
@@ -80,6 +82,11 @@ class Launchd:
 
 
 class Systemd:
+    caveat = (
+        "The timer stops while you are logged out, and catches up at your next login; "
+        "`loginctl enable-linger` keeps it running."
+    )
+
     def files(self, job: Job) -> dict[Path, str]:
         command = " ".join(_quoted(word.replace("$", "$$")) for word in job.arguments)
         service = [
@@ -93,7 +100,7 @@ class Systemd:
             "SuccessExitStatus=3",  # Red is a result, not a failure.
             f"StandardOutput=append:{str(job.log).replace('%', '%%')}",
         ]
-        timer = [*service[:3], "[Timer]", "OnCalendar=Sun *-*-* 08:30:00", ""]
+        timer = [*service[:3], "[Timer]", "OnCalendar=Sun *-*-* 08:30:00", "Persistent=true", ""]
         timer += ["[Install]", "WantedBy=timers.target"]
         configs = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser()
         return {
@@ -119,6 +126,8 @@ class Systemd:
 
 
 class Cron:
+    caveat = "A machine that is off or asleep on Sunday at 08:30 misses the week."
+
     def text(self, job: Job) -> str:
         variables = [f"{name}={text}" for name, text in job.environment.items()]
         words = ["/usr/bin/env", *variables, *job.arguments]
@@ -149,10 +158,14 @@ class Cron:
         _run(["crontab", "-"], input=b"".join(line + b"\n" for line in lines))
 
 
-def scheduler(name: str | None) -> Launchd | Systemd | Cron:
+def scheduler(name: str | None, job: Job) -> Launchd | Systemd | Cron:
     """The scheduler of this name, or else this system's own."""
     if sys.platform == "win32":
-        raise ReworkError("On Windows, give Task Scheduler the command `rework audit weekly`.")
+        study = [] if "--study" in job.arguments else ["--study", "DIR"]
+        raise ReworkError(
+            f"On Windows, give Task Scheduler `{subprocess.list2cmdline(job.arguments + study)}`; "
+            "--study names the study that keeps your logs."
+        )
     if name == "launchd" or (not name and sys.platform == "darwin"):
         return Launchd()
     if name == "systemd" or (not name and Path("/run/systemd/system").is_dir()):

@@ -8,6 +8,7 @@ from pathlib import Path
 from rework.loop.audit.findings import Finding, fingerprint_of
 from rework.loop.audit.setup import files_under, name_in, split_frontmatter, text_field, text_of
 
+_TRUE = ("true", "yes", "on", "1")
 _WHEN_NOT = re.compile(
     r"""
     \b(?:not|never|don['’]t|shouldn['’]t)\s+(?:be\s+|to\s+)?
@@ -32,7 +33,7 @@ def skill_findings(setup: Path, now: float, stale_days: int) -> list[Finding]:
         name, evidence = path.parent.name, [name_in(setup, path)]
         fields, _ = split_frontmatter(text_of(path))
         description = f"{text_field(fields, 'description')} {text_field(fields, 'when_to_use')}"
-        is_offered = text_field(fields, "disable-model-invocation").lower() != "true"
+        is_offered = text_field(fields, "disable-model-invocation").lower() not in _TRUE
         if is_offered and not _WHEN_NOT.search(description):
             summary = f"The description of skill {name} does not say when not to use it."
             fingerprint = fingerprint_of(description)

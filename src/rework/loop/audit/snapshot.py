@@ -20,11 +20,16 @@ SETTINGS = "settings.json"
 # Settings that hold a login or the way to one.
 LOGIN_SETTINGS = ("env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 MAX_BYTES = 200_000_000
-_FOLDERS = ("rules", "agents", "skills", "commands", "hooks", "scripts", "output-styles")
+AGENT_MEMORY = "agent-memory"
+_FOLDERS = (
+    "rules", "agents", "skills", "commands", "hooks", "scripts", "output-styles", "workflows",
+    "themes", AGENT_MEMORY,
+)  # fmt: skip
 _CLIENT_FOLDERS = (
     "projects", "plans", "plugins", "todos", "tasks", "sessions", "file-history", "paste-cache",
     "shell-snapshots", "session-env", "debug", "backups", "cache",
 )  # fmt: skip
+_SYNCED = "skills/synced/"  # The client fetches these from the account, on every machine.
 _PRIVATE = re.compile(
     r"(?:^|/)(?:\.env[^/]*|\.netrc|\.npmrc|\.claude\.json[^/]*|id_(?:rsa|ecdsa|ed25519)"
     r"|[^/]*(?:credential|secret|token)s?(?:\.(?:json|ya?ml|toml|txt))?)$"
@@ -80,10 +85,12 @@ def take_snapshot(setup: Path) -> Snapshot:
     paths = [path for path in sorted(setup.glob("*")) if is_portable(path.name) and path.is_file()]
     paths += [path for folder in (*_FOLDERS, "notes") for path in files_under(setup / folder)]
     paths += loaded_instructions(setup)
-    snapshot = Snapshot({}, set(), {})
+    snapshot = Snapshot({}, set(), _passed_over(setup, paths))
     for path in dict.fromkeys(paths):
         name = name_in(setup, path)
-        if not path.is_relative_to(setup):
+        if name.startswith(_SYNCED):
+            snapshot.left_out[_SYNCED] = "the client keeps it up from your account"
+        elif not path.is_relative_to(setup):
             snapshot.left_out[name] = "it is imported from outside the setup"
         elif not is_portable(name) or _PRIVATE.search(real(path).as_posix()):
             snapshot.left_out[name] = "it is named like a log or a credential, or not portably"
@@ -100,6 +107,18 @@ def take_snapshot(setup: Path) -> Snapshot:
     if sum(map(len, snapshot.files.values())) > MAX_BYTES:
         raise ReworkError(f"A snapshot of {setup} would be over 200 MB; move its large files out.")
     return snapshot
+
+
+def _passed_over(setup: Path, paths: list[Path]) -> dict[str, str]:
+    """Whatever else lies in the setup and may be the person's own, with the reason."""
+    known, others = {*_FOLDERS, "notes", *_CLIENT_FOLDERS}, {}
+    for entry in sorted(setup.glob("[!.]*")):
+        if entry.name in known or _PRIVATE.search(entry.name):
+            continue
+        if set(files_under(entry) if entry.is_dir() else [entry]).difference(paths):
+            name = entry.name + "/" * entry.is_dir()
+            others[name] = "a snapshot takes such files only if the instructions import them"
+    return others
 
 
 def _add_settings(snapshot: Snapshot, settings: dict[str, Any] | None) -> None:
@@ -144,7 +163,7 @@ def read_snapshot(path: Path) -> Snapshot:
 
 def edits_to_restore(setup: Path, snapshot: Snapshot) -> dict[str, bytes]:
     """The files that differ. Settings that the snapshot lacks, such as the login, stay."""
-    files = dict(snapshot.files)
+    files = {name: file for name, file in snapshot.files.items() if not name.startswith(_SYNCED)}
     if SETTINGS in files and (setup / SETTINGS).exists():
         own = json_object(setup / SETTINGS)
         if own is None:

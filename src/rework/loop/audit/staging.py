@@ -17,7 +17,14 @@ from rework.loop.audit.setup import (
     split_frontmatter,
     text_of,
 )
-from rework.loop.audit.snapshot import SETTINGS, Snapshot, has_secret, is_portable, json_bytes
+from rework.loop.audit.snapshot import (
+    AGENT_MEMORY,
+    SETTINGS,
+    Snapshot,
+    has_secret,
+    is_portable,
+    json_bytes,
+)
 
 REMOVALS = "REMOVE.txt"
 _STOP_EVENTS = ("Stop", "SubagentStop")
@@ -37,17 +44,22 @@ class Stage:
 
     def __init__(self, setup: Path, snapshot: Snapshot, folder: Path) -> None:
         self.setup, self.folder = setup, folder
+        # An agent's memory is drawn from its sessions, whose text the client must not get.
+        wanted = [
+            name
+            for name in (*snapshot.files, *snapshot.left_out)
+            if name.endswith(".md") and not name.startswith(f"{AGENT_MEMORY}/")
+        ]
         self.originals = {
-            name: content
-            for name, content in snapshot.files.items()
-            if name.endswith(".md") and real(setup / name) == setup / name
+            name: snapshot.files[name]
+            for name in wanted
+            if name in snapshot.files and real(setup / name) == setup / name
         }
         self._staged = dict(self.originals)
         self.hooks = json.loads(snapshot.files.get(SETTINGS, "{}")).get("hooks")
         if self.hooks and real(setup / SETTINGS) == setup / SETTINGS:
             self.originals[SETTINGS] = (setup / SETTINGS).read_bytes()
             self._staged[SETTINGS] = json_bytes({"hooks": self.hooks})
-        wanted = [name for name in (*snapshot.files, *snapshot.left_out) if name.endswith(".md")]
         self.withheld = [name for name in wanted if name not in self._staged]
         folder.mkdir()
         for name, content in self._staged.items():

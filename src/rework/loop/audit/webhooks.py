@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +20,10 @@ from rework.text import printable
 _GONE = "gone-webhooks.json"
 _LIMITS = {"discord": 2_000, "slack": 3_000}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+# Discord asks for this form. The package has no home page, so the address is a reserved one.
+_DISCORD_AGENT = f"DiscordBot (https://rework.invalid, {__version__})"
+# What Discord would render: emphasis, code, links, mentions, headings, quotes and lists.
+_MARKDOWN = re.compile(r"[\\*~`|\[\]()<>#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^-", re.MULTILINE)
 _ATTEMPTS = 3
 _MAX_WAIT_SECONDS = 30
 _TIMEOUT_SECONDS = 10
@@ -50,13 +55,13 @@ def notify(state: State, settings: NotifySettings, lines: Sequence[str]) -> list
     findings = []
     for service, url in settings._asdict().items():
         try:
-            if fingerprint_of(url) in gone:
+            if fingerprint_of(service, url) in gone:
                 raise _Undelivered("its webhook no longer exists; set a new URL")
             if url:
                 _deliver(_request(service, url.strip(), lines))
         except _Undelivered as failure:
             if failure.is_gone:
-                gone.append(fingerprint_of(url))
+                gone.append(fingerprint_of(service, url))
                 state.write(_GONE, {"fingerprints": gone})
             summary = f"{service.title()} was not notified: {failure}."
             findings.append(Finding("delivery", service, summary))
@@ -67,7 +72,7 @@ def body_for(service: str, lines: Sequence[str]) -> dict[str, Any]:
     text = printable("\n".join(lines))
     if service == "discord":
         # Flag 4 keeps a link from unfolding.
-        content = _cut(text, _LIMITS[service])
+        content = _cut(_MARKDOWN.sub(r"\\\g<0>", text), _LIMITS[service])
         return {"content": content, "allowed_mentions": {"parse": []}, "flags": 4}
     text = _cut(html.escape(text, quote=False), _LIMITS[service])
     return {"text": text, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
@@ -82,7 +87,8 @@ def _cut(text: str, limit: int) -> str:
 
 
 def _request(service: str, url: str, lines: Sequence[str]) -> Request:
-    headers = {"Content-Type": "application/json", "User-Agent": f"rework/{__version__}"}
+    agent = _DISCORD_AGENT if service == "discord" else f"rework/{__version__}"
+    headers = {"Content-Type": "application/json", "User-Agent": agent}
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -103,7 +109,11 @@ def _deliver(request: Request) -> None:
         except HTTPError as refusal:
             with refusal:
                 code, wait = refusal.code, _wait_asked(refusal)
-            if code in (404, 410):
+            if code == 410:  # Slack's answer while a channel is archived, which can be undone.
+                raise _Undelivered(
+                    "its channel is archived; restore it, or set a new URL"
+                ) from None
+            if code == 404:
                 reason = "its webhook no longer exists; set a new URL"
                 raise _Undelivered(reason, is_gone=True) from None
             if code != 429 or attempt == _ATTEMPTS or not 0 <= wait <= _MAX_WAIT_SECONDS:
