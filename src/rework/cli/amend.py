@@ -23,7 +23,7 @@ def command(
     DIR is the registration's folder, name or number; the first one by default. Sessions that were
     scored before the amendment stay exploratory.
     """
-    from rework.registration.freezing import amend, check_amendable
+    from rework.registration.freezing import amend, check_amendable, finish_sealing
     from rework.registration.rules import Registration, find_folder
     from rework.registration.trail import read_trail
     from rework.scoring.metrics.foresight import check_registration
@@ -31,6 +31,9 @@ def command(
 
     study = Study.find()
     trail = read_trail(study, find_folder(study, folder))
+    if trail.amendments and finish_sealing(study, trail):
+        say(f"Amendment {trail.amendments[-1].number} had not been committed, and now is.")
+        return
     check_amendable(trail)
     registration = Registration.load(trail.folder)
     check_registration(study, registration)

@@ -26,7 +26,8 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
 
     DIR is the registration's folder, name or number; the first one by default.
     """
-    from rework.registration.freezing import check_draft, freeze
+    from rework.registration.freezing import check_draft, finish_sealing, freeze
+    from rework.registration.plan import mismatches
     from rework.registration.rules import Registration, command_for, drafts, find_folder
     from rework.registration.seal import digest
     from rework.registration.trail import read_trail
@@ -44,6 +45,8 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
         )
     if trail.seal:
         say(f"{name} was already frozen on {trail.seal.frozen_at[:10]}, and is unchanged.")
+        if finish_sealing(study, trail):
+            say("Its seal had not been committed, and now is.")
         return
     registration = Registration.load(trail.folder)
     check_draft(registration, trail)
@@ -51,7 +54,15 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
     stored = stored_sessions(study)
     if values_seen and not stored:
         raise ReworkError("--values-seen marks the ingested sessions; run `rework ingest` first.")
-    if is_terminal() and seen is None and values_seen is None:
+    may_ask = is_terminal() and seen is None and values_seen is None
+    if faults := mismatches(study, registration):
+        warn(f"The plan of {name} seems to describe other rules: {'; '.join(faults)}.")
+        if may_ask:
+            click.confirm("Seal this plan all the same?", abort=True, err=True)
+        else:
+            amend = command_for("amend", study, trail.folder)
+            warn(f"To mend that, edit plan.md and run `{amend}`. Before scoring, it costs nothing.")
+    if may_ask:
         question = f"Have you seen values of these metrics for the {len(stored)} ingested sessions?"
         values_seen = bool(stored) and click.confirm(question, err=True)
         question = "What else have you already seen of the data? (This is committed)"

@@ -12,10 +12,15 @@ from rework.cli.output import say, warn
 @click.option("--example", is_flag=True, help="Fill it with invented sessions, to try things on.")
 def command(folder: Path, example: bool) -> None:
     """Start a study, with its own git repository and draft registrations."""
-    from rework.registration.founding import found_study, start_history
+    from rework.registration.founding import enclosing_repository, found_study, start_history
     from rework.registration.rules import registration_folders
 
     study = found_study(folder.expanduser(), is_example=example)
+    if outer := enclosing_repository(study):
+        warn(
+            f"The study has a git repository of its own, inside that of {outer}. Add its folder to "
+            "that repository's .gitignore, or move it elsewhere."
+        )
     if reason := start_history(study):
         warn(f"The study has no history, since {reason}; `rework verify` can check hashes only.")
     if example:

@@ -5,6 +5,7 @@ from pathlib import Path
 from rework.errors import ReworkError
 from rework.files import make_private_folder, write_atomically
 from rework.registration import git
+from rework.registration.repository import Repository
 from rework.registration.seal import is_litter, is_sealed_file
 from rework.study import SETTINGS, Study, published_files
 
@@ -39,6 +40,16 @@ def _starting_files() -> dict[str, Path]:
     copies = [*drafts, *published.glob("notebooks/*.ipynb")]
     files = {path.relative_to(published).as_posix(): path for path in copies}
     return files | {name: _TEMPLATE / source for source, name in _NAMES.items()}
+
+
+def enclosing_repository(study: Study) -> Path | None:
+    """The repository around a study, unless it ignores the study's folder."""
+    try:
+        outer = Repository.of(study.root.parent)
+    except git.GitError:
+        return None
+    is_ignored = git.succeeds(study.root.parent, "check-ignore", "--", f"./{study.root.name}")
+    return None if is_ignored else outer.root
 
 
 def start_history(study: Study) -> str | None:

@@ -1,12 +1,16 @@
 """Freezing a draft, and amending a frozen registration. Each is a commit of its own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
+from filelock import FileLock
+
 from rework.errors import ReworkError
+from rework.files import make_private_folder, read_text, write_atomically
 from rework.logs.events import NORMALIZER_VERSION
 from rework.registration import git
-from rework.registration.history import next_number
+from rework.registration.history import next_number, witness
 from rework.registration.ledger import restore, seen_sessions
 from rework.registration.rules import PLAN, RULES, Registration
 from rework.registration.seal import (
@@ -15,13 +19,15 @@ from rework.registration.seal import (
     Amendment,
     Record,
     Seal,
-    digest,
     fingerprint,
     name_of,
     write_record,
 )
-from rework.registration.trail import Trail
+from rework.registration.trail import Trail, read_trail
 from rework.study import Study
+
+# Under data/private/. It tells an interrupted freeze from a frozen folder that was copied in.
+_LAST_SEALED = "last-sealed"
 
 
 def check_draft(registration: Registration, trail: Trail) -> None:
@@ -42,15 +48,16 @@ def check_draft(registration: Registration, trail: Trail) -> None:
 
 def freeze(study: Study, trail: Trail, prior_knowledge: str, seen: Iterable[str] = ()) -> Seal:
     """Seal a draft. `seen` names sessions whose values were seen outside the ledger."""
-    seal = Seal(
-        format=SEAL_FORMAT,
-        frozen_at=_now(),
-        normalizer=NORMALIZER_VERSION,
-        files=trail.files,
-        prior_knowledge=_storable(prior_knowledge),
-        seen=_seen_so_far(trail, seen),
-    )
-    _commit(study, trail, seal, f"Freeze {trail.folder.name}")
+    with _sealing(study, trail) as trail:
+        seal = Seal(
+            format=SEAL_FORMAT,
+            frozen_at=_now(),
+            normalizer=NORMALIZER_VERSION,
+            files=trail.files,
+            prior_knowledge=_storable(prior_knowledge),
+            seen=_seen_so_far(trail, seen),
+        )
+        _seal(study, trail, seal)
     return seal
 
 
@@ -75,20 +82,21 @@ def amend(
     changes, sealed = trail.changes, trail.records[-1].normalizer
     if sealed != NORMALIZER_VERSION:  # It needs no amendment, but this one seals it.
         changes += (f"the normalizer went from version {sealed} to {NORMALIZER_VERSION}",)
-    amendment = Amendment(
-        format=SEAL_FORMAT,
-        number=next_number(trail.history, trail.records),
-        amended_at=_now(),
-        what=_storable(what),
-        why=_storable(why),
-        results_seen=results_seen or bool(trail.ledger or trail.history.lost_entries),
-        changes=changes,
-        follows=fingerprint(trail.records),
-        normalizer=NORMALIZER_VERSION,
-        files=trail.files,
-        seen=_seen_so_far(trail, seen),
-    )
-    _commit(study, trail, amendment, f"Amend {trail.folder.name}")
+    with _sealing(study, trail) as trail:
+        amendment = Amendment(
+            format=SEAL_FORMAT,
+            number=next_number(trail.history, trail.records),
+            amended_at=_now(),
+            what=_storable(what),
+            why=_storable(why),
+            results_seen=results_seen or bool(trail.ledger or trail.history.lost_entries),
+            changes=changes,
+            follows=fingerprint(trail.records),
+            normalizer=NORMALIZER_VERSION,
+            files=trail.files,
+            seen=_seen_so_far(trail, seen),
+        )
+        _seal(study, trail, amendment)
     return amendment
 
 
@@ -106,20 +114,51 @@ def _seen_so_far(trail: Trail, declared: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(seen))
 
 
-def _commit(study: Study, trail: Trail, record: Record, subject: str) -> None:
+@contextmanager
+def _sealing(study: Study, checked: Trail) -> Iterator[Trail]:
+    """The trail as it is now, for the one process that may seal. Others wait their turn."""
+    with FileLock(make_private_folder(study.private) / "seal.lock"):
+        trail = read_trail(study, checked.folder)
+        if (trail.records, trail.files) != (checked.records, checked.files):
+            raise ReworkError(
+                f"{trail.folder.name} was sealed or edited while this command ran, so it sealed "
+                "nothing; run it again."
+            )
+        yield trail
+
+
+def _seal(study: Study, trail: Trail, record: Record) -> None:
     """Write a record and commit its folder. If git refuses, nothing is left behind."""
-    folder, name = trail.folder, name_of(record)
+    folder, records = trail.folder, [*trail.records, record]
     for file in record.files:
         if (folder / file).resolve() != folder.resolve() / file:
             raise ReworkError(f"{folder / file} is a link, which git cannot seal; copy it instead.")
+    write_atomically(study.private / _LAST_SEALED, fingerprint(records), private=True)
     write_record(folder, record)
     if not git.why_no_repository(folder):
-        files = [*record.files, *map(name_of, trail.records), name]
         try:
-            git.commit(folder, files, f"{subject}\n\nIts files hash to {digest(record.files)}.")
+            _commit(study, trail, records)
         except git.GitError as error:
-            (folder / name).unlink()
+            (folder / name_of(record)).unlink()
             raise ReworkError(
                 f"Nothing was sealed, since {error}; correct that and run the command again."
             ) from None
     restore(study, trail.history.lost_entries)
+
+
+def finish_sealing(study: Study, trail: Trail) -> bool:
+    """Commit a record that an interrupted command left uncommitted. True if there was one."""
+    if not trail.history.is_uncommitted or trail.changes:
+        return False
+    with _sealing(study, trail) as now:
+        if now.history.is_uncommitted:  # Else that command was still at work.
+            _commit(study, now, now.records)
+        return now.history.is_uncommitted
+
+
+def _commit(study: Study, trail: Trail, records: list[Record]) -> None:
+    name, last, mark = trail.folder.name, records[-1], study.private / _LAST_SEALED
+    message = f"Add {name}, which was sealed elsewhere"
+    if mark.exists() and read_text(mark) == fingerprint(records):
+        message = f"{'Freeze' if isinstance(last, Seal) else 'Amend'} {name}\n\n{witness(last)}"
+    git.commit(trail.folder, [*trail.files, *map(name_of, records)], message)

@@ -1,6 +1,5 @@
 """The little that a study asks of git."""
 
-import io
 import os
 import subprocess
 from collections.abc import Iterable
@@ -9,7 +8,10 @@ from pathlib import Path
 from rework.errors import ReworkError
 
 # Set inside a git hook, these would point every command at another repository.
-_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_REDIRECTS = (
+    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
+    "GIT_LITERAL_PATHSPECS",
+)  # fmt: skip
 _STAND_IN = {"user.name": "rework", "user.email": "rework@localhost"}
 
 
@@ -23,7 +25,7 @@ def run(folder: Path, *arguments: str, input: bytes = b"") -> bytes:
     options = ["-c", f"core.hooksPath={os.devnull}", "-c", "log.showSignature=false"]
     try:
         done = subprocess.run(
-            ["git", "--literal-pathspecs", *options, *arguments],
+            ["git", *options, *arguments],
             cwd=folder,
             env=environment | {"LC_ALL": "C"},
             input=input,
@@ -39,7 +41,7 @@ def run(folder: Path, *arguments: str, input: bytes = b"") -> bytes:
     return done.stdout
 
 
-def _succeeds(folder: Path, *arguments: str) -> bool:
+def succeeds(folder: Path, *arguments: str) -> bool:
     try:
         run(folder, *arguments)
     except GitError:
@@ -56,52 +58,29 @@ def why_no_repository(folder: Path) -> str | None:
     return None
 
 
-def is_shallow(folder: Path) -> bool:
-    return run(folder, "rev-parse", "--is-shallow-repository").strip() == b"true"
-
-
-def commits_of(folder: Path, path: str, until: str = "HEAD") -> list[str]:
-    """The commits that changed a path, parents first."""
-    options = ("--topo-order", "--reverse", "--ignore-missing")  # A new repository has no HEAD.
-    return run(folder, "rev-list", *options, until, "--", path).decode().split()
-
-
-def files_at(folder: Path, commit: str, path: str = ".") -> dict[str, bytes]:
-    """The content that a commit holds under a path, by name relative to `folder`."""
-    blobs = {}
-    for row in filter(None, run(folder, "ls-tree", "-r", "-z", commit, "--", path).split(b"\0")):
-        head, name = row.split(b"\t", 1)
-        _, kind, blob = head.split()
-        if kind == b"blob":
-            blobs[os.fsdecode(name)] = blob + b"\n"
-    stream = io.BytesIO(run(folder, "cat-file", "--batch", input=b"".join(blobs.values())))
-    files = {}
-    for file in blobs:
-        size = stream.readline().split()[-1]
-        if not size.isdigit():
-            raise GitError(f"git has no copy of {file} at {commit[:7]}")
-        files[file] = stream.read(int(size) + 1)[:-1]
-    return files
+def literal(path: str) -> str:
+    """A path that git does not take for a pattern, whatever is in its name."""
+    return f":(literal){path or '.'}"
 
 
 def commit(folder: Path, files: Iterable[str], message: str) -> str:
     """Commit a folder alone, with these files added. What else is staged stays staged."""
     tracked = set(os.fsdecode(run(folder, "ls-files", "-z")).split("\0"))
-    new = [file for file in files if file not in tracked]
+    new = [literal(file) for file in files if file not in tracked]
     if new:
         run(folder, "add", "--force", "--", *new)  # A global ignore list may name *.sql.
     identity = [
         word
         for key, value in _STAND_IN.items()
-        if not _succeeds(folder, "config", key)
+        if not succeeds(folder, "config", key)
         for word in ("-c", f"{key}={value}")
     ]
     words = [*identity, "commit", "--quiet", "--only", "--message", message]
     try:
-        if not _succeeds(folder, *words, "--", "."):
+        if not succeeds(folder, *words, "--", "."):
             run(folder, *words, "--no-gpg-sign", "--", ".")  # The key may be locked or missing.
     except GitError:
         if new:
-            _succeeds(folder, "rm", "--cached", "--force", "--quiet", "--", *new)
+            succeeds(folder, "rm", "--cached", "--force", "--quiet", "--", *new)
         raise
     return run(folder, "rev-parse", "HEAD").decode().strip()

@@ -8,18 +8,20 @@ from typing import Literal
 
 import msgspec
 from filelock import FileLock
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 
 from rework.errors import ReworkError, require_format
 from rework.files import make_private_folder, read_text, write_atomically
+from rework.registration.rules import registration_folders
+from rework.registration.seal import fingerprint, hash_content, read_records
 from rework.study import Study
 
 LEDGER_FORMAT = 1
 LEDGER = Path("data", "ledger.jsonl")
 NO_LABEL = "no label"
 
-# `scored`: under sealed rules. `explored`: under a draft. `changed`: under rules that differ
-# from their seal.
+# `scored`: under sealed rules. `explored`: under a draft, or under no registration. `changed`:
+# under rules that differ from their seal.
 Action = Literal["scored", "explored", "changed"]
 
 
@@ -33,6 +35,9 @@ class LedgerEntry(Struct, frozen=True):
     seal: str | None  # The fingerprint of the seal and its amendments at the time.
     sessions: tuple[str, ...]  # Those that no earlier entry of the same five fields lists.
     labels: dict[str, str] = field(default_factory=dict)  # Those that no earlier entry lists.
+    # The fingerprints of all that was frozen in this copy of the study at the time. They keep the
+    # order of freezing and looking through any merge or rebase. The first release wrote none.
+    frozen: tuple[str, ...] | UnsetType = UNSET
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,16 @@ def label_changes(entries: list[LedgerEntry], labels: Mapping[str, str]) -> tupl
     )
 
 
+def record_look(study: Study, what: str, code: str, sessions: Iterable[str]) -> None:
+    """Enter a look under no registration, before its values are shown.
+
+    `what` is a word such as "query". Only the hash of `code`, the SQL that gave the values, is
+    kept. Rules that are frozen afterwards cannot be confirmed on these sessions.
+    """
+    rules = hash_content(code.encode("utf-8", "replace"))
+    record(study, LedgerEntry(LEDGER_FORMAT, "explored", f"({what})", rules, None, tuple(sessions)))
+
+
 def record(study: Study, entry: LedgerEntry) -> list[LedgerEntry]:
     """Append whatever is new in an entry, and return the whole ledger."""
     entries = read_ledger(study)
@@ -100,8 +115,13 @@ def record(study: Study, entry: LedgerEntry) -> list[LedgerEntry]:
         return entries  # Without a lock, so that a read-only copy can be scored again.
     with _appending(study) as entries:
         if news := _news(entries, entry):
-            entries.append(news)
+            entries.append(msgspec.structs.replace(news, frozen=_fingerprints(study)))
     return entries
+
+
+def _fingerprints(study: Study) -> tuple[str, ...]:
+    sealed = filter(None, map(read_records, registration_folders(study)))
+    return tuple(sorted(set(map(fingerprint, sealed))))
 
 
 def restore(study: Study, lost: Sequence[LedgerEntry]) -> None:

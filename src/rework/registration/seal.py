@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -17,10 +18,16 @@ SEAL_FORMAT = 1
 SEAL = "seal.json"
 AMENDMENTS = "amendments"
 
-# What file managers, editors and Jupyter leave behind.
 _LITTER = re.compile(
-    r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.ipynb_checkpoints|__pycache__|\.git"
-    r"|.*~|.*\.(bak|orig|tmp)|\..*\.sw[a-p]|#.*#|\.#.*"
+    # File managers and file systems.
+    r"\.DS_Store|\._.*|Icon\r|Thumbs\.db|desktop\.ini|\.directory|.*:Zone\.Identifier|\.nfs\w+"
+    # The folders of tools.
+    r"|\.git|\.ipynb_checkpoints|\.virtual_documents|__pycache__|\.idea|\.vscode|\.obsidian"
+    # Editors' backups, and the halves of a save.
+    r"|.*~|.*\.(bak|orig|rej|tmp|crswap)|#.*#|.*___jb_\w+|\.goutputstream-.*"
+    # The locks of Word, LibreOffice, Emacs, Vim and Kate.
+    r"|~\$.*|\.~.*|\.#.*|\..*\.sw[a-p]|\..*\.kate-swp",
+    re.IGNORECASE,
 )
 _AMENDMENT = re.compile(r"[0-9]{2,6}\.json")
 
@@ -101,7 +108,17 @@ def fingerprint(records: Sequence[Record]) -> str:
     return hashlib.sha256(msgspec.json.encode(records, order="sorted")).hexdigest()
 
 
+def composed(name: str) -> str:
+    """One spelling of a name: macOS may store accents and Hangul decomposed, and git composed."""
+    return unicodedata.normalize("NFC", name)
+
+
 def differences(sealed: Mapping[str, str], found: Mapping[str, str]) -> list[str]:
+    # An earlier release sealed some of what is now known for litter, such as a lock file.
+    sealed, found = (
+        {composed(name): hash for name, hash in files.items() if is_sealed_file(name)}
+        for files in (sealed, found)
+    )
     verbs = {(True, True): "changed", (True, False): "removed", (False, True): "added"}
     return [
         f"{name} was {verbs[name in sealed, name in found]}"

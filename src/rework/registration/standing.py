@@ -47,9 +47,8 @@ def record_showing(
     if not sessions:
         return trail
     action: Action = "explored" if not trail.records else "changed" if trail.changes else "scored"
-    rules = digest(trail.files)
     entry = LedgerEntry(
-        LEDGER_FORMAT, action, trail.folder.name, rules, trail.fingerprint,
+        LEDGER_FORMAT, action, trail.folder.name, trail.rules_digest, trail.fingerprint,
         tuple(sessions), dict(labels),
     )  # fmt: skip
     return replace(trail, ledger=ledger.record(study, entry))
@@ -63,16 +62,15 @@ def standing_of(
     explored = [entry for entry in trail.ledger if entry.action != "scored"]
     if seal:
         # Another draft that was explored later has no bearing on this registration.
-        known = {session for record in trail.records for session in record.seen}
-        own = ledger.seen_sessions(one for one in explored if one.registration == trail.folder.name)
-        explored_sessions = own | (ledger.seen_sessions(explored) & known)
+        own = ledger.seen_sessions(filter(trail.is_named, explored))
+        explored_sessions = own | (ledger.seen_sessions(explored) & trail.seen_in_study)
     else:
         explored_sessions = ledger.seen_sessions(explored)
     return Standing(
         reasons=tuple(_reasons(study, trail, normalizers)),
         frozen_at=seal.frozen_at if seal else None,
         seal_digest=digest(seal.files) if seal else None,
-        rules_digest=digest(trail.files),
+        rules_digest=trail.rules_digest,
         prior_knowledge=seal.prior_knowledge if seal else "",
         changes=trail.changes,
         amendments=trail.amendments,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import UNSET
+
 from rework.files import read_text
 from rework.registration.history import History, read_history
 from rework.registration.ledger import LedgerEntry, read_committable, read_ledger, seen_sessions
@@ -12,6 +14,7 @@ from rework.registration.seal import (
     Hashes,
     Record,
     Seal,
+    composed,
     differences,
     digest,
     fingerprint,
@@ -43,6 +46,12 @@ class Trail:
         return fingerprint(self.records) if self.records else None
 
     @property
+    def rules_digest(self) -> str:
+        """The hash of the files as they are now: the sealed one, unless they differ from it."""
+        is_as_sealed = self.records and not differences(self.records[-1].files, self.files)
+        return digest(self.records[-1].files if is_as_sealed else self.files)
+
+    @property
     def changes(self) -> tuple[str, ...]:
         """All that differs from the seal without an amendment."""
         if not self.records:
@@ -60,20 +69,34 @@ class Trail:
     @property
     def seen(self) -> set[str]:
         """The sessions whose metric values had been seen when the rules last changed."""
-        entries = [*self.history.lost_entries, *self.ledger]
-        if self.records:
-            # The records list what was seen by then. The ledger adds what they could not know of
-            # or were edited to hide: values under this name, but under another seal or none.
-            in_force, rules = self.fingerprint, digest(self.records[-1].files)
-            entries = [
-                one
-                for one in entries
-                if one.registration == self.folder.name
-                and one.seal != in_force
-                and (one.action, one.rules) != ("scored", rules)  # Another study's seal of them.
-            ]
+        return listed_as_seen(self.folder) | self.seen_in_study
+
+    @property
+    def seen_in_study(self) -> set[str]:
+        """Those of `seen` that a seal, an amendment or the ledger tells of."""
+        entries = filter(self._came_first, [*self.history.lost_entries, *self.ledger])
         recorded = {session for record in self.records for session in record.seen}
-        return listed_as_seen(self.folder) | recorded | seen_sessions(entries)
+        return recorded | seen_sessions(entries)
+
+    def _came_first(self, entry: LedgerEntry) -> bool:
+        """Whether a look preceded the record in force, which may not have known of it."""
+        if not self.records:
+            return True
+        rules = digest(self.records[-1].files)
+        if entry.seal == self.fingerprint or (entry.action, entry.rules) == ("scored", rules):
+            return False  # These very rules, under this seal or another study's.
+        if self.is_named(entry):
+            return True
+        if not self.history.is_sealed_here:
+            return False  # Its author never had this study's ledger.
+        if entry.frozen is UNSET:
+            return entry in self.history.earlier_entries
+        return self.fingerprint not in entry.frozen
+
+    def is_named(self, entry: LedgerEntry) -> bool:
+        """Whether an entry is of this registration, by any name that its folder has had."""
+        names = (self.folder.name, *self.history.former_names)
+        return composed(entry.registration) in map(composed, names)
 
     @property
     def seen_at_freeze(self) -> set[str]:
