@@ -116,6 +116,7 @@ def test_a_branch_that_tried_out_the_draft_is_no_change(new):
 def test_a_folder_keeps_its_trail_when_it_is_moved(new, is_broken):
     freeze(new)
     show(new, "a")
+    commit(new)
     if is_broken:
         change_and_revert(new)
     folder = first(new)
