@@ -1,0 +1,82 @@
+"""Reads files out of a git repository, bare or not, without a checkout and without fetching.
+
+Each question is one git command, however many commits it is about.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rework import git
+
+_CHUNK_BYTES = 1 << 20
+_RAW = ("--raw", "-r", "--no-abbrev", "--no-renames")
+# A line of that form about a regular file: its new blob, and its path.
+_FILE = re.compile(r':\d+ 100\d+ \w+ (\w+) [AM]\t"?(.*?)"?')
+
+
+@dataclass(frozen=True)
+class Clone:
+    root: Path
+
+    def _lines(self, *arguments: str, input: Iterable[str] = ()) -> list[str]:
+        request = "".join(f"{line}\n" for line in input).encode()
+        output = git.run(self.root, *arguments, input=request, is_offline=True)
+        return output.decode("utf-8", "replace").split("\n")[:-1]
+
+    def refs(self, *folders: str) -> dict[str, str]:
+        """The commit of each ref under these folders of refs."""
+        lines = self._lines("for-each-ref", "--format=%(objecttype) %(refname) %(objectname)", *folders)
+        return {name: id for kind, name, id in map(str.split, lines) if kind == "commit"}
+
+    def is_shallow(self) -> bool:
+        return self._lines("rev-parse", "--is-shallow-repository") == ["true"]
+
+    def has_commit(self, commit: str) -> bool:
+        options = ("--no-walk", "--ignore-missing", "--missing=allow-any")
+        return bool(self._lines("rev-list", *options, commit))
+
+    def files(self, commits: Collection[str]) -> Iterator[dict[str, str]]:
+        """For each commit, the blob of each of its files, by path."""
+        [empty] = self._lines("hash-object", "-t", "tree", "--stdin")
+        trees = self._lines("log", "--no-walk", "--stdin", "--format=%T", input=commits)
+        pairs = (f"{empty} {tree}" for tree in trees)
+        files: dict[str, str] = {}
+        for line in self._lines("-c", "core.quotePath=false", "diff-tree", "--stdin", *_RAW, input=pairs):
+            if found := _FILE.fullmatch(line):
+                files[found[2]] = found[1]
+            elif line.startswith(empty):
+                yield files
+                files = {}
+        yield files
+
+    def sizes(self, blobs: Iterable[str], commits: Collection[str]) -> dict[str, int]:
+        """The size of each of these commits' blobs that is here: a partial clone lacks some."""
+        # Asking for a lacking blob would fetch it, or fail; this only names them.
+        listing = ("--objects", "--no-walk", "--missing=print", "--quiet", "--stdin")
+        lacking = {line[1:] for line in self._lines("rev-list", *listing, input=commits)}
+        form = "--batch-check=%(objectname) %(objectsize)"
+        lines = self._lines("cat-file", form, "--buffer", input=set(blobs) - lacking)
+        return {blob: int(size) for blob, size in map(str.split, lines) if size.isdigit()}
+
+    def authors(self, commits: Collection[str]) -> dict[str, str]:
+        """For each blob in these commits' history, the author who first committed it."""
+        order = ("--stdin", "--root", "--topo-order", "--reverse", "--encoding=UTF-8")
+        authors: dict[str, str] = {}
+        author = ""
+        # Only the work tree's .mailmap counts, since a partial clone may lack the committed one.
+        log = ("-c", "mailmap.blob=", "log", "--no-color", "--format=>%aN")
+        for line in self._lines(*log, *order, *_RAW, input=commits):
+            if line.startswith(">"):
+                author = line[1:]
+            elif found := _FILE.fullmatch(line):
+                authors.setdefault(found[1], author)
+        return authors
+
+    def chunks(self, blob: str) -> Iterator[bytes]:
+        with git.start(self.root, "cat-file", "blob", blob, is_offline=True) as process:
+            assert process.stdout
+            while chunk := process.stdout.read(_CHUNK_BYTES):
+                yield chunk
+            git.finish(process)
