@@ -2,6 +2,7 @@
 
 The views come in layers, one schema each: `stored` (the segments' rows), `own` (the relations of
 this study's logs, one file each in sql/), `pooled` (the bundles' rows), and `main`, their union.
+Labels, answers and deliveries stand on `main`, and `parts` holds the steps on the way to them.
 """
 
 import os
@@ -17,14 +18,18 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.store.allowlist import ALLOWED, shareable_rows, tables_of, types_of
 from rework.store.bundles.contents import read_contents, tables_digest, tables_folder
+from rework.store.labels.relations import add_labels
 from rework.store.manifest import Manifest, out_of_space, read_manifest
 from rework.store.schema import TABLES, literal, no_rows, scan
 from rework.study import Study
 
 RELATIONS = (
     "sessions", "events", "responses", "steps", "touches", "planned_paths", "lineage", "logs",
+    "turns", "deliveries", "labels", "answers",
 )  # fmt: skip
 _OWN = ("logs", "events", "touches", "planned_paths", "responses", "sessions", "lineage")
+# In sql/deliveries/, each built on those before it.
+_PARTS = ("delegations", "work", "logged_turns", "replies", "judged_turns")
 
 
 def connect(study: Study, *, shareable: bool = False) -> DuckDBPyConnection:
@@ -47,6 +52,8 @@ def connect_to(study: Study, manifest: Manifest, *, shareable: bool) -> DuckDBPy
             names = [manifest.bundles.get(bundle.name) for bundle in bundles]
             _add_pooled(connection, bundles, names, shareable)
         _add_main(connection, bool(manifest.versions), bool(bundles), shareable)
+        add_labels(connection, study)
+        add_deliveries(connection)
     except (duckdb.IOException, duckdb.InvalidInputException) as error:
         raise ReworkError(
             f"A table of the store cannot be read ({first_line(error)}); run `rework ingest "
@@ -92,6 +99,15 @@ def first_line(error: Exception) -> str:
 
 def sql_file(name: str) -> str:
     return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def add_deliveries(connection: DuckDBPyConnection) -> None:
+    """`turns` and `deliveries`, over whichever `events`, `labels` and so on the connection has."""
+    connection.execute("create schema parts")
+    for part in _PARTS:
+        _add_view(connection, f"parts.{part}", sql_file(f"deliveries/{part}"))
+    for relation in ("turns", "deliveries"):
+        _add_view(connection, relation, sql_file(f"deliveries/{relation}"))
 
 
 def _add_own(connection: DuckDBPyConnection, study: Study, manifest: Manifest) -> None:

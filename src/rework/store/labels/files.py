@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from rework.errors import ReworkError, require_format
 from rework.files import make_private_folder, write_atomically
 from rework.store.labels.label import (
@@ -68,7 +66,7 @@ def save_labels(
     notes: Mapping[str, str] | None = None,
 ) -> None:
     """Add or replace these labels and notes, and keep all others, whoever is writing too."""
-    with _editing(study, second_pass) as (saved, saved_notes):
+    with editing(study, second_pass) as (saved, saved_notes):
         saved |= {label.session_id: label for label in labels}
         saved_notes |= notes or {}
 
@@ -77,7 +75,7 @@ def save_answer(
     study: Study, label: Label, shown: Label | None, second_pass: bool = False
 ) -> Label | None:
     """Save a label in place of the one `shown`. If another has come since, keep and give that."""
-    with _editing(study, second_pass) as (labels, _):
+    with editing(study, second_pass) as (labels, _):
         other = labels.get(label.session_id)
         if other and other != shown and other.answer != label.answer:
             return other
@@ -95,7 +93,7 @@ def remove_labels(
     """Drop these sessions' labels and notes: from both passes by default."""
     ids = set(session_ids)
     for second_pass in passes:
-        with _editing(study, second_pass) as (labels, saved_notes):
+        with editing(study, second_pass) as (labels, saved_notes):
             for id in ids:
                 labels.pop(id, None)
                 if notes:
@@ -109,7 +107,7 @@ def import_labels(
     entries = parse_entries(read_sheet(path), str(path), lines)
     if not entries:
         raise ReworkError(f"{path} has no labelled row; fill in its label column.")
-    with _editing(study, second_pass) as (labels, notes):
+    with editing(study, second_pass) as (labels, notes):
         taken = _with_pseudonyms(study, list(entries.values()), labels.values())
         changed = sum(labels.get(new.session_id, new).answer != new.answer for new in taken)
         labels |= {label.session_id: label for label in taken}
@@ -126,14 +124,25 @@ def _entries(
 
 
 @contextmanager
-def _editing(study: Study, second_pass: bool) -> Iterator[tuple[dict[str, Label], dict[str, str]]]:
-    """The labels and notes as they are on disk now, under a lock; written back if changed."""
+def locked(study: Study) -> Iterator[None]:
+    """For the one process that may change the study's labels or answers."""
+    from filelock import FileLock, Timeout  # Readers do without it.
+
     lock = FileLock(make_private_folder(study.private) / "labels.lock", timeout=_LOCK_SECONDS)
     try:
         lock.acquire()
     except Timeout:
         raise ReworkError("Another program is still saving labels; try again.") from None
     try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def editing(study: Study, second_pass: bool) -> Iterator[tuple[dict[str, Label], dict[str, str]]]:
+    """The labels and notes as they are on disk now, under a lock; written back if changed."""
+    with locked(study):
         entries, old_notes = _entries(study, second_pass), read_notes(study, second_pass)
         old_labels = {id: entry.label for id, entry in entries.items()}
         # A note that was typed into the committed file moves to where notes belong.
@@ -146,8 +155,6 @@ def _editing(study: Study, second_pass: bool) -> Iterator[tuple[dict[str, Label]
             path, content = labels_path(study, second_pass), format_labels(labels.values()).encode()
             if not path.exists() or path.read_bytes() != content:
                 write_atomically(path, content)
-    finally:
-        lock.release()
 
 
 def _with_pseudonyms(

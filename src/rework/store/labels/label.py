@@ -1,15 +1,13 @@
 """A label, and the CSV that holds labels in a study, in a bundle and for import."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
 
-from rework.errors import ReworkError, require_format
-from rework.store.labels.sheet import Row, rows_of, to_csv, whole_number
-from rework.text import printable, shorten
+from rework.errors import require_format
+from rework.store.labels.sheet import EMPTY, Row, quoted, refuse_rows, rows_of, to_csv, whole_in
 
 LABELS_FORMAT = 1
 LABELS = ("rework", "normal", "unsure", "exclude")
@@ -24,7 +22,6 @@ COLUMNS = (
     "labelled_by", "format",
 )  # fmt: skip
 
-_EMPTY = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "\\n"}
 _MODELS = "model|llm|opus|sonnet|haiku|(?:chat)?gpt|codex|gemini|llama|qwen|deepseek|mistral"
 _MENTIONS_MODEL = re.compile(rf"(?<![a-z])(?:{_MODELS})(?![a-z])")
 # Claude and Ai are people's names too, so they mean a model only in a model's id.
@@ -33,7 +30,6 @@ _MODEL_ID = re.compile(
     rf"(?:{_MODEL_WORDS})(?:-?(?:{_MODEL_WORDS}|code|mini|pro|flash|\d[\d.]*+[a-z]?+)|-[a-z]){{0,8}}"
 )
 _ANONYMOUS = re.compile(r"person(?:-\d{1,6})?|human|unknown")
-_REFUSALS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -49,6 +45,12 @@ class Label:
     discovery_line: int | None = None
     labelled_by: str = UNKNOWN  # Never a person's name once it has been read or saved.
     rework_lines: tuple[int, ...] = ()
+    # The length of the log when it was labelled. None: all that the store holds; see coverage.py.
+    lines_seen: int | None = field(default=None, compare=False)
+
+    @property
+    def last_point(self) -> int:
+        return max((self.discovery_line or 0, *self.rework_lines))
 
     @property
     def made_by(self) -> Literal["person", "model", "unknown"]:
@@ -75,7 +77,7 @@ class NotedLabel:
 def without_name(labelled_by: str) -> str:
     """`labelled_by` in a form that may be committed: it tells a model from a person, no more."""
     value = re.sub(r"[\s_:/]+", "-", labelled_by.strip().lower())
-    if value in _EMPTY:
+    if value in EMPTY:
         return UNKNOWN
     if _ANONYMOUS.fullmatch(value) or _MODEL_ID.fullmatch(value):
         return value
@@ -85,6 +87,9 @@ def without_name(labelled_by: str) -> str:
 def format_labels(labels: Iterable[Label]) -> str:
     """The label file: one row a session, sorted, with no note, name or path."""
     ordered = sorted(labels, key=lambda label: label.session_id)
+    if any(label.lines_seen for label in ordered):
+        rows = ((*_cells(label), label.lines_seen) for label in ordered)
+        return to_csv((*COLUMNS, "lines_seen"), rows)
     return to_csv(COLUMNS, map(_cells, ordered))
 
 
@@ -126,21 +131,20 @@ def parse_entries(
             check(entry.label, lines)
             first, first_row = entries.setdefault(id, entry), first_rows.setdefault(id, row.number)
             if first is not entry and first.label.answer != entry.label.answer:
-                raise ValueError(f"conflicting duplicate of row {first_row}, session {_quote(id)}")
+                raise ValueError(f"conflicting duplicate of row {first_row}, session {quoted(id)}")
         except ValueError as error:
             refusals.append(f"row {row.number}: {error}")
     if refusals:
-        more = len(refusals) - _REFUSALS_SHOWN
-        listed = "; ".join(refusals[:_REFUSALS_SHOWN]) + (f"; and {more} more" if more > 0 else "")
-        mend = "ingest their logs first, or correct" if "unknown session" in listed else "correct"
-        raise ReworkError(f"{source}, {listed}. No label was taken; {mend} that and try again.")
+        is_unknown = any("unknown session" in refusal for refusal in refusals)
+        mend = "ingest their logs first, or correct" if is_unknown else "correct"
+        raise refuse_rows(source, refusals, f"No label was taken; {mend} that and try again")
     return entries
 
 
 def check(label: Label, lines: Mapping[str, int] | None = None) -> None:
     """Raises ValueError for a label that cannot be true."""
     if lines is not None and label.session_id not in lines:
-        raise ValueError(f"unknown session {_quote(label.session_id)}")
+        raise ValueError(f"unknown session {quoted(label.session_id)}")
     if label.label == "rework" and label.discovery_line is None:
         raise ValueError("rework needs a discovery_line")
     named = [("discovery_line", label.discovery_line), ("cause_line", label.cause_line)]
@@ -148,18 +152,19 @@ def check(label: Label, lines: Mapping[str, int] | None = None) -> None:
     for column, line in (*named, *(("rework_lines", line) for line in label.rework_lines)):
         if line is not None and (line < 1 or (last is not None and line > last)):
             raise ValueError(f"{column} {line} is outside the log (lines 1 to {last or 'its end'})")
+    if label.lines_seen and label.last_point > label.lines_seen:
+        raise ValueError(f"line {label.last_point} is past lines_seen ({label.lines_seen})")
     cause, discovery = label.cause_line, label.discovery_line
     if cause and discovery and cause > discovery:
         raise ValueError(f"the cause (line {cause}) is after the discovery (line {discovery})")
 
 
 def _entry(row: Row, source: str, spellings: Mapping[str, str]) -> NotedLabel | None:
-    if row.is_overlong:
-        raise ValueError("it has more cells than the header (quote text that holds a separator)")
-    if (version := _number(row, "format")) is not None:
+    row.require_whole()
+    if (version := row.whole("format")) is not None:
         require_format(f"{source}, row {row.number},", version, LABELS_FORMAT)
     id = row.cells.get("session_id", "")
-    if not any(_word(row, column) for column in ("label", "cause_line", "discovery_line")):
+    if not any(row.word(column) for column in ("label", "cause_line", "discovery_line")):
         return None  # A sheet that is being filled in: nobody has answered for this session yet.
     if not id:
         raise ValueError("session_id is empty")
@@ -168,43 +173,24 @@ def _entry(row: Row, source: str, spellings: Mapping[str, str]) -> NotedLabel | 
         session_id=spellings.get(id) or spellings.get(id.lower(), id),
         label=_choice(row, "label", LABELS),
         labelled_by=without_name(name),
+        lines_seen=row.whole("lines_seen") or None,
     )
     if label.label == "rework":
-        is_earlier = _word(row, "cause_line") == EARLIER
-        listed = re.split(r"[\s;|]+|,\s", _word(row, "rework_lines"))
+        is_earlier = row.word("cause_line") == EARLIER
+        listed = re.split(r"[\s;|]+|,\s", row.word("rework_lines"))
         label = replace(
             label,
-            kind=_choice(row, "kind", KINDS) if _word(row, "kind") else None,
-            size=_choice(row, "size", SIZES) if _word(row, "size") else None,
-            cause_line=None if is_earlier else _number(row, "cause_line"),
+            kind=_choice(row, "kind", KINDS) if row.word("kind") else None,
+            size=_choice(row, "size", SIZES) if row.word("size") else None,
+            cause_line=None if is_earlier else row.whole("cause_line"),
             cause_is_earlier=is_earlier,
-            discovery_line=_number(row, "discovery_line"),
-            rework_lines=tuple(_whole("rework_lines", word) for word in listed if word),
+            discovery_line=row.whole("discovery_line"),
+            rework_lines=tuple(whole_in("rework_lines", word) for word in listed if word),
         )
     return NotedLabel(label, row.cells.get("note") or row.cells.get("notes", ""), name)
 
 
-def _word(row: Row, column: str) -> str:
-    word = unicodedata.normalize("NFKC", row.cells.get(column, "")).lower()
-    return "" if word in _EMPTY else word
-
-
 def _choice(row: Row, column: str, choices: Sequence[str]) -> str:
-    if (word := _word(row, column)) not in choices:
-        raise ValueError(f"{column} {_quote(word)} is none of {', '.join(choices)}")
+    if (word := row.word(column)) not in choices:
+        raise ValueError(f"{column} {quoted(word)} is none of {', '.join(choices)}")
     return word
-
-
-def _number(row: Row, column: str) -> int | None:
-    return _whole(column, word) if (word := _word(row, column)) else None
-
-
-def _whole(column: str, word: str) -> int:
-    try:
-        return whole_number(word)
-    except ValueError as error:
-        raise ValueError(f"{column} {_quote(word)} {error}") from None
-
-
-def _quote(cell: str) -> str:
-    return f"'{shorten(printable(cell), 60)}'"

@@ -12,8 +12,11 @@ from pathlib import Path
 
 from rework.errors import ReworkError
 from rework.files import encoding_of
+from rework.text import printable, shorten
 
 MAX_BYTES = 20_000_000
+EMPTY = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "\\n"}
+_REFUSALS_SHOWN = 10
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 50
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -29,6 +32,35 @@ class Row:
     number: int  # As a spreadsheet counts, from 1.
     cells: dict[str, str]  # By column name, in lowercase with underscores.
     is_overlong: bool  # It has filled cells beyond the header's, so its columns may have shifted.
+
+    def require_whole(self) -> None:
+        if self.is_overlong:
+            raise ValueError("it has more cells than the header (quote text that holds a separator)")
+
+    def word(self, column: str) -> str:
+        """A cell in lower case. It is empty however the program that saved it spells "nothing"."""
+        word = unicodedata.normalize("NFKC", self.cells.get(column, "")).lower()
+        return "" if word in EMPTY else word
+
+    def whole(self, column: str) -> int | None:
+        return whole_in(column, word) if (word := self.word(column)) else None
+
+
+def whole_in(column: str, word: str) -> int:
+    try:
+        return whole_number(word)
+    except ValueError as error:
+        raise ValueError(f"{column} {quoted(word)} {error}") from None
+
+
+def quoted(cell: str) -> str:
+    return f"'{shorten(printable(cell), 60)}'"
+
+
+def refuse_rows(source: str, refusals: Sequence[str], ending: str) -> ReworkError:
+    more = len(refusals) - _REFUSALS_SHOWN
+    listed = "; ".join(refusals[:_REFUSALS_SHOWN]) + (f"; and {more} more" if more > 0 else "")
+    return ReworkError(f"{source}, {listed}. {ending}.")
 
 
 def read_sheet(path: Path) -> str:
@@ -65,6 +97,14 @@ def rows_of(text: str, source: str, required: Sequence[str]) -> Iterator[Row]:
             if name and named.setdefault(name, cell) != cell:
                 raise ReworkError(f"{source}, row {number}: two {name} columns differ; keep one.")
         yield Row(number, named, any(cells[len(header) :]))
+
+
+def has_columns(text: str, source: str, columns: Sequence[str]) -> bool:
+    try:
+        _find_header(text.replace("\r\n", "\n").replace("\r", "\n"), source, columns)
+    except ReworkError:
+        return False
+    return True
 
 
 def _is_comment(cells: Sequence[str], header: Sequence[str], required: Sequence[str]) -> bool:
