@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from statsmodels.stats.inter_rater import cohens_kappa
 
 from rework.errors import ReworkError
-from rework.store import labels_sheet
+from rework.store.labels import sheet as labels_sheet
 from rework.store.labels.files import (
     Label,
     agreement,

@@ -26,7 +26,7 @@ def command(file: Path) -> None:
     """Write the study's events and labels to FILE, a zip without text that others can pool."""
     from rework.store.allowlist import ALLOWED
     from rework.store.bundles.export import export
-    from rework.store.labels.label import COLUMNS
+    from rework.store.labels import answers, label
 
     study = Study.find()
     written = export(study, file)
@@ -35,10 +35,13 @@ def command(file: Path) -> None:
         f"Sessions: {written.rows['sessions.parquet']:,}{', invented' * study.is_example}. "
         f"Contributors: {written.contributors:,}.\n"
     )
+    columns = {f"{table}.parquet": tuple(names) for table, names in ALLOWED.items()}
+    columns[answers.ANSWERS_FILE] = answers.COLUMNS
+    label_columns = (*label.COLUMNS, "lines_seen")
     say_table(
         ("file", "rows", "columns"),
         (
-            (name, f"{rows:,}", ", ".join(ALLOWED.get(name.removesuffix(".parquet"), COLUMNS)))
+            (name, f"{rows:,}", ", ".join(columns.get(name, label_columns)))
             for name, rows in written.rows.items()
         ),
     )

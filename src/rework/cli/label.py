@@ -17,13 +17,16 @@ from rework.study import Study
     "sheet",
     metavar="CSV",
     type=click.Path(path_type=Path),
-    help="Take all the labels of this file, or none if a row is refused.",
+    help="Take all the labels or answers of this file, or none if a row is refused.",
 )
 @click.option("--second-pass", is_flag=True, help="Label again, blind, to measure agreement.")
 def command(sheet: Path | None, second_pass: bool) -> None:
-    """Label sessions in the terminal, or import labels.
+    """Label sessions in the terminal, or import labels or answers.
 
-    Each answer is saved at once. Stop whenever you like: the next run resumes there.
+    Each label is saved at once. Stop whenever you like: the next run resumes there.
+
+    To import labels of sessions, give a CSV with the columns session_id and label. To import
+    answers about deliveries, give one with session_id, line and redone (yes or no).
     """
     study = Study.find()
     if sheet:
@@ -33,11 +36,48 @@ def command(sheet: Path | None, second_pass: bool) -> None:
 
 
 def _import(study: Study, sheet: Path, second_pass: bool) -> None:
+    from rework.store.labels.sheet import has_columns, read_sheet
+
+    text = read_sheet(sheet)
+    if not has_columns(text, str(sheet), ["session_id", "redone"]):
+        _import_labels(study, sheet, text, second_pass)
+    elif second_pass:
+        raise ReworkError("Answers about deliveries have no second pass; leave that option out.")
+    else:
+        _import_answers(study, sheet, text)
+
+
+def _import_answers(study: Study, sheet: Path, text: str) -> None:
+    from rework.store.database import connect
+    from rework.store.labels.answers import answers_path, parse_answers, save_answers
+
+    with connect(study) as store:
+        rows = store.sql("select session_id, line, reply_line from deliveries").fetchall()
+    replies = {(id, line): reply_line for id, line, reply_line in rows}
+    parsed = parse_answers(text, str(sheet), replies).values()
+    given = [answer for answer in parsed if answer.redone is not None]
+    if not given:
+        raise ReworkError(f"{sheet} has no answered row; write yes or no in its redone column.")
+    taken = [answer for answer in given if replies[answer.delivery]]
+    reversals = save_answers(study, taken)
+    redone = sum(answer.redone is True for answer in taken)
+    path = answers_path(study).relative_to(study.root).as_posix()
+    say(
+        f"Imported {len(taken)} {'answer' if len(taken) == 1 else 'answers'} into {path}: "
+        f"{redone} redone, {len(taken) - redone} fine."
+    )
+    if reversals:
+        warn(f"{reversals} of them replaced a different answer.")
+    if unreplied := len(given) - len(taken):
+        warn(f"Rows left out: {unreplied}. A delivery with no reply is neither redone nor fine.")
+
+
+def _import_labels(study: Study, sheet: Path, text: str, second_pass: bool) -> None:
     from rework.labeling.sessions import Sessions
     from rework.store.labels.files import agreement, import_labels, labels_path
     from rework.store.labels.label import LABELS
 
-    labels, changed = import_labels(study, sheet, Sessions(study).lines, second_pass)
+    labels, changed = import_labels(study, sheet, Sessions(study).lines, second_pass, text)
     counts = Counter(label.label for label in labels)
     listed = ", ".join(f"{counts[label]} {label}" for label in LABELS if counts[label])
     path = labels_path(study, second_pass).relative_to(study.root).as_posix()

@@ -7,6 +7,7 @@ from typing import Literal
 
 from rework.errors import ReworkError
 from rework.labeling.digest import Digest, digest_of
+from rework.labeling.prefill import label_from_answers
 from rework.labeling.queue import Queue, QueueProgress, seeded_order
 from rework.labeling.selection import Selection
 from rework.labeling.sessions import Sessions
@@ -40,10 +41,11 @@ class Labeler:
             raise ReworkError(reason)
         self._main = self.queue = Queue(self._order())
         self._needed = {} if second_pass else self.sessions.cohort_minimums
-        self.labels = store.read_labels(study, second_pass)
+        self.labels: dict[str, Label] = {}  # Those that still cover their sessions.
         self.digest: Digest | None = None
         self.selection: Selection | None = None
         self.saved: Label | None = None  # This session's label as the person has been shown it.
+        self.prefilled: Label | None = None  # What follows from their answers about its deliveries.
         self.note = self.query = self.message = ""
         self.is_error = False
         self.turn = 0  # Counts the sessions opened, so that a view can tell a stale click.
@@ -83,6 +85,10 @@ class Labeler:
             remarks.append(f"Match {place} for “{shorten(self.query, 40)}”")
         if self.saved:
             remarks.append(f"Labelled {describe(self.saved)}")
+            if self.sessions.has_outgrown(self.saved):
+                remarks.append(f"It has gone on since, after line {self.saved.lines_seen}")
+        if self.prefilled:
+            remarks.append(f"From your answers in the review: {describe(self.prefilled)}")
         if self.digest and self.digest.session.session_id not in self._main.order:
             remarks.append("Not eligible: it joins no cohort")
         if self.study.is_example:
@@ -134,7 +140,9 @@ class Labeler:
                 ),
                 cancel,
             ]
+        prefilled = self.prefilled
         return [
+            *([Choice("enter", "Accept", partial(self._save, prefilled))] if prefilled else []),
             Choice("n", "Normal", partial(self._answer, "normal")),
             Choice("r", "Rework", selection.begin),
             Choice("u", "Unsure", partial(self._answer, "unsure")),
@@ -191,7 +199,7 @@ class Labeler:
             self._save(Label(self.digest.session.session_id, label))
 
     def _save(self, label: Label) -> None:
-        label = replace(label, labelled_by=PERSON)
+        label = replace(label, labelled_by=PERSON, lines_seen=self.sessions.lines[label.session_id])
         if other := store.save_answer(self.study, label, self.saved, self.second_pass):
             self.saved = other
             raise ReworkError(
@@ -222,7 +230,7 @@ class Labeler:
 
     def skip(self) -> None:
         """Go on, past whatever has been labelled by now, here or in another labeler."""
-        self.labels = store.read_labels(self.study, self.second_pass)
+        self._read_labels()
         self.queue.advance(() if self.query else self.labels)
         if self.query and self.queue.current is None:
             self.search("")
@@ -256,18 +264,25 @@ class Labeler:
         self._open()
 
     def leave(self) -> None:
-        self.digest = self.selection = self.saved = None
+        self.digest = self.selection = self.saved = self.prefilled = None
         self.note = ""
         self.turn += 1
 
+    def _read_labels(self) -> dict[str, Label]:
+        saved = store.read_labels(self.study, self.second_pass)
+        self.labels = {id: one for id, one in saved.items() if not self.sessions.has_outgrown(one)}
+        return saved
+
     def _open(self) -> None:
         self.leave()  # First, so that no answer goes astray if this session fails to load.
-        self.labels = store.read_labels(self.study, self.second_pass)
+        saved = self._read_labels()
         if (id := self.queue.current) is not None:
             self.note = printable(store.read_notes(self.study, self.second_pass).get(id, ""))
-            self.saved = self.labels.get(id)
+            self.saved = saved.get(id)
             self.digest = digest_of(self.sessions, self.sessions.by_id[id])
-            self.selection = Selection(self.digest, self.saved)
+            if id not in self.labels and not self.second_pass:
+                self.prefilled = label_from_answers(self.sessions, self.digest)
+            self.selection = Selection(self.digest, self.prefilled or self.saved)
 
 
 def describe(label: Label) -> str:

@@ -16,6 +16,7 @@ from rework.phrases import Phrases
 from rework.registration.rules import Registration, find_registration, registration_folders
 from rework.store.database import connect, first_line
 from rework.store.eligibility import Thresholds, drop_out_reason
+from rework.store.labels.label import Label
 from rework.study import Study
 from rework.text import shorten
 
@@ -65,6 +66,25 @@ class Sessions:
     def lines(self) -> dict[str, int]:
         """The length of every session's log, with text or without."""
         return dict(self._frame.select("session_id", "lines").iter_rows())
+
+    @cached_property
+    def _last_lines(self) -> dict[str, int]:
+        return {row["session_id"]: row["line"] for row in self._rows("last_lines")}
+
+    def has_outgrown(self, label: Label) -> bool:
+        """Whether its session has gone on since. That cannot change a first episode of rework."""
+        if label.label == "rework" or label.lines_seen is None:
+            return False
+        return self._last_lines.get(label.session_id, 0) > label.lines_seen
+
+    @cached_property
+    def replies(self) -> dict[str, dict[int, range]]:
+        """By session and by the line of each delivery, the lines of its reply."""
+        replies: dict[str, dict[int, range]] = {}
+        for row in self._rows("replies"):
+            span = range(row["reply_line"], row["reply_end_line"] + 1)
+            replies.setdefault(row["session_id"], {})[row["line"]] = span
+        return replies
 
     def eligible(self) -> set[str]:
         thresholds = Thresholds()

@@ -93,6 +93,11 @@ def bundle_folders(study: Study, manifest: Manifest) -> list[Path]:
     return folders
 
 
+def session_lines(study: Study, manifest: Manifest) -> dict[str, int]:
+    with connect_to(study, manifest, shareable=False) as connection:
+        return dict(connection.execute("select session_id, lines from sessions").fetchall())
+
+
 def first_line(error: Exception) -> str:
     return str(error).partition("\n")[0]
 

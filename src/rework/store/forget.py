@@ -10,6 +10,7 @@ from rework.store.bundles.contents import read_contents, tables_folder
 from rework.store.bundles.export import copy_without, write_tables_folder
 from rework.store.bundles.pooling import adopt_tables
 from rework.store.database import connect_to, empty_database
+from rework.store.labels.answers import remove_answers
 from rework.store.labels.files import remove_labels
 from rework.store.manifest import Manifest, Notify
 from rework.store.schema import scan
@@ -45,6 +46,7 @@ def forget(
             manifest.discard(spill.name)
         # The manifest comes last, so that a run that is cut short can be given again.
         remove_labels(study, ids)
+        remove_answers(study, ids)
         if tables_folder(study).exists():
             write_tables_folder(study, manifest)
         manifests.save_manifest(study, manifest)

@@ -10,6 +10,7 @@ from rework.store.archive.selection import Selection
 from rework.store.archive.sources import Found, find, storable
 from rework.store.archive.update import ArchiveUpdate, IngestSummary, OnBytesRead
 from rework.store.bundles.contents import is_whole
+from rework.store.labels.coverage import keeping_coverage
 from rework.store.manifest import Manifest, Notify
 from rework.study import Study
 
@@ -72,7 +73,8 @@ def ingest(
         run = ArchiveUpdate(
             study, manifest, selection, contributor, include_forgotten, dry_run, report
         )
-        run.take_logs(found, rebuild, workers, progress)
+        with keeping_coverage(study):
+            run.take_logs(found, rebuild, workers, progress)
     logs = {version.key for version in manifest.versions.values()}
     report.orphans = sum((v.log.session_id, None) not in logs for v in report.added)
     if found.places:

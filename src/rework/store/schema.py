@@ -58,3 +58,10 @@ def scan(files: Iterable[Path]) -> str:
 def no_rows(columns: Mapping[str, str]) -> str:
     nulls = ", ".join(f'null::{kind} as "{name}"' for name, kind in columns.items())
     return f"select {nulls} where false"
+
+
+def failing_rows(columns: Mapping[str, str], message: str) -> str:
+    """A query with these columns, which fails with this message when anything is read from it."""
+    failure = f"error({literal(message)})"
+    values = ", ".join(f'{failure}::{kind} as "{name}"' for name, kind in columns.items())
+    return f"select {values} where {failure}"

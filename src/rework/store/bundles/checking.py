@@ -11,8 +11,9 @@ from rework.errors import ReworkError
 from rework.files import read_text
 from rework.store.allowlist import ALLOWED, REQUIRED, Column, columns_of, tables_of
 from rework.store.bundles.contents import LABEL_FILES, file_digest, read_contents
-from rework.store.bundles.unpacking import refusal
+from rework.store.bundles.unpacking import TEXT_FILES, refusal
 from rework.store.database import empty_database, first_line
+from rework.store.labels.answers import ANSWERS_FILE, Answer, Delivery, read_answer_file
 from rework.store.labels.files import Label, parse_labels
 from rework.store.schema import file_list, literal, scan
 from rework.study import Study
@@ -35,6 +36,7 @@ class Checked:
     lines: dict[str, int]  # Of each session.
     projects: dict[str, str | None]
     labels: dict[bool, dict[str, Label]]  # The first pass and the second.
+    answers: dict[Delivery, Answer]
 
 
 def check(study: Study, folder: Path, name: Path) -> Checked:
@@ -51,7 +53,7 @@ def check(study: Study, folder: Path, name: Path) -> Checked:
     for file in (f"{table}.parquet" for table in ALLOWED if table not in tables):
         if (folder / file).exists():
             raise refusal(name, f"it holds the unexpected file {file!r}")
-    for file in (*table_files, *LABEL_FILES.values()):
+    for file in (*table_files, *TEXT_FILES):
         if not (folder / file).exists():
             if file in table_files or file in contents.files:
                 raise refusal(name, f"it is damaged ({file} is missing)")
@@ -75,7 +77,10 @@ def check(study: Study, folder: Path, name: Path) -> Checked:
         else {}
         for second_pass, file in LABEL_FILES.items()
     }
-    return Checked(folder, lines, {id: project for id, _, project in rows}, labels)
+    answers = read_answer_file(folder / ANSWERS_FILE, f"{ANSWERS_FILE} in the bundle {name}")
+    if any(line > lines.get(id, 0) for id, line in answers):
+        raise refusal(name, f"{ANSWERS_FILE} has an answer outside its logs")
+    return Checked(folder, lines, {id: project for id, _, project in rows}, labels, answers)
 
 
 def _fault(

@@ -26,6 +26,7 @@ from rework.store.bundles.contents import (
     tables_folder,
 )
 from rework.store.database import connect, connect_to, empty_database, writing_tables
+from rework.store.labels.answers import ANSWERS_FILE, format_answers, read_answer_file, read_answers
 from rework.store.labels.files import format_labels, parse_labels, read_labels
 from rework.store.manifest import Manifest
 from rework.store.schema import literal, scan
@@ -65,6 +66,10 @@ def export(study: Study, target: Path) -> Export:
                 text = format_labels(labels)
                 rows[name] = len(parse_labels(text, f"data/{name}", lines))
                 write_atomically(folder / name, text)
+        answers = [a for a in read_answers(study).values() if a.line <= lines.get(a.session_id, 0)]
+        if answers:
+            rows[ANSWERS_FILE] = len(answers)
+            write_atomically(folder / ANSWERS_FILE, format_answers(answers))
         contents = seal(folder, study.is_example)
         _zip(folder, [CONTENTS, *contents.files], folder / "bundle.zip")
         os.replace(folder / "bundle.zip", target)
@@ -151,6 +156,9 @@ def copy_without(study: Study, bundle: Path, session_ids: Collection[str], draft
             labels = parse_labels((bundle / name).read_text(encoding="utf-8"), name)
             left = (label for id, label in labels.items() if id not in session_ids)
             write_atomically(draft / name, format_labels(left))
+    if answers := read_answer_file(bundle / ANSWERS_FILE):
+        others = (answer for answer in answers.values() if answer.session_id not in session_ids)
+        write_atomically(draft / ANSWERS_FILE, format_answers(others))
     seal(draft, contents.is_example, contents.format)
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rework.files import read_text, write_atomically
@@ -10,7 +11,9 @@ from rework.store.bundles.checking import Checked, check
 from rework.store.bundles.contents import LABEL_FILES, read_contents, tables_digest, tables_folder
 from rework.store.bundles.export import copy_without
 from rework.store.bundles.unpacking import unpack
-from rework.store.database import bundle_folders, connect_to
+from rework.store.database import bundle_folders, session_lines
+from rework.store.labels import answers
+from rework.store.labels.coverage import keeping_coverage
 from rework.store.labels.files import Label, format_labels, parse_labels, read_labels, save_labels
 from rework.store.manifest import Manifest
 from rework.study import SETTINGS, Study
@@ -38,7 +41,8 @@ def pool(
 ) -> dict[Path, int]:
     """Add these bundles and their labels to the store. Gives the new sessions of each."""
     own_labels = {second_pass: read_labels(study, second_pass) for second_pass in LABEL_FILES}
-    known = set(_session_lines(study, manifest))
+    known = set(session_lines(study, manifest))
+    own_answers = answers.read_answers(study)
     pooled_before = bundle_folders(study, manifest)
     counts = {}
     for bundle, offer in checked.items():
@@ -52,10 +56,12 @@ def pool(
             _keep(study, manifest, offer, contributor)
     if not dry_run:
         # Labels follow the tables. If a kill parts them, the same command completes them.
-        manifests.save_manifest(study, manifest)
-        lines = _session_lines(study, manifest)
+        with keeping_coverage(study):
+            manifests.save_manifest(study, manifest)
+        lines = session_lines(study, manifest)
         for second_pass, own in own_labels.items():
             _pool_labels(study, second_pass, own, list(checked.values()), pooled_before, lines)
+        _pool_answers(study, own_answers, list(checked.values()), pooled_before, lines)
     return counts
 
 
@@ -94,13 +100,8 @@ def _forgotten(manifest: Manifest, offer: Checked) -> set[str]:
     }
 
 
-def _session_lines(study: Study, manifest: Manifest) -> dict[str, int]:
-    with connect_to(study, manifest, shareable=False) as connection:
-        return dict(connection.execute("select session_id, lines from sessions").fetchall())
-
-
 def _add_study_labels(bundle: Path, offer: Checked) -> None:
-    """A study keeps its labels beside its tables, not in them."""
+    """A study keeps its labels and answers beside its tables, not in them."""
     if not (bundle.is_dir() and (bundle.parent / SETTINGS.name).is_file()):
         return
     for second_pass, name in LABEL_FILES.items():
@@ -108,6 +109,11 @@ def _add_study_labels(bundle: Path, offer: Checked) -> None:
             labels = parse_labels(read_text(path), str(path))
             offer.labels[second_pass] = {id: labels[id] for id in labels if id in offer.lines}
             write_atomically(offer.folder / name, format_labels(offer.labels[second_pass].values()))
+    given = answers.read_answer_file(bundle.parent / answers.ANSWERS_FILE)
+    offer.answers.update({key: one for key, one in given.items() if one.session_id in offer.lines})
+    if offer.answers:
+        text = answers.format_answers(offer.answers.values())
+        write_atomically(offer.folder / answers.ANSWERS_FILE, text)
 
 
 def _pool_labels(
@@ -125,10 +131,33 @@ def _pool_labels(
             inherited |= set(parse_labels(read_text(path), str(path)).values())
     taken = [
         label
+        if label.lines_seen or offer.lines[id] >= lines[id]
+        else replace(label, lines_seen=offer.lines[id])  # The store has more than its giver had.
         for offer in offers
         for id, label in offer.labels[second_pass].items()
-        if (id not in own or own[id] in inherited)
-        and max((label.discovery_line or 0, *label.rework_lines)) <= lines.get(id, -1)
+        if (id not in own or own[id] in inherited) and label.last_point <= lines.get(id, -1)
     ]
     if taken:
         save_labels(study, taken, second_pass)
+
+
+def _pool_answers(
+    study: Study,
+    own: dict[answers.Delivery, answers.Answer],
+    offers: Sequence[Checked],
+    pooled_before: Sequence[Path],
+    lines: dict[str, int],
+) -> None:
+    """Take the bundles' answers and draws, except where this study has one of its own."""
+    inherited: set[answers.Answer] = set()
+    for folder in pooled_before:
+        inherited.update(answers.read_answer_file(folder / answers.ANSWERS_FILE).values())
+    taken = [
+        answer
+        for offer in offers
+        for delivery, answer in offer.answers.items()
+        if answer.session_id in lines and (delivery not in own or own[delivery] in inherited)
+    ]
+    if taken:
+        answers.save_draws(study, taken)
+        answers.save_answers(study, taken)

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from rework.errors import ReworkError
 from rework.store.allowlist import ALLOWED
 from rework.store.bundles.contents import CONTENTS, LABEL_FILES, read_contents
+from rework.store.labels.answers import ANSWERS_FILE
 from rework.text import shorten
 
 MAX_BYTES = 1 << 30  # Unpacked: some 300,000 sessions.
@@ -17,7 +18,8 @@ MAX_TEXT_BYTES = 64 << 20  # Of a label file.
 _MAX_CONTENTS_BYTES = 1 << 20
 _MAX_RATIO = 200  # Parquet is compressed already, so only filler shrinks this much in a zip.
 
-_FILES = (CONTENTS, *(f"{table}.parquet" for table in ALLOWED), *LABEL_FILES.values())
+TEXT_FILES = (*LABEL_FILES.values(), ANSWERS_FILE)
+_FILES = (CONTENTS, *(f"{table}.parquet" for table in ALLOWED), *TEXT_FILES)
 
 
 def refusal(bundle: Path, cause: str) -> ReworkError:
@@ -74,7 +76,7 @@ def _unzip(bundle: Path, archive: zipfile.ZipFile, draft: Path) -> None:
 def _check_sizes(bundle: Path, sizes: Collection[tuple[str, int]]) -> None:
     if sum(size for _, size in sizes) > MAX_BYTES:
         raise refusal(bundle, f"it is too large (the limit is {MAX_BYTES >> 20:,} MiB unpacked)")
-    limits = {CONTENTS: _MAX_CONTENTS_BYTES} | dict.fromkeys(LABEL_FILES.values(), MAX_TEXT_BYTES)
+    limits = {CONTENTS: _MAX_CONTENTS_BYTES} | dict.fromkeys(TEXT_FILES, MAX_TEXT_BYTES)
     for name, size in sizes:
         if size > limits.get(name, MAX_BYTES):
             raise refusal(bundle, f"{name} is too large (the limit is {limits[name] >> 20} MiB)")

@@ -101,16 +101,27 @@ def remove_labels(
 
 
 def import_labels(
-    study: Study, path: Path, lines: Mapping[str, int], second_pass: bool = False
+    study: Study,
+    path: Path,
+    lines: Mapping[str, int],
+    second_pass: bool = False,
+    text: str | None = None,
 ) -> tuple[list[Label], int]:
-    """Take all of a file's labels or none. Gives them, and how many answers they changed."""
-    entries = parse_entries(read_sheet(path), str(path), lines)
+    """Take all of a file's labels or none. Gives them, and how many answers they changed.
+
+    `text` is the file's, if it has been read: a pipe can be read only once.
+    """
+    entries = parse_entries(read_sheet(path) if text is None else text, str(path), lines)
     if not entries:
         raise ReworkError(f"{path} has no labelled row; fill in its label column.")
     with editing(study, second_pass) as (labels, notes):
         taken = _with_pseudonyms(study, list(entries.values()), labels.values())
         changed = sum(labels.get(new.session_id, new).answer != new.answer for new in taken)
-        labels |= {label.session_id: label for label in taken}
+        for new in taken:
+            # The same sheet imported again says nothing of the lines that have come since.
+            if (old := labels.get(new.session_id)) == new and old and not new.lines_seen:
+                continue
+            labels[new.session_id] = new
         notes |= {id: entry.note for id, entry in entries.items() if entry.note}
     return taken, changed
 

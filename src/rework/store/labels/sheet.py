@@ -35,7 +35,9 @@ class Row:
 
     def require_whole(self) -> None:
         if self.is_overlong:
-            raise ValueError("it has more cells than the header (quote text that holds a separator)")
+            raise ValueError(
+                "it has more cells than the header (quote text that holds a separator)"
+            )
 
     def word(self, column: str) -> str:
         """A cell in lower case. It is empty however the program that saved it spells "nothing"."""
