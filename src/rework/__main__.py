@@ -1,4 +1,22 @@
-from rework.cli import main
+"""Starts the `rework` command. It imports next to nothing, so Ctrl-C is handled from the start."""
+
+import signal
+import sys
+
+
+def _interrupt(*_: object) -> None:
+    """Libraries turn an interrupt into errors of their own, or meet it where none can be raised."""
+    sys.excepthook = sys.unraisablehook = lambda *_: None
+    raise KeyboardInterrupt
+
+
+def main() -> None:
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
+    from rework import cli
+
+    cli.main()
+
 
 if __name__ == "__main__":
     main()

@@ -1,7 +1,9 @@
 """Reading files as people save them, and writing files that a crash cannot leave half done."""
 
-import codecs
+import json
 import os
+import sys
+import time
 from pathlib import Path
 
 from rework.errors import ReworkError
@@ -10,27 +12,25 @@ TYPE_CHECKING = False  # Hooks import this module, and `typing` is slow to load.
 if TYPE_CHECKING:
     from typing import Any
 
+_PAUSES = (0.01, 0.02, 0.05, 0.1, *[0.2] * 24)  # About five seconds in all.
+
 
 def encoding_of(head: bytes) -> str:
     """The Unicode encoding of a file that begins with these bytes."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # Without a mark, UTF-16 shows as a NUL beside each of the first two ASCII characters.
-    nuls = [byte == 0 for byte in head[:4]]
-    if nuls == [False, True, False, True]:
-        return "utf-16-le"
-    if nuls == [True, False, True, False]:
-        return "utf-16-be"
-    return "utf-8-sig"
+    # A run of NULs is what a crash leaves in a UTF-8 file, and no sign of UTF-32.
+    return "utf-8" if b"\0\0\0" in head[:4] else json.detect_encoding(head)
+
+
+def decode_text(data: bytes, errors: str = "strict") -> str:
+    """The text of UTF-8, UTF-16 or UTF-32 bytes, without a byte order mark."""
+    return data.decode(encoding_of(data), errors)
 
 
 def read_text(path: Path, errors: str = "strict") -> str:
     """A file's text with LF line ends, whether it has a BOM, CRLF or is UTF-16."""
     data = path.read_bytes()
     try:
-        text = data.decode(encoding_of(data), errors)
+        text = decode_text(data, errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ReworkError(f"{path} is not UTF-8 text (line {line}); save it as UTF-8.") from None
@@ -59,9 +59,19 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = False)
             file.write(content.encode("utf-8") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, path)
+        replace_file(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def replace_file(draft: Path, path: Path) -> None:
+    """Rename over a file. Windows refuses while another process reads either, so this waits."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        try:
+            return os.replace(draft, path)
+        except PermissionError:
+            time.sleep(pause)
+    return os.replace(draft, path)
 
 
 def make_private_folder(path: Path) -> Path:

@@ -102,4 +102,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
-    rework(prog_name="rework")
+    # On Windows click would expand `*` and `~` in every argument, even in a quoted pattern.
+    rework(prog_name="rework", windows_expand_args=False)

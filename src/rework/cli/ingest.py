@@ -19,7 +19,7 @@ from rework.study import Study
 from rework.text import shorten
 
 if TYPE_CHECKING:
-    from rework.store.archive.update import IngestSummary
+    from rework.store.archive.summary import IngestSummary
     from rework.store.manifest import Version
 
 RETENTION = (
@@ -41,6 +41,12 @@ SHOWN = 5  # Of any list of files or warnings.
     type=click.DateTime(["%Y-%m-%d"]),
     help="Only sessions active on or after this day (UTC).",
 )
+@click.option(
+    "--sources",
+    metavar="CSV",
+    type=Path,
+    help="Only the logs that this corpus's sources.csv lists, from the clones given as PATHs.",
+)
 @click.option("--dry-run", is_flag=True, help="Say what would come in, and write nothing.")
 @click.option("--include-forgotten", is_flag=True, help="Take back what `rework forget` removed.")
 @click.option("--rebuild", is_flag=True, help="Normalize every archived log again.")
@@ -51,6 +57,7 @@ def command(
     projects: tuple[str, ...],
     exclude: tuple[str, ...],
     since: datetime | None,
+    sources: Path | None,
     dry_run: bool,
     include_forgotten: bool,
     rebuild: bool,
@@ -59,7 +66,8 @@ def command(
     """Take logs or bundles into the store, and keep a private copy of each log.
 
     Without a PATH, finds your own Claude Code and Codex logs. Each PATH is a log, a folder at any
-    level above logs, or a bundle, and is one contributor unless --contributor names one.
+    level above logs, or a bundle, and is one contributor unless --contributor names one. A git
+    repository also gives the sessions that the Entire tool keeps in it, by their commits' authors.
     --project and --exclude take a name, a path or a glob, and can be repeated.
     """
     from rework.store.archive.selection import Selection
@@ -91,6 +99,7 @@ def command(
             paths,
             contributor=contributor,
             selection=Selection(projects, exclude, since.date() if since else None),
+            sources=sources,
             include_forgotten=include_forgotten,
             rebuild=rebuild,
             dry_run=dry_run,
@@ -156,6 +165,9 @@ def _tell_problems(report: "IngestSummary") -> None:
     _warn_of(report.warnings)
     if versions := report.added + report.updated:
         warn(_tally(versions))
+    if others := report.other_agents:
+        agents = ", ".join(f"{shorten(name, 40)} {n:,}" for name, n in others.most_common(SHOWN))
+        warn(f"Skipped: {_count(others.total(), 'session')} of other agents ({agents}).")
     if report.orphans:
         warn(f"Counted apart: {_count(report.orphans, 'subagent log')} without a session.")
 

@@ -16,7 +16,7 @@ from rework.files import encoding_of
 from rework.logs.events import Tally
 
 MAX_LINE_BYTES = 64 * 2**20  # The longest line seen in a real log has 2.6 MB.
-_CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**20
 _PACKED_BYTES = 2**12  # Few, since each can unpack to 32 KiB.
 _MAX_RETRIES = 200  # Per damaged line, so that no line takes quadratic time.
 
@@ -49,7 +49,7 @@ def open_log(path: Path) -> BinaryIO:
 
 def _gzip_chunks(file: BinaryIO) -> Iterator[bytes]:
     with gzip.GzipFile(fileobj=file) as unpacked:
-        while chunk := unpacked.read(_CHUNK_BYTES):
+        while chunk := unpacked.read(CHUNK_BYTES):
             yield chunk
 
 
@@ -118,13 +118,13 @@ def numbered_lines(stream: BinaryIO, tally: Tally) -> Iterator[tuple[int, bytes]
 
 
 def _utf8_chunks(stream: BinaryIO) -> Iterator[bytes]:
-    chunk = stream.read(_CHUNK_BYTES)
+    chunk = stream.read(CHUNK_BYTES)
     encoding = encoding_of(chunk)
-    decoder = None if encoding == "utf-8-sig" else codecs.getincrementaldecoder(encoding)("replace")
+    decoder = None if encoding.startswith("utf-8") else codecs.getincrementaldecoder(encoding)("replace")
     chunk = chunk.removeprefix(codecs.BOM_UTF8)
     while chunk:
         yield decoder.decode(chunk).encode("utf-8") if decoder else chunk
-        chunk = stream.read(_CHUNK_BYTES)
+        chunk = stream.read(CHUNK_BYTES)
     yield b"\n"  # A last line need not end.
 
 
@@ -199,7 +199,7 @@ def _parses(line: bytes) -> bool:
 def _objects(text: str) -> Iterator[dict[str, Any]]:
     """The whole records along a line, past any half-written one."""
     end, is_adrift = 0, not text.startswith("{")
-    retries = _MAX_RETRIES * _CHUNK_BYTES // max(len(text), _CHUNK_BYTES)
+    retries = _MAX_RETRIES * CHUNK_BYTES // max(len(text), CHUNK_BYTES)
     while retries and (opening := _OBJECT.search(text, end)):
         try:
             value, end = _JSON.raw_decode(text, opening.start())

@@ -35,6 +35,8 @@ def log_files(start: Path, on_error: Callable[[OSError], object]) -> Iterator[Pa
             subfolders.clear()
             continue
         visited.add(real)
+        if "HEAD" in names and {"objects", "refs"} <= set(subfolders):  # A bare repository.
+            subfolders.clear()
         subfolders[:] = sorted(set(subfolders) - {".git", "node_modules"})
         # macOS leaves a `._name` file beside each file on a foreign disk.
         yield from (

@@ -1,18 +1,23 @@
 """Takes logs and bundles into the store."""
 
+import os
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
 from rework.errors import ReworkError
+from rework.logs.locations import LOG_SUFFIXES
 from rework.store import manifest as manifests
+from rework.store.archive.places import remember, remembered
 from rework.store.archive.selection import Selection
 from rework.store.archive.sources import Found, find, storable
-from rework.store.archive.update import ArchiveUpdate, IngestSummary, OnBytesRead
+from rework.store.archive.summary import IngestSummary
+from rework.store.archive.update import ArchiveUpdate, OnBytesRead
 from rework.store.bundles.contents import is_whole
 from rework.store.labels.coverage import keeping_coverage
 from rework.store.manifest import Manifest, Notify
 from rework.study import Study
+from rework.text import shorten
 
 
 def ingest(
@@ -21,6 +26,7 @@ def ingest(
     *,
     contributor: str | None = None,
     selection: Selection | None = None,
+    sources: Path | None = None,
     include_forgotten: bool = False,
     rebuild: bool = False,
     dry_run: bool = False,
@@ -31,10 +37,16 @@ def ingest(
     """Take in the logs and bundles at these paths, or without any the user's own logs.
 
     A rebuild without a path looks for none, since a study may be of other people's logs alone.
+    With `sources`, the paths are git clones, and only the logs that it lists come in.
     """
     given = [Path(path) for path in paths]
-    found = find(study, given) if given or not (rebuild or study.is_published) else Found([])
-    if study.is_published and (found.files or not found.bundles):
+    if sources:
+        from rework.store.archive.corpus import find_listed
+
+        found = find_listed(sources, given)
+    else:
+        found = find(study, given) if given or not (rebuild or study.is_published) else Found([])
+    if study.is_published and (found.files or found.repositories or not found.bundles):
         raise ReworkError(
             "This is the published study, which takes no new logs; run `rework init DIR` and "
             "ingest there."
@@ -43,7 +55,7 @@ def ingest(
         raise ReworkError("The contributor's name is empty; give one, or leave the option out.")
     contributor = contributor and storable(contributor)
     selection = selection or Selection()
-    report = IngestSummary(unreadable=found.unreadable)
+    report = IngestSummary(unreadable=found.unreadable, warnings=found.warnings)
     with ExitStack() as stack:
         if found.bundles:
             from tempfile import TemporaryDirectory
@@ -73,13 +85,83 @@ def ingest(
         run = ArchiveUpdate(
             study, manifest, selection, contributor, include_forgotten, dry_run, report
         )
-        with keeping_coverage(study):
-            run.take_logs(found, rebuild, workers, progress)
-    logs = {version.key for version in manifest.versions.values()}
-    report.orphans = sum((v.log.session_id, None) not in logs for v in report.added)
+        if not sources:
+            run.is_dirty = remember(study, manifest, found, selection)
+        _take_logs(run, found, rebuild, workers, progress)
+    _conclude(study, manifest, report)
     if found.places:
         _explain_emptiness(found, report, may_be_empty=not given and bool(manifest.versions))
     return report
+
+
+def catch_up(
+    study: Study, *, progress: OnBytesRead | None = None, notify: Notify | None = None
+) -> IngestSummary:
+    """Take in what is new at the places that the study's logs came from, as they were selected.
+
+    An empty study reads the user's own logs. Finding no log is no failure.
+    """
+    report = IngestSummary()
+    if study.is_published or study.is_example:
+        return report
+    with manifests.writing(study, notify) as manifest:
+        report.is_first = not manifest.versions
+        places = remembered(study, manifest)
+        if manifest.versions and not places:
+            report.warnings.append(
+                "This study does not know where its logs came from; give their PATH once."
+            )
+        # With no place, one run still redoes what an older normalizer made.
+        for selection, paths in places or [(Selection(), [])]:
+            found = _find_again(study, paths, report)
+            run = ArchiveUpdate(study, manifest, selection, None, False, False, report)
+            run.is_dirty = paths is None and remember(study, manifest, found, selection)
+            _take_logs(run, found, False, None, progress)
+    _conclude(study, manifest, report)
+    return report
+
+
+def _find_again(study: Study, paths: list[Path] | None, report: IngestSummary) -> Found:
+    present = [path for path in paths or () if os.path.lexists(path)]
+    report.warnings += [
+        f"{path} is not there now, so no new log came from it."
+        for path in paths or ()
+        if path not in present and not path.name.endswith(LOG_SUFFIXES)  # Single logs expire.
+    ]
+    found = find(study, present) if present or paths is None else Found([])
+    report.unreadable |= found.unreadable
+    return found
+
+
+def _take_logs(
+    run: ArchiveUpdate,
+    found: Found,
+    rebuild: bool,
+    workers: int | None,
+    progress: OnBytesRead | None,
+) -> None:
+    repositories = []
+    if found.repositories:
+        from rework.store.archive.repositories import RepositoryUpdate
+
+        repositories = [RepositoryUpdate(run, root) for root in found.repositories]
+    in_git = [file for repository in repositories for file in repository.files(rebuild)]
+    with keeping_coverage(run.study):
+        run.take_logs([*found.files, *in_git], rebuild, workers, progress)
+    for repository in repositories:
+        repository.finish()
+    run.finish()
+
+
+def _conclude(study: Study, manifest: Manifest, report: IngestSummary) -> None:
+    logs = {version.key for version in manifest.versions.values()}
+    report.orphans = sum((v.log.session_id, None) not in logs for v in report.added)
+    if count := len(manifests.unlisted_copies(study, manifest)):
+        report.warnings.append(
+            f"The archive holds logs that the store does not list ({count:,}), as when "
+            "manifest.json was lost; take them back with "
+            f"`rework ingest {study.private / 'archive'}`."
+        )
 
 
 def _drop_damaged_bundles(study: Study, manifest: Manifest, report: IngestSummary) -> None:
@@ -94,24 +176,38 @@ def _drop_damaged_bundles(study: Study, manifest: Manifest, report: IngestSummar
 
 def _explain_emptiness(found: Found, report: IngestSummary, may_be_empty: bool) -> None:
     """A run that saw no log fails, unless it merely finds that the store has outlived them all."""
-    skipped = len(report.no_logs) + sum(file.path in report.unreadable for file in found.files)
-    if found.bundles or len(found.files) > skipped:
-        report.warnings += [f"No session log under {folder}." for folder in found.empty]
+    if found.bundles or report.saw_logs:
+        empty = (folder for folder in found.empty if folder not in found.repositories)
+        report.warnings += [f"No session log under {folder}." for folder in empty]
         return
+    message = " ".join((_why_no_log(found, report), *(() if may_be_empty else report.warnings)))
+    if not may_be_empty:
+        raise ReworkError(message)
+    report.warnings.append(message)
+
+
+def _why_no_log(found: Found, report: IngestSummary) -> str:
     places = ", ".join(map(str, found.places))
-    message = f"No session log under {places}; give the folder that holds the .jsonl files."
     if report.unreadable:
         path, cause = min(report.unreadable.items())
-        message = f"{path} cannot be read ({cause}); correct that and run `rework ingest` again."
-    elif report.no_logs:
+        return f"{path} cannot be read ({cause}); correct that and run `rework ingest` again."
+    if report.other_agents:
+        agents = ", ".join(shorten(agent, 40) for agent in sorted(report.other_agents)[:5])
+        return (
+            f"{places} holds only other agents' sessions ({report.other_agents.total():,}, of "
+            f"{agents}); give logs of Claude Code or Codex."
+        )
+    if found.repositories:
+        return (
+            f"No session log under {places}, nor in its Entire checkpoints; if its remote has "
+            'some, run `git fetch origin "refs/entire/*:refs/entire/*" '
+            '"refs/heads/entire/*:refs/remotes/origin/entire/*"` there.'
+        )
+    if report.no_logs:
         path = report.no_logs[0]
         cause = (
             "has no Claude Code or Codex record, one a line" if path.stat().st_size else "is empty"
         )
         others = "" if found.places == [path] else f", and there is none under {places}"
-        message = (
-            f"{path} is not a session log (it {cause}){others}; give a log or a folder of logs."
-        )
-    if not may_be_empty:
-        raise ReworkError(message)
-    report.warnings.append(message)
+        return f"{path} is not a session log (it {cause}){others}; give a log or a folder of logs."
+    return f"No session log under {places}; give the folder that holds the .jsonl files."

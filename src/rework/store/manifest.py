@@ -17,8 +17,9 @@ import msgspec
 from msgspec import Struct, field
 
 from rework.errors import ReworkError, require_format
-from rework.files import make_private_folder, write_atomically
+from rework.files import make_private_folder, replace_file, write_atomically
 from rework.logs.events import Log
+from rework.store.archive.selection import Selection
 from rework.study import Study
 
 STORE_FORMAT = 1
@@ -64,6 +65,18 @@ class Source(Struct, omit_defaults=True):
     digest: str | None = None  # Null if it was not taken in.
     left_out_by: str | None = None  # The fingerprint of the selection that passed it over.
 
+    @property
+    def was_deselected(self) -> bool:
+        return self.left_out_by is not None and not self.left_out_by.startswith("no log")
+
+
+class Visit(Struct):
+    """What a git repository gave when it was last read in full."""
+
+    fingerprint: str  # Of its checkpoints, and of all that decides which of them come in.
+    taken: int
+    left_out: int
+
 
 class Manifest(Struct):
     format: int = STORE_FORMAT
@@ -74,8 +87,10 @@ class Manifest(Struct):
     bundles: dict[str, str | None] = {}  # By digest, with the contributor if the user named one.
     tables: str | None = None  # The digest of data/tables/, if all in it is in this store.
     tables_made_from: str | None = None  # A fingerprint of the store at that time.
-    # The next three are keyed by `mark`, so what was forgotten leaves no name behind.
+    places: dict[str, Selection] = {}  # By the path that was given; "" is the user's own folders.
+    # The next four are keyed by `mark`, so what was forgotten leaves no name behind.
     sources: dict[str, Source] = {}
+    repositories: dict[str, Visit] = {}
     contributors: dict[str, str] = {}  # By the folder or file that was given.
     forgotten: set[str] = set()
     trash: dict[str, float] = {}  # Paths under data/private/, and from when each may go.
@@ -112,6 +127,14 @@ def read_manifest(study: Study) -> Manifest:
         ) from None
 
 
+def store_state(study: Study) -> str:
+    """A digest that changes whenever the store does, and is quick to get."""
+    try:
+        return hashlib.sha256((study.private / "manifest.json").read_bytes()).hexdigest()
+    except FileNotFoundError:
+        return ""
+
+
 def save_manifest(study: Study, manifest: Manifest) -> None:
     """Make this state the store's, then delete what no reader needs any more."""
     content = msgspec.json.encode(manifest)
@@ -128,6 +151,16 @@ def empty_trash(study: Study, manifest: Manifest) -> None:
                 del manifest.trash[name]
 
 
+def unlisted_copies(study: Study, manifest: Manifest) -> list[Path]:
+    """The archived logs that the manifest knows nothing of, and that no ingest has turned down."""
+    archive = study.private / "archive"
+    listed = {version.archive_folder for version in manifest.versions.values()} | {*manifest.trash}
+    names = os.listdir(archive) if archive.is_dir() else []
+    folders = (archive / name for name in names if f"archive/{name}" not in listed)
+    copies = (copy for folder in folders for copy in folder.glob("*.jsonl.zst"))
+    return [copy for copy in copies if manifest.mark(copy.resolve()) not in manifest.sources]
+
+
 def scratch_folder(study: Study) -> Path:
     """A new folder for the writer's drafts, on the store's own disk."""
     return make_private_folder(make_private_folder(study.private / "drafts") / os.urandom(6).hex())
@@ -140,9 +173,9 @@ def move_in(study: Study, manifest: Manifest, draft: Path, name: str) -> None:
     make_private_folder(target.parent)
     if target.exists():  # Names are digests: this is the same, left by a run that was cut short.
         for file in draft.iterdir():
-            file.replace(target / file.name)
+            replace_file(file, target / file.name)
     else:
-        draft.replace(target)
+        replace_file(draft, target)
 
 
 def settle(file: Path) -> None:

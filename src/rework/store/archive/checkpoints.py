@@ -6,10 +6,12 @@ under a ref of its own.
 """
 
 import re
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import count, takewhile
 
 import msgspec
 from msgspec import Struct
@@ -50,7 +52,14 @@ class Transcript:
     @property
     def name(self) -> str:
         """As the agent would name the file."""
-        return f"{self.subagent or re.sub(r'[^\w.-]', '-', self.session_id) or 'full'}.jsonl"
+        stem = self.subagent or re.sub(r"[^\w.-]", "-", self.session_id)
+        return f"{stem}.jsonl" if stem else self.path.rpartition("/")[2]
+
+    def as_file(self, clone: Clone, key: str, author: str | None) -> File:
+        """The key names it among the clone's logs, whichever checkpoint holds it."""
+        stamp = (self.size or 0, zlib.crc32(" ".join(self.blobs).encode()), 0)
+        path, real_path = clone.root / self.path, f"{clone.real_root}:{key}"
+        return File(path, real_path, stamp, clone.root, False, self.name, self.blobs, True, author)
 
 
 @dataclass
@@ -72,7 +81,8 @@ def read_checkpoints(clone: Clone, commits: Collection[str]) -> Checkpoints:
     others = set()
     for log in transcripts(clone, commits):
         if not _OUR_AGENTS.search(log.agent):
-            others |= set() if log.subagent else {(log.agent, log.session_id)}
+            if not log.subagent:
+                others.add((log.agent, log.session_id))
         elif log.size is None:
             found.lacking += 1
         elif log.size:
@@ -82,8 +92,7 @@ def read_checkpoints(clone: Clone, commits: Collection[str]) -> Checkpoints:
     found.other_agents.update(agent for agent, _ in sorted(others))
     authors = clone.authors(commits)
     found.files = [
-        File.in_git(clone, key, log.path, log.name, log.blobs, log.size or 0, authors.get(log.blobs[-1]))
-        for key, log in fullest.items()
+        log.as_file(clone, key, authors.get(log.blobs[-1])) for key, log in fullest.items()
     ]
     return found
 
@@ -116,7 +125,8 @@ def _logs_among(files: dict[str, str]) -> Iterator[Transcript]:
     for (folder, subagent, path), blobs in parts.items():
         folders = [folder]
         if subagent and f"{folder}0/metadata.json" in files:
-            folders = [f"{folder}{number}/" for number in range(len(parts))][:100]
+            numbered = (f"{folder}{number}/" for number in count())
+            folders = list(takewhile(lambda one: f"{one}metadata.json" in files, numbered))
         metadata = filter(None, (files.get(f"{one}metadata.json") for one in folders))
         yield Transcript(path, tuple(blobs[n] for n in sorted(blobs)), subagent, list(metadata))
 

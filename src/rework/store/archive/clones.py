@@ -3,9 +3,11 @@
 Each question is one git command, however many commits it is about.
 """
 
+import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from rework import git
@@ -19,6 +21,10 @@ _FILE = re.compile(r':\d+ 100\d+ \w+ (\w+) [AM]\t"?(.*?)"?')
 @dataclass(frozen=True)
 class Clone:
     root: Path
+
+    @cached_property
+    def real_root(self) -> str:
+        return os.path.realpath(self.root)
 
     def _lines(self, *arguments: str, input: Iterable[str] = ()) -> list[str]:
         request = "".join(f"{line}\n" for line in input).encode()
@@ -74,7 +80,7 @@ class Clone:
                 authors.setdefault(found[1], author)
         return authors
 
-    def chunks(self, blob: str) -> Iterator[bytes]:
+    def chunks(self, blob: str) -> Generator[bytes, None, None]:
         with git.start(self.root, "cat-file", "blob", blob, is_offline=True) as process:
             assert process.stdout
             while chunk := process.stdout.read(_CHUNK_BYTES):

@@ -2,7 +2,6 @@
 
 import csv
 import hashlib
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from rework.errors import ReworkError
 from rework.files import read_text
 from rework.store.archive.checkpoints import Transcript, transcripts
 from rework.store.archive.clones import Clone
+from rework.store.archive.parts import chunks_of
 from rework.store.archive.sources import File, Found, is_repository
 
 _COLUMNS = ("repository", "session_id", "commit", "sha256")
@@ -72,13 +72,11 @@ def _take(clone: Clone, commit: str, wanted: dict[str, Row]) -> Iterator[File]:
         if not (wanted and log.size):
             continue
         if row := wanted.pop(_digest(clone, log), None):
-            name = log.name if log.session_id else posixpath.basename(log.path)
-            owner = row["repository"].partition("/")[0]
-            yield File.in_git(clone, row["sha256"], log.path, name, log.blobs, log.size, owner)
+            yield log.as_file(clone, row["sha256"], row["repository"].partition("/")[0])
 
 
 def _digest(clone: Clone, log: Transcript) -> str:
     digest = hashlib.sha256()
-    for chunk in joined(map(clone.chunks, log.blobs)):
+    for chunk in chunks_of(log.blobs, clone.root):
         digest.update(chunk)
     return digest.hexdigest()

@@ -1,33 +1,39 @@
 """The places that a study's logs came from, which it remembers in order to read them again."""
 
-import os
+import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from rework.store.archive.selection import Selection, matches
-from rework.store.archive.sources import OWNER
+from rework.store.archive.selection import Selection, in_full, matches
+from rework.store.archive.sources import OWNER, Found, storable
+from rework.store.bundles.contents import tables_digest
+from rework.store.forgotten import marks_of
 from rework.store.manifest import Manifest
+from rework.study import Study
 
 OWN_FOLDERS = ""  # The place of a run that is given no path.
 
 
-def remember(manifest: Manifest, paths: Sequence[Path], selection: Selection) -> bool:
+def remember(study: Study, manifest: Manifest, found: Found, selection: Selection) -> bool:
     """Keep each place with its latest selection, in which projects add up. True if that is news."""
     before = dict(manifest.places)
-    selection = selection.anchored()
-    for place in [os.fsencode(path).decode("utf-8", "replace") for path in paths] or [OWN_FOLDERS]:
+    excluded = tuple(map(in_full, selection.excluded))
+    for root in sorted({file.root for file in found.files} | {*found.repositories}, key=str):
+        if root and root.resolve().is_relative_to(study.private):
+            continue
+        place = storable(str(root)) if root else OWN_FOLDERS
         earlier = before.get(place, Selection()).projects if selection.projects else ()
-        projects = tuple(sorted({*earlier, *selection.projects}))
-        manifest.places[place] = replace(selection, projects=projects)
+        projects = tuple(sorted({*earlier, *map(in_full, selection.projects)}))
+        manifest.places[place] = Selection(projects, excluded, selection.since)
     return manifest.places != before
 
 
-def remembered(manifest: Manifest) -> list[tuple[Selection, list[Path] | None]]:
+def remembered(study: Study, manifest: Manifest) -> list[tuple[Selection, list[Path] | None]]:
     """Each selection with its paths, or with None for the user's own folders."""
     if not manifest.places:
-        return [(Selection(), None)] if _is_of_own_logs(manifest) else []
+        return [(Selection(), None)] if _is_of_own_logs(study, manifest) else []
     paths: dict[Selection, list[Path]] = defaultdict(list)
     for place, selection in manifest.places.items():
         if place != OWN_FOLDERS:
@@ -36,29 +42,30 @@ def remembered(manifest: Manifest) -> list[tuple[Selection, list[Path] | None]]:
     return [*paths.items(), *([(own, None)] if own else [])]
 
 
-def _is_of_own_logs(manifest: Manifest) -> bool:
+def _is_of_own_logs(study: Study, manifest: Manifest) -> bool:
     """Of a store without places: it is empty, or the first release filled it with all own logs."""
     if not manifest.versions:
-        return not (manifest.bundles or manifest.sources)
-    has_selected = any(source.is_passed_over for source in manifest.sources.values())
+        return not (manifest.bundles or manifest.sources or tables_digest(study))
+    has_selected = any(source.was_deselected for source in manifest.sources.values())
     return manifest.mark(OWNER) in manifest.contributors and not has_selected
 
 
-def forget_places(manifest: Manifest, session_ids: Collection[str], projects: Collection[str]) -> None:
-    """Drop the places, and the chosen projects, that would give a forgotten name away."""
+def forget_places(manifest: Manifest, ids: Collection[str], folders: Collection[str]) -> None:
+    """Drop what would give away the name of a session or folder that was just forgotten."""
+    # Claude Code names a project's log folder so.
+    names = [*ids, *(re.sub("[^A-Za-z0-9]", "-", folder) for folder in folders)]
 
-    def is_forgotten(name: str) -> bool:
-        parts = Path(name).parts
-        is_within = any(matches(project, name) or matches(part, project) and part.startswith("-") for project in projects for part in parts)
-        return is_within or any(id in name for id in session_ids)
+    def is_forgotten(path: str) -> bool:
+        return bool(marks_of(manifest, "", path) & manifest.forgotten)
 
     for place, selection in list(manifest.places.items()):
-        kept = tuple(
+        excluded = tuple(pattern for pattern in selection.excluded if not is_forgotten(pattern))
+        projects = tuple(
             pattern
             for pattern in selection.projects
-            if "*" in pattern or not any(matches(pattern, project) for project in projects)
+            if "*" in pattern or not any(matches(pattern, folder) for folder in folders)
         )
-        if is_forgotten(place) or (selection.projects and not kept):
+        manifest.places[place] = replace(selection, projects=projects, excluded=excluded)
+        is_named = is_forgotten(place) or any(name in place for name in names)
+        if is_named or (selection.projects and not projects):
             del manifest.places[place]
-        else:
-            manifest.places[place] = replace(selection, projects=kept)

@@ -1,9 +1,11 @@
 """From the paths that a user gives to files, each with its contributor."""
 
 import os
+import re
 import stat
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -16,20 +18,31 @@ from rework.study import SETTINGS, Study
 OWNER = "me"  # The contributor of the logs that ingest finds by itself.
 # These say how an agent lays out its logs, and nothing of whose they are.
 _LAYOUT_FOLDERS = {"projects", "sessions", "archived_sessions", ".claude", ".codex"}
+_ROLLOUT = re.compile(r"rollout-[\dT-]+?-(?P<thread>[0-9a-f]{8}(?:-[0-9a-f]+){4})(?:_[\w-]+)?(?=\.)")
 _PRIVATE = os.path.join(os.sep, "data", "private", "")
 
 
 @dataclass(frozen=True)
 class File:
-    path: Path
+    """A log as it lies on a disk or in git."""
+
+    path: Path  # Of its first part.
     real_path: str
     stamp: tuple[int, int, int]
     place: Path  # Where the search began.
     is_own: bool  # That place was not given: it is one of the user's own folders.
+    name: str  # Which can tell the session's id.
+    parts: tuple[str, ...]  # Paths, or in git, blobs.
+    is_in_git: bool = False  # Then `place` is the repository.
+    author: str | None = None  # Whose it is by git, unless the user names someone.
 
     @property
     def root(self) -> Path | None:
         return None if self.is_own else self.place
+
+    @property
+    def repository(self) -> Path | None:
+        return self.place if self.is_in_git else None
 
 
 @dataclass
@@ -37,7 +50,9 @@ class Found:
     places: list[Path]
     files: list[File] = field(default_factory=list)
     bundles: list[Path] = field(default_factory=list)
+    repositories: list[Path] = field(default_factory=list)  # Which may hold checkpoints.
     unreadable: dict[Path, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
     empty: list[Path] = field(default_factory=list)  # Given folders without a log.
 
 
@@ -64,6 +79,8 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
             found.bundles.append(bundle)
             continue
         is_in_store = (os.path.realpath(root) + os.sep).startswith(store)
+        if paths and is_repository(root):
+            found.repositories.append(root)
         paths_here = [path for path in log_files(root, note) if not _is_archived_below(root, path)]
         if paths and (bundles := _collected(study, root, paths_here)):
             found.bundles += bundles
@@ -83,14 +100,38 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
                 continue
             if stat.S_ISREG(status.st_mode):
                 stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-                files[real] = File(path, real, stamp, root, is_own=not paths)
+                name = storable(path.name)
+                files[real] = File(path, real, stamp, root, not paths, name, (str(path),))
             else:
                 found.unreadable[path] = "Not a regular file"
-    # Subagents come last, since they follow their session in or out.
-    found.files = sorted(
-        files.values(), key=lambda f: (f.path.name.startswith("agent-"), f.path.name, f.real_path)
-    )
+    found.files = list(_with_threads_joined(files.values()))
     return found
+
+
+def is_repository(folder: Path) -> bool:
+    """Whether this is the top of a git work tree, or a bare repository."""
+    is_bare = all(os.path.exists(folder / name) for name in ("HEAD", "objects", "refs"))
+    return is_bare or os.path.exists(folder / ".git")
+
+
+def _with_threads_joined(files: Iterable[File]) -> Iterator[File]:
+    """Codex goes on with a thread in a new file after a revert. Together they are one log."""
+    threads: dict[str, list[tuple[str, File]]] = defaultdict(list)
+    for file in files:
+        if rollout := _ROLLOUT.match(file.name):
+            threads[rollout["thread"]].append((rollout[0], file))
+        else:
+            yield file
+    for named in threads.values():
+        # Of the copies of one part the largest counts, and a plain one before a packed one.
+        named.sort(key=lambda one: (one[0], one[1].name.endswith(".jsonl"), one[1].stamp))
+        if len(parts := dict(named)) == 1 or not any("_" in stem for stem in parts):
+            yield from (file for _, file in named)
+            continue
+        sizes, writes, changes = zip(*(file.stamp for file in parts.values()), strict=True)
+        stamp = (sum(sizes), max(writes), max(changes))
+        paths = tuple(str(file.path) for file in parts.values())
+        yield replace(parts[min(parts)], stamp=stamp, parts=paths)
 
 
 def _is_archived_below(root: Path, log: Path) -> bool:
@@ -126,14 +167,16 @@ def _is_bundle(path: Path) -> bool:
         return file.read(2) == b"PK"
 
 
-def name_contributors(manifest: Manifest, found: Found, name: str | None) -> dict[Path | None, str]:
+def name_contributors(
+    manifest: Manifest, files: Iterable[File], name: str | None
+) -> dict[Path | None, str]:
     """The contributor of each given path, which later runs remember.
 
     Unless the user names one, it is the path's last part, or as many as tell it from the others.
     """
     own = set(map(_person_folder, default_log_folders()))
     names = {}
-    for root in sorted({file.root for file in found.files}, key=str):
+    for root in sorted({file.root for file in files}, key=str):
         folder = root and _person_folder(root)
         if folder in own:
             folder = None

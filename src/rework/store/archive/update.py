@@ -2,18 +2,19 @@
 
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rework.errors import ReworkError
-from rework.files import make_private_folder
+from rework.files import make_private_folder, replace_file
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.store import manifest as manifests
 from rework.store.archive.selection import Selection
-from rework.store.archive.sources import File, Found, name_contributors, storable
+from rework.store.archive.sources import File, name_contributors
+from rework.store.archive.summary import IngestSummary
 from rework.store.manifest import Key, Manifest, Source, Version
 from rework.store.schema import TABLES
 from rework.study import Study
@@ -25,28 +26,6 @@ SEGMENT_BYTES = 192 << 20  # So much of logs makes a segment, and is the most th
 _NO_LOG = f"no log to normalizer {NORMALIZER_VERSION}"
 
 OnBytesRead = Callable[[int, int], object]  # Takes the bytes read, and those to read in all.
-
-
-@dataclass
-class IngestSummary:
-    """What an ingest did, or in a dry run would do."""
-
-    is_first: bool = False
-    added: list[Version] = field(default_factory=list)
-    updated: list[Version] = field(default_factory=list)
-    redone: int = 0
-    orphans: int = 0  # New subagent logs whose session is not in the store.
-    unchanged: int = 0  # Files, as are the next three.
-    duplicates: int = 0
-    left_out: int = 0
-    no_logs: list[Path] = field(default_factory=list)
-    unreadable: dict[Path, str] = field(default_factory=dict)
-    pooled: dict[Path, int] = field(default_factory=dict)  # The new sessions of each bundle.
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def has_changes(self) -> bool:
-        return bool(self.added or self.updated or self.redone or any(self.pooled.values()))
 
 
 @dataclass
@@ -62,18 +41,23 @@ class ArchiveUpdate:
     report: IngestSummary
     files: dict[int, File] = field(default_factory=dict)  # To be read, by log id.
     stale: dict[int, Version] = field(default_factory=dict)  # To be redone, by log id.
-    originals: dict[str, Path] = field(default_factory=dict)  # Unchanged sources, by digest.
+    originals: dict[str, File] = field(default_factory=dict)  # Unchanged sources, by digest.
     is_taken: dict[str, bool] = field(default_factory=dict)  # By session id.
     is_dirty: bool = False
 
     def take_logs(
-        self, found: Found, rebuild: bool, workers: int | None, progress: OnBytesRead | None
+        self, files: Iterable[File], rebuild: bool, workers: int | None, progress: OnBytesRead | None
     ) -> None:
-        fresh = [file for file in found.files if self._needs_reading(file)]
+        # Subagents come last, since they follow their session in or out.
+        files = sorted(files, key=lambda f: (f.name.startswith("agent-"), f.name, f.real_path))
+        fresh = [file for file in files if self._needs_reading(file)]
         stale = [v for v in self.manifest.versions.values() if rebuild or self._is_stale(v)]
-        names = name_contributors(self.manifest, found, self.contributor)
+        on_disk = (file for file in files if not file.is_in_git)
+        names = name_contributors(self.manifest, on_disk, self.contributor)
         if stale or fresh:
             self._read(self._jobs(stale, fresh, names), workers, progress)
+
+    def finish(self) -> None:
         if self.dry_run:
             return
         if self.is_dirty:
@@ -101,7 +85,7 @@ class ArchiveUpdate:
         }
 
     @cached_property
-    def _fingerprint(self) -> str:
+    def fingerprint(self) -> str:
         """Changes with whatever decides that a file is left out."""
         forgotten = [] if self.include_forgotten else sorted(self.manifest.forgotten)
         return self.manifest.mark((self.selection, forgotten, NORMALIZER_VERSION))
@@ -114,15 +98,21 @@ class ArchiveUpdate:
             return True
         elif version := self.manifest.versions.get(source.digest or ""):
             self.report.unchanged += 1
-            self.originals[version.digest] = file.path
+            self.originals[version.digest] = file
             self._reassign(version)
-        elif source.left_out_by == self._fingerprint:
+        elif source.left_out_by == self.fingerprint:
             self.report.left_out += 1
         elif source.left_out_by == _NO_LOG:
-            self.report.no_logs.append(file.path)
+            self._skip(file)
         else:
             return True
         return False
+
+    def _skip(self, file: File) -> None:
+        if file.is_in_git:  # A checkpoint need not name its agent.
+            self.report.other_agents["unknown"] += 1
+        else:
+            self.report.no_logs.append(file.path)
 
     def _reassign(self, version: Version) -> None:
         """A log keeps its contributor, until the user names another."""
@@ -142,11 +132,15 @@ class ArchiveUpdate:
         self.files = dict(enumerate(fresh, first + len(stale)))
         jobs = []
         for log_id, v in self.stale.items():
-            original = self.originals.get(v.digest)  # Reading it also renews the archive's copy.
-            path = original or self.study.private / v.archive
-            jobs.append(Job(log_id, path, v.name, v.size, v.contributor, is_archived=not original))
+            if original := self.originals.get(v.digest):  # Reading it renews the archive's copy.
+                job = Job(log_id, original.path, v.name, v.size, v.contributor, original.parts)
+                job.repository = original.repository
+            else:
+                copy = self.study.private / v.archive
+                job = Job(log_id, copy, v.name, v.size, v.contributor, (str(copy),), None, True)
+            jobs.append(job)
         return jobs + [
-            Job(log_id, f.path, storable(f.path.name), f.stamp[0], names[f.root])
+            Job(log_id, f.path, f.name, f.stamp[0], f.author or names[f.root], f.parts, f.repository)
             for log_id, f in self.files.items()
         ]
 
@@ -213,12 +207,12 @@ class ArchiveUpdate:
         if version is None:
             if reading.is_no_log:
                 manifest.sources[mark] = Source(file.stamp, left_out_by=_NO_LOG)
-                self.report.no_logs.append(file.path)
+                self._skip(file)
             else:
                 self.report.unreadable[file.path] = reading.problem or ""
             return False
         if not self._takes(version.log):
-            manifest.sources[mark] = Source(file.stamp, left_out_by=self._fingerprint)
+            manifest.sources[mark] = Source(file.stamp, left_out_by=self.fingerprint)
             self.report.left_out += 1
             return False
         before = manifest.sources.get(mark)
@@ -246,6 +240,7 @@ class ArchiveUpdate:
             self.report.unreadable[reading.job.path] = reading.problem or "Its bytes have changed"
             if earlier.segment in self._lost:  # Else one lost log would keep the store shut.
                 self.manifest.versions.pop(earlier.digest, None)
+                self.manifest.repositories.clear()  # One of them may have it.
                 self.manifest.tables = None  # They may hold all that is left of it.
                 self.report.warnings.append(
                     f"Session {earlier.log.session_id} has lost a log; ingest its source again."
@@ -274,7 +269,7 @@ class ArchiveUpdate:
         target = self.study.private / version.archive
         make_private_folder(target.parent.parent)
         make_private_folder(target.parent)
-        draft.replace(target)
+        replace_file(draft, target)
 
     @cached_property
     def _labelled(self) -> set[str]:

@@ -3,9 +3,10 @@
 import hashlib
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -16,15 +17,14 @@ from msgspec import Struct, structs
 from rework.errors import ReworkError
 from rework.files import make_private_folder
 from rework.logs.events import NORMALIZER_VERSION, Log
-from rework.logs.lines import open_log
 from rework.logs.reader import NotALog, normalize
+from rework.store.archive.parts import chunks_of
 from rework.store.manifest import Version
 from rework.store.schema import TABLES
 
 TASK_BYTES = 8 << 20  # The logs that a worker takes at once.
 _POOL_BYTES = 16 << 20  # Less is read sooner than workers start.
 _MAX_WORKERS = 8
-_CHUNK_BYTES = 1 << 20
 _CHUNK_ROWS = 256
 _LINE_BYTES = 4 << 20  # DuckDB's buffers grow with the longest line.
 # Logs repeat themselves in long runs, so long matches are both faster and smaller.
@@ -39,6 +39,8 @@ class Job(Struct):
     name: str
     size: int
     contributor: str
+    parts: tuple[str, ...]  # Paths, or else blobs of the repository.
+    repository: Path | None = None
     is_archived: bool = False  # The path is the archive's own copy.
 
 
@@ -70,15 +72,16 @@ class _WriteFailed(Exception):
 class _Tap:
     """Hands a stream's bytes on, and hashes and copies them on the way."""
 
-    def __init__(self, source: BinaryIO, copy: BinaryIO | None) -> None:
-        self.source = source
+    def __init__(self, chunks: Iterator[bytes], copy: BinaryIO | None) -> None:
+        self.chunks = chunks
         self.copy = copy
         self.hash = hashlib.sha256()
         self.size = 0
 
     def read(self, size: int = -1) -> bytes:
+        """The next chunk, whatever size is asked for."""
         try:
-            chunk = self.source.read(size)
+            chunk = next(self.chunks, b"")
         except ReworkError as error:  # A damaged .gz or .zst may well be a log.
             raise OSError(str(error)) from None
         self.hash.update(chunk)
@@ -107,7 +110,9 @@ def read_all(jobs: Sequence[Job], scratch: Path | None, workers: int | None) -> 
 
     pool = ProcessPoolExecutor(min(workers, len(tasks)), get_context("spawn"), _follow_parent)
     try:
-        yield from pool.map(read_batch, tasks, folders)
+        with _interrupts_held():
+            batches = pool.map(read_batch, tasks, folders)
+        yield from batches
     except BrokenProcessPool:
         raise ReworkError(
             "A worker process was ended, perhaps for want of memory; nothing is lost: "
@@ -115,6 +120,19 @@ def read_all(jobs: Sequence[Job], scratch: Path | None, workers: int | None) -> 
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers inherit this, so that a Ctrl-C while they start is the parent's alone."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _cores() -> int:
@@ -174,10 +192,10 @@ def _archiving(
 
 def _read(job: Job, copy: BinaryIO | None) -> Reading:
     try:
-        with open_log(job.path) as stream:
-            tap = _Tap(stream, copy)
+        with closing(chunks_of(job.parts, job.repository)) as chunks:
+            tap = _Tap(chunks, copy)
             log = normalize(cast(BinaryIO, tap), job.name)
-            while tap.read(_CHUNK_BYTES):
+            while tap.read():
                 pass
     except _WriteFailed as failure:
         raise cast(OSError, failure.__cause__) from None
