@@ -56,6 +56,11 @@ class Study:
         """Ignored by git: the only place for text, real paths and names."""
         return self.data / "private"
 
+    @property
+    def derived(self) -> Path:
+        """Private pages and caches, which can all be made again. `rework forget` deletes it."""
+        return self.private / "derived"
+
 
 def published_files() -> Path:
     """The folder with the published `notebooks/`, `preregistration/` and `reports/results.json`."""

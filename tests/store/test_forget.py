@@ -1,13 +1,16 @@
+import shutil
+
 import duckdb
 import pytest
 import zstandard
 
 from rework.errors import ReworkError
+from rework.store import forget as forgetting
 from rework.store.bundles.export import export, refresh_tables
 from rework.store.forget import forget
 from rework.store.ingest import ingest
-from rework.store.labels.files import Label, read_labels, save_labels
-from tests.store.studies import files_of, new_study, session, session_ids
+from rework.store.labels.files import Label, read_labels, save_answer, save_labels
+from tests.store.studies import everything, files_of, new_study, session, session_ids
 
 
 def mentions(study, word):
@@ -32,6 +35,8 @@ def test_a_forgotten_session_leaves_no_trace_and_stays_out(rework, study, logs):
     labels = [Label("doomed-session", "normal"), Label("kept", "normal")]
     save_labels(study, labels, notes={"doomed-session": "A note"})
     refresh_tables(study)
+    study.derived.mkdir()
+    (study.derived / "page.html").write_bytes(b"doomed")
     sources = files_of(logs)
 
     assert "Would forget doomed-session" in rework("forget", "doomed-s", "--dry-run").stdout
@@ -52,7 +57,7 @@ def test_a_forgotten_project_takes_no_new_session_either(study, logs):
     ingest(study, [logs])
     with pytest.raises(ReworkError, match="matches 2 projects"):
         forget(study, projects=["invented"])
-    with pytest.raises(ReworkError, match="No session or project"):
+    with pytest.raises(ReworkError, match="No session matches"):
         forget(study, ["b", "typo"])
     assert forget(study, projects=["secret"]) == ["a"]
     session("c", cwd="/invented/secret").save(logs)
@@ -70,3 +75,133 @@ def test_a_pooled_session_can_be_forgotten(study, logs, tmp_path):
     forget(study, ["doomed"])
     ingest(study, [tmp_path / "bundle.zip"])
     assert session_ids(study) == ["kept"] and mentions(study, "doomed") == []
+
+
+FOLDERS = {
+    "root": "/code/acme",
+    "api": "/code/acme/api",
+    "admin": "/code/acme-admin",
+    "other": "/old/code/acme",
+    "odd": "/code/Étude [2]",
+}
+
+
+def work_in(study, logs, **folders):
+    for id, folder in folders.items():
+        session(id, cwd=folder).save(logs)
+    ingest(study, [logs])
+
+
+def test_a_project_is_not_taken_for_a_session(rework, study, logs):
+    work_in(study, logs, a="/code/shop")
+    assert "--project" in rework("forget", "shop", fails=True).stderr
+    assert session_ids(study) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "removed", "later", "is_kept_out"),
+    [
+        ("/code/acme", ["api", "root"], "/code/acme/web", True),
+        ("/code/acme/", ["api", "root"], "/new/code/acme", False),
+        ("acme/api", ["api"], "/code/acme/api/v2", True),
+        ("acme/api", ["api"], "/code/acme/web", False),
+        ("/code/acme/*", ["api"], "/code/acme/web", True),
+        ("acme-*", ["admin"], "/code/acme-admin/ui", True),
+        ("/code/e\u0301tude [2]", ["odd"], "/code/Étude [2]/part", True),
+        # Before any of its sessions is in.
+        ("Globex", [], "/clients/globex/api", True),
+        ("globex", [], "/clients/globex-2", False),
+        ("/clients/*", [], "/clients/globex", True),
+        ("c:\\clients", [], "C:\\Clients\\globex", True),
+        ("-clients-globex", [], "/clients/globex", True),
+    ],
+)
+def test_a_project_is_its_folder_and_all_below(study, logs, pattern, removed, later, is_kept_out):
+    work_in(study, logs, **FOLDERS)
+    assert forget(study, projects=[pattern]) == removed
+    work_in(study, logs, later=later)
+    expected = {*FOLDERS, "later"} - {*removed, "later" * is_kept_out}
+    assert set(session_ids(study)) == expected
+    assert mentions(study, "globex") == [] or not is_kept_out
+
+
+@pytest.mark.parametrize("pattern", ["acme", "code", "", "/", "~", "glob*x"])
+def test_what_is_in_doubt_removes_nothing(study, logs, pattern):
+    work_in(study, logs, **FOLDERS)
+    with pytest.raises(ReworkError):
+        forget(study, projects=[pattern])
+    assert len(session_ids(study)) == len(FOLDERS)
+
+
+def test_the_home_folder_is_a_project_without_all_below_it(study, logs, home):
+    work_in(study, logs, a=str(home), b=str(home / "shop"))
+    assert forget(study, projects=["~"]) == ["a"]
+    work_in(study, logs, c=str(home), d=str(home / "blog"))
+    assert session_ids(study) == ["b", "d"]
+
+
+def test_a_project_that_was_kept_out_can_be_let_in(study, logs):
+    forget(study, projects=["acme"])
+    work_in(study, logs, a="/code/acme/api")
+    assert session_ids(study) == []
+    ingest(study, [logs], include_forgotten=True)
+    work_in(study, logs, b="/code/acme/web")
+    assert session_ids(study) == ["a", "b"]
+
+
+@pytest.fixture
+def doomed(study, logs):
+    """A study with a labelled session to forget, and its tables written."""
+    work_in(study, logs, **{"doomed-session": "/code/a", "kept": "/code/b"})
+    labels = [Label("doomed-session", "normal"), Label("kept", "normal")]
+    save_labels(study, labels, notes={"doomed-session": "A note"})
+    refresh_tables(study)
+    return study
+
+
+def test_what_could_not_be_deleted_is_not_called_forgotten(rework, doomed):
+    with pytest.MonkeyPatch.context() as patch:  # Permissions do not bind a root user.
+        patch.setattr(shutil, "rmtree", lambda *_, **__: None)
+        result = rework("forget", "doomed-s", fails=True)
+    assert "could not be deleted" in result.stderr and "Forgot" not in result.stdout
+    assert "Forgot doomed-session" in rework("forget", "doomed-s").stdout
+    assert mentions(doomed, "doomed") == []
+
+
+@pytest.mark.parametrize("words", [("doomed-s",), ("--project", "/code/a*")])
+@pytest.mark.parametrize("step", ["compact", "manifests.empty_trash", "write_tables_folder"])
+def test_a_run_that_was_cut_short_is_finished_by_the_next(rework, doomed, step, words):
+    def stop(*_, **__):
+        raise ReworkError("Stopped.")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(f"{forgetting.__name__}.{step}", stop)
+        rework("forget", *words, fails=True)
+    assert "Forgot doomed-session" in rework("forget", *words).stdout
+    assert mentions(doomed, "doomed") == []
+    assert session_ids(doomed) == ["kept"]
+
+
+def test_an_open_labeler_cannot_write_a_label_or_a_note_back(doomed):
+    shown = read_labels(doomed)["doomed-session"]
+    forget(doomed, ["doomed-session"])
+    with pytest.raises(ReworkError, match="was forgotten"):
+        save_answer(doomed, Label("doomed-session", "unsure"), shown)
+    with pytest.raises(ReworkError, match="was forgotten"):
+        save_labels(doomed, [], notes={"doomed-session": "Again"})
+    assert mentions(doomed, "doomed") == []
+
+
+def test_files_that_git_brings_back_do_not_bring_the_session_back(doomed, tmp_path):
+    committed = shutil.copytree(
+        doomed.data, tmp_path / "committed", ignore=shutil.ignore_patterns("private")
+    )
+    forget(doomed, ["doomed-session"])
+    shutil.copytree(committed, doomed.data, dirs_exist_ok=True)
+    assert "doomed" not in repr(everything(doomed, shareable=True))
+    assert list(read_labels(doomed)) == ["kept"]
+    export(doomed, tmp_path / "bundle.zip")
+    ingest(other := new_study(tmp_path / "other"), [tmp_path / "bundle.zip"])
+    assert session_ids(other) == ["kept"] and mentions(other, "doomed") == []
+    forget(doomed, ["doomed-session"])
+    assert mentions(doomed, "doomed") == []

@@ -10,6 +10,7 @@ from rework.exploration import sections
 from rework.exploration.moments import TIMINGS, Moments, feature_names
 from rework.exploration.search import candidates, moments_by_timing
 from rework.files import read_text
+from rework.registration.ledger import record_look
 from rework.registration.rules import Rule, find_registration
 from rework.reporting.blocks import Block, notice, paragraph
 from rework.scoring.metrics.sandbox import Metric, sandbox
@@ -44,7 +45,7 @@ class Exploration:
                 "The search that gave the second registration ran on the published study. To "
                 "repeat it on your sessions, write Exploration(exploratory=True) in this notebook.",
             )
-        scoring = score_study(self._study, find_registration(self._study), exploratory=True)
+        scoring = score_study(self._study, find_registration(self._study), withhold=True)
         sample = sample_of(scoring)
         cohorts = sample.cohorts
         smaller = min(len(cohorts.filter(cohort=name)) for name in ("rework", "normal"))
@@ -58,6 +59,8 @@ class Exploration:
         moments = moments_by_timing(features, sessions, cohorts)
         short = sessions.filter(pl.col("edits") > 0, drop_reason="too few prompts")
         whole = short.with_columns(cohort=pl.lit("normal"))  # Read to their end, as those are.
+        searched = [*cohorts["session_id"], *short["session_id"]]
+        record_look(self._study, "search", read_text(FEATURES), searched)
         in_short = {when: Moments.of(features, whole, when) for when in TIMINGS}
         return sections.Search(cohorts, moments, candidates(moments, sample), in_short)
 

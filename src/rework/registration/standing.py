@@ -1,7 +1,7 @@
 """Whether a result has earned `confirmatory`, and all that a report must disclose beside it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -25,6 +25,7 @@ class Standing:
     amendments: tuple[Amendment, ...] = ()
     explored_sessions: int = 0  # Shown before the freeze, or under rules that no seal covers.
     label_changes: tuple[LabelChange, ...] = ()  # Since each session was first scored.
+    removed_sessions: int = 0  # That had a label at a scoring, and were forgotten since.
     normalizer_notes: tuple[str, ...] = ()  # A sentence for each version but the sealed one.
 
     @property
@@ -55,9 +56,18 @@ def record_showing(
 
 
 def standing_of(
-    study: Study, trail: Trail, normalizers: Mapping[str, int], labels: Mapping[str, str]
+    study: Study,
+    trail: Trail,
+    normalizers: Mapping[str, int],
+    labels: Mapping[str, str],
+    held: Container[str] | None = None,
 ) -> Standing:
-    """`normalizers` gives each cohort session's version, and `labels` every label in words."""
+    """`normalizers` gives each cohort session's version, and `labels` every label in words.
+
+    Given `held`, the study's sessions, one that has left the study is counted and never named.
+    """
+    changed = ledger.label_changes(trail.ledger, labels)
+    named = tuple(one for one in changed if held is None or one.session_id in held)
     seal = trail.seal
     explored = [entry for entry in trail.ledger if entry.action != "scored"]
     if seal:
@@ -75,7 +85,8 @@ def standing_of(
         changes=trail.changes,
         amendments=trail.amendments,
         explored_sessions=len(explored_sessions),
-        label_changes=ledger.label_changes(trail.ledger, labels),
+        label_changes=named,
+        removed_sessions=len(changed) - len(named),
         normalizer_notes=_normalizer_notes(trail, normalizers),
     )
 

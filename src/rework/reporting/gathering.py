@@ -21,7 +21,11 @@ from rework.study import Study, published_files
 
 
 def gather(
-    study: Study, choice: Path | str | None = None, *, exploratory: bool = False
+    study: Study,
+    choice: Path | str | None = None,
+    *,
+    exploratory: bool = False,
+    withhold: bool = False,
 ) -> list[Evidence]:
     """The chosen registration, then every other frozen one: none can be left out of a report."""
     frozen = [folder for folder in registration_folders(study) if read_records(folder)]
@@ -31,7 +35,8 @@ def gather(
     totals, published = _totals(study), published_results(study)
 
     def evidence(folder: Path, exploratory: bool = False) -> Evidence:
-        scoring = score_study(study, Registration.load(folder), exploratory=exploratory)
+        registration = Registration.load(folder)
+        scoring = score_study(study, registration, exploratory=exploratory, withhold=withhold)
         results = None if scoring.is_withheld else results_of(scoring)
         seen = scoring.sessions.drop_nulls("cohort")["is_seen"]
         is_later = folder in frozen and folder != find_folder(study)

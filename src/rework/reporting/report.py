@@ -25,14 +25,36 @@ class Report:
     """
 
     def __init__(self, registration: Path | str | None = None, *, exploratory: bool = False):
+        self._registration, self._is_exploratory = registration, exploratory
         shared = os.environ.get(SHARED_EVIDENCE)
+        self._has_values = bool(shared) or exploratory
         if shared and registration is None and not exploratory:
-            gathered: list[Evidence] = pickle.loads(Path(shared).read_bytes())
+            self._gathered: list[Evidence] = pickle.loads(Path(shared).read_bytes())
         else:
-            from rework.reporting.gathering import gather  # It loads DuckDB and SciPy.
+            self._study = Study.find()
+            self._gathered = self._gather(withhold=not self._has_values)
 
-            gathered = gather(Study.find(), registration, exploratory=exploratory)
-        self._main, *self._others = gathered
+    def _gather(self, *, withhold: bool) -> list[Evidence]:
+        from rework.reporting.gathering import gather  # It loads DuckDB and SciPy.
+
+        return gather(
+            self._study, self._registration, exploratory=self._is_exploratory, withhold=withhold
+        )
+
+    def _scored(self) -> list[Evidence]:
+        """Sessions are scored, and so seen, only once a section is to show a metric's value."""
+        if not self._has_values:
+            self._gathered, self._has_values = self._gather(withhold=False), True
+        return self._gathered
+
+    @property
+    def _described(self) -> Evidence:
+        """For what shows no value."""
+        return self._gathered[0]
+
+    @property
+    def _main(self) -> Evidence:
+        return self._scored()[0]
 
     @property
     def results(self) -> Results | None:
@@ -42,7 +64,7 @@ class Report:
     @property
     def sessions(self) -> pl.DataFrame:
         """One row per session, with its label and cohort. Names and projects are hashed."""
-        return self._main.scoring.sessions
+        return self._described.scoring.sessions
 
     @property
     def scores(self) -> pl.DataFrame:
@@ -56,27 +78,27 @@ class Report:
 
     def status(self) -> Block:
         """Draft, exploratory or confirmatory, and why."""
-        return status.status(self._main)
+        return status.status(self._described)
 
     def logs(self) -> Block:
-        return logs.contents(self._main)
+        return logs.contents(self._described)
 
     def funnel(self) -> Block:
-        return logs.funnel(self._main)
+        return logs.funnel(self._described)
 
     def labels(self) -> Block:
-        return logs.labels(self._main)
+        return logs.labels(self._described)
 
     def lengths(self) -> Block:
-        return logs.lengths(self._main)
+        return logs.lengths(self._described)
 
     def feasibility(self) -> Block:
-        return logs.feasibility(self._main)
+        return logs.feasibility(self._described)
 
     def rule(self, name: str) -> "RuleReport":
         """A rule of this registration, or else of another that is frozen."""
-        holders = (one for one in (self._main, *self._others) if one.rule(name))
-        return RuleReport(next(holders, self._main), name)
+        holder = next((n for n, one in enumerate(self._gathered) if one.rule(name)), 0)
+        return RuleReport(self._gathered[holder], name, lambda: self._scored()[holder])
 
     def answer(self) -> Block:
         return answer.answer(self._main) + answer.answer_picture(self._main)
@@ -98,17 +120,17 @@ class Report:
 
     def other_registrations(self) -> Block:
         none = paragraph("No other registration is frozen.", kind="aside")
-        return joined(map(verdict.further_registration, self._others)) or none
+        return joined(map(verdict.further_registration, self._scored()[1:])) or none
 
     def audit_trail(self) -> Block:
-        return trail.audit_trail(self._main, self._others)
+        return trail.audit_trail(self._described, self._gathered[1:])
 
     def cost(self, by: cost.Grouping | None = None) -> Block:
         """In all, or by "project", "model" or "month"."""
-        return cost.cost_by(self._main, by) if by else cost.cost(self._main)
+        return cost.cost_by(self._described, by) if by else cost.cost(self._described)
 
     def tools(self) -> Block:
-        return cost.tools(self._main)
+        return cost.tools(self._described)
 
     def _section(self, section: Callable[[Evidence, Results], Block]) -> Block:
         results = self._main.findings
@@ -118,15 +140,22 @@ class Report:
 class RuleReport:
     """One rule. If the study has none of this name, each section says so."""
 
-    def __init__(self, evidence: Evidence, name: str) -> None:
-        self._evidence, self._name = evidence, name
+    def __init__(
+        self, evidence: Evidence, name: str, scored: Callable[[], Evidence] | None = None
+    ) -> None:
+        """`scored` gives the same evidence with its values, where those are still withheld."""
+        self._described, self._name, self._scored = evidence, name, scored
+
+    @property
+    def _evidence(self) -> Evidence:
+        return self._scored() if self._scored else self._described
 
     def status(self) -> Block:
-        return status.status(self._evidence)
+        return status.status(self._described)
 
     def definition(self) -> Block:
-        found = self._evidence.rule(self._name)
-        return rule.definition(self._evidence, found) if found else self._unknown()
+        found = self._described.rule(self._name)
+        return rule.definition(self._described, found) if found else self._unknown()
 
     def result(self) -> Block:
         lacks = Block() if self._evidence.findings else status.missing(self._evidence)

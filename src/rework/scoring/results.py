@@ -138,6 +138,8 @@ def warnings_of(scoring: Scoring) -> list[str]:
     cohorts, warnings = scoring.sessions.drop_nulls("cohort"), []
     if scoring.study.is_example:
         warnings.append("These sessions are invented, so no figure here is evidence.")
+    if removed := scoring.standing.removed_sessions:
+        warnings.append(f"Labelled sessions removed from the study after a scoring: {removed}.")
     if undercounted := cohorts["is_undercounted"].sum():
         warnings.append(
             f"In {undercounted} of {len(cohorts)} sessions the client logged implausibly few "

@@ -22,10 +22,15 @@ from rework.store.labels.files import Label, read_labels
 from rework.study import Study
 
 
-def score_study(study: Study, registration: Registration, *, exploratory: bool = False) -> Scoring:
-    """`exploratory` lets a draft's values be shown. It changes nothing for a frozen one."""
+def score_study(
+    study: Study, registration: Registration, *, exploratory: bool = False, withhold: bool = False
+) -> Scoring:
+    """`exploratory` lets a draft's values be shown. It changes nothing for a frozen one.
+
+    `withhold` gives no value even of a frozen one, and so uses up no session.
+    """
     trail = read_trail(study, registration.folder)
-    is_withheld = not trail.records and not exploratory
+    is_withheld = withhold or (not trail.records and not exploratory)
     labels = read_labels(study)
     metrics, comparators = registered_metrics(registration), comparator_metrics(registration)
     scores, outcomes = [pl.DataFrame(schema=SCORES)], [pl.DataFrame(schema=OUTCOMES)]
@@ -42,12 +47,12 @@ def score_study(study: Study, registration: Registration, *, exploratory: bool =
             scores.append(_scores_of(rule, shown, rows))
             outcomes.append(outcomes_of(rule, registration.acceptance, shown, rows))
 
-    answers = in_words(labels)
+    answers, held = in_words(labels), set(sessions["session_id"])
     trail = record_showing(study, trail, shown["session_id"].to_list(), answers)
     return Scoring(
         study=study,
         registration=registration,
-        standing=standing_of(study, trail, normalizers_of(sessions), answers),
+        standing=standing_of(study, trail, normalizers_of(sessions), answers, held),
         comparators=tuple(metric.rule for metric in comparators),
         sessions=with_trail(sessions, trail),
         scores=pl.concat(scores),

@@ -6,7 +6,7 @@ this study's logs, one file each in sql/), `pooled` (the bundles' rows), and `ma
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.store.allowlist import ALLOWED, shareable_rows, tables_of, types_of
 from rework.store.bundles.contents import read_contents, tables_digest, tables_folder
+from rework.store.forgotten import forgotten_in
 from rework.store.manifest import Manifest, out_of_space, read_manifest
 from rework.store.schema import TABLES, literal, no_rows, scan
 from rework.study import Study
@@ -44,8 +45,7 @@ def connect_to(study: Study, manifest: Manifest, *, shareable: bool) -> DuckDBPy
             connection.execute(f"create macro stored.salt() as {literal(manifest.salt)}")
             connection.execute(sql_file("hashes"))
         if bundles := bundle_folders(study, manifest):
-            names = [manifest.bundles.get(bundle.name) for bundle in bundles]
-            _add_pooled(connection, bundles, names, shareable)
+            _add_pooled(connection, manifest, bundles, shareable)
         _add_main(connection, bool(manifest.versions), bool(bundles), shareable)
     except (duckdb.IOException, duckdb.InvalidInputException) as error:
         raise ReworkError(
@@ -120,12 +120,10 @@ def _add_view(connection: DuckDBPyConnection, name: str, query: str) -> None:
 
 
 def _add_pooled(
-    connection: DuckDBPyConnection,
-    bundles: Sequence[Path],
-    contributors: Sequence[str | None],
-    shareable: bool,
+    connection: DuckDBPyConnection, manifest: Manifest, bundles: Sequence[Path], shareable: bool
 ) -> None:
     """A bundle's sessions keep their contributors, unless the user named one for it."""
+    contributors = [manifest.bundles.get(bundle.name) for bundle in bundles]
     listed = ", ".join(literal(name) if name else "null::varchar" for name in contributors)
     named = f"[{listed}][b.bundle + 1]"
     contributor = f"coalesce({f'hashed({named})' if shareable else named}, b.contributor)"
@@ -134,6 +132,7 @@ def _add_pooled(
         connection.execute(f"create view stored.bundled_{table} as {_bundled(table, formats)}")
     connection.execute(f"create table stored.shadowed as {sql_file('shadowed')}")
     is_shadowing = connection.execute("from stored.shadowed limit 1").fetchall()
+    is_forgetting = _list_forgotten(connection, manifest)
     for table in ALLOWED:
         columns = ", ".join(
             f"{contributor} as contributor" if name == "contributor" else f"b.{name}"
@@ -142,7 +141,37 @@ def _add_pooled(
         rows = f"select {columns} from stored.bundled_{table} b"
         if is_shadowing:
             rows += " anti join stored.shadowed s on s.bundle = b.bundle and id = b.session_id"
+        if is_forgetting:
+            rows = without_gone(table, f"({rows})")
         connection.execute(f"create view pooled.{table} as {rows}")
+
+
+def _list_forgotten(connection: DuckDBPyConnection, manifest: Manifest) -> bool:
+    """Git can bring back tables from before a `forget`. True if these hold forgotten sessions."""
+    if not manifest.forgotten:
+        return False
+    held = connection.execute("select distinct session_id from stored.bundled_logs").fetchall()
+    gone = forgotten_in(manifest, (id for (id,) in held))
+    list_gone(connection, gone)
+    return bool(gone)
+
+
+def list_gone(connection: DuckDBPyConnection, session_ids: Collection[str]) -> None:
+    connection.execute("create schema if not exists stored")
+    ids = msgspec.json.encode(list(session_ids)).decode()
+    listing = """select unnest(from_json(?, '["varchar"]'))"""
+    connection.execute(f"create table stored.gone as {listing}", [ids])
+
+
+def without_gone(table: str, source: str) -> str:
+    """A bundle's table, less the sessions of `list_gone` and every mention of them."""
+    rows = f"from {source} where session_id not in (from stored.gone)"
+    if table == "lineage":
+        return f"{rows} and earlier_session_id not in (from stored.gone)"
+    if table == "sessions":
+        handoff = "if(handoff_from in (from stored.gone), 'forgotten', handoff_from)"
+        return f"select * replace ({handoff} as handoff_from) {rows}"
+    return rows
 
 
 def _bundled(table: str, formats: dict[Path, int]) -> str:

@@ -1,21 +1,29 @@
-"""Removes sessions from everywhere in a study that the store writes to."""
+"""Removes sessions from everywhere in a study that holds anything of them."""
 
-from collections.abc import Collection, Sequence
+import shutil
+import time
+from collections.abc import Callable, Collection, Sequence
 
 from rework.errors import ReworkError
+from rework.files import read_text, write_atomically
 from rework.store import manifest as manifests
 from rework.store.archive.segments import compact
-from rework.store.archive.selection import matches
 from rework.store.bundles.contents import read_contents, tables_folder
 from rework.store.bundles.export import copy_without, write_tables_folder
 from rework.store.bundles.pooling import adopt_tables
-from rework.store.database import connect_to, empty_database
+from rework.store.database import empty_database
+from rework.store.forget_request import Request, resolve
+from rework.store.forgotten import folder_mark, forgotten_in
 from rework.store.labels.files import remove_labels
 from rework.store.manifest import Manifest, Notify
 from rework.store.schema import scan
 from rework.study import Study
 
-_MIN_PREFIX = 8
+# Whatever keeps rows by session, beside the store itself, is listed here. What can be made again
+# needs no entry if it lies in `Study.derived`, which is deleted whole.
+REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (remove_labels,)
+
+_UNFINISHED = "forgetting.txt"  # Under data/private/: the sessions of a run, until it is through.
 
 
 def forget(
@@ -28,75 +36,61 @@ def forget(
 ) -> list[str]:
     """Remove sessions and projects, and keep later ingests from taking them in again.
 
-    A name is a session's id or its first characters, or else a project. Gives the sessions.
+    A name is a session's id or its first characters. Gives the sessions.
     """
     if study.is_published:
         raise ReworkError("This is the published study, which forgets nothing; use your own study.")
     if dry_run:
-        return sorted(_resolve(study, manifests.read_manifest(study), names, projects)[0])
+        return sorted(_request(study, manifests.read_manifest(study), names, projects).sessions)
     with manifests.writing(study, notify) as manifest:
-        ids, whole_projects = _resolve(study, manifest, names, projects)
-        adopt_tables(study, manifest)
-        manifest.forgotten |= set(map(manifest.mark, (*ids, *whole_projects)))
-        _drop_logs(study, manifest, ids)
-        compact(study, manifest, purge=True)
-        _drop_pooled(study, manifest, ids)
-        for spill in study.private.glob("rework-spill-*"):  # What a killed query left.
-            manifest.discard(spill.name)
-        # The manifest comes last, so that a run that is cut short can be given again.
-        remove_labels(study, ids)
-        if tables_folder(study).exists():
-            write_tables_folder(study, manifest)
-        manifests.save_manifest(study, manifest)
+        request = _request(study, manifest, names, projects)
+        ids = request.sessions
+        write_atomically(study.private / _UNFINISHED, "\n".join(sorted(ids)), private=True)
+        _drop_from_store(study, manifest, request)
+        # Only now, since from here on an open labeler can no longer write a label back.
+        for remove in REMOVERS:
+            remove(study, ids)
+        shutil.rmtree(study.derived, ignore_errors=True)
+        _refuse_leftovers(study, manifest)
+        (study.private / _UNFINISHED).unlink()
+    if notify and request.unmatched:
+        notify(f"The study holds no session of {', '.join(request.unmatched)}.")
+    if notify and request.folders:
+        notify(f"Later ingests keep out {', '.join(sorted(request.folders))}, and all below.")
     return sorted(ids)
 
 
-def _resolve(
+def _request(
     study: Study, manifest: Manifest, names: Sequence[str], projects: Sequence[str]
-) -> tuple[set[str], set[str]]:
-    """The sessions meant, and the projects among the names."""
-    with connect_to(study, manifest, shareable=False) as connection:
-        known: dict[str, str | None] = dict(
-            connection.execute(
-                "select session_id, any_value(coalesce(sessions.project, archived.project)) "
-                "from logs left join sessions using (session_id) "
-                "left join stored.logs as archived using (session_id) group by session_id"
-            ).fetchall()
-        )
-    ids: set[str] = set()
-    patterns = list(projects)
-    for name in names:
-        begun = [id for id in known if len(name) >= _MIN_PREFIX and id.startswith(name)]
-        if name in known:
-            ids.add(name)
-        elif len(begun) > 1:
-            raise ReworkError(f"{len(begun)} sessions begin with {name!r}; give the whole id.")
-        elif begun:
-            ids.update(begun)
-        else:
-            patterns.append(name)
-    whole_projects = set()
-    for pattern in patterns:
-        whole_projects |= _projects(pattern, set(filter(None, known.values())))
-    return ids | {id for id in known if known[id] in whole_projects}, whole_projects
+) -> Request:
+    path = study.private / _UNFINISHED
+    listed = read_text(path).split("\n") if path.exists() else []
+    # A run that was stopped before it saved the manifest removed nothing, and is not taken up.
+    return resolve(study, manifest, names, projects, forgotten_in(manifest, listed))
 
 
-def _projects(pattern: str, known: set[str]) -> set[str]:
-    """Forgetting cannot be undone, so only a glob may stand for several projects."""
-    if pattern in known:
-        return {pattern}
-    found = {project for project in known if matches(pattern, project)}
-    if not found:
+def _drop_from_store(study: Study, manifest: Manifest, request: Request) -> None:
+    """Saving the manifest is the one step that makes the sessions forgotten."""
+    adopt_tables(study, manifest)
+    manifest.forgotten |= set(map(manifest.mark, request.sessions | request.projects))
+    manifest.forgotten |= {folder_mark(manifest, folder) for folder in request.folders}
+    _drop_logs(study, manifest, request.sessions)
+    compact(study, manifest, purge=True)
+    _drop_pooled(study, manifest, request.sessions)
+    for spill in study.private.glob("rework-spill-*"):  # What a killed query left.
+        manifest.discard(spill.name)
+    manifests.save_manifest(study, manifest)
+    if tables_folder(study).exists():
+        write_tables_folder(study, manifest)
+
+
+def _refuse_leftovers(study: Study, manifest: Manifest) -> None:
+    trash = (study.private / name for name, due in manifest.trash.items() if due <= time.time())
+    if left := [path for path in (*trash, study.derived) if path.exists()]:
         raise ReworkError(
-            f"No session or project matches {pattern!r}; list them with "
-            '`rework sql "select session_id, project from sessions"`.'
+            f"{left[0]} could not be deleted, so text is still on disk; make it "
+            "writable, close whatever has it open, and run this command again."
         )
-    if len(found) > 1 and "*" not in pattern:
-        raise ReworkError(
-            f"{pattern!r} matches {len(found)} projects ({', '.join(sorted(found)[:3])}); give one "
-            "in full, or a glob for them all."
-        )
-    return found
 
 
 def _drop_logs(study: Study, manifest: Manifest, ids: Collection[str]) -> None:

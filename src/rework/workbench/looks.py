@@ -9,7 +9,6 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.registration import ledger
 from rework.registration.rules import Registration
-from rework.registration.seal import hash_content
 from rework.registration.standing import record_showing
 from rework.registration.trail import read_trail
 from rework.scoring.cohorts import in_words, labelled_sessions
@@ -42,10 +41,7 @@ def at_idea(study: Study, idea: Idea, part: str | None) -> pl.DataFrame:
         except ReworkError as error:  # Worth a look, though it could never be frozen.
             warnings.warn(str(error), stacklevel=3)
     tried = json.dumps([idea.sql, metric.rule.threshold, metric.rule.parameters], sort_keys=True)
-    entry = ledger.LedgerEntry(
-        ledger.LEDGER_FORMAT, "explored", "an idea", hash_content(tried.encode()), None, (*shown,)
-    )
-    ledger.record(study, entry)
+    ledger.record_look(study, "idea", tried, shown)
     return rows
 
 

@@ -16,7 +16,7 @@ def status(evidence: Evidence) -> Block:
     notices = []
     if evidence.scoring.study.is_example:
         notices.append(notice("Invented data.", "This is an example, and no evidence of anything."))
-    if evidence.results is None:
+    if evidence.results is None and not standing.is_frozen:
         withheld = f"The registration {name} is not frozen, so no metric value is shown."
         notices.append(notice("Draft.", withheld, labels))
     elif standing.reasons:

@@ -35,12 +35,22 @@ class Selection:
 
 def matches(pattern: str, path: str) -> bool:
     """Whether a name, a path or a glob matches whole parts of a path, in any letter case."""
-    if pattern == "." or pattern.startswith(("./", "../", "~/")):
-        pattern = str(Path(pattern).expanduser().resolve())
+    pattern = in_full(pattern)
     if pattern == re.sub("[^A-Za-z0-9]", "-", path):  # As Claude Code names a project's folder.
         return True
     pattern, path = _plain(pattern), _plain(path)
     return f"/{pattern}/" in f"/{path}/" or fnmatchcase(f"/{path}/", f"*/{pattern}/*")
+
+
+def in_full(pattern: str) -> str:
+    """A path from the current or the home folder is spelt out. Any other pattern stays."""
+    first = pattern.replace("\\", "/").partition("/")[0]
+    return str(Path(pattern).expanduser().resolve()) if first in (".", "..", "~") else pattern
+
+
+def plain_parts(path: str) -> list[str]:
+    """The parts by which paths are compared. The first is empty if the path begins at the root."""
+    return [""] * path.startswith(("/", "\\")) + _plain(path).split("/")
 
 
 def _plain(path: str) -> str:

@@ -14,6 +14,7 @@ from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.store import manifest as manifests
 from rework.store.archive.selection import Selection
 from rework.store.archive.sources import File, Found, name_contributors, storable
+from rework.store.forgotten import marks_of
 from rework.store.manifest import Key, Manifest, Source, Version
 from rework.store.schema import TABLES
 from rework.study import Study
@@ -258,7 +259,7 @@ class ArchiveUpdate:
         return True
 
     def _takes(self, log: Log) -> bool:
-        marks = {self.manifest.mark(log.session_id), self.manifest.mark(log.project)}
+        marks = marks_of(self.manifest, log.session_id, log.project)
         is_taken = self.selection.takes(log)
         if log.agent_id is not None:
             is_taken = self.is_taken.get(log.session_id, is_taken)

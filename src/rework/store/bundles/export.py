@@ -25,7 +25,14 @@ from rework.store.bundles.contents import (
     tables_digest,
     tables_folder,
 )
-from rework.store.database import connect, connect_to, empty_database, writing_tables
+from rework.store.database import (
+    connect,
+    connect_to,
+    empty_database,
+    list_gone,
+    without_gone,
+    writing_tables,
+)
 from rework.store.labels.files import format_labels, parse_labels, read_labels
 from rework.store.manifest import Manifest
 from rework.store.schema import literal, scan
@@ -135,16 +142,10 @@ def copy_without(study: Study, bundle: Path, session_ids: Collection[str], draft
     contents = read_contents(bundle)
 
     def kept(table: str) -> str:
-        rows = f"from {scan([bundle / f'{table}.parquet'])} where session_id not in (from gone)"
-        if table == "lineage":
-            return f"({rows} and earlier_session_id not in (from gone))"
-        if table == "sessions":
-            handoff = "if(handoff_from in (from gone), 'forgotten', handoff_from) as handoff_from"
-            return f"(select * replace ({handoff}) {rows})"
-        return f"({rows})"
+        return f"({without_gone(table, scan([bundle / f'{table}.parquet']))})"
 
     with empty_database(study) as connection:
-        connection.execute("create table gone as from unnest(?::varchar[])", [list(session_ids)])
+        list_gone(connection, session_ids)
         _write_tables(study, connection, draft, kept, contents.format)
     for name in LABEL_FILES.values():
         if (bundle / name).exists():

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from rework.errors import ReworkError, require_format
 from rework.files import make_private_folder, write_atomically
+from rework.store.forgotten import forgotten_among, refuse_forgotten
 from rework.store.labels.label import (
     LABELS_FORMAT,
     PERSON,
@@ -54,7 +55,9 @@ def read_labels(
     study: Study, second_pass: bool = False, *, lines: Mapping[str, int] | None = None
 ) -> dict[str, Label]:
     """The labels by session. With each session's `lines`, they are checked against the logs."""
-    return {id: entry.label for id, entry in _entries(study, second_pass, lines).items()}
+    entries = _entries(study, second_pass, lines)
+    gone = forgotten_among(study, entries)  # Git can bring their rows back.
+    return {id: entry.label for id, entry in entries.items() if id not in gone}
 
 
 def read_notes(study: Study, second_pass: bool = False) -> dict[str, str]:
@@ -138,8 +141,11 @@ def _editing(study: Study, second_pass: bool) -> Iterator[tuple[dict[str, Label]
         old_labels = {id: entry.label for id, entry in entries.items()}
         # A note that was typed into the committed file moves to where notes belong.
         notes = old_notes | {id: entry.note for id, entry in entries.items() if entry.note}
-        labels = dict(old_labels)
+        gone = forgotten_among(study, {*old_labels, *notes})
+        labels = {id: label for id, label in old_labels.items() if id not in gone}
+        notes = {id: note for id, note in notes.items() if id not in gone}
         yield labels, notes
+        refuse_forgotten(study, {*labels, *notes})
         if notes != old_notes:
             _write_pairs(_notes_path(study, second_pass), "session_id", "note", notes)
         if labels or old_labels:

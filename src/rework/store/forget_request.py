@@ -1,0 +1,127 @@
+"""Which sessions and folders a `forget` means. It cannot be undone, so doubt is refused."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rework.errors import ReworkError
+from rework.store.archive.selection import in_full, matches, plain_parts
+from rework.store.database import connect_to
+from rework.store.forgotten import forgotten_in
+from rework.store.manifest import Manifest
+from rework.study import Study
+
+_MIN_PREFIX = 8
+_LISTING = '`rework sql "select session_id, project from sessions"`'
+
+
+@dataclass
+class Request:
+    sessions: set[str] = field(default_factory=set)
+    folders: set[str] = field(default_factory=set)  # To keep out, with all below them.
+    projects: set[str] = field(default_factory=set)  # To keep out, each alone.
+    unmatched: list[str] = field(default_factory=list)  # Projects that have no session here.
+
+
+def resolve(
+    study: Study,
+    manifest: Manifest,
+    names: Sequence[str],
+    patterns: Sequence[str],
+    unfinished: Collection[str],
+) -> Request:
+    """`unfinished` are the sessions of a run that was cut short, which this one completes."""
+    held = _projects_by_session(study, manifest) | {id: set() for id in unfinished}
+    known = {project for projects in held.values() for project in projects}
+    request = Request({*unfinished, *(_session(name, held, known, manifest) for name in names)})
+    for pattern in patterns:
+        found, folders = _projects(pattern, known, may_be_gone=bool(unfinished))
+        sessions = {id for id, projects in held.items() if projects & found}
+        request.sessions |= sessions
+        request.folders |= folders
+        # A session's own folder may be a worktree that lies elsewhere.
+        request.projects |= found | {
+            log.project
+            for log in (version.log for version in manifest.versions.values())
+            if log.session_id in sessions and log.project and not log.agent_id
+        }
+        if not found:
+            request.unmatched.append(pattern)
+    return request
+
+
+def _projects_by_session(study: Study, manifest: Manifest) -> dict[str, set[str]]:
+    with connect_to(study, manifest, shareable=False) as connection:
+        rows = connection.execute(
+            "select session_id, sessions.project, archived.project "
+            "from logs left join sessions using (session_id) "
+            "left join stored.logs as archived using (session_id) "
+            "where archived.agent_id is null or sessions.project is null"
+        ).fetchall()
+    held: dict[str, set[str]] = {}
+    for id, *projects in rows:
+        held.setdefault(id, set()).update(filter(None, projects))
+    return held
+
+
+def _session(name: str, held: Collection[str], known: set[str], manifest: Manifest) -> str:
+    if name in held or forgotten_in(manifest, [name]):
+        return name
+    begun = [id for id in held if len(name) >= _MIN_PREFIX and id.startswith(name)]
+    if len(begun) > 1:
+        raise ReworkError(f"{len(begun)} sessions begin with {name!r}; give the whole id.")
+    if begun:
+        return begun[0]
+    if name and any(matches(name, project) for project in known):
+        raise ReworkError(
+            f"{name!r} is a project, not a session; to remove all its sessions, with their labels "
+            "and notes, name it with --project (and try --dry-run first)."
+        )
+    raise ReworkError(
+        f"No session matches {name!r}; give at least {_MIN_PREFIX} characters of an id from "
+        f"{_LISTING}, or name a project with --project."
+    )
+
+
+def _projects(pattern: str, known: set[str], may_be_gone: bool) -> tuple[set[str], set[str]]:
+    """The projects meant, and the folders to keep out from now on."""
+    path = pattern if pattern in known else in_full(pattern)
+    if not path.strip():
+        raise ReworkError("--project is empty; give a project's name or its folder.")
+    parts = plain_parts(path)
+    if not parts[-1] or plain_parts(str(Path.home()))[: len(parts)] == parts:
+        # Sessions do begin in the home folder, and nearly all other work lies below it.
+        if found := {project for project in known if plain_parts(project) == parts}:
+            return found, set()
+        raise ReworkError(f"{path} holds nearly all projects; name one, or give a glob for all.")
+    is_full = not parts[0] or parts[0].endswith(":")
+    found = {project for project in known if matches(path, project)}
+    if is_full and not _is_glob(path):
+        return {one for one in found if plain_parts(one)[: len(parts)] == parts}, {path}
+    folders = {_outermost_match(path, project) for project in found}
+    if _is_glob(path):
+        parent = path.removesuffix("/*").removesuffix("\\*")
+        if not _is_glob(parent):
+            folders.add(parent)
+        if not folders and not may_be_gone:
+            raise ReworkError(
+                f"No project matches {pattern!r}; to keep one out beforehand, give its name or its "
+                "folder."
+            )
+    elif len(found) > 1 and not (len(folders) == 1 and folders <= found):
+        raise ReworkError(
+            f"{pattern!r} matches {len(found)} projects ({', '.join(sorted(found)[:3])}); give a "
+            "folder in full, or a glob for them all."
+        )
+    return found, folders or {path}
+
+
+def _is_glob(pattern: str) -> bool:
+    """Brackets do not count: they are more often part of a folder's name."""
+    return "*" in pattern or "?" in pattern
+
+
+def _outermost_match(pattern: str, project: str) -> str:
+    above = (project[: slash.start()] for slash in re.finditer(r"(?<=.)[/\\]", project))
+    return next((folder for folder in above if matches(pattern, folder)), project)

@@ -1,0 +1,54 @@
+"""The classes that the first release's notebooks call use up a session only to show its values."""
+
+import json
+import shutil
+
+import pytest
+
+from rework.exploration import Exploration, exploration
+from rework.registration.ledger import LEDGER, read_ledger, seen_sessions
+from rework.reporting import Report
+from tests.reporting.notebooks import execute_here
+
+
+@pytest.fixture
+def unscored(released):
+    """Frozen and labelled, as before its first scoring."""
+    shutil.rmtree(released.root / ".git")
+    for folder in (released.data, released.private):
+        (folder / LEDGER.name).unlink()
+    return released
+
+
+def test_describing_the_logs_uses_up_no_session(unscored):
+    execute_here(unscored.notebooks / "01-logs.ipynb", variables={})
+    report = Report()
+    rule = report.rule("reload_rate")
+    assert "Draft" not in report.status().html + rule.status().html + rule.definition().html
+    assert len(report.sessions) == 18
+    assert read_ledger(unscored) == []
+    assert "4 of 6" in rule.result().html
+    assert len(seen_sessions(read_ledger(unscored))) == 18
+    assert report.results["status"] == "confirmatory"
+
+
+def test_a_search_that_does_not_run_uses_up_no_session(unscored):
+    assert "Too few" in Exploration(exploratory=True).answer().html
+    assert read_ledger(unscored) == []
+
+
+def test_a_search_is_entered_even_where_the_sessions_were_scored_before(released, monkeypatch):
+    before = read_ledger(released)
+    monkeypatch.setattr(exploration, "MIN_CONTRIBUTORS", 2)
+    monkeypatch.setattr(exploration, "MIN_COHORT", 2)
+    monkeypatch.setattr(exploration, "candidates", lambda *_: read_ledger(released))
+    *earlier, search = Exploration(exploratory=True).candidates  # The ledger as the search began.
+    assert earlier == before
+    assert (search.action, len(search.sessions)) == ("explored", 18)
+
+
+def test_a_forgotten_session_is_counted_and_never_named(released, rework):
+    rework("forget", "invented-03")
+    report = Report()
+    assert "invented-03" not in json.dumps(report.results) + report.audit_trail().html
+    assert "removed from the study after a scoring: 1." in rework("score").output
