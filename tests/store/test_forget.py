@@ -9,6 +9,7 @@ from rework.store import forget as forgetting
 from rework.store.bundles.export import export, refresh_tables
 from rework.store.forget import forget
 from rework.store.ingest import ingest
+from rework.store.labels.answers import Answer, read_answers, save_answers
 from rework.store.labels.files import Label, read_labels, save_answer, save_labels
 from tests.store.studies import everything, files_of, new_study, session, session_ids
 
@@ -155,6 +156,7 @@ def doomed(study, logs):
     work_in(study, logs, **{"doomed-session": "/code/a", "kept": "/code/b"})
     labels = [Label("doomed-session", "normal"), Label("kept", "normal")]
     save_labels(study, labels, notes={"doomed-session": "A note"})
+    save_answers(study, [Answer("doomed-session", 1, True)])
     refresh_tables(study)
     return study
 
@@ -189,6 +191,8 @@ def test_an_open_labeler_cannot_write_a_label_or_a_note_back(doomed):
         save_answer(doomed, Label("doomed-session", "unsure"), shown)
     with pytest.raises(ReworkError, match="was forgotten"):
         save_labels(doomed, [], notes={"doomed-session": "Again"})
+    with pytest.raises(ReworkError, match="was forgotten"):
+        save_answers(doomed, [Answer("doomed-session", 1, False)])
     assert mentions(doomed, "doomed") == []
 
 
@@ -199,7 +203,7 @@ def test_files_that_git_brings_back_do_not_bring_the_session_back(doomed, tmp_pa
     forget(doomed, ["doomed-session"])
     shutil.copytree(committed, doomed.data, dirs_exist_ok=True)
     assert "doomed" not in repr(everything(doomed, shareable=True))
-    assert list(read_labels(doomed)) == ["kept"]
+    assert (list(read_labels(doomed)), read_answers(doomed)) == (["kept"], {})
     export(doomed, tmp_path / "bundle.zip")
     ingest(other := new_study(tmp_path / "other"), [tmp_path / "bundle.zip"])
     assert session_ids(other) == ["kept"] and mentions(other, "doomed") == []

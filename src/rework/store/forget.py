@@ -14,6 +14,7 @@ from rework.store.bundles.pooling import adopt_tables
 from rework.store.database import empty_database
 from rework.store.forget_request import Request, resolve
 from rework.store.forgotten import folder_mark, forgotten_in
+from rework.store.labels.answers import remove_answers
 from rework.store.labels.files import remove_labels
 from rework.store.manifest import Manifest, Notify
 from rework.store.schema import scan
@@ -21,7 +22,10 @@ from rework.study import Study
 
 # Whatever keeps rows by session, beside the store itself, is listed here. What can be made again
 # needs no entry if it lies in `Study.derived`, which is deleted whole.
-REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (remove_labels,)
+REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (
+    remove_labels,
+    remove_answers,
+)
 
 _UNFINISHED = "forgetting.txt"  # Under data/private/: the sessions of a run, until it is through.
 
@@ -47,10 +51,10 @@ def forget(
         ids = request.sessions
         write_atomically(study.private / _UNFINISHED, "\n".join(sorted(ids)), private=True)
         _drop_from_store(study, manifest, request)
+        shutil.rmtree(study.derived, ignore_errors=True)
         # Only now, since from here on an open labeler can no longer write a label back.
         for remove in REMOVERS:
             remove(study, ids)
-        shutil.rmtree(study.derived, ignore_errors=True)
         _refuse_leftovers(study, manifest)
         (study.private / _UNFINISHED).unlink()
     if notify and request.unmatched:
