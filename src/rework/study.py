@@ -1,6 +1,6 @@
 """Where a study keeps things."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rework.errors import ReworkError, require_format
@@ -11,20 +11,41 @@ SETTINGS = Path("data", "study.toml")
 
 
 @dataclass(frozen=True)
+class KeptInputs:
+    """The folders of the labels and tables that gave a recorded result."""
+
+    labels: Path
+    tables: Path
+
+
+@dataclass(frozen=True)
 class Study:
     root: Path
     is_published: bool = False  # The project's own study, which takes no new logs.
     is_example: bool = False  # Holds invented sessions, which are never evidence.
+    corpus: str = ""  # The folder of data/ that is open, in a study of several corpora.
+    kept: KeptInputs | None = None  # Read in place of the present labels and tables.
 
     @classmethod
-    def find(cls, start: Path | None = None) -> "Study":
-        """The study that holds a folder: the current one by default."""
+    def find(cls, start: Path | None = None, corpus: str | None = None) -> "Study":
+        """The study that holds a folder: the current one by default.
+
+        Of several corpora it opens the one named, or that holds the folder, or else the default.
+        """
         start = (start or Path.cwd()).resolve()
         for root in (start, *start.parents):
             if (root / SETTINGS).is_file():
                 settings = read_toml(root / SETTINGS)
                 require_format(f"The study {root}", settings.get("format"), STUDY_FORMAT)
-                return cls(root, settings.get("published") is True, settings.get("example") is True)
+                study = cls(
+                    root,
+                    settings.get("published") is True,
+                    settings.get("example") is True,
+                    str(settings.get("corpus", "")),
+                )
+                around = (one.corpus for one in study.corpora if start.is_relative_to(one.data))
+                choice = corpus or next(around, study.corpus)
+                return study.in_corpus(choice) if choice else study
         raise ReworkError(f"{start} is not in a study; go to one, or run `rework init DIR`.")
 
     @classmethod
@@ -33,6 +54,20 @@ class Study:
         example = "example = true\n" if is_example else ""
         write_atomically(root / SETTINGS, f"format = {STUDY_FORMAT}\n{example}")
         return cls.find(root)
+
+    @property
+    def corpora(self) -> list["Study"]:
+        """The study, opened on each folder of data/ that has tables. Most studies have none."""
+        folders = sorted(self.root.glob("data/*/tables/")) if self.corpus else []
+        return [replace(self, corpus=folder.parent.name, kept=None) for folder in folders]
+
+    def in_corpus(self, choice: str) -> "Study":
+        """`01-exploration` is picked by that name, by `01` or by `exploration`."""
+        for study in self.corpora:
+            if choice in (study.corpus, *study.corpus.split("-", 1)):
+                return study
+        names = ", ".join(study.corpus for study in self.corpora) or "none"
+        raise ReworkError(f"There is no corpus {choice} in {self.root / 'data'}; it has {names}.")
 
     @property
     def registrations(self) -> Path:
@@ -47,17 +82,33 @@ class Study:
         return self.root / "reports"
 
     @property
+    def corpus_folder(self) -> Path:
+        """data/, or the open corpus's folder in it."""
+        return self.root / "data" / self.corpus
+
+    @property
     def data(self) -> Path:
-        return self.root / "data"
+        """Holds the labels."""
+        return self.kept.labels if self.kept else self.corpus_folder
+
+    @property
+    def tables(self) -> Path:
+        """The study's own unpacked bundle, which git keeps."""
+        return self.kept.tables if self.kept else self.corpus_folder / "tables"
+
+    @property
+    def records(self) -> Path:
+        return self.corpus_folder / "records"
 
     @property
     def private(self) -> Path:
         """Ignored by git: the only place for text, real paths and names."""
-        return self.data / "private"
+        folder = self.root / "data" / "private" / self.corpus
+        return folder / "records" if self.kept else folder  # Kept tables stand without the store.
 
 
 def published_files() -> Path:
-    """The folder with the published `notebooks/`, `preregistration/` and `reports/results.json`."""
+    """The folder with the published `notebooks/`, `preregistration/` and records of results."""
     package = Path(__file__).parent
     checkout = package.parent.parent
     return checkout if (checkout / SETTINGS).is_file() else package / "published"

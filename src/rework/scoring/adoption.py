@@ -1,0 +1,139 @@
+"""Gives records to the results of the first release, which kept only a ledger and its reports.
+
+It runs before anything can change the tables or labels that those results came from.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rework.files import read_text, write_atomically
+from rework.registration.ledger import LedgerEntry, first_labels, read_ledger, seen_sessions
+from rework.registration.records import Result, figures_of
+from rework.registration.rules import Registration
+from rework.registration.seal import fingerprint
+from rework.registration.trail import Trail, read_trail
+from rework.scoring.cohorts import in_words
+from rework.scoring.recording import keep_result, known_folders, make_record, result_of
+from rework.scoring.summary import summary_from
+from rework.store.bundles.contents import is_whole
+from rework.store.bundles.export import label_texts
+from rework.store.bundles.tables import refresh_tables
+from rework.store.labels.files import Label, format_labels, labels_path, read_labels
+from rework.store.labels.label import KINDS, SIZES
+from rework.study import KeptInputs, Study
+
+_README = """\
+# Records of results
+
+Each folder is one result: `record.json`, and the labels that gave it. `tables/` holds the rows.
+Commit them, and never edit them. `rework verify --recompute` computes every result again.
+"""
+
+
+def adopt_results(study: Study) -> None:
+    """Once for each study: the folder of records shows that it is done."""
+    if study.records.exists() or study.corpus:
+        return
+    trails = (read_trail(study, folder) for folder in known_folders(study))
+    scored = [trail for trail in trails if trail.records and _was_scored(trail)]
+    for trail in scored:  # `rework run` wrote the reports and the tables together.
+        _adopt_reported(study, trail)
+    for trail in scored:  # `rework score` wrote neither, and may have come later.
+        _adopt_last_scored(study, trail)
+    if any(entry.action == "scored" for entry in read_ledger(study)):
+        write_atomically(study.records / "README.md", _README)
+
+
+def _was_scored(trail: Trail) -> bool:
+    seals = {fingerprint(trail.records[:count]) for count in range(1, len(trail.records) + 1)}
+    return any(entry.action == "scored" and entry.seal in seals for entry in trail.ledger)
+
+
+def _adopt_reported(study: Study, trail: Trail) -> None:
+    if not (reported := _reported(study, trail)):
+        return
+    registration = Registration.load(trail.folder)
+    seals = trail.records[: len(reported["amendments"]) + 1]
+    if seals == trail.records and not trail.changes and is_whole(study.tables):
+        for labels in _labels_when_scored(study, trail):
+            with _with_labels(study, labels) as then:
+                if figures_of(result_of(then, registration)) == figures_of(reported):
+                    keep_result(then, registration, reported)
+                    return
+    make_record(study, registration, seals, reported, has_inputs=False)
+
+
+def _adopt_last_scored(study: Study, trail: Trail) -> None:
+    if not trail.changes and (labels := next(_labels_when_scored(study, trail), None)):
+        refresh_tables(study)
+        registration = Registration.load(trail.folder)
+        with _with_labels(study, labels) as then:
+            keep_result(then, registration, result_of(then, registration))
+
+
+def _reported(study: Study, trail: Trail) -> Result | None:
+    """What reports/ holds of this seal, if its rules were unchanged when that was scored."""
+    for path in sorted(study.reports.glob("results*.json")):
+        try:
+            results = json.loads(read_text(path, "replace"))
+            is_own = trail.seal and results["frozen_at"] == trail.seal.frozen_at
+            was_changed = any("no amendment records" in reason for reason in results["reasons"])
+            if is_own and results["registration"] == trail.folder.name and not was_changed:
+                return summary_from(results) if any(results["cohorts"].values()) else None
+        except (ValueError, LookupError, TypeError):
+            continue  # A file of the user's own.
+    return None
+
+
+def _labels_when_scored(study: Study, trail: Trail) -> Iterator[list[Label]]:
+    """The labels that each scoring may have had, the last scoring first.
+
+    None brings in a session that these rules had not scored, so trying them uses none up.
+    """
+    present = read_labels(study)
+    words = in_words(present)
+
+    def is_own(entry: LedgerEntry) -> bool:
+        return entry.action == "scored" and entry.seal == trail.fingerprint
+
+    scored = seen_sessions(filter(is_own, trail.ledger))
+    for index in reversed([n for n, entry in enumerate(trail.ledger) if is_own(entry)]):
+        first = {
+            id: present[id] if words.get(id) == answer else _from_words(id, answer)
+            for id, answer in first_labels(trail.ledger[: index + 1]).items()
+        }
+        corrected = first | {id: present[id] for id in first.keys() & present.keys() & scored}
+        yield list(corrected.values())
+        if corrected != first:
+            yield list(first.values())
+
+
+def _from_words(session_id: str, answer: str) -> Label:
+    """The label that the ledger gives as "rework, defect, minor, cause 3, discovery 88"."""
+    label, *parts = answer.split(", ")
+    points = dict(part.split(" ") for part in parts if " " in part)
+    cause, discovery = points.get("cause", ""), points.get("discovery", "")
+    return Label(
+        session_id,
+        label,
+        kind=next((part for part in parts if part in KINDS), None),
+        size=next((part for part in parts if part in SIZES), None),
+        cause_is_earlier=cause == "earlier",
+        cause_line=int(cause) if cause.isdecimal() else None,
+        discovery_line=int(discovery) if discovery else None,
+    )
+
+
+@contextmanager
+def _with_labels(study: Study, labels: list[Label]) -> Iterator[Study]:
+    """The study's tables, with these labels."""
+    with TemporaryDirectory(prefix="rework-") as scratch:
+        then = replace(study, kept=KeptInputs(Path(scratch), study.tables))
+        for name, text in label_texts(study).items():
+            write_atomically(then.data / name, text)
+        write_atomically(labels_path(then), format_labels(labels))
+        yield then

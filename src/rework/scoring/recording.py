@@ -1,0 +1,125 @@
+"""Makes the record of a result, and computes a recorded result again."""
+
+import re
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rework import __version__
+from rework.errors import ReworkError
+from rework.files import write_atomically
+from rework.registration import git
+from rework.registration.records import (
+    RECORD_FORMAT,
+    Result,
+    ResultRecord,
+    SealedRules,
+    figures_of,
+    result_records,
+    write_result_record,
+)
+from rework.registration.rules import Registration, registration_folders
+from rework.registration.seal import Record, fingerprint, hash_content, name_of, read_records
+from rework.registration.trail import read_trail
+from rework.scoring.metrics.sandbox import RELATIONS
+from rework.scoring.scoring import score_study
+from rework.scoring.summary import summary_of
+from rework.store.bundles.export import label_texts
+from rework.store.bundles.kept import keep_tables
+from rework.store.bundles.tables import refresh_tables
+from rework.store.database import connect
+from rework.store.labels.files import read_labels
+from rework.study import Study, published_files
+
+_LIBRARIES = ("duckdb", "polars", "numpy", "scipy")
+
+
+def result_of(study: Study, registration: Registration) -> Result:
+    return summary_of(score_study(study, registration))
+
+
+def normalizers_in(study: Study) -> tuple[int, ...]:
+    """The versions that read the labelled sessions."""
+    labelled = read_labels(study)
+    with connect(study, shareable=True) as store:
+        rows = store.execute("select session_id, normalizer_version from sessions").fetchall()
+    return tuple(sorted({version for id, version in rows if id in labelled}))
+
+
+def records_like(study: Study, registration: Registration) -> list[ResultRecord]:
+    """The records of the seal in force and of the present labels."""
+    seal, labels = fingerprint(read_records(registration.folder)), read_labels(study)
+    return [
+        record
+        for record in result_records(study, registration.name)
+        if record.rules.seal == seal and record.rows and read_labels(record.opened(study)) == labels
+    ]
+
+
+def keep_result(study: Study, registration: Registration, result: Result) -> ResultRecord | None:
+    """Record a result of sealed rules on this study's rows and labels, unless that is done."""
+    recorded = (figures_of(record.result) for record in records_like(study, registration))
+    if not any(result["cohorts"].values()) or figures_of(result) in recorded:
+        return None
+    if not study.kept:
+        refresh_tables(study)
+    return make_record(study, registration, read_records(registration.folder), result)
+
+
+def make_record(
+    study: Study,
+    registration: Registration,
+    seals: list[Record],
+    result: Result,
+    *,
+    has_inputs: bool = True,
+) -> ResultRecord:
+    """`seals` are the seal and the amendments that were in force."""
+    words = set(re.findall(r"\w+", " ".join(registration.sql.values()).lower()))
+    labels = label_texts(study) if has_inputs else {}
+    record = ResultRecord(
+        format=RECORD_FORMAT,
+        registration=registration.name,
+        number=max((one.number for one in result_records(study, registration.name)), default=0) + 1,
+        recorded_on=datetime.now(UTC).date().isoformat(),
+        rules=SealedRules(fingerprint(seals), len(seals) - 1, seals[-1].files),
+        relations={
+            name: hash_content(path.read_bytes())
+            for name, path in RELATIONS.items()
+            if name in words
+        },
+        rows=keep_tables(study) if has_inputs else None,
+        labels={name: hash_content(text.encode()) for name, text in labels.items()},
+        normalizers=normalizers_in(study) if has_inputs else (seals[-1].normalizer,),
+        versions={"rework": __version__} | {name: version(name) for name in _LIBRARIES},
+        result=dict(result),
+    )
+    write_result_record(study, record, labels)
+    return record
+
+
+def known_folders(study: Study) -> list[Path]:
+    """A study's registrations, and the published ones, under whose seals anyone may score."""
+    return [*registration_folders(study), *registration_folders(Study(published_files()))]
+
+
+def computed_again(study: Study, record: ResultRecord, folders: list[Path]) -> Result:
+    """From the record's rows and labels, and the rules of its day: one of `folders` has them."""
+    for folder in folders:
+        seals = read_records(folder)[: record.rules.amendments + 1]
+        if not seals or fingerprint(seals) != record.rules.seal:
+            continue
+        trail = read_trail(study, folder)
+        if trail.fingerprint == record.rules.seal and not trail.changes:
+            return result_of(record.opened(study), Registration.load(folder))
+        if commit := trail.history.commits.get(name_of(seals[-1])):
+            with TemporaryDirectory(prefix="rework-") as scratch:
+                copy = Path(scratch, record.registration)
+                for name, content in git.files_at(folder, commit).items():
+                    write_atomically(copy / name, content)
+                return result_of(record.opened(study), Registration.load(copy))
+    raise ReworkError(
+        f"The rules of the record {record.name} are not in this study or its history; name their "
+        "folder with `rework verify --recompute DIR`."
+    )
