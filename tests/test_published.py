@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from rework.reporting.wording import percent
+from rework.study import Study
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -55,9 +56,10 @@ def test_every_link_leads_to_a_file_and_its_heading(page):
             assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
 
 
-def test_the_tables_are_small_and_every_source_has_its_credit():
-    assert sum(file.stat().st_size for file in ROOT.glob("data/tables/*")) <= 10_000_000
-    sources = list(csv.DictReader(read("data/sources.csv").splitlines()))
-    labels = list(csv.DictReader(read("data/labels.csv").splitlines()))
+@pytest.mark.parametrize("corpus", Study.find(ROOT).corpora, ids=lambda study: study.corpus)
+def test_the_tables_are_small_and_every_source_has_its_credit(corpus):
+    assert sum(file.stat().st_size for file in corpus.tables.iterdir()) <= 10_000_000
+    sources = list(csv.DictReader(read(corpus.data / "sources.csv").splitlines()))
+    labels = list(csv.DictReader(read(corpus.data / "labels.csv").splitlines()))
     assert {label["session_id"] for label in labels} <= {row["session_id"] for row in sources}
-    assert all(row["repository"] in read("data/CREDITS.md") for row in sources)
+    assert all(row["repository"] in read(corpus.data / "CREDITS.md") for row in sources)

@@ -11,7 +11,8 @@ from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
 from rework.store.archive.sources import find
 from rework.store.bundles import unpacking
-from rework.store.bundles.export import export, refresh_tables
+from rework.store.bundles.export import export
+from rework.store.bundles.tables import refresh_tables
 from rework.store.ingest import ingest
 from rework.store.labels.files import Label, read_labels, save_labels
 from rework.study import Study

@@ -3,7 +3,8 @@ import pytest
 import zstandard
 
 from rework.errors import ReworkError
-from rework.store.bundles.export import export, refresh_tables
+from rework.store.bundles.export import export
+from rework.store.bundles.tables import refresh_tables
 from rework.store.forget import forget
 from rework.store.ingest import ingest
 from rework.store.labels.files import Label, read_labels, save_labels

@@ -22,6 +22,7 @@ SECTIONS = {
     ),
     "The loop, which needs no study": ("audit", "hooks", "claims", "feed"),
 }  # fmt: skip
+_CHANGE_INPUTS = ("ingest", "review", "label", "lab", "run", "forget", "amend")
 
 
 class Commands(click.Group):
@@ -94,8 +95,29 @@ def _load(name: str) -> click.Command:
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="rework")
-def rework() -> None:
+@click.pass_context
+def rework(context: click.Context) -> None:
     """Could this rework have been seen coming? A pre-registered study of your own agent logs."""
+    if context.invoked_subcommand in _CHANGE_INPUTS:
+        _record_earlier_results()
+
+
+def _record_earlier_results() -> None:
+    """The first release kept no records, so its results get theirs before their inputs change."""
+    from rework.study import Study
+
+    try:
+        study = Study.find()
+    except ReworkError:
+        return  # The command says so itself, if it needs a study.
+    if not study.records.exists() and (study.data / "ledger.jsonl").exists():
+        from rework.cli.output import warn
+        from rework.scoring.adoption import adopt_results
+
+        try:
+            adopt_results(study)
+        except ReworkError as error:  # This command may be the very one that mends it.
+            warn(f"The results so far could not be recorded: {error}")
 
 
 def main() -> None:

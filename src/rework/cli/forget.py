@@ -11,7 +11,7 @@ from rework.study import Study
 @click.option("--project", "projects", metavar="NAME", multiple=True, help="All of this project.")
 @click.option("--dry-run", is_flag=True, help="List the sessions, and remove nothing.")
 def command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: bool) -> None:
-    """Remove sessions from the store, the archive, data/tables/ and the labels.
+    """Remove sessions from the store, the archive, data/tables/, the labels and records' copies.
 
     A SESSION is an id, or at least its first 8 characters. The source logs are left alone, and
     later ingests pass them over until `rework ingest --include-forgotten`.
@@ -25,6 +25,6 @@ def command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: bool) ->
         say(f"{'Would forget' if dry_run else 'Forgot'} {id}")
     if not dry_run:
         warn(
-            "Git history, bundles already shared, seals and the ledger keep what they had, which "
-            "is no text. Run `rework run` to renew the reports."
+            "Git history, bundles already shared, seals, the ledger and recorded results keep "
+            "what they had, which is no text. Run `rework run` to renew the reports."
         )

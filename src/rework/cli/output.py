@@ -7,6 +7,10 @@ import click
 
 from rework.text import printable
 
+corpus_option = click.option(
+    "--corpus", metavar="NAME", help="In the published study, the folder of data/ to read."
+)
+
 
 def say(text: str = "") -> None:
     click.echo(printable(text))

@@ -18,7 +18,7 @@ def command(registration: str | None, exploratory: bool) -> None:
     from rework.reporting.notebooks import public_notebooks
     from rework.reporting.sections import answer, status
     from rework.reporting.site import write_reports
-    from rework.store.bundles.export import refresh_tables
+    from rework.store.bundles.tables import refresh_tables
     from rework.study import Study
 
     study = Study.find()

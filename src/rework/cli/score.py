@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rework.cli.output import say, say_json, say_table, warn
+from rework.cli.output import corpus_option, say, say_json, say_table, warn
 
 if TYPE_CHECKING:
+    from rework.registration.readings import Readings
     from rework.registration.rules import Registration
     from rework.scoring.summary import RuleSummary, Summary
+    from rework.study import Study
 
 _HEADER = ("caught", "false alerts", "computable", "clock catches", "Holm p", "decision", "verdict")
 
@@ -21,37 +23,53 @@ _HEADER = ("caught", "false alerts", "computable", "clock catches", "Holm p", "d
 @click.option(
     "--exploratory", is_flag=True, help="Score before a freeze. This is recorded and disclosed."
 )
-def command(as_json: bool, full: bool, registration: str | None, exploratory: bool) -> None:
-    """Score the labelled sessions and give the verdict."""
+@corpus_option
+def command(
+    as_json: bool, full: bool, registration: str | None, exploratory: bool, corpus: str | None
+) -> None:
+    """Score the labelled sessions and give the verdict.
+
+    A result of frozen rules is kept in data/records/, with the rows and labels that gave it.
+    """
     from rework.registration.rules import find_registration
     from rework.registration.seal import read_records
     from rework.scoring.frames import withheld
-    from rework.scoring.results import format_results, results_of, warnings_of
+    from rework.scoring.readings import leading_rows, readings_beside
+    from rework.scoring.results import (
+        UNTESTED,
+        format_results,
+        is_untested,
+        results_of,
+        warnings_of,
+    )
     from rework.scoring.scoring import score_study
     from rework.scoring.summary import summary_of
     from rework.study import Study
 
-    study = Study.find()
+    study = Study.find(corpus=corpus)
     chosen = find_registration(study, registration)
     if not exploratory and not read_records(chosen.folder):
         raise withheld(study, chosen)
-    scoring = score_study(study, chosen, exploratory=exploratory)
+    scoring = score_study(leading_rows(study, chosen), chosen, exploratory=exploratory)
+    summary = summary_of(scoring)
+    readings = readings_beside(study, scoring.study, chosen, summary)
     if full:
         click.echo(format_results(results_of(scoring)), nl=False)
     elif as_json:
-        say_json(summary_of(scoring))
+        say_json({**summary, **readings.as_json()})
     else:
-        _say_summary(summary_of(scoring), scoring.registration)
+        _say_summary(summary, chosen, [UNTESTED] if is_untested(scoring) else [])
+        _say_readings(study, readings)
     for warning in warnings_of(scoring):
         warn(warning)
 
 
-def _say_summary(summary: "Summary", registration: "Registration") -> None:
+def _say_summary(summary: "Summary", registration: "Registration", notes: list[str]) -> None:
     cohorts, criterion = summary["cohorts"], registration.acceptance
     confidence = registration.analysis.confidence
     say(f"{registration.name}: {summary['decision']}; {summary['verdict']} by the intervals.")
     say(f"This result is {summary['status']}.")
-    for line in (*summary["reasons"], *_disclosures(summary)):
+    for line in (*summary["reasons"], *notes, *_disclosures(summary)):
         say(f"  - {line}")
     say(
         f"Cohorts: {cohorts['rework']} rework and {cohorts['normal']} normal sessions, "
@@ -78,6 +96,22 @@ def _say_summary(summary: "Summary", registration: "Registration") -> None:
     )
     say(f"Brackets hold exact {confidence:.0%} intervals. The clock only counts steps,")
     say("with no more false alerts than the rule; p is against controls cut at the same step.")
+
+
+def _say_readings(study: "Study", readings: "Readings") -> None:
+    if readings.own:
+        folder = (study.records / readings.own.name).relative_to(study.root).as_posix()
+        say(f"The record of this result is {folder}.")
+    for title, result in readings.beside():
+        say()
+        say(f"{title}:")
+        rework, normal = result["cohorts"]["rework"], result["cohorts"]["normal"]
+        rows = (
+            (one["name"], f"{one['caught']}/{rework}", f"{one['false_alerts']}/{normal}",
+             one["decision"])
+            for one in result["metrics"]
+        )  # fmt: skip
+        say_table(("rule", "caught", "false alerts", "decision"), rows)
 
 
 def _disclosures(summary: "Summary") -> Iterator[str]:

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from rework.cli.output import say_json, say_table
+from rework.cli.output import corpus_option, say_json, say_table
 from rework.study import Study
 
 
@@ -12,7 +12,8 @@ from rework.study import Study
 @click.argument("query")
 @click.option("--json", "as_json", is_flag=True, help="A list of row objects.")
 @click.option("--shareable", is_flag=True, help="Query the store as a bundle would show it.")
-def command(query: str, as_json: bool, shareable: bool) -> None:
+@corpus_option
+def command(query: str, as_json: bool, shareable: bool, corpus: str | None) -> None:
     """Run one SELECT, in DuckDB's dialect, on the store.
 
     The relations are sessions, events, responses, steps, touches, planned_paths, lineage and
@@ -20,7 +21,7 @@ def command(query: str, as_json: bool, shareable: bool) -> None:
     """
     from rework.store.query import run_query
 
-    answer = run_query(Study.find(), query, shareable=shareable)
+    answer = run_query(Study.find(corpus=corpus), query, shareable=shareable)
     if as_json:
         say_json([dict(zip(answer.columns, row, strict=True)) for row in answer.rows])
     else:

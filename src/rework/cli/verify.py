@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from rework.cli.output import say
+from rework.cli.verify_records import check_records
 from rework.errors import ReworkError
 
 if TYPE_CHECKING:
@@ -15,11 +16,12 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("folder", metavar="[DIR]", required=False)
 @click.option("--registration", metavar="DIR", help="The same as DIR.")
-def command(folder: str | None, registration: str | None) -> None:
-    """Check the audit trail: hashes, amendments and the order of commits.
+@click.option("--recompute", is_flag=True, help="Also compute every recorded result again.")
+def command(folder: str | None, registration: str | None, recompute: bool) -> None:
+    """Check the audit trail: hashes, amendments, the order of commits, and recorded results.
 
     Checks every registration, or the one in DIR. Fails if anything differs from its seal without
-    an amendment.
+    an amendment, or if a record of a result was changed.
     """
     from rework.registration.rules import command_for, find_folder, registration_folders
     from rework.registration.trail import read_trail
@@ -30,11 +32,18 @@ def command(folder: str | None, registration: str | None) -> None:
     trails = [read_trail(study, folder) for folder in folders]
     for trail in trails:
         say("\n  ".join([trail.folder.name, *_findings(trail)]))
+    faults = [
+        fault
+        for corpus in study.corpora or [study]
+        for fault in check_records(corpus, folders, recompute=recompute)
+    ]
     say("The trail is tamper-evident: it shows content and order, not dates or that nobody looked.")
     if changed := next((trail for trail in trails if trail.changes), None):
         name, amend = changed.folder.name, command_for("amend", study, changed.folder)
         remedy = f"record it with `{amend}`" if changed.seal else "restore it from git"
         raise ReworkError(f"In {name}, {changed.changes[0]}, so results are exploratory; {remedy}.")
+    if faults:
+        raise ReworkError(f"{faults[0]}; restore it from git.")
 
 
 def _findings(trail: "Trail") -> Iterator[str]:

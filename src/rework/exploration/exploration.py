@@ -10,6 +10,7 @@ from rework.exploration import sections
 from rework.exploration.moments import TIMINGS, Moments, feature_names
 from rework.exploration.search import candidates, moments_by_timing
 from rework.files import read_text
+from rework.registration.records import as_recorded
 from rework.registration.rules import Rule, find_registration
 from rework.reporting.blocks import Block, notice, paragraph
 from rework.scoring.metrics.sandbox import Metric, sandbox
@@ -32,7 +33,9 @@ class Exploration:
     """
 
     def __init__(self, *, exploratory: bool = False) -> None:
-        self._study = Study.find()
+        study = Study.find()
+        # The published search ran on the first corpus, as the first result found it.
+        self._study = as_recorded(study.corpora[0]) if study.corpora else study
         self._is_allowed = exploratory or self._study.is_published
 
     @cached_property

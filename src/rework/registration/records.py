@@ -19,6 +19,12 @@ from rework.study import KeptInputs, Study
 
 RECORD_FORMAT = 1
 RECORD = "record.json"
+_README = """\
+# Records of results
+
+Each folder is one result: `record.json`, and the labels that gave it. `tables/` holds the rows.
+Commit them, and never edit them. `rework verify --recompute` computes every result again.
+"""
 
 Result = Mapping[str, Any]  # What `rework score --json` prints, for any kind of registration.
 
@@ -79,6 +85,11 @@ def read_record(path: Path) -> ResultRecord:
         return msgspec.convert(fields, ResultRecord)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ReworkError(f"{path} is damaged ({error}); restore it from git.") from None
+
+
+def start_records(study: Study) -> None:
+    if not study.records.exists():
+        write_atomically(study.records / "README.md", _README)
 
 
 def write_result_record(study: Study, record: ResultRecord, labels: Mapping[str, str]) -> None:

@@ -59,8 +59,10 @@ def standing_of(
     study: Study, trail: Trail, normalizers: Mapping[str, int], labels: Mapping[str, str]
 ) -> Standing:
     """`normalizers` gives each cohort session's version, and `labels` every label in words."""
-    seal = trail.seal
-    explored = [entry for entry in trail.ledger if entry.action != "scored"]
+    seal, entries = trail.seal, trail.ledger
+    if study.corpus:  # Corpora share a ledger, and what it says of the others is not of this one.
+        entries = [one for one in entries if labels.keys() & {*one.sessions, *one.labels}]
+    explored = [entry for entry in entries if entry.action != "scored"]
     if seal:
         # Another draft that was explored later has no bearing on this registration.
         known = {session for record in trail.records for session in record.seen}
@@ -77,7 +79,7 @@ def standing_of(
         changes=trail.changes,
         amendments=trail.amendments,
         explored_sessions=len(explored_sessions),
-        label_changes=ledger.label_changes(trail.ledger, labels),
+        label_changes=ledger.label_changes(entries, labels),
         normalizer_notes=_normalizer_notes(trail, normalizers),
     )
 

@@ -1,9 +1,12 @@
 """All that the pages say of one registration. It holds no text, name or path from any log."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
+from rework.registration.readings import Readings
+from rework.registration.records import Result
 from rework.registration.rules import Registration, Rule
 from rework.reporting.blocks import Block, link
 from rework.scoring.frames import Scoring
@@ -14,14 +17,14 @@ from rework.scoring.result_format import Cost, Funnel, Labels, Results, RuleResu
 class Evidence:
     scoring: Scoring
     results: Results | None  # None while a draft's values are withheld.
+    readings: Readings  # Its records, and any later reading.
     funnel: Funnel  # This and the next four need no metric value.
     labels: Labels
     cost: Cost
     totals: pl.DataFrame  # The rows of sql/totals.sql.
     labels_needed: str
-    # A later registration, scored on nothing but the sessions that its rules were chosen on.
-    is_untested: bool
-    published: Results | None  # For comparison, in any study but the published one.
+    is_untested: bool  # Scored on nothing but sessions that were seen before the freeze.
+    published: list[Result]  # For comparison, in any study but the published one.
     pages: dict[str, str] = field(default_factory=dict)  # By rule name, once pages are written.
 
     @property
@@ -48,6 +51,11 @@ class Evidence:
 
     def rule(self, name: str) -> Rule | None:
         return next((rule for rule in self.registration.rules if rule.name == name), None)
+
+    def published_rule(self, name: str) -> tuple[Result, dict[str, Any]] | None:
+        """The published result that has a rule of this name, and that rule's counts."""
+        pairs = ((result, rule) for result in self.published for rule in result["metrics"])
+        return next((pair for pair in pairs if pair[1]["name"] == name), None)
 
 
 def result_of(results: Results | None, name: str) -> RuleResult | None:

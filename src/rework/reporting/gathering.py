@@ -1,21 +1,21 @@
 """Computes the evidence, once for all pages."""
 
-import json
 from pathlib import Path
 
 import polars as pl
 
-from rework.errors import ReworkError, require_format
-from rework.files import read_text
+from rework.registration.readings import Readings
+from rework.registration.records import RECORD, Result, read_record, result_records
 from rework.registration.rules import Registration, find_folder, registration_folders
 from rework.registration.seal import read_records
 from rework.reporting.evidence import Evidence
 from rework.scoring.cost import cost_of
 from rework.scoring.funnel import funnel_of
 from rework.scoring.power import labels_needed
-from rework.scoring.result_format import RESULTS_FORMAT, Results
-from rework.scoring.results import labels_of, results_of
+from rework.scoring.readings import leading_rows, readings_beside
+from rework.scoring.results import is_untested, labels_of, results_of
 from rework.scoring.scoring import score_study
+from rework.scoring.summary import summary_from
 from rework.store.database import connect
 from rework.study import Study, published_files
 
@@ -24,32 +24,43 @@ def gather(
     study: Study, choice: Path | str | None = None, *, exploratory: bool = False
 ) -> list[Evidence]:
     """The chosen registration, then every other frozen one: none can be left out of a report."""
-    frozen = [folder for folder in registration_folders(study) if read_records(folder)]
+    frozen = _frozen(study)
     takes_first_frozen = frozen and choice is None and not exploratory
     main = frozen[0] if takes_first_frozen else find_folder(study, choice)
     others = [folder for folder in frozen if folder.resolve() != main.resolve()]
-    totals, published = _totals(study), published_results(study)
+    return [_evidence(study, main, exploratory), *(_evidence(study, one) for one in others)]
 
-    def evidence(folder: Path, exploratory: bool = False) -> Evidence:
-        scoring = score_study(study, Registration.load(folder), exploratory=exploratory)
-        results = None if scoring.is_withheld else results_of(scoring)
-        seen = scoring.sessions.drop_nulls("cohort")["is_seen"]
-        is_later = folder in frozen and folder != find_folder(study)
-        return Evidence(
-            scoring=scoring,
-            results=results,
-            funnel=funnel_of(scoring),
-            labels=labels_of(scoring),
-            cost=results["cost"] if results else cost_of(scoring),
-            totals=totals,
-            labels_needed=str(
-                labels_needed(scoring.registration, scoring.sessions, scoring.outcomes)
-            ),
-            is_untested=is_later and len(seen) > 0 and seen.all(),
-            published=published,
-        )
 
-    return [evidence(main, exploratory), *map(evidence, others)]
+def gather_other_corpora(study: Study) -> list[Evidence]:
+    others = (corpus for corpus in study.corpora if corpus != study)
+    return [_evidence(corpus, folder) for corpus in others for folder in _frozen(corpus)]
+
+
+def _frozen(study: Study) -> list[Path]:
+    """A corpus is reported under the registrations that it was scored under, and no others."""
+    frozen = [folder for folder in registration_folders(study) if read_records(folder)]
+    return [folder for folder in frozen if not study.corpus or result_records(study, folder.name)]
+
+
+def _evidence(study: Study, folder: Path, exploratory: bool = False) -> Evidence:
+    registration = Registration.load(folder)
+    scoring = score_study(leading_rows(study, registration), registration, exploratory=exploratory)
+    results, readings = None, Readings()
+    if not scoring.is_withheld:
+        results = results_of(scoring)
+        readings = readings_beside(study, scoring.study, registration, summary_from(results))
+    return Evidence(
+        scoring=scoring,
+        results=results,
+        readings=readings,
+        funnel=funnel_of(scoring),
+        labels=labels_of(scoring),
+        cost=results["cost"] if results else cost_of(scoring),
+        totals=_totals(scoring.study),
+        labels_needed=str(labels_needed(registration, scoring.sessions, scoring.outcomes)),
+        is_untested=is_untested(scoring),
+        published=published_results(study),
+    )
 
 
 def _totals(study: Study) -> pl.DataFrame:
@@ -58,13 +69,10 @@ def _totals(study: Study) -> pl.DataFrame:
         return pl.DataFrame(store.sql(query)).fill_null(0)
 
 
-def published_results(study: Study) -> Results | None:
-    path = published_files() / "reports" / "results.json"
-    if study.is_published or not path.is_file():
-        return None
-    try:
-        results: Results = json.loads(read_text(path))
-    except ValueError:
-        raise ReworkError(f"{path} is damaged; install rework-study again.") from None
-    require_format(str(path), results.get("format"), RESULTS_FORMAT)
-    return results
+def published_results(study: Study) -> list[Result]:
+    """The published study's confirmatory results, for any other study to be set beside."""
+    if study.is_published:
+        return []
+    paths = sorted(published_files().glob(f"data/*/records/*/{RECORD}"))
+    results = (read_record(path).result for path in paths)
+    return [result for result in results if result["status"] == "confirmatory"]

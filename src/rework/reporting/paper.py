@@ -106,7 +106,7 @@ def _files(main: Evidence, others: Sequence[Evidence]) -> Block:
 
 def _credits(evidence: Evidence) -> Block:
     """Whoever gathered the data knows whose it is and how it is biased, and says so in a file."""
-    path = evidence.scoring.study.data / CREDITS
+    path = evidence.scoring.study.corpus_folder / CREDITS
     if not path.is_file():
         return Block()
     untitled = re.sub(r"\A\s*# .*\n", "", read_text(path))

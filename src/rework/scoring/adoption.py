@@ -4,6 +4,7 @@ It runs before anything can change the tables or labels that those results came 
 """
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,12 +13,18 @@ from tempfile import TemporaryDirectory
 
 from rework.files import read_text, write_atomically
 from rework.registration.ledger import LedgerEntry, first_labels, read_ledger, seen_sessions
-from rework.registration.records import Result, figures_of
+from rework.registration.records import Result, figures_of, start_records
 from rework.registration.rules import Registration
 from rework.registration.seal import fingerprint
 from rework.registration.trail import Trail, read_trail
 from rework.scoring.cohorts import in_words
-from rework.scoring.recording import keep_result, known_folders, make_record, result_of
+from rework.scoring.recording import (
+    keep_result,
+    known_folders,
+    make_record,
+    records_like,
+    result_of,
+)
 from rework.scoring.summary import summary_from
 from rework.store.bundles.contents import is_whole
 from rework.store.bundles.export import label_texts
@@ -26,17 +33,12 @@ from rework.store.labels.files import Label, format_labels, labels_path, read_la
 from rework.store.labels.label import KINDS, SIZES
 from rework.study import KeptInputs, Study
 
-_README = """\
-# Records of results
-
-Each folder is one result: `record.json`, and the labels that gave it. `tables/` holds the rows.
-Commit them, and never edit them. `rework verify --recompute` computes every result again.
-"""
-
 
 def adopt_results(study: Study) -> None:
     """Once for each study: the folder of records shows that it is done."""
-    if study.records.exists() or study.corpus:
+    if study.records.exists() or study.corpus or not os.access(study.data, os.W_OK):
+        return
+    if not any(entry.action == "scored" for entry in read_ledger(study)):
         return
     trails = (read_trail(study, folder) for folder in known_folders(study))
     scored = [trail for trail in trails if trail.records and _was_scored(trail)]
@@ -44,8 +46,7 @@ def adopt_results(study: Study) -> None:
         _adopt_reported(study, trail)
     for trail in scored:  # `rework score` wrote neither, and may have come later.
         _adopt_last_scored(study, trail)
-    if any(entry.action == "scored" for entry in read_ledger(study)):
-        write_atomically(study.records / "README.md", _README)
+    start_records(study)
 
 
 def _was_scored(trail: Trail) -> bool:
@@ -72,7 +73,8 @@ def _adopt_last_scored(study: Study, trail: Trail) -> None:
         refresh_tables(study)
         registration = Registration.load(trail.folder)
         with _with_labels(study, labels) as then:
-            keep_result(then, registration, result_of(then, registration))
+            if not records_like(then, registration):
+                keep_result(then, registration, result_of(then, registration))
 
 
 def _reported(study: Study, trail: Trail) -> Result | None:

@@ -1,5 +1,6 @@
 """Makes the record of a result, and computes a recorded result again."""
 
+import os
 import re
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -17,6 +18,7 @@ from rework.registration.records import (
     SealedRules,
     figures_of,
     result_records,
+    start_records,
     write_result_record,
 )
 from rework.registration.rules import Registration, registration_folders
@@ -57,14 +59,16 @@ def records_like(study: Study, registration: Registration) -> list[ResultRecord]
     ]
 
 
-def keep_result(study: Study, registration: Registration, result: Result) -> ResultRecord | None:
+def keep_result(study: Study, registration: Registration, result: Result) -> None:
     """Record a result of sealed rules on this study's rows and labels, unless that is done."""
     recorded = (figures_of(record.result) for record in records_like(study, registration))
     if not any(result["cohorts"].values()) or figures_of(result) in recorded:
-        return None
+        return
+    if not os.access(study.corpus_folder, os.W_OK):
+        return  # A read-only copy can still be scored again.
     if not study.kept:
         refresh_tables(study)
-    return make_record(study, registration, read_records(registration.folder), result)
+    make_record(study, registration, read_records(registration.folder), result)
 
 
 def make_record(
@@ -74,8 +78,9 @@ def make_record(
     result: Result,
     *,
     has_inputs: bool = True,
-) -> ResultRecord:
+) -> None:
     """`seals` are the seal and the amendments that were in force."""
+    start_records(study)
     words = set(re.findall(r"\w+", " ".join(registration.sql.values()).lower()))
     labels = label_texts(study) if has_inputs else {}
     record = ResultRecord(
@@ -96,7 +101,6 @@ def make_record(
         result=dict(result),
     )
     write_result_record(study, record, labels)
-    return record
 
 
 def known_folders(study: Study) -> list[Path]:

@@ -84,6 +84,7 @@ class RuleResult(TypedDict):
     computable: Share  # Of both cohorts.
     ceiling: Share
     ceiling_before_cause: Share
+    reachable_ceiling: Share  # Without the sessions that the criterion always counts as misses.
     outcomes: dict[str, Outcomes]  # Keys: rework, normal.
     not_computable_reasons: dict[str, int]
     precision: Share
@@ -214,3 +215,4 @@ class Results(TypedDict):
     earlier_study: list[Findings]
     cost: Cost
     warnings: list[str]
+    normalizer_notes: list[str]  # Those warnings that name another log reader than the sealed one.

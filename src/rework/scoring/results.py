@@ -29,6 +29,10 @@ from rework.statistics.estimates import rounded, share, spread
 from rework.store.labels.files import Label, agreement
 
 _MAKERS = {"person": "by a person", "model": "by a model", "unknown": "of unknown origin"}
+UNTESTED = (
+    "Every scored session had been seen before the freeze, so the rules are still untested: "
+    "only new sessions can confirm this."
+)
 
 
 def results_of(scoring: Scoring) -> Results:
@@ -79,7 +83,14 @@ def results_of(scoring: Scoring) -> Results:
         earlier_study=list(FINDINGS),
         cost=cost_of(scoring),
         warnings=warnings_of(scoring),
+        normalizer_notes=list(standing.normalizer_notes),
     )
+
+
+def is_untested(scoring: Scoring) -> bool:
+    """Frozen, and scored on nothing but sessions that may have shaped the rules."""
+    seen = scoring.sessions.drop_nulls("cohort")["is_seen"]
+    return scoring.standing.is_frozen and len(seen) > 0 and seen.all()
 
 
 def format_results(results: Results) -> str:

@@ -112,6 +112,11 @@ def _rule_result(judged: Judged, scoring: Scoring, sample: Sample) -> RuleResult
         computable=share_of(sessions, "is_computable"),
         ceiling=share_of(rework, "has_score_before_discovery"),
         ceiling_before_cause=share_of(rework, "has_score_before_cause"),
+        reachable_ceiling=share(
+            rework.filter("is_catchable")["has_score_before_discovery"].sum(),
+            len(rework),
+            confidence,
+        ),
         outcomes={"rework": _outcomes(rework), "normal": _outcomes(normal)},
         not_computable_reasons=dict(sorted(Counter(sessions["reason"].drop_nulls()).items())),
         precision=share(counts.caught, counts.caught + counts.false_alerts, confidence),

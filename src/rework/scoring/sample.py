@@ -58,7 +58,7 @@ def sample_of(scoring: Scoring) -> Sample:
 
 def _flagged_as_ending_early(study: Study) -> set[str]:
     """A log can be cut short with no sign in it, so its source may say so in data/sources.csv."""
-    path = study.data / "sources.csv"
+    path = study.corpus_folder / "sources.csv"
     if not path.is_file() or not (text := read_sheet(path)).strip():
         return set()
     flagged = set()

@@ -5,7 +5,7 @@ from typing import NotRequired, TypedDict
 
 from rework.registration.rules import Rule
 from rework.scoring.frames import Scoring
-from rework.scoring.result_format import Amendment, Decision, Labels, Verdict
+from rework.scoring.result_format import Amendment, Decision, Labels, Results, RuleResult, Verdict
 from rework.scoring.results import amendments_of, labels_of
 from rework.scoring.rule_results import judge_family
 from rework.scoring.sample import Sample, sample_of
@@ -43,6 +43,7 @@ class Summary(TypedDict):
     explored_sessions: int
     labels: Labels
     is_example: bool
+    normalizer_notes: list[str]
 
 
 def summary_of(scoring: Scoring) -> Summary:
@@ -65,6 +66,44 @@ def summary_of(scoring: Scoring) -> Summary:
         explored_sessions=standing.explored_sessions,
         labels=labels_of(scoring),
         is_example=scoring.study.is_example,
+        normalizer_notes=list(standing.normalizer_notes),
+    )
+
+
+def summary_from(results: Results) -> Summary:
+    """The same, cut down from every analysis."""
+    metrics = [_in_brief(rule) for rule in results["metrics"]]
+    for metric in metrics:
+        metric["accepted"] = metric["decision"] == "accepted"
+    return Summary(
+        status=results["status"],
+        cohorts=results["cohorts"],
+        metrics=metrics,
+        comparators=[_in_brief(rule) for rule in results["comparators"]],
+        registration=results["registration"],
+        decision=results["decision"],
+        verdict=results["verdict"],
+        reasons=results["reasons"],
+        amendments=results["amendments"],
+        explored_sessions=results["explored_sessions"],
+        labels=results["labels"],
+        is_example=results["is_example"],
+        normalizer_notes=results.get("normalizer_notes", []),
+    )
+
+
+def _in_brief(rule: RuleResult) -> RuleSummary:
+    clock = rule["against_clock"]
+    return RuleSummary(
+        name=rule["name"],
+        caught=rule["caught"]["count"],
+        false_alerts=rule["false_alerts"]["count"],
+        computable=rule["computable"]["count"],
+        caught_before_cause=rule["caught_before_cause"]["count"],
+        clock_caught=clock["clock"]["caught"]["count"] if clock else None,
+        p_holm=rule["controls"]["p_holm"],
+        decision=rule["decision"],
+        verdict=rule["verdict"],
     )
 
 

@@ -7,8 +7,10 @@ from rework.store import manifest as manifests
 from rework.store.archive.segments import compact
 from rework.store.archive.selection import matches
 from rework.store.bundles.contents import read_contents, tables_folder
-from rework.store.bundles.export import copy_without, write_tables_folder
+from rework.store.bundles.export import copy_without
+from rework.store.bundles.kept import forget_in_kept
 from rework.store.bundles.pooling import adopt_tables
+from rework.store.bundles.tables import write_tables_folder
 from rework.store.database import connect_to, empty_database
 from rework.store.labels.files import remove_labels
 from rework.store.manifest import Manifest, Notify
@@ -45,6 +47,7 @@ def forget(
             manifest.discard(spill.name)
         # The manifest comes last, so that a run that is cut short can be given again.
         remove_labels(study, ids)
+        forget_in_kept(study, ids)
         if tables_folder(study).exists():
             write_tables_folder(study, manifest)
         manifests.save_manifest(study, manifest)

@@ -1,7 +1,7 @@
 """Whether a rule's result is more than length, and whether it holds for others."""
 
 from rework.reporting.blocks import Block, folded, joined, paragraph, table
-from rework.reporting.evidence import Evidence, result_of
+from rework.reporting.evidence import Evidence
 from rework.reporting.figures.shares import Row, forest
 from rework.reporting.sections.answer import FLATTERED
 from rework.reporting.style import picture
@@ -117,17 +117,22 @@ def _other_studies(evidence: Evidence, results: Results, name: str) -> list[Row]
         for earlier in results["earlier_study"]
         if earlier["name"] == name and earlier["caught"]
     ]
-    if rule := result_of(evidence.published, name):
-        rows.append(Row("the published study", rule["caught"], rule["false_alerts"], "reference"))
+    if found := evidence.published_rule(name):
+        from rework.statistics.estimates import share  # SciPy would slow every kernel.
+
+        cohorts, rule = found[0]["cohorts"], found[1]
+        caught = share(rule["caught"], cohorts["rework"])
+        false_alerts = share(rule["false_alerts"], cohorts["normal"])
+        rows.append(Row("the published study", caught, false_alerts, "reference"))
     return rows
 
 
-def published_note(evidence: Evidence) -> str:
-    if not (published := evidence.published):
+def published_note(evidence: Evidence, name: str) -> str:
+    if not (found := evidence.published_rule(name)):
         return ""
     return (
-        f"The published study is {published['status']}, and its sessions are "
-        f"{published['labels']['description']}."
+        "The published study is this kit's own, of other people's public logs. Its sessions are "
+        f"{found[0]['labels']['description']}."
     )
 
 
@@ -148,13 +153,12 @@ def contributor_forest(evidence: Evidence, results: Results, rule: RuleResult) -
     )
     if len(contributors) > MOST_CONTRIBUTORS:
         caption += f" Only the largest {len(drawn)} of {len(contributors):,} are drawn."
-    if result_of(evidence.published, rule["name"]):
-        caption += f" {published_note(evidence)}"
+    caption = f"{caption} {published_note(evidence, rule['name'])}".strip()
     alt = "Forest plot. " + "; ".join(
         f"{row.name}: caught {fraction(row.caught)}, false alerts {fraction(row.false_alerts)}"
         for row in rows
     )
-    return picture(forest(rows, results["criterion"]), alt, caption)
+    return picture(forest(rows, results["criterion"]), alt, caption, phone_width=5.2)
 
 
 def across_people(evidence: Evidence, results: Results, rule: RuleResult) -> Block:

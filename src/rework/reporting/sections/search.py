@@ -39,7 +39,9 @@ def search_behind(evidence: Evidence) -> Block:
     """The search that gave a registration. Only the published study holds its sessions."""
     registration, results = evidence.registration, evidence.findings
     path = registration.folder / CANDIDATES
-    if not (results and evidence.scoring.study.is_published and path.is_file()):
+    if not (
+        results and evidence.scoring.study.is_published and evidence.is_untested and path.is_file()
+    ):
         return Block()
     sentences = search_in_brief(
         pl.read_csv(path.read_bytes()),

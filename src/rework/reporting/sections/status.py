@@ -21,7 +21,7 @@ def status(evidence: Evidence) -> Block:
         notices.append(notice("Draft.", withheld, labels))
     elif standing.reasons:
         title = "Exploratory: registered and untested." if evidence.is_untested else "Exploratory."
-        pilot = PILOT if evidence.scoring.study.is_published else ""
+        pilot = PILOT if evidence.scoring.study.is_published and evidence.is_untested else ""
         notices.append(notice(title, pilot, *standing.reasons, labels))
     elif scored:
         earned = f"By the study's records, {name} was frozen before any of these values was seen."

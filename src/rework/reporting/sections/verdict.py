@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rework.registration.records import Result
 from rework.reporting.blocks import (
     Block,
     bullets,
@@ -12,7 +13,7 @@ from rework.reporting.blocks import (
     paragraph,
     table,
 )
-from rework.reporting.evidence import Evidence, result_of
+from rework.reporting.evidence import Evidence
 from rework.reporting.figures.shares import Row, forest
 from rework.reporting.sections import answer
 from rework.reporting.sections.checks import doubts, published_note
@@ -155,26 +156,26 @@ def strongest_cohort(evidence: Evidence, results: Results) -> Block:
 
 
 def other_studies(evidence: Evidence, results: Results) -> Block:
+    from rework.scoring.summary import summary_from  # SciPy would slow every kernel.
+
     earlier = {findings["name"]: findings for findings in results["earlier_study"]}
     rules = [rule for rule in results["metrics"] if rule["name"] in earlier]
     if not rules:
         return paragraph("The earlier study tried none of these rules.", kind="aside")
 
-    def found(rule: RuleResult | None) -> str:
-        if rule is None:
-            return DASH
-        caught, false_alerts = rule["caught"], rule["false_alerts"]
+    def found(name: str, result: Result) -> str:
+        rule = next(rule for rule in result["metrics"] if rule["name"] == name)
         return (
-            f"{caught['count']:,} of {caught['of']:,} caught; false alerts in "
-            f"{false_alerts['count']:,} of {false_alerts['of']:,}; {rule['decision']}"
+            f"{rule['caught']:,} of {result['cohorts']['rework']:,} caught; false alerts in "
+            f"{rule['false_alerts']:,} of {result['cohorts']['normal']:,}; {rule['decision']}"
         )
 
-    studies = {"This study": results}
-    if evidence.published:
-        studies["The published study"] = evidence.published
+    studies: dict[str, Result] = {"This study": summary_from(results)}
+    if published := evidence.published_rule(rules[0]["name"]):
+        studies["The published study"] = published[0]
     rows = (
         (rule["title"], earlier[rule["name"]]["finding"],
-         *(found(result_of(study, rule["name"])) for study in studies.values()))
+         *(found(rule["name"], study) for study in studies.values()))
         for rule in rules
     )  # fmt: skip
     header = ("Rule", "The earlier study", *studies)
@@ -189,7 +190,9 @@ def other_studies(evidence: Evidence, results: Results) -> Block:
         "These rules follow an earlier study, which tried such metrics on one developer's sessions "
         "and accepted none."
     )
-    return paragraph(opening, *tested) + table(header, rows, published_note(evidence))
+    return paragraph(opening, *tested) + table(
+        header, rows, published_note(evidence, rules[0]["name"])
+    )
 
 
 def comparators_in_brief(results: Results) -> str:

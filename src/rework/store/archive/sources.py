@@ -5,11 +5,12 @@ import stat
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from rework.errors import ReworkError
 from rework.logs.locations import LOG_SUFFIXES, default_log_folders, log_files
-from rework.store.bundles.contents import CONTENTS, tables_folder
+from rework.store.bundles.contents import CONTENTS
 from rework.store.manifest import Manifest
 from rework.study import SETTINGS, Study
 
@@ -107,12 +108,17 @@ def _collected(study: Study, folder: Path, logs: Sequence[Path]) -> list[Path]:
     studies = {
         root: tables
         for root in (folder, *entries)
-        if _is_bundle(tables := tables_folder(Study(root))) and root.resolve() != study.root
+        if (tables := _tables_of(root)) and root.resolve() != study.root
     }
     if any(studies.keys().isdisjoint(log.parents) for log in logs):
         return []
     packed = (path for path in entries if path.suffix.lower() == ".zip" or os.path.isdir(path))
-    return [*filter(_is_bundle, packed), *studies.values()]
+    return [*filter(_is_bundle, packed), *chain(*studies.values())]
+
+
+def _tables_of(root: Path) -> list[Path]:
+    """A study's tables, or those of each of its corpora."""
+    return list(filter(_is_bundle, (Study(root).tables, *sorted(root.glob("data/*/tables")))))
 
 
 def _is_bundle(path: Path) -> bool:

@@ -54,8 +54,7 @@ def is_whole(folder: Path) -> bool:
 
 
 def tables_folder(study: Study) -> Path:
-    """The study's own unpacked bundle, which git keeps."""
-    return study.data / "tables"
+    return study.tables
 
 
 def tables_digest(study: Study) -> str | None:

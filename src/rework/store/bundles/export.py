@@ -13,21 +13,16 @@ from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
 from rework.files import write_atomically
-from rework.store import manifest as manifests
 from rework.store.allowlist import BUNDLE_FORMAT, tables_of
 from rework.store.bundles.contents import (
     CONTENTS,
     LABEL_FILES,
     Contents,
     file_digest,
-    is_whole,
     read_contents,
-    tables_digest,
-    tables_folder,
 )
-from rework.store.database import connect, connect_to, empty_database, writing_tables
+from rework.store.database import connect, empty_database, writing_tables
 from rework.store.labels.files import format_labels, parse_labels, read_labels
-from rework.store.manifest import Manifest
 from rework.store.schema import literal, scan
 from rework.study import Study
 
@@ -58,7 +53,7 @@ def export(study: Study, target: Path) -> Export:
         if not lines:
             raise ReworkError("The study has no session to export; run `rework ingest` first.")
         folder = Path(scratch)
-        rows = _write_tables(study, connection, folder, _relation)
+        rows = write_tables(study, connection, folder)
         for second_pass, name in LABEL_FILES.items():
             labels = [label for id, label in read_labels(study, second_pass).items() if id in lines]
             if labels or not second_pass:
@@ -84,52 +79,6 @@ def _may_replace(file: Path) -> bool:
         return not file.stat().st_size
 
 
-def refresh_tables(study: Study) -> bool:
-    """Bring data/tables/ up to date with the store. True if that changed it."""
-    from rework.store.bundles.pooling import adopt_tables  # Which itself writes bundles.
-
-    if _is_fresh(study, manifests.read_manifest(study)):
-        return False
-    with manifests.writing(study) as manifest:
-        before = tables_digest(study)
-        adopt_tables(study, manifest)
-        write_tables_folder(study, manifest)
-    return tables_digest(study) != before
-
-
-def _state(manifest: Manifest) -> str:
-    """Changes with anything that the tables are made from."""
-    logs = sorted((v.digest, v.contributor, v.log_id) for v in manifest.served())
-    return manifest.mark((BUNDLE_FORMAT, logs, sorted(manifest.bundles.items())))
-
-
-def _is_fresh(study: Study, manifest: Manifest) -> bool:
-    if not manifest.versions and not manifest.bundles:
-        return True  # An empty study, or a clone, whose tables are all that it has.
-    return (
-        manifest.tables_made_from == _state(manifest)
-        and manifest.tables == tables_digest(study)
-        and is_whole(tables_folder(study))
-    )
-
-
-def write_tables_folder(study: Study, manifest: Manifest) -> None:
-    """Replace data/tables/, all of which the private store must hold, with the store's state."""
-    draft, folder = manifests.scratch_folder(study) / "tables", tables_folder(study)
-    draft.mkdir()
-    with connect_to(study, manifest, shareable=True) as connection:
-        _write_tables(study, connection, draft, _relation)
-    digest = seal(draft, study.is_example).digest
-    if digest != tables_digest(study) or not is_whole(folder):
-        # Without its list a folder is no bundle, so no reader takes a mix of old and new for one.
-        (folder / CONTENTS).unlink(missing_ok=True)
-        folder.mkdir(exist_ok=True)
-        for file in sorted(draft.iterdir(), key=lambda file: file.name == CONTENTS):
-            shutil.move(file, folder / file.name)
-    manifest.tables, manifest.tables_made_from = digest, _state(manifest)
-    manifests.save_manifest(study, manifest)
-
-
 def copy_without(study: Study, bundle: Path, session_ids: Collection[str], draft: Path) -> None:
     """Copy an unpacked bundle, less these sessions and every mention of them."""
     contents = read_contents(bundle)
@@ -145,24 +94,38 @@ def copy_without(study: Study, bundle: Path, session_ids: Collection[str], draft
 
     with empty_database(study) as connection:
         connection.execute("create table gone as from unnest(?::varchar[])", [list(session_ids)])
-        _write_tables(study, connection, draft, kept, contents.format)
+        write_tables(study, connection, draft, kept, contents.format)
+    copy_labels_without(bundle, session_ids, draft)
+    seal(draft, contents.is_example, contents.format)
+
+
+def copy_labels_without(folder: Path, session_ids: Collection[str], draft: Path) -> bool:
+    """Copy a folder's label files, less these sessions. True if any of them was there."""
+    held: set[str] = set()
     for name in LABEL_FILES.values():
-        if (bundle / name).exists():
-            labels = parse_labels((bundle / name).read_text(encoding="utf-8"), name)
+        if (folder / name).exists():
+            labels = parse_labels((folder / name).read_text(encoding="utf-8"), name)
             left = (label for id, label in labels.items() if id not in session_ids)
             write_atomically(draft / name, format_labels(left))
-    seal(draft, contents.is_example, contents.format)
+            held.update(labels)
+    return not held.isdisjoint(session_ids)
+
+
+def label_texts(study: Study) -> dict[str, str]:
+    """The text of each label file that has a row, with no note or name in it."""
+    files = {name: read_labels(study, second_pass) for second_pass, name in LABEL_FILES.items()}
+    return {name: format_labels(labels.values()) for name, labels in files.items() if labels}
 
 
 def _relation(table: str) -> str:
     return "stored.all_responses" if table == "responses" else table
 
 
-def _write_tables(
+def write_tables(
     study: Study,
     connection: DuckDBPyConnection,
     folder: Path,
-    rows_of: Callable[[str], str],
+    rows_of: Callable[[str], str] = _relation,
     bundle_format: int = BUNDLE_FORMAT,
 ) -> dict[str, int]:
     rows = {}

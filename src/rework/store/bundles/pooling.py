@@ -101,7 +101,8 @@ def _session_lines(study: Study, manifest: Manifest) -> dict[str, int]:
 
 def _add_study_labels(bundle: Path, offer: Checked) -> None:
     """A study keeps its labels beside its tables, not in them."""
-    if not (bundle.is_dir() and (bundle.parent / SETTINGS.name).is_file()):
+    places = (bundle.parent, bundle.parent.parent)  # data/, or a corpus's folder in it.
+    if not (bundle.is_dir() and any((place / SETTINGS.name).is_file() for place in places)):
         return
     for second_pass, name in LABEL_FILES.items():
         if (path := bundle.parent / name).is_file():
