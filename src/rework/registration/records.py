@@ -150,8 +150,9 @@ def _damage(study: Study, record: ResultRecord) -> list[str]:
 
 def _ever_committed(study: Study) -> set[str]:
     options = ("--full-history", "--no-renames", "--name-only", "--format=", "-z")
+    path = git.literal(_short(study, study.records))
     try:
-        listing = git.run(study.root, "log", *options, "--", _short(study, study.records))
+        listing = git.run(study.root, "log", *options, "--", path)
     except git.GitError:
         return set()  # The registration's own trail says that the history could not be checked.
     paths = map(Path, listing.decode("utf-8", "replace").split("\0"))

@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 from rework import __version__
 from rework.errors import ReworkError
 from rework.files import write_atomically
-from rework.registration import git
 from rework.registration.records import (
     RECORD_FORMAT,
     Result,
@@ -21,6 +20,7 @@ from rework.registration.records import (
     start_records,
     write_result_record,
 )
+from rework.registration.repository import Repository
 from rework.registration.rules import Registration, registration_folders
 from rework.registration.seal import Record, fingerprint, hash_content, name_of, read_records
 from rework.registration.trail import read_trail
@@ -120,10 +120,18 @@ def computed_again(study: Study, record: ResultRecord, folders: list[Path]) -> R
         if commit := trail.history.commits.get(name_of(seals[-1])):
             with TemporaryDirectory(prefix="rework-") as scratch:
                 copy = Path(scratch, record.registration)
-                for name, content in git.files_at(folder, commit).items():
-                    write_atomically(copy / name, content)
+                _check_out(folder, commit, copy)
                 return result_of(record.opened(study), Registration.load(copy))
     raise ReworkError(
         f"The rules of the record {record.name} are not in this study or its history; name their "
         "folder with `rework verify --recompute DIR`."
     )
+
+
+def _check_out(folder: Path, commit: str, copy: Path) -> None:
+    repository = Repository.of(folder)
+    trees = repository.objects_at([commit], repository.prefix)
+    files = repository.files_in(trees[commit]) if trees else {}
+    contents = repository.contents(files.values())
+    for name, blob in files.items():
+        write_atomically(copy / name, contents[blob])

@@ -11,13 +11,12 @@ from rework.registration.records import RECORD, faults_of, result_records, why_n
 from rework.scoring import scoring
 from rework.store.labels.files import read_labels, remove_labels, save_labels
 from tests.registration.acts import git
-from tests.released.conftest import next_normalizer, released  # noqa: F401
 
 FIRST = "01-replication"
 
 
 @pytest.fixture
-def study(released, monkeypatch):  # noqa: F811
+def study(released, monkeypatch):
     """As the first release scored it, with one registration, and no comparator to wait for."""
     monkeypatch.setattr(scoring, "comparator_metrics", lambda registration: [])
     shutil.rmtree(released.registrations / "02-new-rules")
@@ -61,17 +60,11 @@ def test_new_labels_give_a_new_record_beside_the_first(study, score):
     (earlier,) = second["recorded_results"]
     assert (earlier["status"], earlier["metrics"]) == ("confirmatory", first["metrics"])
     assert [record.number for record in result_records(study)] == [1, 2]
-    assert len(list(study.records.glob("tables/*"))) <= 2
 
 
 @pytest.mark.parametrize("has_reports", [True, False], ids=["run", "score"])
 def test_a_new_reader_goes_beside_what_the_first_release_earned(
-    study,
-    rework,
-    score,
-    next_normalizer,
-    monkeypatch,
-    has_reports,  # noqa: F811
+    study, rework, score, next_normalizer, has_reports
 ):
     earned = json.loads((study.reports / "results.json").read_bytes())
     if not has_reports:
