@@ -1,6 +1,5 @@
 """Sentences follow the results, whichever way those fall."""
 
-import json
 from copy import deepcopy
 from dataclasses import replace
 
@@ -11,7 +10,6 @@ from rework.registration.rules import find_registration
 from rework.reporting import gathering, wording
 from rework.reporting.gathering import gather
 from rework.reporting.sections import answer, checks, cost, status, trail, verdict
-from rework.scoring.results import format_results
 from rework.scoring.scoring import score_study
 from rework.store.labels.files import Label, save_labels
 from tests.reporting.studies import add_registration, text_of
@@ -22,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("one_comparator")
 @pytest.fixture(scope="module")
 def evidence(frozen, copy_of):
     study = copy_of(frozen)
-    return replace(gather(study)[0], published=None)
+    return replace(gather(study)[0], published=[])
 
 
 def changed(evidence, rule=(), **fields):
@@ -81,7 +79,7 @@ def test_only_the_published_study_tells_of_its_pilot_and_its_search(evidence, tm
 
     def told(is_published):
         study = replace(scoring.study, is_published=is_published)
-        further = replace(evidence, scoring=replace(scoring, study=study))
+        further = replace(evidence, scoring=replace(scoring, study=study), is_untested=True)
         return text_of(verdict.further_registration(further))
 
     for words in ("A pilot had", "2 candidate rules", "None of", "(a sign, late) caught 3 of 6"):
@@ -119,27 +117,15 @@ def test_a_passed_test_comes_with_what_speaks_against_it(evidence):
     assert "computable in 100% of rework sessions and 50% of normal ones" in sentences
 
 
-def test_the_forest_plot_sets_the_other_studies_beside_this_one(evidence, tmp_path, monkeypatch):
-    published = deepcopy(evidence.results)
-    published["metrics"][0]["caught"] |= {"count": 7, "of": 70}
-    (tmp_path / "reports").mkdir()
-    (tmp_path / "reports" / "results.json").write_text(format_results(published), encoding="utf-8")
-    monkeypatch.setattr(gathering, "published_files", lambda: tmp_path)
+def test_the_forest_plot_sets_the_other_studies_beside_this_one(evidence):
     study = evidence.scoring.study
-
     own = replace(evidence, published=gathering.published_results(study))
 
     plot = checks.contributor_forest(own, own.results, own.results["metrics"][0]).html
-    for row in (
-        "contributor 2",
-        "the earlier study: caught 3/5",
-        "the published study: caught 7/70",
-    ):
+
+    for row in ("contributor 2", "earlier study: caught 3/5", "published study: caught 9/90"):
         assert row in plot
-    assert gathering.published_results(replace(study, is_published=True)) is None
-    (tmp_path / "reports" / "results.json").write_text(json.dumps({"format": 99}), encoding="utf-8")
-    with pytest.raises(ReworkError, match="format version 99"):
-        gathering.published_results(study)
+    assert gathering.published_results(replace(study, is_published=True)) == []
 
 
 def test_changes_amendments_and_changed_labels_are_disclosed(

@@ -104,8 +104,8 @@ def figures_of(result: Result) -> object:
     """What computing a result again must give. A later release may add to the rest."""
     keys = ("name", "caught", "false_alerts", "computable", "p_holm", "decision")
     rules = [[rule.get(key) for key in keys] for rule in result["metrics"]]
-    keys = ("name", "estimate", "low", "high", "supported")
-    hypotheses = [[one[key] for key in keys] for one in result.get("hypotheses", ())]
+    fields = ("name", "estimate", "low", "high", "supported")
+    hypotheses = [[one[key] for key in fields] for one in result.get("hypotheses", ())]
     return result["cohorts"], rules, hypotheses
 
 

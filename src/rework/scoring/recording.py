@@ -7,7 +7,6 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rework import __version__
 from rework.errors import ReworkError
 from rework.files import write_atomically
 from rework.registration.records import (
@@ -97,7 +96,7 @@ def make_record(
         rows=keep_tables(study) if has_inputs else None,
         labels={name: hash_content(text.encode()) for name, text in labels.items()},
         normalizers=normalizers_in(study) if has_inputs else (seals[-1].normalizer,),
-        versions={"rework": __version__} | {name: version(name) for name in _LIBRARIES},
+        versions={"rework": version("rework-study")} | {name: version(name) for name in _LIBRARIES},
         result=dict(result),
     )
     write_result_record(study, record, labels)
