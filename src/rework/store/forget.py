@@ -12,6 +12,7 @@ from rework.store.bundles.kept import forget_in_kept
 from rework.store.bundles.pooling import adopt_tables
 from rework.store.bundles.tables import write_tables_folder
 from rework.store.database import connect_to, empty_database
+from rework.store.labels.answers import remove_answers
 from rework.store.labels.files import remove_labels
 from rework.store.manifest import Manifest, Notify
 from rework.store.schema import scan
@@ -48,6 +49,7 @@ def forget(
         # The manifest comes last, so that a run that is cut short can be given again.
         remove_labels(study, ids)
         forget_in_kept(study, ids)
+        remove_answers(study, ids)
         if tables_folder(study).exists():
             write_tables_folder(study, manifest)
         manifests.save_manifest(study, manifest)

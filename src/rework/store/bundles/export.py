@@ -22,6 +22,7 @@ from rework.store.bundles.contents import (
     read_contents,
 )
 from rework.store.database import connect, empty_database, writing_tables
+from rework.store.labels.answers import ANSWERS_FILE, format_answers, read_answer_file, read_answers
 from rework.store.labels.files import format_labels, parse_labels, read_labels
 from rework.store.schema import literal, scan
 from rework.study import Study
@@ -60,6 +61,10 @@ def export(study: Study, target: Path) -> Export:
                 text = format_labels(labels)
                 rows[name] = len(parse_labels(text, f"data/{name}", lines))
                 write_atomically(folder / name, text)
+        answers = [a for a in read_answers(study).values() if a.line <= lines.get(a.session_id, 0)]
+        if answers:
+            rows[ANSWERS_FILE] = len(answers)
+            write_atomically(folder / ANSWERS_FILE, format_answers(answers))
         contents = seal(folder, study.is_example)
         _zip(folder, [CONTENTS, *contents.files], folder / "bundle.zip")
         os.replace(folder / "bundle.zip", target)
@@ -108,13 +113,19 @@ def copy_labels_without(folder: Path, session_ids: Collection[str], draft: Path)
             left = (label for id, label in labels.items() if id not in session_ids)
             write_atomically(draft / name, format_labels(left))
             held.update(labels)
+    if answers := read_answer_file(folder / ANSWERS_FILE).values():
+        others = (answer for answer in answers if answer.session_id not in session_ids)
+        write_atomically(draft / ANSWERS_FILE, format_answers(others))
+        held.update(answer.session_id for answer in answers)
     return not held.isdisjoint(session_ids)
 
 
 def label_texts(study: Study) -> dict[str, str]:
-    """The text of each label file that has a row, with no note or name in it."""
+    """The text of each file of labels or answers that has a row, with no note or name in it."""
     files = {name: read_labels(study, second_pass) for second_pass, name in LABEL_FILES.items()}
-    return {name: format_labels(labels.values()) for name, labels in files.items() if labels}
+    texts = {name: format_labels(labels.values()) for name, labels in files.items() if labels}
+    answers = read_answers(study)
+    return texts | ({ANSWERS_FILE: format_answers(answers.values())} if answers else {})
 
 
 def _relation(table: str) -> str:
