@@ -107,6 +107,11 @@ class Study:
         folder = self.root / "data" / "private" / self.corpus
         return folder / "records" if self.kept else folder  # Kept tables stand without the store.
 
+    @property
+    def derived(self) -> Path:
+        """Private pages and caches, which can all be made again. `rework forget` deletes it."""
+        return self.private / "derived"
+
 
 def published_files() -> Path:
     """The folder with the published `notebooks/`, `preregistration/` and records of results."""

@@ -21,14 +21,19 @@ from rework.study import Study, published_files
 
 
 def gather(
-    study: Study, choice: Path | str | None = None, *, exploratory: bool = False
+    study: Study,
+    choice: Path | str | None = None,
+    *,
+    exploratory: bool = False,
+    withhold: bool = False,
 ) -> list[Evidence]:
     """The chosen registration, then every other frozen one: none can be left out of a report."""
     frozen = _frozen(study)
     takes_first_frozen = frozen and choice is None and not exploratory
     main = frozen[0] if takes_first_frozen else find_folder(study, choice)
     others = [folder for folder in frozen if folder.resolve() != main.resolve()]
-    return [_evidence(study, main, exploratory), *(_evidence(study, one) for one in others)]
+    first = _evidence(study, main, exploratory=exploratory, withhold=withhold)
+    return [first, *(_evidence(study, folder, withhold=withhold) for folder in others)]
 
 
 def gather_other_corpora(study: Study) -> list[Evidence]:
@@ -42,9 +47,12 @@ def _frozen(study: Study) -> list[Path]:
     return [folder for folder in frozen if not study.corpus or result_records(study, folder.name)]
 
 
-def _evidence(study: Study, folder: Path, exploratory: bool = False) -> Evidence:
+def _evidence(
+    study: Study, folder: Path, *, exploratory: bool = False, withhold: bool = False
+) -> Evidence:
     registration = Registration.load(folder)
-    scoring = score_study(leading_rows(study, registration), registration, exploratory=exploratory)
+    rows = leading_rows(study, registration)
+    scoring = score_study(rows, registration, exploratory=exploratory, withhold=withhold)
     results, readings = None, Readings()
     if not scoring.is_withheld:
         results = results_of(scoring)

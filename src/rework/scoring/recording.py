@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from rework.errors import ReworkError
 from rework.files import write_atomically
@@ -97,9 +98,16 @@ def make_record(
         labels={name: hash_content(text.encode()) for name, text in labels.items()},
         normalizers=normalizers_in(study) if has_inputs else (seals[-1].normalizer,),
         versions={"rework": version("rework-study")} | {name: version(name) for name in _LIBRARIES},
-        result=dict(result),
+        result=_without_sessions(result),
     )
     write_result_record(study, record, labels)
+
+
+def _without_sessions(result: Result) -> dict[str, Any]:
+    """A record never changes, so it may name no session that could be forgotten."""
+    changes = result["labels"].get("changed_after_scoring", [])
+    unnamed = [{"before": change["before"], "after": change["after"]} for change in changes]
+    return {**result, "labels": {**result["labels"], "changed_after_scoring": unnamed}}
 
 
 def known_folders(study: Study) -> list[Path]:

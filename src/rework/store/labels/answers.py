@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rework.errors import require_format
 from rework.files import write_atomically
+from rework.store.forgotten import forgotten_among, refuse_forgotten
 from rework.store.labels.files import locked
 from rework.store.labels.label import UNKNOWN, without_name
 from rework.store.labels.sheet import Row, quoted, read_sheet, refuse_rows, rows_of, to_csv
@@ -57,7 +58,9 @@ def answers_path(study: Study) -> Path:
 
 
 def read_answers(study: Study) -> dict[Delivery, Answer]:
-    return read_answer_file(answers_path(study))
+    answers = read_answer_file(answers_path(study))
+    gone = forgotten_among(study, {id for id, _ in answers})  # Git can bring their rows back.
+    return {delivery: one for delivery, one in answers.items() if one.session_id not in gone}
 
 
 def read_answer_file(path: Path, name: str | None = None) -> dict[Delivery, Answer]:
@@ -98,9 +101,9 @@ def remove_answers(study: Study, session_ids: Iterable[str]) -> None:
 def _editing(study: Study) -> Iterator[dict[Delivery, Answer]]:
     """The answers as they are on disk now, under a lock; written back if changed."""
     with locked(study):
-        old = read_answers(study)
-        answers = dict(old)
+        old, answers = read_answer_file(answers_path(study)), read_answers(study)
         yield answers
+        refuse_forgotten(study, {id for id, _ in answers})
         if answers != old:
             text = format_answers(answers.values())
             parse_answers(text, "The new answers")  # What could not be read again is not written.
