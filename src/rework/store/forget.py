@@ -9,8 +9,10 @@ from rework.files import read_text, write_atomically
 from rework.store import manifest as manifests
 from rework.store.archive.segments import compact
 from rework.store.bundles.contents import read_contents, tables_folder
-from rework.store.bundles.export import copy_without, write_tables_folder
+from rework.store.bundles.export import copy_without
+from rework.store.bundles.kept import forget_in_kept
 from rework.store.bundles.pooling import adopt_tables
+from rework.store.bundles.tables import write_tables_folder
 from rework.store.database import empty_database
 from rework.store.forget_request import Request, resolve
 from rework.store.forgotten import folder_mark, forgotten_in
@@ -25,6 +27,7 @@ from rework.study import Study
 REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (
     remove_labels,
     remove_answers,
+    forget_in_kept,
 )
 
 _UNFINISHED = "forgetting.txt"  # Under data/private/: the sessions of a run, until it is through.
