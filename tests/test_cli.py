@@ -1,9 +1,12 @@
 """What holds for every command."""
 
+import os
+import sys
 from pathlib import Path
 
 import pytest
 
+from rework import cli
 from rework.labeling.example import example_logs
 from rework.study import Study
 
@@ -53,3 +56,19 @@ def test_ingest_says_that_a_study_is_feasible_and_what_comes_next(rework, monkey
     said = rework("ingest", "--workers", "1").stdout
     assert "feasible if at least 5 of these had rework and 10 were normal" in said
     assert "Next: `rework status`" in said
+
+
+def test_on_windows_paths_are_expanded_and_patterns_are_not(tmp_path, monkeypatch):
+    for name in ("clients/a", "clients/b"):
+        (tmp_path / name).mkdir(parents=True)
+    calls = []
+    monkeypatch.setattr(cli, "rework", lambda *words, **options: calls.append((words, options)))
+    monkeypatch.setattr(sys, "argv", ["rework", "ingest", "clients/*", "--exclude", "clients/*"])
+    monkeypatch.setattr(sys, "stdout", None)
+    monkeypatch.setattr(sys, "stderr", None)
+    monkeypatch.setattr(sys, "platform", "win32")
+    cli.main()
+    [((words,), options)] = calls
+    paths = [os.path.join("clients", name) for name in "ab"]
+    assert words == ["ingest", *paths, "--exclude", "clients/*"]
+    assert options["windows_expand_args"] is False

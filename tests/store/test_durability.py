@@ -2,21 +2,25 @@ import errno
 import json
 import os
 import shutil
+import signal
 import stat
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 
 import pytest
 import zstandard
 
 from rework.errors import ReworkError
+from rework.files import write_atomically
 from rework.logs.invented import InventedLog
 from rework.store import manifest as manifests
 from rework.store.archive import segments, update
 from rework.store.database import connect
 from rework.store.ingest import ingest
 from rework.store.labels.files import Label, save_labels
+from rework.study import Study
 from tests.store.studies import everything, files_of, new_study, rows, session, session_ids
 
 
@@ -269,3 +273,51 @@ def test_a_second_ingest_waits_for_the_first(study, logs, tmp_path):
     ingest(study, [session("a").save(logs)], progress=start_second)
     second.join()
     assert session_ids(study) == ["a", "b"]
+
+
+def test_archived_logs_are_mentioned_until_a_lost_manifest_has_them_again(rework, study, logs):
+    ingest(study, [session("a").save(logs)])
+    (study.private / "manifest.json").unlink()
+    advice = f"`rework ingest {study.private / 'archive'}`"
+    assert advice in rework("ingest", fails=True).stderr
+    for _ in range(2):
+        assert advice in " ".join(ingest(study, [session("b").save(logs)]).warnings)
+    assert ingest(study, [study.private / "archive"]).warnings == []
+    assert session_ids(study) == ["a", "b"]
+
+
+def test_on_windows_a_file_is_replaced_once_its_reader_has_let_go(tmp_path, monkeypatch):
+    replace, refusals = os.replace, iter(range(2))
+
+    def replace_unless_open(draft, path):
+        if next(refusals, None) is not None:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(draft, path)
+
+    monkeypatch.setattr(os, "replace", replace_unless_open)
+    monkeypatch.setattr(sys, "platform", "win32")
+    write_atomically(tmp_path / "manifest.json", "new")
+    assert files_of(tmp_path) == {"manifest.json": b"new"}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="signals a process group")
+def test_ctrl_c_at_any_moment_prints_no_traceback_and_loses_nothing(rework, logs, tmp_path):
+    for id in "abcd":
+        session(id).say("x" * 5_000_000).save(logs)
+    rework("init", "study")
+    # The script says when Python itself has started, which no program can hasten.
+    script = "from rework.__main__ import main; print(flush=True); main()"
+    command = [sys.executable, "-c", script, "ingest", "--rebuild", "--workers", "2", logs]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    for delay in (0.02 * 1.4**number for number in range(40)):
+        with subprocess.Popen(command, cwd="study", process_group=0, **pipes) as process:
+            process.stdout.readline()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(delay)
+                break
+            os.killpg(process.pid, signal.SIGINT)
+            said = process.stdout.read().decode()
+        assert "Traceback" not in said and "Error" not in said, (delay, said)
+    assert process.returncode == 0
+    assert session_ids(Study.find(tmp_path / "study")) == list("abcd")

@@ -1,4 +1,5 @@
 import gzip
+import json
 import os
 import subprocess
 import sys
@@ -16,9 +17,10 @@ from hypothesis import strategies as st
 from rework.errors import ReworkError
 from rework.logs.events import Log
 from rework.logs.invented import InventedLog
-from rework.store.archive import update, workers
+from rework.store.archive import parts, update, workers
 from rework.store.archive.selection import Selection
 from rework.store.ingest import ingest
+from tests.logs import rollouts
 from tests.store.studies import everything, files_of, fork_of, new_study, rows, session, session_ids
 
 
@@ -87,7 +89,7 @@ def test_an_unreadable_file_is_named_and_tried_again(study, logs, monkeypatch):
         raise PermissionError(13, "Permission denied", str(path))
 
     with monkeypatch.context() as patch, pytest.raises(ReworkError, match="Permission denied"):
-        patch.setattr(workers, "open_log", denied)
+        patch.setattr(parts, "open_log", denied)
         ingest(study, [path])
     assert len(ingest(study, [path]).added) == 1
 
@@ -267,3 +269,42 @@ def test_the_store_does_not_depend_on_workers_locale_or_time_zone(tangle, study)
         check=True,
     )
     assert everything(study) == expected
+
+
+def test_a_codex_thread_in_several_files_is_one_log(study, home):
+    thread = "01b00003-0000-7000-8000-000000000003"
+
+    def save(folder, name, turn, pack=bytes):
+        records = (rollouts.header(thread), *rollouts.turn(f"turn-{turn}", 110 * turn))
+        data = "\n".join(map(json.dumps, records)).encode()
+        (home / ".codex" / folder).mkdir(parents=True)
+        (home / ".codex" / folder / f"rollout-{name}").write_bytes(pack(data))
+        return data
+
+    first = save(
+        "archived_sessions", f"2026-01-05T09-00-00-{thread}.jsonl.zst", 1, zstandard.compress
+    )
+    ingest(study)
+    second = save("sessions/2026/01/06", f"2026-01-06T09-00-00-{thread}_{thread[::-1]}.jsonl", 2)
+    report = ingest(study)
+    assert (len(report.updated), report.duplicates, report.warnings) == (1, 0, [])
+    assert rows(study, "select session_id, prompts from sessions") == [(thread, 2)]
+    [copy] = study.private.glob("archive/*/*")
+    assert zstandard.open(copy).read() == first + b"\n" + second
+
+
+def test_a_study_is_not_called_feasible_where_no_rule_could_pass(rework, logs, monkeypatch):
+    def summary(folder, work):
+        rework("init", folder)
+        for number in range(40):
+            log = session(f"s{number}").prompt("And").prompt("More")
+            for _ in range(40):
+                work(log)
+            log.save(logs)
+        with monkeypatch.context() as patch:
+            patch.chdir(folder)
+            return rework("ingest", logs).stdout
+
+    idle = summary("idle", lambda log: log.prompt("Hm").prompt("Hm"))
+    assert "No rule is likely to pass" in idle and "feasible" not in idle
+    assert "A study is feasible if" in summary("busy", lambda log: log.read("a.py").edit("a.py"))

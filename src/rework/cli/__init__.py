@@ -1,10 +1,12 @@
 """The `rework` command. A command's module loads heavy libraries only inside its function."""
 
 import io
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -22,6 +24,7 @@ SECTIONS = {
     ),
     "The loop, which needs no study": ("audit", "hooks", "claims", "feed"),
 }  # fmt: skip
+_PATTERN_OPTIONS = ("--project", "--exclude")
 _CHANGE_INPUTS = ("ingest", "review", "label", "lab", "run", "forget", "amend")
 
 
@@ -124,5 +127,19 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
-    # On Windows click would expand `*` and `~` in every argument, even in a quoted pattern.
-    rework(prog_name="rework", windows_expand_args=False)
+    arguments = _expanded(sys.argv[1:]) if sys.platform == "win32" else None
+    rework(arguments, prog_name="rework", windows_expand_args=False)
+
+
+def _expanded(arguments: list[str]) -> list[str]:
+    """Windows shells leave `~` and `*` to the program. click would expand them in patterns too."""
+    from glob import glob
+
+    words = []
+    for before, word in pairwise(["", *arguments]):
+        if before in _PATTERN_OPTIONS or word.startswith("-"):
+            words.append(word)
+        else:
+            path = os.path.expanduser(word)
+            words += sorted(glob(path, recursive=True)) or [path]
+    return words

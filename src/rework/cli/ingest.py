@@ -199,12 +199,8 @@ def _tell_feasibility(study: Study) -> None:
         warn(f"Whether a study is feasible cannot be said yet: {one_line(error)}")
         return
     say(f"\n{summary}")
-    least = summary.registration.acceptance
-    if summary.eligible >= least.min_rework + least.min_normal:
-        say(
-            f"A study is feasible if at least {least.min_rework} of these had rework and "
-            f"{least.min_normal} were normal."
-        )
+    if outlook := summary.outlook:
+        say(outlook)
     say("\nNext: `rework status`, which always names the next command.")
 
 

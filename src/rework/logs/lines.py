@@ -120,7 +120,9 @@ def numbered_lines(stream: BinaryIO, tally: Tally) -> Iterator[tuple[int, bytes]
 def _utf8_chunks(stream: BinaryIO) -> Iterator[bytes]:
     chunk = stream.read(CHUNK_BYTES)
     encoding = encoding_of(chunk)
-    decoder = None if encoding.startswith("utf-8") else codecs.getincrementaldecoder(encoding)("replace")
+    decoder = (
+        None if encoding.startswith("utf-8") else codecs.getincrementaldecoder(encoding)("replace")
+    )
     chunk = chunk.removeprefix(codecs.BOM_UTF8)
     while chunk:
         yield decoder.decode(chunk).encode("utf-8") if decoder else chunk

@@ -1,44 +1,14 @@
 """The little that a study asks of git."""
 
 import os
-import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from rework.errors import ReworkError
+from rework.git import GitError, run
 
-# Set inside a git hook, these would point every command at another repository.
-_REDIRECTS = (
-    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
-    "GIT_LITERAL_PATHSPECS",
-)  # fmt: skip
+__all__ = ["GitError", "commit", "literal", "run", "succeeds", "why_no_repository"]
+
 _STAND_IN = {"user.name": "rework", "user.email": "rework@localhost"}
-
-
-class GitError(ReworkError):
-    """Git is missing, or it refused."""
-
-
-def run(folder: Path, *arguments: str, input: bytes = b"") -> bytes:
-    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
-    # No hook runs: one that formats files would change them after they were hashed.
-    options = ["-c", f"core.hooksPath={os.devnull}", "-c", "log.showSignature=false"]
-    try:
-        done = subprocess.run(
-            ["git", *options, *arguments],
-            cwd=folder,
-            env=environment | {"LC_ALL": "C"},
-            input=input,
-            capture_output=True,
-            check=False,
-        )
-    except FileNotFoundError:
-        raise GitError("git is not installed") from None
-    if done.returncode:
-        lines = (done.stderr or done.stdout).decode("utf-8", "replace").strip().splitlines()
-        cause = lines[0].removeprefix("fatal: ").removeprefix("error: ") if lines else "no reason"
-        raise GitError(f"git says: {cause.rstrip('.')}")
-    return done.stdout
 
 
 def succeeds(folder: Path, *arguments: str) -> bool:

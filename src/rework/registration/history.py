@@ -6,7 +6,7 @@ from pathlib import Path
 from posixpath import basename, dirname
 
 from rework.errors import ReworkError
-from rework.files import encoding_of
+from rework.files import decode_text
 from rework.registration import git
 from rework.registration.ledger import LEDGER, LedgerEntry, parse_entries, seen_sessions
 from rework.registration.repository import Parents, Repository, ancestors_of
@@ -173,7 +173,7 @@ def _check_ledger(
 
 def _entries_in(versions: Iterable[bytes]) -> list[LedgerEntry]:
     """Each entry that any of these versions of the ledger holds, once."""
-    texts = (data.decode(encoding_of(data), "replace") for data in versions)
+    texts = (decode_text(data, "replace") for data in versions)
     entries: list[LedgerEntry] = []
     for line in dict.fromkeys(line for text in texts for line in text.split("\n")):
         try:

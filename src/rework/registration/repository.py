@@ -1,11 +1,11 @@
 """Reads a git repository's history, with few calls however many commits and merges it has."""
 
-import io
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rework.git import contents
 from rework.registration import git
 
 Parents = dict[str, list[str]]  # By commit, parents first.
@@ -64,14 +64,7 @@ class Repository:
         return {name: head.split()[2] for head, name in entries if head.split()[1] == "blob"}
 
     def contents(self, blobs: Iterable[str]) -> dict[str, bytes]:
-        wanted = list(dict.fromkeys(blobs))
-        stream, contents = io.BytesIO(self._run("cat-file", "--batch", lines=wanted)), {}
-        for blob in wanted:
-            size = stream.readline().split()[-1]
-            if not size.isdigit():
-                raise git.GitError(f"git has no copy of the object {blob[:7]}")
-            contents[blob] = stream.read(int(size) + 1)[:-1]
-        return contents
+        return contents(self.root, blobs)
 
     def former_paths(self, name: str) -> list[str]:
         """Where this folder's file of that name was moved or copied from, the latest first."""

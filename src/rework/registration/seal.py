@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from rework.errors import ReworkError, require_format
-from rework.files import encoding_of, read_text, write_atomically
+from rework.files import decode_text, read_text, write_atomically
 
 SEAL_FORMAT = 1
 SEAL = "seal.json"
@@ -80,7 +80,7 @@ def is_sealed_file(name: str) -> bool:
 def hash_content(data: bytes) -> str:
     """Equal for one text, whatever its line ends and Unicode encoding."""
     try:
-        text = data.decode(encoding_of(data))
+        text = decode_text(data)
     except UnicodeDecodeError:
         return hashlib.sha256(data).hexdigest()
     return hashlib.sha256(text.replace("\r\n", "\n").replace("\r", "\n").encode()).hexdigest()

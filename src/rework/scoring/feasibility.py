@@ -40,6 +40,23 @@ class Feasibility:
     def cohorts(self) -> Counter[str]:
         return Counter(self.sessions["cohort"].drop_nulls())
 
+    @property
+    def outlook(self) -> str | None:
+        """Whether any rule could pass. None with too few sessions, which `str` says."""
+        least = self.registration.acceptance
+        if self.eligible < least.min_rework + least.min_normal:
+            return None
+        # A rule catches only where it is computable, and rework may fall anywhere.
+        if self.computable and max(self.computable.values()) <= least.caught_above * self.eligible:
+            return (
+                f"No rule is likely to pass: each must catch over {least.caught_above:.0%} of the "
+                "rework sessions, and none is computable in so many of the eligible ones."
+            )
+        return (
+            f"A study is feasible if at least {least.min_rework} of these had rework and "
+            f"{least.min_normal} were normal."
+        )
+
     def __str__(self) -> str:
         dropped, cohorts, eligible = self.dropped, self.cohorts, self.eligible
         unusable = sorted(dropped.keys() - {*REASONS, "unlabelled"})

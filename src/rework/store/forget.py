@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from rework.errors import ReworkError
 from rework.files import read_text, write_atomically
 from rework.store import manifest as manifests
+from rework.store.archive.places import forget_places
 from rework.store.archive.segments import compact
 from rework.store.bundles.contents import read_contents, tables_folder
 from rework.store.bundles.export import copy_without
@@ -81,6 +82,7 @@ def _drop_from_store(study: Study, manifest: Manifest, request: Request) -> None
     adopt_tables(study, manifest)
     manifest.forgotten |= set(map(manifest.mark, request.sessions | request.projects))
     manifest.forgotten |= {folder_mark(manifest, folder) for folder in request.folders}
+    forget_places(manifest, request.sessions, request.projects)
     _drop_logs(study, manifest, request.sessions)
     compact(study, manifest, purge=True)
     _drop_pooled(study, manifest, request.sessions)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rework.errors import ReworkError, require_format
-from rework.files import encoding_of
+from rework.files import decode_text
 from rework.loop.audit.instructions import loaded_instructions
 from rework.loop.audit.setup import MAX_FILE_BYTES, files_under, json_object, name_in, real
 from rework.masking import MASK, mask
@@ -74,7 +74,7 @@ def is_portable(name: str) -> bool:
 
 def has_secret(content: bytes) -> bool:
     try:
-        text = content.decode(encoding_of(content))
+        text = decode_text(content)
     except UnicodeDecodeError:  # A picture or a program: only its runs of ASCII can be searched.
         text = b"\n".join(re.findall(rb"[ -~]{24,}", content)).decode()
     text = _NO_SECRET.sub(MASK, text)

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from rework.errors import ReworkError
-from rework.files import encoding_of, write_atomically
+from rework.files import decode_text, write_atomically
 from rework.logs.locations import config_folder
 from rework.loop.config import Config
 from rework.loop.hooks.dispatch import EDIT_TOOLS, HANDLERS
@@ -237,7 +237,7 @@ def _read(path: Path) -> bytes | None:
 
 
 def _decode(data: bytes) -> str:
-    return data.decode(encoding_of(data))
+    return decode_text(data)
 
 
 def _parse(path: Path, data: bytes | None) -> Settings:

@@ -33,7 +33,9 @@ class Clone:
 
     def refs(self, *folders: str) -> dict[str, str]:
         """The commit of each ref under these folders of refs."""
-        lines = self._lines("for-each-ref", "--format=%(objecttype) %(refname) %(objectname)", *folders)
+        lines = self._lines(
+            "for-each-ref", "--format=%(objecttype) %(refname) %(objectname)", *folders
+        )
         return {name: id for kind, name, id in map(str.split, lines) if kind == "commit"}
 
     def is_shallow(self) -> bool:
@@ -49,7 +51,9 @@ class Clone:
         trees = self._lines("log", "--no-walk", "--stdin", "--format=%T", input=commits)
         pairs = (f"{empty} {tree}" for tree in trees)
         files: dict[str, str] = {}
-        for line in self._lines("-c", "core.quotePath=false", "diff-tree", "--stdin", *_RAW, input=pairs):
+        for line in self._lines(
+            "-c", "core.quotePath=false", "diff-tree", "--stdin", *_RAW, input=pairs
+        ):
             if found := _FILE.fullmatch(line):
                 files[found[2]] = found[1]
             elif line.startswith(empty):

@@ -22,7 +22,9 @@ def find_listed(sources: Path, paths: Sequence[Path]) -> Found:
     """A log is known by its commit and checksum. Its contributor is the repository's owner."""
     clones = [Clone(path.expanduser().absolute()) for path in paths]
     if not clones or not all(is_repository(clone.root) for clone in clones):
-        raise ReworkError(f"Give a git clone of each repository in {sources} as a PATH, and no other.")
+        raise ReworkError(
+            f"Give a git clone of each repository in {sources} as a PATH, and no other."
+        )
     by_commit: dict[str, dict[str, Row]] = defaultdict(dict)
     for row in _rows(sources):
         by_commit[row["commit"]][row["sha256"]] = row

@@ -66,6 +66,6 @@ def forget_places(manifest: Manifest, ids: Collection[str], folders: Collection[
             if "*" in pattern or not any(matches(pattern, folder) for folder in folders)
         )
         manifest.places[place] = replace(selection, projects=projects, excluded=excluded)
-        is_named = is_forgotten(place) or any(name in place for name in names)
+        is_named = is_forgotten(place) or any(name in place for name in names if len(name) >= 8)
         if is_named or (selection.projects and not projects):
             del manifest.places[place]

@@ -32,7 +32,7 @@ class RepositoryUpdate:
             commits = checkpoint_commits(self._clone)
             fingerprint = manifest.mark((commits, named, self._update.fingerprint))
             last = manifest.repositories.get(self._mark)
-            if last and last.fingerprint == fingerprint and not rebuild:
+            if last and last.fingerprint == fingerprint and last.taken and not rebuild:
                 report.unchanged += last.taken
                 report.left_out += last.left_out
             elif commits:

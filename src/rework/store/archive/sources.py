@@ -19,7 +19,7 @@ from rework.study import SETTINGS, Study
 OWNER = "me"  # The contributor of the logs that ingest finds by itself.
 # These say how an agent lays out its logs, and nothing of whose they are.
 _LAYOUT_FOLDERS = {"projects", "sessions", "archived_sessions", ".claude", ".codex"}
-_ROLLOUT = re.compile(r"rollout-[\dT-]+?-(?P<thread>[0-9a-f]{8}(?:-[0-9a-f]+){4})(?:_[\w-]+)?(?=\.)")
+_ROLLOUT = re.compile(r"rollout-[\dT-]{19}-(?P<thread>[0-9a-f-]{36})(?:_[\w-]+)?(?=\.)")
 _PRIVATE = os.path.join(os.sep, "data", "private", "")
 
 

@@ -47,7 +47,11 @@ class ArchiveUpdate:
     is_dirty: bool = False
 
     def take_logs(
-        self, files: Iterable[File], rebuild: bool, workers: int | None, progress: OnBytesRead | None
+        self,
+        files: Iterable[File],
+        rebuild: bool,
+        workers: int | None,
+        progress: OnBytesRead | None,
     ) -> None:
         # Subagents come last, since they follow their session in or out.
         files = sorted(files, key=lambda f: (f.name.startswith("agent-"), f.name, f.real_path))
@@ -141,7 +145,9 @@ class ArchiveUpdate:
                 job = Job(log_id, copy, v.name, v.size, v.contributor, (str(copy),), None, True)
             jobs.append(job)
         return jobs + [
-            Job(log_id, f.path, f.name, f.stamp[0], f.author or names[f.root], f.parts, f.repository)
+            Job(
+                log_id, f.path, f.name, f.stamp[0], f.author or names[f.root], f.parts, f.repository
+            )
             for log_id, f in self.files.items()
         ]
 

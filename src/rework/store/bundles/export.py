@@ -1,6 +1,5 @@
 """Writes bundles: the shareable relations as Parquet, with a list of their digests."""
 
-import os
 import re
 import shutil
 import tempfile
@@ -12,7 +11,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
-from rework.files import write_atomically
+from rework.files import replace_file, write_atomically
 from rework.store.allowlist import BUNDLE_FORMAT, tables_of
 from rework.store.bundles.contents import (
     CONTENTS,
@@ -73,7 +72,7 @@ def export(study: Study, target: Path) -> Export:
             write_atomically(folder / ANSWERS_FILE, format_answers(answers))
         contents = seal(folder, study.is_example)
         _zip(folder, [CONTENTS, *contents.files], folder / "bundle.zip")
-        os.replace(folder / "bundle.zip", target)
+        replace_file(folder / "bundle.zip", target)
     contributors = {contributor for *_, contributor in sessions}
     named_ids = sorted(id for id in lines if not _UUID.fullmatch(id))
     return Export(rows, len(contributors), target.stat().st_size, named_ids)

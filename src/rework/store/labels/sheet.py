@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from rework.errors import ReworkError
-from rework.files import encoding_of
+from rework.files import decode_text
 from rework.text import printable, shorten
 
 MAX_BYTES = 20_000_000
@@ -76,7 +76,7 @@ def decode(data: bytes, source: str) -> str:
     if data.startswith(_WORKBOOKS):
         raise ReworkError(f"{source} is a workbook or a zip; save the sheet as CSV.")
     try:
-        return data.decode(encoding_of(data))
+        return decode_text(data)
     except UnicodeDecodeError:
         # Excel's plain "CSV" is in the system's code page. Only notes and names go beyond ASCII.
         page = locale.getencoding()
