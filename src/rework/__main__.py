@@ -6,7 +6,8 @@ import sys
 
 def _interrupt(*_: object) -> None:
     """Libraries turn an interrupt into errors of their own, or meet it where none can be raised."""
-    sys.excepthook = sys.unraisablehook = lambda *_: None
+    sys.excepthook = lambda *_: None
+    sys.unraisablehook = lambda _: None
     raise KeyboardInterrupt
 
 

@@ -59,12 +59,13 @@ def test_no_place_or_selection_names_what_was_forgotten(study, logs):
     session("kept").save(logs)
     folder = session("a", cwd="/invented/acme").save(logs / "-invented-acme").parent
     ingest(study, [folder], selection=Selection(("acme",)))
-    ingest(study, [logs], selection=Selection(excluded=("acme",)))
+    ingest(study, [logs], selection=Selection(excluded=("never-in",)))
     ingest(study, [session("doomed-session").save(logs)])
-    forget(study, ["doomed-session"], ["acme"])
+    forget(study, ["doomed-session"], ["acme", "never-in"])
     manifest = (study.private / "manifest.json").read_bytes()
-    assert b"acme" not in manifest and b"doomed" not in manifest
+    assert not any(name in manifest for name in (b"acme", b"never-in", b"doomed"))
     session("b", cwd="/invented/acme").save(logs)
+    session("c", cwd="/invented/never-in").save(logs)
     session("new").save(logs)
     catch_up(study)
     assert session_ids(study) == ["kept", "new"]
