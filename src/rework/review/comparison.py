@@ -1,0 +1,95 @@
+"""Rework before a date against rework since: is the difference more than chance?
+
+Unlike the review's own interval, these do not close when every delivery is answered, since one
+span of the same habits differs from the next by luck. Redone deliveries come in runs, so a
+session is the unit whose luck is counted.
+"""
+
+import math
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+from scipy.special import stdtrit
+
+from rework.review import estimates
+from rework.review.estimates import TAIL, Estimated
+
+MIN_SESSIONS = 2  # With answers, on each side: one session cannot show how sessions differ.
+
+
+@dataclass(frozen=True)
+class Side:
+    share: Estimated
+    minutes: Estimated  # Of redoing work, in all.
+    sessions: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    day: date  # The first day of `after`.
+    before: Side | None
+    after: Side | None
+    difference: Estimated | None  # The share after, less the share before.
+
+    @property
+    def detectable(self) -> float | None:
+        """About the smallest difference that would have been claimed."""
+        return self.difference and (self.difference.high - self.difference.low) / 2
+
+    @property
+    def is_different(self) -> bool:
+        return self.difference is not None and (self.difference.low > 0 or self.difference.high < 0)
+
+
+def compare(drawn: pl.DataFrame, day: date) -> Comparison:
+    """The frame comes from `draws.draw`, and has each delivery's `started_at`."""
+    is_after = pl.col("started_at").dt.date() >= day
+    before, after = _side(drawn.filter(~is_after)), _side(drawn.filter(is_after))
+    if not before or not after or min(before.sessions, after.sessions) < MIN_SESSIONS:
+        return Comparison(day, before, after, None)
+    return Comparison(day, before, after, _difference(before.share, after.share))
+
+
+def _side(drawn: pl.DataFrame) -> Side | None:
+    share, minutes = estimates.share(drawn), estimates.total(drawn, "minutes")
+    if not share or not minutes or not drawn["is_sampled"].any():
+        return None
+    worth = pl.when("is_sampled").then(1 / pl.col("chance"))
+    sessions = drawn.filter("is_sampled").group_by("session_id")
+    table = sessions.agg(redone=(worth * pl.col("redone")).sum(), of=worth.sum())
+    effective = _effective_size(table, int(drawn["is_sampled"].sum()), share.value)
+    low, high = _wilson(share.value, effective, len(table))
+    widened = Estimated(share.value, min(low, share.low), max(high, share.high), share.deliveries)
+    return Side(widened, minutes, len(table))
+
+
+def _effective_size(table: pl.DataFrame, answers: int, share: float) -> float:
+    """How many independent answers would say as much, by the jackknife over sessions."""
+    if len(table) < MIN_SESSIONS:
+        return 1
+    redone, of = table["redone"].to_numpy(), table["of"].to_numpy()
+    without_each = (redone.sum() - redone) / (of.sum() - of)
+    variance = without_each.var() * (len(table) - 1)
+    if not variance or not 0 < share < 1:
+        return len(table)  # The answers are all alike, which shows nothing of their runs.
+    return float(min(answers, max(1, share * (1 - share) / variance)))
+
+
+def _wilson(share: float, size: float, sessions: int) -> tuple[float, float]:
+    spread = _critical(sessions) ** 2 / size
+    half = math.sqrt(spread * share * (1 - share) + spread**2 / 4)
+    low, high = ((share + spread / 2 + sign * half) / (1 + spread) for sign in (-1, 1))
+    return max(0, low), min(1, high)
+
+
+def _critical(sessions: int) -> float:
+    return float(stdtrit(max(1, sessions - 1), 1 - TAIL))
+
+
+def _difference(before: Estimated, after: Estimated) -> Estimated:
+    """Newcombe's interval, which is built from the two shares' own."""
+    value = after.value - before.value
+    down = math.hypot(after.value - after.low, before.high - before.value)
+    up = math.hypot(after.high - after.value, before.value - before.low)
+    return Estimated(value, value - down, value + up, before.deliveries + after.deliveries)
