@@ -7,6 +7,7 @@ from rework.files import make_private_folder, write_atomically
 from rework.registration import git
 from rework.registration.repository import Repository
 from rework.registration.seal import is_litter, is_sealed_file
+from rework.store.schema import require_readable
 from rework.study import SETTINGS, Study, published_files
 
 _TEMPLATE = Path(__file__).parent / "template"
@@ -16,6 +17,7 @@ _NAMES = {"README.md": "README.md", "gitignore": ".gitignore", "gitattributes": 
 
 def found_study(root: Path, *, is_example: bool = False) -> Study:
     """Make a study in a new or empty folder, which may already be an empty repository."""
+    require_readable(root)
     if (root / SETTINGS).exists():
         raise ReworkError(f"{root} is already a study; go there and run `rework status`.")
     if root.exists() and (not root.is_dir() or not all(is_litter(p.name) for p in root.iterdir())):

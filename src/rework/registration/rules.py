@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -165,7 +166,8 @@ def command_for(command: str, study: Study, folder: Path) -> str:
     if folder in folders[:1]:
         return f"rework {command}"
     choice = folder.name if folder in folders else str(folder)
-    return f'rework {command} "{choice}"' if " " in choice else f"rework {command} {choice}"
+    is_plain = re.fullmatch(r"[\w./:\\-]+", choice)
+    return f"rework {command} {choice}" if is_plain else f'rework {command} "{choice}"'
 
 
 def find_registration(study: Study, choice: Path | str | None = None) -> Registration:

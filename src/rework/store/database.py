@@ -21,7 +21,7 @@ from rework.store.bundles.contents import read_contents, tables_digest, tables_f
 from rework.store.forgotten import forgotten_in
 from rework.store.labels.relations import add_labels
 from rework.store.manifest import Manifest, out_of_space, read_manifest
-from rework.store.schema import TABLES, literal, no_rows, scan
+from rework.store.schema import TABLES, literal, no_rows, require_readable, scan
 from rework.study import Study
 
 RELATIONS = (
@@ -65,6 +65,7 @@ def connect_to(study: Study, manifest: Manifest, *, shareable: bool) -> DuckDBPy
 def empty_database(study: Study) -> DuckDBPyConnection:
     """A database that fetches nothing, and spills private rows only where they may lie."""
     folder = study.private if study.private.is_dir() else Path(tempfile.gettempdir())
+    require_readable(folder)
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,

@@ -32,9 +32,10 @@ def resolve(
     unfinished: Collection[str],
 ) -> Request:
     """`unfinished` are the sessions of a run that was cut short, which this one completes."""
-    held = _projects_by_session(study, manifest) | {id: set() for id in unfinished}
+    held = _projects_by_session(study, manifest)
     known = {project for projects in held.values() for project in projects}
-    request = Request({*unfinished, *(_session(name, held, known, manifest) for name in names)})
+    ids = {*held, *unfinished}
+    request = Request({*unfinished, *(_session(name, ids, known, manifest) for name in names)})
     for pattern in patterns:
         found, folders = _projects(pattern, known, may_be_gone=bool(unfinished))
         sessions = {id for id, projects in held.items() if projects & found}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct, inspect
 
+from rework.errors import ReworkError
 from rework.logs.events import Event, PlannedPath, Response, Touch
 
 _NARROW = {"line", "last_line", "result_line", "block", "position", "step", "repeat_key"}
@@ -46,9 +47,22 @@ def literal(text: object) -> str:
 
 
 def file_list(files: Iterable[Path]) -> str:
-    """A SQL list of exactly these files. DuckDB takes each name for a glob."""
-    escapes = {ord(character): f"[{character}]" for character in "[*?"}
-    return "[" + ", ".join(literal(file.as_posix().translate(escapes)) for file in files) + "]"
+    """A SQL list of exactly these files."""
+    return "[" + ", ".join(literal(as_glob(file)) for file in files) + "]"
+
+
+def as_glob(path: Path) -> str:
+    """The glob that matches this path alone. DuckDB takes every name that it reads for one."""
+    return path.as_posix().translate({ord(character): f"[{character}]" for character in "[*?"})
+
+
+def require_readable(folder: Path) -> None:
+    """Refuse the two kinds of path that a system may allow, and that DuckDB cannot open."""
+    name = folder.resolve().as_posix()
+    if name != name.encode("utf-8", "replace").decode():
+        raise ReworkError(f"The path {name} is not UTF-8 text; give the folder another name.")
+    if "\\" in name and name != as_glob(folder.resolve()):
+        raise ReworkError(f"The path {name} has a backslash beside [, * or ?; rename the folder.")
 
 
 def scan(files: Iterable[Path]) -> str:

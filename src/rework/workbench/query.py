@@ -19,6 +19,7 @@ from rework.files import read_text
 from rework.scoring.metrics import sandbox
 from rework.store.bundles.contents import tables_folder
 from rework.store.database import RELATIONS, connect
+from rework.store.schema import as_glob
 from rework.study import Study
 from rework.text import shorten
 
@@ -91,7 +92,9 @@ def _in_store(study: Study, shareable: bool) -> Iterator[DuckDBPyConnection]:
         connection.execute("create schema metric")
         for name, query in _metric_relations().items():
             connection.execute(f"create view {name} with (defer_binding) as {query}")
-        connection.execute("set allowed_directories = ?", [[f.as_posix() for f in folders]])
+        # DuckDB checks a file's name both before and after it has expanded it as a glob.
+        allowed = [name for folder in folders for name in (as_glob(folder), folder.as_posix())]
+        connection.execute("set allowed_directories = ?", [allowed])
         connection.execute("set enable_external_access = false; set lock_configuration = true")
         yield connection
 
