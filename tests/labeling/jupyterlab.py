@@ -67,6 +67,13 @@ def start_labeler(page):
     page.locator(".rw-title").wait_for()
 
 
+def use_dark_theme(page):
+    for item in ("Settings", "Theme", "JupyterLab Dark"):
+        page.locator(".lm-MenuBar, .lm-Menu").get_by_text(item, exact=True).click()
+    page.locator('body[data-jp-theme-light="false"]').wait_for(state="attached")
+    page.locator("#jupyterlab-splash").wait_for(state="detached")
+
+
 def take_screenshot(path):
     with tempfile.TemporaryDirectory() as scratch:
         study = Study.create(Path(scratch, "study"), is_example=True)

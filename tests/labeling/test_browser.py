@@ -1,13 +1,21 @@
 """The labeling notebook in real JupyterLab."""
 
 import json
+import re
 
 import pytest
 
 from rework.labeling.example import example_logs
 from rework.labeling.lab import NOTEBOOK
+from rework.labeling.labeler import SETTLE_SECONDS
 from rework.store.labels.files import read_labels, read_notes
-from tests.labeling.jupyterlab import browser_page, running_lab, start_labeler, wait_until
+from tests.labeling.jupyterlab import (
+    browser_page,
+    running_lab,
+    start_labeler,
+    use_dark_theme,
+    wait_until,
+)
 from tests.labeling.studies import SECRET, marked_up_log, study_of
 
 pytestmark = pytest.mark.browser
@@ -78,10 +86,88 @@ def test_keys_reach_the_labeler_and_not_the_notebook(lab):
     search(page, "budgets")
     page.keyboard.press("Space")
     page.locator(".rw-open").get_by_text("Each category shows a bar").wait_for()
+    page.wait_for_timeout(SETTLE_SECONDS * 1000)
     page.keyboard.press("x")  # JupyterLab's own key for cutting a cell.
     page.get_by_text("as exclude.").wait_for()
     assert read_labels(study)["invented-11"].label == "exclude"
     assert page.locator(".jp-Cell").count() == cells
+
+
+def cell_kinds(page):
+    return page.locator(".jp-Cell").evaluate_all(
+        "cells => cells.map(cell => cell.className.match(/jp-(Code|Raw|Markdown)Cell/)[1])"
+    )
+
+
+def test_keys_still_reach_the_labeler_after_a_switch_of_tabs(lab):
+    _, page = lab
+    cells = cell_kinds(page)
+    page.locator(".rw-title").click()
+    page.locator(".lm-DockPanel-tabBar .lm-TabBar-addButton").click()
+    page.locator(".jp-Launcher:visible").wait_for()
+    page.locator(".lm-DockPanel-tabBar .lm-TabBar-tab", has_text=NOTEBOOK).click()
+    page.locator(".rw-labeler:focus-within").wait_for()
+    page.keyboard.press("r")
+    page.get_by_text("Where did the rework first surface?").wait_for()
+    page.keyboard.press("Escape")
+    page.get_by_text("Did delivered work").wait_for()
+    assert cell_kinds(page) == cells
+
+
+def test_a_letter_in_its_selected_cell_only_wakes_the_labeler(lab):
+    study, page = lab
+    cells, labels = cell_kinds(page), read_labels(study)
+    page.locator(".jp-Cell:has(.rw-labeler) .cm-content").click()
+    page.keyboard.press("Escape")
+    page.locator(".jp-CodeCell:focus").wait_for()
+    page.keyboard.press("x")
+    page.locator(".rw-labeler:focus-within").wait_for()
+    assert (cell_kinds(page), read_labels(study)) == (cells, labels)
+
+
+def test_escape_drops_what_was_typed(lab):
+    study, page = lab
+    page.keyboard.type("tnever mind")
+    page.keyboard.press("Escape")
+    page.locator(".rw-page:focus").wait_for()
+    search(page, "redis")
+    assert "never mind" not in read_notes(study).values()
+
+
+def test_the_buttons_stay_in_place_from_step_to_step(lab):
+    _, page = lab
+    search(page, "カテゴリ")
+    places = []
+    for key, question in (
+        ("r", "first surface?"),
+        ("Enter", "Which prompt"),
+        ("Escape", "Did delivered"),
+    ):
+        page.keyboard.press(key)
+        page.locator(".rw-question", has_text=question).wait_for()
+        top = page.locator(".rw-labeler").bounding_box()["y"]
+        box = page.locator(".rw-toolbar").bounding_box()
+        places.append((box["y"] - top, box["height"]))
+    assert len(set(places)) == 1
+
+
+def luminance(colour):
+    parts = [float(part) / 255 for part in re.findall(r"[\d.]+", colour)[:3]]
+    linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in parts]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+
+def test_the_answers_can_be_read_in_the_dark(lab):
+    _, page = lab
+    use_dark_theme(page)
+    colours = page.locator(".rw-answer:visible").evaluate_all(
+        "all => all.map(b => getComputedStyle(b)).map(s => [s.color, s.backgroundColor])"
+    )
+    assert len(colours) == 4
+    for pair in colours:
+        darker, lighter = sorted(map(luminance, pair))
+        assert (lighter + 0.05) / (darker + 0.05) >= 4.5, pair  # WCAG's least for text.
+    page.locator(".rw-title").click()
 
 
 def test_log_text_stays_text_and_stays_out_of_the_saved_notebook(lab):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from rework.errors import ReworkError
@@ -141,14 +143,20 @@ def test_a_note_is_private_and_labels_nothing(labeler):
 
 def test_search_finds_sessions_and_returns_to_the_queue(labeler):
     first = current(labeler)
-    save_labels(labeler.study, [Label("invented-12", "unsure")])
+    major = Label("invented-03", "rework", size="major", discovery_line=98)
+    labels = [major, Label("invented-12", "unsure"), Label("invented-06", "unsure")]
+    save_labels(labeler.study, labels, notes={"invented-03": "Ask Canary", "invented-04": "canary"})
     for query, numbers in {
         "REDIS photos": [3],
         "trail-log": [6, 7, 8, 9],
         "Allergens.tsx": [5],
         "カテゴリ": [10],
         "2026-01-05": [1, 2],
-        "label:unsure": [12],
+        "label:unsure": [6, 12],
+        "trail-log Label: unsure": [6],
+        "canary": [3, 4],
+        "canary redis": [3],
+        "label:major canary": [3],
     }.items():
         labeler.search(query)
         assert sorted(labeler.queue.order) == [f"invented-{n:02}" for n in numbers]
@@ -162,6 +170,8 @@ def test_the_second_pass_is_blind_and_ends_with_kappa(quick_example):
     first = [Label("invented-01", "unsure"), Label("invented-02", "normal")]
     save_labels(quick_example, first, notes={"invented-01": "hint", "invented-02": "hint"})
     labeler = Labeler(quick_example, second_pass=True)
+    with pytest.raises(ReworkError):
+        labeler.search("hint")
     for _ in first:
         assert (labeler.saved, labeler.note, labeler.progress.cohorts) == (None, "", {})
         assert not any("kappa" in line for line in labeler.ending)
@@ -210,3 +220,56 @@ def test_progress_says_what_is_missing(rework, normal, left, outlook):
     queued = [*labels, *(f"left-{n}" for n in range(left))]
     labels["ineligible"] = Label("ineligible", "normal")
     assert outlook in QueueProgress.of(queued, labels, {"rework": 5, "normal": 10}).outlook
+
+
+@pytest.mark.parametrize(
+    "cause", [{"cause_line": 1}, {"cause_line": 2}, {"cause_is_earlier": True}, {}]
+)
+def test_changing_a_detail_keeps_the_rest_of_a_label(labeler, cause):
+    saved = Label(
+        "invented-03",
+        "rework",
+        "defect",
+        "minor",
+        discovery_line=98,
+        labelled_by="person",
+        rework_lines=(98, 143),
+        **cause,
+    )
+    save_labels(labeler.study, [saved])
+    labeler.search("redis")
+    press(labeler, "r enter m enter")
+    assert read_labels(labeler.study) == {"invented-03": replace(saved, size="major")}
+
+
+def test_a_saved_cause_can_still_be_moved(on_redis):
+    press(on_redis, "1 c b r enter up enter")
+    assert read_labels(on_redis.study)["invented-03"].cause_line == 47
+
+
+def test_back_retraces_the_way_into_and_out_of_a_search(labeler):
+    first = current(labeler)
+    labeler.search("redis")
+    press(labeler, "n b")
+    assert (current(labeler), labeler.query) == ("invented-03", "redis")
+    press(labeler, "b")
+    assert (current(labeler), labeler.query) == (first, "")
+
+
+def test_next_steps_through_labelled_sessions(labeler):
+    order = labeler.queue.order
+    press(labeler, "n n n b b b s")
+    assert current(labeler) == order[1]
+    press(labeler, "u")
+    assert current(labeler) == order[3]
+
+
+def test_unlabel_asks_before_it_removes_a_newer_label(labeler):
+    newer = Label(current(labeler), "unsure")
+    press(labeler, "n b")
+    save_labels(labeler.study, [newer])
+    press(labeler, "z")
+    assert "labelled unsure elsewhere" in labeler.message
+    assert list(read_labels(labeler.study).values()) == [newer]
+    press(labeler, "z")
+    assert read_labels(labeler.study) == {}

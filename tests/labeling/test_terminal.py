@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pexpect
 import pytest
@@ -82,3 +83,13 @@ def test_the_screen_fits_and_shows_the_cursor_and_the_answers(quick_example, wid
         assert max(line.cell_len for line in lines) <= width
         assert any(line.plain.startswith(">") for line in lines)
         assert any(f"[{labeler.choices()[0].key}]" in line.plain for line in lines)
+
+
+def test_a_double_press_answers_once(quick_example, monkeypatch):
+    monkeypatch.setattr("rework.labeling.labeler.monotonic", lambda: 0.0)
+    with create_app_session(DummyInput(), DummyOutput()):
+        view = Terminal(Labeler(quick_example))
+        for _ in range(2):
+            view._draw()
+            view._on_key(SimpleNamespace(key_sequence=[SimpleNamespace(key="n")]))
+    assert len(read_labels(quick_example)) == 1

@@ -5,8 +5,8 @@ import pytest
 from ipywidgets.embed import dependency_state
 
 from rework.labeling import label_sessions, page
-from rework.labeling.labeler import Labeler
-from rework.labeling.widget import SETTLE_SECONDS, LabelerWidget
+from rework.labeling.labeler import MAX_NOTE, SETTLE_SECONDS, Labeler
+from rework.labeling.widget import LabelerWidget
 from rework.store.labels.files import read_labels, read_notes
 from tests.labeling.studies import SECRET
 
@@ -14,7 +14,8 @@ from tests.labeling.studies import SECRET
 @pytest.fixture
 def clock(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr("rework.labeling.widget.monotonic", lambda: now[0])
+    for module in ("widget", "labeler"):
+        monkeypatch.setattr(f"rework.labeling.{module}.monotonic", lambda: now[0])
     return now
 
 
@@ -51,10 +52,24 @@ def test_a_double_click_or_a_stale_key_answers_once(quick_example, clock):
     click(widget, "Normal")
     click(widget, "Normal")
     send(widget, action="key", key="n", turn=turn)
+    send(widget, action="key", key="n")
     assert len(read_labels(quick_example)) == 1
     clock[0] += SETTLE_SECONDS
     click(widget, "Normal")
     assert len(read_labels(quick_example)) == 2
+
+
+def test_a_refused_note_holds_the_session_until_it_is_mended_or_dropped(quick_example, clock):
+    widget = label_sessions()
+    widget.note.value = note = "a" * (MAX_NOTE + 1)
+    click(widget, "Normal")
+    send(widget, action="key", key="s")
+    widget.search.value = "redis"
+    assert (widget.note.value, widget.labeler.turn, read_labels(quick_example)) == (note, 1, {})
+    assert widget.labeler.is_error
+    send(widget, action="key", key="escape")
+    click(widget, "Normal")
+    assert (len(read_labels(quick_example)), read_notes(quick_example)) == (1, {})
 
 
 def test_log_text_is_only_ever_text_in_the_page(marked_up):

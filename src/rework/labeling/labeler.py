@@ -1,8 +1,10 @@
 """The one labeler behind both views. They draw its state and pass on what the person does."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
+from time import monotonic
 from typing import Literal
 
 from rework.errors import ReworkError
@@ -12,11 +14,15 @@ from rework.labeling.selection import Selection
 from rework.labeling.sessions import Sessions
 from rework.registration.rules import drafts
 from rework.store.labels import files as store
-from rework.store.labels.label import LABELS, PERSON, Label
+from rework.store.labels.label import KINDS, LABELS, PERSON, SIZES, Label
 from rework.study import Study
 from rework.text import printable, shorten
 
 MAX_NOTE = 2_000
+# The second half of a double click or press must not answer for a session that nobody has seen.
+SETTLE_SECONDS = 0.3
+_SAVING_KEYS = ("n", "u", "x", "z")
+_LABEL_TERM = re.compile(rf"(?<!\S)label: ?({'|'.join((*LABELS, *KINDS, *SIZES))})(?!\S)")
 _DETAILS = {"f": "defect", "d": "direction", "i": "minor", "m": "major"}
 
 
@@ -47,6 +53,8 @@ class Labeler:
         self.note = self.query = self.message = ""
         self.is_error = False
         self.turn = 0  # Counts the sessions opened, so that a view can tell a stale click.
+        self._visited: list[tuple[Queue, int, str]] = []  # Each with its position and query.
+        self._settled_at = 0.0
         self.skip()
 
     def _order(self) -> list[str]:
@@ -122,8 +130,12 @@ class Labeler:
             return [Choice("enter", f"At line {selection.cursor}", here), cancel]
         if selection.stage == "cause":
             at_line = [Choice("enter", f"Line {selection.cursor}", here)]
+            if selection.keeps_cause:
+                at_line = [Choice("enter", "Same cause", self._change_details)]
+            elif selection.cursor not in selection.causes:
+                at_line = []
             return [
-                *(at_line if selection.cursor in selection.causes else []),
+                *at_line,
                 Choice("e", "Earlier session", partial(self._rework, cause_is_earlier=True)),
                 Choice("c", "Cannot tell", self._rework),
                 *(
@@ -140,7 +152,9 @@ class Labeler:
             Choice("u", "Unsure", partial(self._answer, "unsure")),
             Choice("x", "Exclude", partial(self._answer, "exclude")),
             back,
-            Choice("s", "Next" if self.saved or self.query else "Skip", self.skip, "move"),
+            Choice("s", "Next", self._step, "move")
+            if self.saved or self.query
+            else Choice("s", "Skip", self.skip, "move"),
             *([Choice("z", "Unlabel", self._unlabel, "move")] if self.saved else []),
         ]
 
@@ -153,8 +167,15 @@ class Labeler:
             actions |= selection.keys()
             for rank, moment in enumerate(selection.suggested, 1):
                 actions[str(rank)] = partial(self.choose, moment.line)
+        turn = self.turn
         if key in actions:
             self.attempt(actions[key])
+        if turn != self.turn:
+            self._settled_at = monotonic() + SETTLE_SECONDS
+
+    def is_hasty(self, key: str) -> bool:
+        """Whether a key would answer for a session that the last key has only just opened."""
+        return key in _SAVING_KEYS and monotonic() < self._settled_at
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Run an action. An expected failure becomes the message, and the person can try again."""
@@ -186,18 +207,18 @@ class Labeler:
             )  # fmt: skip
             self._save(label)
 
+    def _change_details(self) -> None:
+        if (chosen := self.selection) and chosen.saved:
+            self._save(replace(chosen.saved, kind=chosen.kind, size=chosen.size))
+
     def _answer(self, label: str) -> None:
         if self.digest:
             self._save(Label(self.digest.session.session_id, label))
 
     def _save(self, label: Label) -> None:
         label = replace(label, labelled_by=PERSON)
-        if other := store.save_answer(self.study, label, self.saved, self.second_pass):
-            self.saved = other
-            raise ReworkError(
-                f"Meanwhile this session was labelled {describe(other)} elsewhere; "
-                "answer again to replace that, or go on to keep it."
-            )
+        other = store.save_answer(self.study, label, self.saved, self.second_pass)
+        self._stop_at(other, "answer again to replace that")
         self.saved = label
         title = shorten(self.digest.title, 40) if self.digest else ""
         self.skip()
@@ -205,16 +226,26 @@ class Labeler:
 
     def _unlabel(self) -> None:
         if self.saved:
-            store.remove_labels(
-                self.study, [self.saved.session_id], [self.second_pass], notes=False
-            )
+            other = store.withdraw_answer(self.study, self.saved, self.second_pass)
+            self._stop_at(other, "unlabel it again to remove that")
             self._open()
             self.message = "The label is removed."
+
+    def _stop_at(self, other: Label | None, way_on: str) -> None:
+        """Show a label that has come from elsewhere, before it can be lost."""
+        if other:
+            self.saved = other
+            raise ReworkError(
+                f"Meanwhile this session was labelled {describe(other)} elsewhere; "
+                f"{way_on}, or go on to keep it."
+            )
 
     def set_note(self, note: str) -> None:
         note = " ".join(printable(note).split())
         if len(note) > MAX_NOTE:
-            raise ReworkError(f"A note holds at most {MAX_NOTE:,} characters; shorten it.")
+            raise ReworkError(
+                f"A note holds at most {MAX_NOTE:,} characters; shorten it, or drop it with Esc."
+            )
         if self.digest and note != self.note:
             notes = {self.digest.session.session_id: note}
             store.save_labels(self.study, [], self.second_pass, notes)
@@ -223,37 +254,60 @@ class Labeler:
     def skip(self) -> None:
         """Go on, past whatever has been labelled by now, here or in another labeler."""
         self.labels = store.read_labels(self.study, self.second_pass)
-        self.queue.advance(() if self.query else self.labels)
+        self._step(() if self.query else self.labels)
+
+    def _step(self, done: Collection[str] = ()) -> None:
+        self._remember()
+        self.queue.advance(done)
         if self.query and self.queue.current is None:
-            self.search("")
-        else:
-            self._open()
+            self._end_search()
+        self._open()
 
     def back(self) -> None:
-        if not self.queue.retreat():
+        """Go to the session seen last or, after a restart, to the one before in the order."""
+        if self._visited:
+            self.queue, position, self.query = self._visited.pop()
+            self.queue.position = position
+        elif self.queue.position > 0:
+            self.queue.position -= 1
+        else:
             raise ReworkError("This is the first session.")
         self._open()
+
+    def _remember(self) -> None:
+        if self.queue.current is not None:
+            self._visited.append((self.queue, self.queue.position, self.query))
 
     def search(self, query: str) -> None:
         """Walk through the sessions that match instead; an empty query returns to the queue."""
         query = " ".join(printable(query).split())
-        if query:
-            wanted = query.lower().removeprefix("label:").strip()
-            if query.lower().startswith("label:") and wanted in LABELS:
-                ids = {id for id, label in self.labels.items() if label.label == wanted}
-            else:
-                ids = self.sessions.search(query)
-            ids &= set(self._main.order if self.second_pass else self.sessions.by_id)
-            if not ids:
-                raise ReworkError(f"No session matches “{shorten(query, 40)}”.")
+        if not (query or self.query):
+            return
+        ids = self._matches(query) if query else set()
+        self._remember()
+        if ids:
             self.queue = Queue(seeded_order(ids, self.sessions.seed, self.second_pass))
             self.queue.advance()
+            self.query = query
         else:
-            self.queue = self._main
-            if self.queue.current in self.labels:
-                self.queue.advance(self.labels)
-        self.query = query
+            self._end_search()
         self._open()
+
+    def _matches(self, query: str) -> set[str]:
+        ids = set(self._main.order if self.second_pass else self.sessions.by_id)
+        labels = store.read_labels(self.study, self.second_pass)
+        for wanted in _LABEL_TERM.findall(query.lower()):
+            ids &= {id for id, one in labels.items() if wanted in (one.label, one.kind, one.size)}
+        if words := _LABEL_TERM.sub("", query.lower()).split():
+            ids &= self.sessions.search(words, store.read_notes(self.study, self.second_pass))
+        if not ids:
+            raise ReworkError(f"No session matches “{shorten(query, 40)}”.")
+        return ids
+
+    def _end_search(self) -> None:
+        self.queue, self.query = self._main, ""
+        if self.queue.current in self.labels:
+            self.queue.advance(self.labels)
 
     def leave(self) -> None:
         self.digest = self.selection = self.saved = None

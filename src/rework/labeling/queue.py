@@ -26,7 +26,6 @@ class Queue:
     def __init__(self, order: list[str]) -> None:
         self.order = order
         self.position = -1
-        self._visited: list[int] = []
 
     @property
     def current(self) -> str | None:
@@ -36,16 +35,7 @@ class Queue:
         """Go to the next session that is not done; from the end, round to those skipped."""
         start = 0 if self.current is None else self.position + 1
         waiting = (at for at in range(start, len(self.order)) if self.order[at] not in done)
-        if self.current is not None:
-            self._visited.append(self.position)
         self.position = next(waiting, len(self.order))
-
-    def retreat(self) -> bool:
-        """Go to the session seen last or, after a restart, to the one before in the order."""
-        if not self._visited and self.position < 1:
-            return False
-        self.position = self._visited.pop() if self._visited else self.position - 1
-        return True
 
 
 @dataclass(frozen=True)

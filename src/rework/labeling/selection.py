@@ -82,8 +82,23 @@ class Selection:
         self.point(line)
         self.stage, self.discovery_line = "cause", line
         self.causes = {m.line for m in self.digest.timeline if m.line < line and m.kind != "revert"}
-        likely = self.digest.likely_cause(line)
-        self.cursor = likely if likely in self.causes else max(self.causes, default=line)
+        likely = (self.saved.cause_line if self.saved else None, self.digest.likely_cause(line))
+        guess = next((at for at in likely if at in self.causes), max(self.causes, default=line))
+        self.cursor = self._saved_cause_row or guess
+
+    @property
+    def keeps_cause(self) -> bool:
+        """Whether both points are still the saved ones, so that only the details can differ."""
+        return self.cursor == self._saved_cause_row
+
+    @property
+    def _saved_cause_row(self) -> int | None:
+        """Where the cursor rests for the saved cause: at the discovery, if the cause is no row."""
+        if not self.saved or self.saved.discovery_line != self.discovery_line:
+            return None
+        return (
+            self.saved.cause_line if self.saved.cause_line in self.causes else self.discovery_line
+        )
 
     def cancel(self) -> None:
         self.cursor = self.discovery_line or self.cursor

@@ -1,6 +1,6 @@
 """The sessions that can be labelled: what labeling reads from the store and the registration."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -126,8 +126,11 @@ class Sessions:
     def edited_files(self, session: Session) -> list[str]:
         return [row["file"] for row in self._rows("edited_files", session_id=session.session_id)]
 
-    def search(self, query: str) -> set[str]:
-        return {row["session_id"] for row in self._rows("search", words=list(set(query.split())))}
+    def search(self, words: Sequence[str], notes: Mapping[str, str]) -> set[str]:
+        found = self._rows(
+            "search", words=list(set(words)), noted=list(notes), notes=list(notes.values())
+        )
+        return {row["session_id"] for row in found}
 
     def _rows(self, name: str, **parameters: object) -> list[dict[str, Any]]:
         try:

@@ -64,8 +64,8 @@ class Terminal:
         key = pressed.value if isinstance(pressed, Keys) else pressed.lower()
         if key == "q":
             event.app.exit()
-        elif self._turn_drawn != labeler.turn:
-            return  # Typed ahead, at a session that has not been on the screen yet.
+        elif self._turn_drawn != labeler.turn or labeler.is_hasty(key):
+            return  # Typed ahead, at a session that nobody has seen yet.
         elif key == "/":
             self._ask("Search (or label:unsure): ", labeler.search, labeler.query)
         elif key == "t" and labeler.selection:

@@ -7,6 +7,8 @@ const BOXES = { t: ".rw-note input", "/": ".rw-search input" };
 function render({ model, el }) {
   let turn = null;
   let root = null;
+  let release = null;
+  let untyped = ""; // What the text box in use held before.
   const send = (message) => model.send({ turn, ...message });
   const focus = () => el.focus({ preventScroll: true });
 
@@ -49,8 +51,8 @@ function render({ model, el }) {
   }
 
   function adopt() {
-    // Or JupyterLab would take "x" for "cut this cell".
-    root.dataset.lmSuppressShortcuts = "true";
+    release = holdKeys(root, focus);
+    root.addEventListener("focusin", (event) => (untyped = event.target.value));
     root.addEventListener("keydown", onKey, { capture: true }); // Text boxes stop the bubbling.
     root.addEventListener("click", (event) => event.target.closest("input") || focus());
     reveal(0.35);
@@ -62,6 +64,10 @@ function render({ model, el }) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     const key = KEYS[event.key] ?? event.key.toLowerCase();
     if (event.target.closest("input")) {
+      if (key === "escape") {
+        event.target.value = untyped; // Leaving a box saves whatever has changed in it.
+        send({ action: "drop" });
+      }
       if (key === "enter" || key === "escape") setTimeout(focus);
       return;
     }
@@ -71,6 +77,7 @@ function render({ model, el }) {
     event.stopPropagation();
     if (key in BOXES) root.querySelector(BOXES[key]).focus();
     else if (!event.repeat || MOVES.has(key)) send({ action: "key", key });
+    if (key === "/") document.activeElement.select(); // A new search replaces the last.
   }
 
   el.tabIndex = 0;
@@ -82,7 +89,10 @@ function render({ model, el }) {
   });
   model.on("msg:custom", draw);
   send({ action: "show" });
-  return () => model.off("msg:custom", draw);
+  return () => {
+    model.off("msg:custom", draw);
+    release?.();
+  };
 }
 
 export default { render };

@@ -10,20 +10,24 @@ import ipywidgets as widgets
 from anywidget import AnyWidget
 
 from rework.labeling import page
-from rework.labeling.labeler import Choice, Labeler
+from rework.labeling.labeler import SETTLE_SECONDS, Choice, Labeler
 
-# The second half of a double click must not answer for a session that nobody has seen yet.
-SETTLE_SECONDS = 0.3
 _MAX_CHOICES = 8
 _KEY_NAMES = {"enter": "⏎", "escape": "esc"}
 _STYLES = {"n": "success", "r": "warning", "enter": "primary"}
+
+
+def script(path: Path) -> str:
+    """A widget's JavaScript, with `holdKeys` in front of it."""
+    parts = (Path(__file__).with_name("keys.js"), path)
+    return "\n".join(part.read_text(encoding="utf-8") for part in parts)
 
 
 class Sheet(AnyWidget):
     """The digest, and the keyboard. Its HTML travels as messages and is never widget state,
     which Jupyter can save into a notebook."""
 
-    _esm = Path(__file__).with_name("widget.js").read_text(encoding="utf-8")
+    _esm = script(Path(__file__).with_name("widget.js"))
     _css = Path(__file__).with_name("widget.css").read_text(encoding="utf-8")
 
 
@@ -55,10 +59,27 @@ class LabelerWidget(widgets.VBox):  # type: ignore[misc]
     def _on_click(self, at: int, _: object) -> None:
         if at < len(self._choices) and monotonic() >= self._settled_at:
             stage = self._stage
-            self.labeler.press(self._choices[at].key)
+            self._press(self._choices[at].key)
             if stage != self._stage:  # Another button is under the pointer now.
                 self._settled_at = monotonic() + SETTLE_SECONDS
             self._draw()
+
+    def _press(self, key: str) -> None:
+        if key == "escape" and self.note.value != self.labeler.note:
+            self._drop_typing()
+        elif not self.labeler.is_hasty(key) and self._is_note_safe():
+            self.labeler.press(key)
+
+    def _is_note_safe(self) -> bool:
+        """A note that was refused is still in its box, and would be lost with the next session."""
+        if self.note.value != self.labeler.note:
+            self.labeler.attempt(partial(self.labeler.set_note, self.note.value))
+            return not self.labeler.is_error
+        return True
+
+    def _drop_typing(self) -> None:
+        """Without an error, the next drawing puts what is saved back into the boxes."""
+        self.labeler.message, self.labeler.is_error = "", False
 
     @property
     def _stage(self) -> tuple[int, str | None]:
@@ -71,8 +92,10 @@ class LabelerWidget(widgets.VBox):  # type: ignore[misc]
         if message.get("turn") != labeler.turn:
             pass  # Done to a session that has since left the screen, or a view that is new.
         elif action == "key":
-            labeler.press(message["key"])
-        elif selection:
+            self._press(message["key"])
+        elif action == "drop":
+            self._drop_typing()
+        elif selection and self._is_note_safe():
             actions = {"choose": labeler.choose, "open": selection.open, "point": selection.point}
             labeler.attempt(
                 partial(actions[action], line) if action in actions else selection.unfold
@@ -86,7 +109,8 @@ class LabelerWidget(widgets.VBox):  # type: ignore[misc]
 
     def _on_search(self, query: str) -> None:
         if query != self.labeler.query:
-            self.labeler.attempt(partial(self.labeler.search, query))
+            if self._is_note_safe():
+                self.labeler.attempt(partial(self.labeler.search, query))
             self._draw()
 
     def _draw(self) -> None:

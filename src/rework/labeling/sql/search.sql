@@ -1,4 +1,4 @@
--- One row per session whose prompts, title, project, day, id and edited files hold every word.
+-- One row per session whose prompts, title, project, day, id, edited files and note hold each word.
 with texts as (
     select session_id, text
     from events
@@ -10,6 +10,8 @@ with texts as (
     select session_id, file
     from touches
     where action = 'edit' and place = 'project'
+    union all
+    select unnest($noted::varchar[]), unnest($notes::varchar[])
 ),
 
 words as (

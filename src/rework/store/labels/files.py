@@ -37,6 +37,7 @@ __all__ = [
     "remove_labels",
     "save_answer",
     "save_labels",
+    "withdraw_answer",
 ]
 
 _LOCK_SECONDS = 30
@@ -82,6 +83,15 @@ def save_answer(
         if other and other != shown and other.answer != label.answer:
             return other
         labels[label.session_id] = label
+    return None
+
+
+def withdraw_answer(study: Study, shown: Label, second_pass: bool = False) -> Label | None:
+    """Remove the label `shown`. If another has come since, keep and give that."""
+    with _editing(study, second_pass) as (labels, _):
+        if labels.get(shown.session_id, shown) != shown:
+            return labels[shown.session_id]
+        labels.pop(shown.session_id, None)
     return None
 
 
