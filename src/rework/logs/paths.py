@@ -11,11 +11,13 @@ if TYPE_CHECKING:
 MAX_PATH_CHARACTERS = 4096
 
 _WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
-_BRANCH = r"(?:(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/)?[^/]+"
+BRANCH = r"(?:(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/)?[^/]+"
+HOME = r"(?:~|/root|(?:/home|/Users|[a-z]:/users)/[^/]+)"
 # A worktree's own name is cut out, so that its files are the project's files.
 _WORKTREE = re.compile(
-    rf"(/\.(?:warp|cursor)/worktrees/[^/]+|/conductor/workspaces/[^/]+|/\.codex/worktrees)/{_BRANCH}"
-    rf"|(?:/\.claude/worktrees|/\.conductor|(?:/\.|\.|__)worktrees)/{_BRANCH}"
+    rf"(^{HOME}/\.worktrees/)|"  # These are of many repositories, and stay as they are.
+    rf"(/\.(?:warp|cursor)/worktrees/[^/]+|/conductor/workspaces/[^/]+|/\.codex/worktrees)/{BRANCH}"
+    rf"|(?:/\.claude/worktrees|/\.conductor|(?:/\.|\.|__)worktrees)/{BRANCH}"
 )
 _AGENT_ANYWHERE = re.compile(r"/\.claude/(?:plans|projects|todos|tasks|agent-memory[^/]*)/")
 _AGENT_OUTSIDE = (
@@ -55,7 +57,7 @@ class Project:
 
     def __init__(self, folder: str | None) -> None:
         self.is_windows = bool(folder and _WINDOWS.match(folder))
-        self._worktrees: list[str] = []
+        self.worktrees: list[str] = []
         self._located: dict[tuple[str, str | None], tuple[Place, str | None]] = {}
         self.root = _fold(self.clean(folder)) if folder else None
 
@@ -68,11 +70,15 @@ class Project:
             path = re.sub(r"^/([a-z])/", r"\1:/", path)  # As Git Bash writes a drive.
         return posixpath.normpath(path.replace("\0", ""))
 
+    def checkout(self, folder: str, cwd: str | None = None) -> str:
+        """A folder in the terms of `root`: without the name of a worktree in a known layout."""
+        return _fold(self.clean(folder, cwd or self.root))
+
     def add_worktree(self, folder: str, cwd: str | None = None) -> None:
         """Count the files under a folder as the project's own from now on."""
-        worktree = _fold(self.clean(folder, cwd))
+        worktree = self.checkout(folder, cwd)
         if self.root and not f"{self.root}/".startswith(f"{worktree}/"):
-            self._worktrees = sorted({*self._worktrees, worktree}, reverse=True)
+            self.worktrees = sorted({*self.worktrees, worktree}, reverse=True)
             self._located.clear()
 
     def locate(self, path: str, cwd: str | None = None) -> "tuple[Place, str | None]":
@@ -104,7 +110,7 @@ class Project:
     def _relative(self, full: str) -> str | None:
         if self.root is None:
             return None if is_absolute(full) else full
-        for root in (*self._worktrees, self.root):
+        for root in (*self.worktrees, self.root):
             if full.startswith(prefix := root.rstrip("/") + "/"):
                 return full.removeprefix(prefix)
         return None
@@ -113,4 +119,4 @@ class Project:
 def _fold(path: str) -> str:
     if "worktrees" not in path and "conductor" not in path:
         return path
-    return _WORKTREE.sub(lambda match: match[1] or "", path)
+    return _WORKTREE.sub(lambda match: match[1] or match[2] or "", path)

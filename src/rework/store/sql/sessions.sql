@@ -32,7 +32,9 @@ edit_counts as (
 select
     session_id,
     contributor,
-    project,
+    projects.project,
+    project_name,
+    folder,
     client,
     client_version,
     model,
@@ -51,6 +53,7 @@ select
     normalizer_version,
     true as has_text
 from stored.logs
+left join stored.projects as projects using (log_id)
 left join step_counts using (session_id)
 left join prompt_counts using (session_id)
 left join edit_counts using (session_id)
