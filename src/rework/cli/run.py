@@ -18,6 +18,7 @@ def command(registration: str | None, exploratory: bool) -> None:
     from rework.reporting.notebooks import public_notebooks
     from rework.reporting.sections import answer, status
     from rework.reporting.site import write_reports
+    from rework.scoring.result_format import UNTESTED
     from rework.store.bundles.tables import refresh_tables
     from rework.study import Study
 
@@ -25,13 +26,19 @@ def command(registration: str | None, exploratory: bool) -> None:
     notebooks = public_notebooks(study, warn)
     refresh_tables(study)
     gathered = gather(study, registration, exploratory=exploratory)
-    index = write_reports(gathered, notebooks, warn)
+    index = write_reports(study, gathered, notebooks, warn)
     main = gathered[0]
     say(f"{answer.QUESTION} {answer.headline(main)}")
     if results := main.findings:
-        say(f"This is {results['status']}; the sessions are {results['labels']['description']}.")
-        for reason in results["reasons"]:
-            say(f"  - {reason}")
+        say(f"The sessions are {results['labels']['description']}.")
+    for evidence in gathered:
+        if results := evidence.findings:
+            say(
+                f"{results['registration']}: {results['decision']}; {results['verdict']} by the "
+                f"intervals. This is {results['status']}."
+            )
+            for reason in (*results["reasons"], *([UNTESTED] if evidence.is_untested else [])):
+                say(f"  - {reason}")
     for lack, mend in status.lacks(main):
         say(f"{lack} Run `{mend}`.")
     say(f"Open {index}")

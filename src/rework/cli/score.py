@@ -35,6 +35,7 @@ def command(
     from rework.registration.seal import read_records
     from rework.scoring.frames import withheld
     from rework.scoring.readings import leading_rows, readings_beside
+    from rework.scoring.result_format import UNTESTED
     from rework.scoring.results import (
         UNTESTED,
         format_results,
@@ -104,7 +105,7 @@ def _say_readings(study: "Study", readings: "Readings") -> None:
         say(f"The record of this result is {folder}.")
     for title, result in readings.beside():
         say()
-        say(f"{title}:")
+        say(title)
         rework, normal = result["cohorts"]["rework"], result["cohorts"]["normal"]
         rows = (
             (one["name"], f"{one['caught']}/{rework}", f"{one['false_alerts']}/{normal}",

@@ -21,18 +21,20 @@ class Readings:
         own = self.own and outcome_of(self.own.result)
         return [record for record in self.records if outcome_of(record.result) != own]
 
+    @staticmethod
+    def title_of(record: ResultRecord) -> str:
+        return (
+            f"Record {record.number}, kept on {record.recorded_on}, is {record.result['status']}:"
+        )
+
     def beside(self) -> list[tuple[str, Result]]:
         """Each other result, with the words that introduce it."""
         others: list[tuple[str, Result]] = [
-            (
-                f"Record {one.number}, kept on {one.recorded_on}, is {one.result['status']}",
-                one.result,
-            )
-            for one in self.earlier
+            (self.title_of(one), one.result) for one in self.earlier
         ]
         if self.later:
             versions = " and ".join(map(str, self.later_normalizers))
-            title = f"A later reading, by version {versions} of the log reader, tests nothing"
+            title = f"A later reading, by version {versions} of the log reader, tests nothing:"
             others.append((title, self.later))
         return others
 

@@ -1,12 +1,18 @@
 """Pieces of a page, which a notebook shows as they are. Text that goes in stays text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from html import escape
+from functools import cache
 from textwrap import shorten
 from urllib.parse import quote
 
+from jinja2 import Environment, PackageLoader
+from markupsafe import escape
+
 from rework.text import printable
+
+# A table wider than this cannot be read across on a phone. A long one is still easier scrolled.
+_STACKED_COLUMNS, _STACKED_ROWS = 4, 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,18 +31,34 @@ class Block:
     def _repr_html_(self) -> str:
         return self.html
 
+    __html__ = _repr_html_  # Jinja2 escapes all that lacks this.
+
 
 def as_html(content: object) -> str:
     """A block's HTML. Anything else is escaped, and None is a dash."""
+    return str(escape(_shown(content)))
+
+
+def _shown(content: object) -> Block | str:
     if isinstance(content, Block):
-        return content.html
-    return "–" if content is None else escape(printable(str(content)))
+        return content
+    return "–" if content is None else printable(str(content))
+
+
+@cache
+def _macros() -> object:
+    environment = Environment(loader=PackageLoader("rework.reporting", "page"), autoescape=True)
+    return environment.get_template("blocks.html.j2").module
+
+
+def _render(macro: str, *arguments: object) -> Block:
+    return Block(str(getattr(_macros(), macro)(*arguments)))
 
 
 def element(tag: str, *content: object, **attributes: str) -> Block:
     """One element. An attribute that is a Python keyword takes a trailing underscore."""
-    written = "".join(f' {name.rstrip("_")}="{escape(text)}"' for name, text in attributes.items())
-    return Block(f"<{tag}{written}>{''.join(map(as_html, content))}</{tag}>")
+    named = {name.rstrip("_"): text for name, text in attributes.items()}
+    return _render("element", tag, map(_shown, content), named)
 
 
 def joined(blocks: Iterable[Block]) -> Block:
@@ -76,26 +98,22 @@ def code(text: str) -> Block:
     return element("code", text)
 
 
+def terms(meanings: Mapping[str, str]) -> Block:
+    return _render("terms", meanings)
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], caption: str = "") -> Block:
-    """A table that scrolls by itself on a narrow screen. Columns of figures align right."""
+    """A table that can be read on a narrow screen. Columns of figures align right."""
     cells = [list(row) for row in rows]
     if not cells:
         return Block()
-    kinds = [
-        {"class": "figures"}
-        if all(map(_is_figure, column)) and (index or _is_count(column))
-        else {}
-        for index, column in enumerate(zip(*cells, strict=True))
-    ]
-
-    def line(tag: str, row: Sequence[object]) -> Block:
-        pairs = zip(row, kinds, strict=True)
-        return element("tr", *(element(tag, _grouped(cell), **kind) for cell, kind in pairs))
-
-    head = element("thead", line("th", header))
-    body = element("tbody", joined(line("td", row) for row in cells))
-    scroller = element("div", element("table", head, body), class_="scroll", tabindex="0")
-    return element("figure", scroller, element("figcaption", caption) if caption else Block())
+    columns = []
+    for index, (title, *column) in enumerate(zip(header, *cells, strict=True)):
+        has_figures = all(map(_is_figure, column)) and (index or _is_count(column))
+        columns.append({"title": _shown(title), "kind": "figures" if has_figures else None})
+    shown = [[_shown(_grouped(cell)) for cell in row] for row in cells]
+    is_stacked = len(columns) > _STACKED_COLUMNS and len(cells) <= _STACKED_ROWS
+    return _render("table", columns, shown, _shown(caption), is_stacked)
 
 
 def _is_figure(cell: object) -> bool:

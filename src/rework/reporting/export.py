@@ -23,6 +23,7 @@ ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>|&gt;)")
 class Link(NamedTuple):
     title: str
     href: str
+    group: str = ""  # Each group has a row of the menu.
 
 
 def export(

@@ -1,6 +1,7 @@
 """A study's own Markdown files as blocks: the plan, and the credit for its data."""
 
 import re
+from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -28,6 +29,20 @@ def section_of(text: str, title: str) -> str:
     pattern = rf"^## +{re.escape(title)}\s*$(.*?)(?=^##? |\Z)"
     found = re.search(pattern, text, re.MULTILINE | re.DOTALL | re.IGNORECASE)
     return found[1].strip() if found else ""
+
+
+def tables_of(text: str) -> Iterator[list[dict[str, str]]]:
+    """The rows of each table, by its headings in lower case."""
+    rows: list[list[str]] = []
+    for token in _MARKDOWN.parse(text):
+        if token.type == "table_open":
+            rows = []
+        elif token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline" and rows:
+            rows[-1].append(token.content)
+        elif token.type == "table_close":
+            yield [dict(zip(map(str.lower, rows[0]), row, strict=True)) for row in rows[1:]]
 
 
 def _disarm(spans: list[Token]) -> None:

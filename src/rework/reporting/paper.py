@@ -2,115 +2,121 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from rework.files import read_text
-from rework.registration.rules import PLAN, RULES, registration_folders
-from rework.reporting.blocks import Block, code, element, heading, joined, link, paragraph, table
+from rework.registration.rules import PLAN, RULES, drafts
+from rework.reporting.blocks import Block, code, element, heading, link, paragraph
 from rework.reporting.evidence import Evidence
 from rework.reporting.markdown import from_markdown
 from rework.reporting.report import RuleReport
-from rework.reporting.sections import answer, checks, cost, logs, trail, verdict
-from rework.reporting.sections.status import status
-from rework.reporting.wording import listed, plural
+from rework.reporting.sections import answer, checks, cost, logs, method, readings, trail, verdict
+from rework.reporting.sections.status import earned, status
+from rework.reporting.wording import listed
+from rework.study import Study
 from rework.text import printable
 
 CREDITS = "CREDITS.md"
+READINGS = "readings.json"
 
 
 def results_file(evidence: Evidence, main: Evidence) -> str:
-    return "results.json" if evidence is main else f"results-{evidence.registration.name}.json"
+    if evidence is main:
+        return "results.json"
+    corpus = evidence.scoring.study.corpus
+    prefix = "" if corpus == main.scoring.study.corpus else f"{corpus}-"
+    return f"results-{prefix}{evidence.registration.name}.json"
 
 
-def paper(main: Evidence, others: Sequence[Evidence]) -> list[Block]:
+def paper(gathered: Sequence[Evidence], elsewhere: Sequence[Evidence] = ()) -> list[Block]:
+    """`elsewhere` is the evidence of the study's other corpora."""
+    main, leading = gathered[0], answer.alike(gathered)
+    further = [one for one in gathered if not any(one is other for other in leading)]
     return [
         heading(answer.QUESTION, 1),
-        answer.answer(main),
-        status(main),
-        answer.answer_picture(main) or logs.funnel(main),
+        method.introduction(main),
+        answer.answer(*leading),
+        Block() if earned(*leading) else status(main),
+        answer.answer_picture(answer.together(leading)) or logs.funnel(main),
+        *map(readings.earlier_results, leading),
         heading("Method"),
-        _method(main),
-        *_results(main),
-        *([heading("Other registrations")] if others else []),
-        *map(verdict.further_registration, others),
+        method.method(gathered),
+        *_results(leading),
+        *([heading("Other registrations")] if further else []),
+        *map(verdict.further_registration, further),
+        *_other_corpora(main, elsewhere),
+        *_descriptions(main),
         heading("Audit trail"),
-        trail.audit_trail(main, others),
-        _files(main, others),
+        trail.audit_trail(main, gathered[1:]),
+        _files(main, [*gathered, *elsewhere]),
         heading("Limits"),
         trail.limits(main),
-        _credits(main),
+        *_credits(main.scoring.study),
     ]
 
 
-def _method(evidence: Evidence) -> Block:
-    funnel, results = evidence.funnel, evidence.findings
-    rules = (
-        (link(rule.heading, evidence.pages[rule.name]), rule.description, f"{rule.threshold:g}")
-        for rule in evidence.registration.rules
-    )
-    sample = (
-        f"Of {plural(funnel['found'], 'session')} found, {funnel['eligible']:,} were eligible, "
-        f"{funnel['labelled']:,} labelled and {funnel['scored']:,} scored, from "
-        f"{plural(results['contributors'], 'contributor')}."
-        if results
-        else ""
-    )
-    return joined([
-        paragraph(
-            "Rework is work that a coding agent delivered, and that had to be undone or done again "
-            "because it turned out wrong. A session's label says whether rework surfaced in it, "
-            "and at which line; the labeling tools show no metric. A session without rework is "
-            "called normal.",
-            sample,
-        ),
-        paragraph(
-            "Each rule replays a session one step, or model response, at a time. It reads nothing "
-            "after that step and calls no model, and only its first alert counts.",
-            answer.criterion(evidence),
-        ),
-        table(("Rule", "Its score", "Alerts above"), rules),
-    ])  # fmt: skip
+def _results(leading: Sequence[Evidence]) -> list[Block]:
+    main = leading[0]
+    if not (results := main.findings):
+        return []
+    blocks = [heading("Results")]
+    for evidence in leading:
+        title = heading(verdict.title_of(evidence), 3) if len(leading) > 1 else Block()
+        blocks += [title, verdict.registered_result(evidence), readings.later_reading(evidence)]
+    return [*blocks, verdict.strongest_cohort(main, results)]
 
 
-def _results(evidence: Evidence) -> list[Block]:
+def _other_corpora(main: Evidence, elsewhere: Sequence[Evidence]) -> list[Block]:
+    blocks = []
+    for corpus, group in groupby(elsewhere, lambda one: one.scoring.study.corpus):
+        gathered = list(group)
+        is_exploration = not any(earned(one) for one in gathered)
+        came_before = is_exploration and corpus < main.scoring.study.corpus
+        blocks += [
+            heading("The exploration that came before" if came_before else f"The corpus {corpus}"),
+            paragraph(
+                "This is another corpus, with other people's sessions, in",
+                code(f"data/{corpus}") + Block("."),
+                "The answer above does not rest on it.",
+            ),
+            *map(verdict.further_registration, gathered),
+        ]
+    return blocks
+
+
+def _descriptions(evidence: Evidence) -> list[Block]:
     spent = [heading("What rework cost"), cost.cost_in_brief(evidence)]
     if not (results := evidence.findings):
         return spent if evidence.funnel["scored"] else []
     return [
-        heading("Results"),
-        verdict.decisions(evidence, results),
-        verdict.length_in_brief(evidence, results),
-        paragraph(verdict.comparators_in_brief(results)),
-        verdict.strongest_cohort(evidence, results),
-        heading("Beside other studies"),
+        heading("Beside other studies and tools"),
         verdict.other_studies(evidence, results),
         checks.contributor_forest(evidence, results, results["metrics"][0]),
+        paragraph(verdict.comparators_in_brief(results)),
         *spent,
     ]
 
 
-def _files(main: Evidence, others: Sequence[Evidence]) -> Block:
-    scored = [main, *others]
+def _files(main: Evidence, scored: Sequence[Evidence]) -> Block:
     names = [results_file(evidence, main) for evidence in scored if evidence.results]
-    links = Block(listed(link(name, name).html for name in names))
-    reported = {evidence.registration.name for evidence in scored}
-    drafts = [
-        folder.name
-        for folder in registration_folders(main.scoring.study)
-        if folder.name not in reported
-    ]
+    links = Block(listed(link(name, name).html for name in (*names, READINGS)))
+    folders = drafts(main.scoring.study)
+    unscored = [folder.name for folder in folders if folder.name != main.registration.name]
     return paragraph(
         element("span", "Every result is in ", links, ".") if names else "",
-        f"Not frozen, and so not scored here: {listed(drafts)}." if drafts else "",
+        f"Not frozen, and so not scored here: {listed(unscored)}." if unscored else "",
     )
 
 
-def _credits(evidence: Evidence) -> Block:
+def _credits(study: Study) -> list[Block]:
     """Whoever gathered the data knows whose it is and how it is biased, and says so in a file."""
-    path = evidence.scoring.study.corpus_folder / CREDITS
-    if not path.is_file():
-        return Block()
-    untitled = re.sub(r"\A\s*# .*\n", "", read_text(path))
-    return heading("Data and credit") + from_markdown(untitled, demotion=1)
+    blocks = []
+    for corpus in study.corpora or [study]:
+        if (path := corpus.corpus_folder / CREDITS).is_file():
+            untitled = re.sub(r"\A\s*# .*\n", "", read_text(path))
+            title = f"Data and credit: {corpus.corpus}" if corpus.corpus else "Data and credit"
+            blocks += [heading(title), from_markdown(untitled, demotion=1)]
+    return blocks
 
 
 def plan_page(evidence: Evidence) -> list[Block]:
@@ -121,6 +127,7 @@ def plan_page(evidence: Evidence) -> list[Block]:
     sources |= {f"metrics/{name}.sql": sql for name, sql in registration.sql.items()}
     return [
         status(evidence),
+        trail.borrowed_plan(evidence),
         from_markdown(read_text(plan)) if plan.is_file() else heading(registration.title, 1),
         heading("Rules and SQL"),
         *(

@@ -1,5 +1,6 @@
 """Writes `reports/`. Every page is made before any is written, so a failure changes nothing."""
 
+import json
 import os
 import pickle
 import tempfile
@@ -16,12 +17,14 @@ from rework.reporting import paper
 from rework.reporting.blocks import Block
 from rework.reporting.evidence import Evidence
 from rework.reporting.export import Link, notebook_of, render, title_of
+from rework.reporting.gathering import gather_other_corpora
 from rework.reporting.kernel import execute
 from rework.reporting.notebooks import Notebook
 from rework.reporting.report import SHARED_EVIDENCE, RuleReport
 from rework.reporting.sections import answer, status
 from rework.reporting.style import as_svg
 from rework.scoring.results import format_results
+from rework.study import Study
 
 INDEX, FIGURE = "index.html", "answer.svg"
 MOST_KERNELS = 4
@@ -29,23 +32,21 @@ MOST_KERNELS = 4
 OWN_FILES = {
     "*.html": b'<nav aria-label="Pages of the study">',
     "results*.json": b'\n "registration": ',
+    paper.READINGS: b'\n  "recorded_results": ',
     FIGURE: b'id="figure_1"',
 }
 
 
 def write_reports(
-    gathered: Sequence[Evidence], notebooks: Sequence[Notebook], tell: Callable[[str], None]
+    study: Study,
+    gathered: Sequence[Evidence],
+    notebooks: Sequence[Notebook],
+    tell: Callable[[str], None],
 ) -> Path:
     """Returns the path of the first page."""
-    main, *others = gathered = _with_pages(gathered, notebooks)
-    study = main.scoring.study
-    navigation = [
-        Link("Paper", INDEX),
-        *(Link(notebook.short_title, notebook.page) for notebook in notebooks),
-        Link("Plan", main.plan_page),
-    ]
-    page = partial(render, navigation=navigation)
-    files = _data_files(gathered)
+    gathered = _with_pages(gathered, notebooks)
+    main = gathered[0]
+    page = partial(render, navigation=_menu(gathered, notebooks))
     with tempfile.TemporaryDirectory(prefix="rework-") as scratch:
         shared = Path(scratch, "evidence")
         shared.write_bytes(pickle.dumps(gathered))
@@ -56,7 +57,9 @@ def write_reports(
             queue = [*notebooks[-1:], *notebooks[:-1]]
             runs = kernels.map(run, [notebook.path for notebook in queue])
             taken = {notebook.page for notebook in notebooks}
-            for name, title, blocks in _own_pages(main, others, taken):
+            elsewhere = gather_other_corpora(study)  # While the kernels work, since none needs it.
+            files = _data_files(gathered, elsewhere)
+            for name, title, blocks in _own_pages(gathered, elsewhere, taken):
                 files[name] = page(notebook_of(blocks), title=title, current=name)
             for notebook, executed in zip(queue, runs, strict=True):
                 tell(f"Ran {notebook.path.name}.")
@@ -87,23 +90,39 @@ def _with_pages(gathered: Sequence[Evidence], notebooks: Sequence[Notebook]) -> 
     return placed
 
 
-def _data_files(gathered: Sequence[Evidence]) -> dict[str, str]:
-    main = gathered[0]
-    files = {
-        paper.results_file(evidence, main): format_results(evidence.results)
-        for evidence in gathered
-        if evidence.results
-    }
-    if main.findings:
-        files[FIGURE] = as_svg(answer.answer_figure(main, main.findings))
+def _menu(gathered: Sequence[Evidence], notebooks: Sequence[Notebook]) -> list[Link]:
+    """The paper and the notebooks, then a row for each registration: its plan and its rules."""
+    of_rules = {page for evidence in gathered for page in evidence.pages.values()}
+    links = [Link("Paper", INDEX)]
+    links += [Link(one.short_title, one.page) for one in notebooks if one.page not in of_rules]
+    for evidence in gathered:
+        name, rules = evidence.registration.name, evidence.registration.rules
+        links.append(Link("Plan", evidence.plan_page, name))
+        links += [Link(rule.heading, evidence.pages[rule.name], name) for rule in rules]
+    return links
+
+
+def _data_files(gathered: Sequence[Evidence], elsewhere: Sequence[Evidence]) -> dict[str, str]:
+    files, readings = {}, []
+    for evidence in (*gathered, *elsewhere):
+        if evidence.results:
+            name = paper.results_file(evidence, gathered[0])
+            files[name] = format_results(evidence.results)
+            own = evidence.readings.own
+            place = {"results": name, "corpus": evidence.scoring.study.corpus or None}
+            readings.append(place | {"record": own and own.name} | evidence.readings.as_json())
+    if readings:
+        files[paper.READINGS] = json.dumps(readings, indent=1) + "\n"
+    if results := answer.together(answer.alike(gathered)).findings:
+        files[FIGURE] = as_svg(answer.answer_figure(results))
     return files
 
 
 def _own_pages(
-    main: Evidence, others: Sequence[Evidence], taken: set[str]
+    gathered: Sequence[Evidence], elsewhere: Sequence[Evidence], taken: set[str]
 ) -> list[tuple[str, str, list[Block]]]:
-    pages = [(INDEX, answer.QUESTION, paper.paper(main, others))]
-    for evidence in (main, *others):
+    pages = [(INDEX, answer.QUESTION, paper.paper(gathered, elsewhere))]
+    for evidence in gathered:
         pages.append((evidence.plan_page, evidence.registration.title, paper.plan_page(evidence)))
         for rule in evidence.registration.rules:
             if (name := evidence.pages[rule.name]) not in taken:

@@ -5,6 +5,7 @@ from typing import Literal, TypedDict
 from rework.statistics.rows import Clock, ClockComparison, ControlTest, Estimate, Share, Spread
 
 RESULTS_FORMAT = 1
+UNTESTED = "The rules are still untested, since only new sessions can test them."
 
 Decision = Literal["accepted", "not accepted", "too few"]
 Verdict = Literal["met", "not met", "inconclusive"]

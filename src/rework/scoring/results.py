@@ -29,10 +29,6 @@ from rework.statistics.estimates import rounded, share, spread
 from rework.store.labels.files import Label, agreement
 
 _MAKERS = {"person": "by a person", "model": "by a model", "unknown": "of unknown origin"}
-UNTESTED = (
-    "Every scored session had been seen before the freeze, so the rules are still untested: "
-    "only new sessions can confirm this."
-)
 
 
 def results_of(scoring: Scoring) -> Results:

@@ -3,11 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from html import escape
-from importlib.resources import files
-from itertools import groupby
 from pathlib import Path
-from string import Template
 from typing import Any
 
 from rework.errors import ReworkError
@@ -45,22 +41,7 @@ def save(feed: dict[str, Any], path: Path, *, as_json: bool = False) -> None:
 
 
 def page(feed: dict[str, Any]) -> str:
-    template = Template(files("rework.loop.feed").joinpath("page.html").read_text("utf-8"))
-    return template.substitute(days=feed["days"], projects="".join(map(_section, feed["projects"])))
+    from jinja2 import Environment, PackageLoader  # Only a feed that is a page waits for it.
 
-
-def _section(project: dict[str, Any]) -> str:
-    days = [
-        f"<h3>{escape(day)}</h3>\n<ol>\n{''.join(map(_item, entries))}</ol>\n"
-        for day, entries in groupby(project["entries"], lambda entry: entry["time"][:10])
-    ]
-    body = "".join(days) or "<p>Nothing in this period.</p>\n"
-    return f"<section>\n<h2>{escape(project['project'])}</h2>\n{body}</section>\n"
-
-
-def _item(entry: dict[str, Any]) -> str:
-    time, label = escape(entry["time"]), escape(entry["commit"] or "prompt")
-    return (
-        f'<li class="{entry["type"]}"><time datetime="{time}">{time[11:16]}</time> '
-        f'<code>{label}</code> <span dir="auto">{escape(entry["text"])}</span></li>\n'
-    )
+    environment = Environment(loader=PackageLoader("rework.loop.feed", "."), autoescape=True)
+    return environment.get_template("page.html.j2").render(feed) + "\n"

@@ -1,16 +1,20 @@
 """The answer in words and in one figure. Every sentence is computed from the results."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from matplotlib.figure import Figure
 
 from rework.reporting.blocks import Block, element, joined, link, paragraph
 from rework.reporting.evidence import Evidence
 from rework.reporting.figures.shares import Row, forest
-from rework.reporting.sections.status import missing
+from rework.reporting.sections.status import earned, missing
 from rework.reporting.style import picture
 from rework.reporting.wording import counted, fraction, in_sentence, listed, percent, plural
 from rework.scoring.result_format import Results, RuleResult
 
 QUESTION = "Could this rework have been seen coming?"
+PHONE_INCHES = 4.6  # The least in which a forest plot's two panels stay apart.
 FLATTERED = "Shares and p-values flatter a rule on any sessions that helped to choose it."
 
 
@@ -19,8 +23,6 @@ def headline(evidence: Evidence) -> str:
     results = evidence.findings
     if results is None:
         return "No answer yet."
-    if evidence.is_untested:
-        return "Registered and untested."
     if results["decision"] == "too few":
         return "Too few sessions to say."
     if results["decision"] == "not accepted":
@@ -32,24 +34,52 @@ def headline(evidence: Evidence) -> str:
     return "Yes." if is_met and results["status"] == "confirmatory" else "Possibly."
 
 
-def answer(evidence: Evidence, *, prominent: bool = True) -> Block:
+def alike(gathered: Sequence[Evidence]) -> list[Evidence]:
+    """The first registration, and those that one sentence can answer for with it."""
+
+    def basis(evidence: Evidence) -> object:
+        if not (results := evidence.findings) or results["decision"] != "not accepted":
+            return evidence.registration.name
+        limits = results["criterion"]["caught_above"], results["criterion"]["false_alerts_at_most"]
+        return (
+            results["cohorts"],
+            results["status"],
+            results["verdict"],
+            evidence.is_untested,
+            limits,
+        )
+
+    return [evidence for evidence in gathered if basis(evidence) == basis(gathered[0])]
+
+
+def together(tests: Sequence[Evidence]) -> Evidence:
+    """Alike registrations as one: that of the rule that caught most, with the rules of all."""
+    found = [(one, one.findings) for one in tests if one.findings]
+    if not found:
+        return tests[0]
+    best, results = max(
+        found, key=lambda pair: max(rule["caught"]["count"] for rule in pair[1]["metrics"])
+    )
+    every = results.copy()
+    every["metrics"] = [rule for _, one in found for rule in one["metrics"]]
+    return replace(best, results=every)
+
+
+def answer(*tests: Evidence, prominent: bool = True) -> Block:
+    """Of one registration, or of several that are `alike`."""
+    evidence = together(tests)
     kind = "answer" if prominent else ""
     results, opening = evidence.findings, element("strong", headline(evidence))
     if results is None:
         return paragraph(opening, "This is what is missing.", kind=kind) + missing(evidence)
     rework, normal = results["cohorts"]["rework"], results["cohorts"]["normal"]
     basis = f"{plural(rework + normal, 'session')}, {results['labels']['description']}"
-    if evidence.is_untested:
-        sentences = [
-            f"These rules have been scored on {basis}, and all had been seen before the freeze.",
-            f"{FLATTERED} There is no verdict until they are scored on new sessions.",
-        ]
-    elif results["decision"] == "too few":
+    if results["decision"] == "too few":
         sentences = [f"The figures rest on {basis}, and decide nothing."]
     else:
         sentences = _decided(results, basis)
     lacks = missing(evidence) if results["decision"] == "too few" else Block()
-    return paragraph(opening, *sentences, kind=kind) + lacks
+    return paragraph(opening, *sentences, kind=kind) + earned(*tests) + lacks
 
 
 def _accepted(results: Results) -> list[RuleResult]:
@@ -77,7 +107,7 @@ def _decided(results: Results, basis: str) -> list[str]:
         f"{percent(limit)} was allowed.",
     ]
     if best["kind"] == "review_prompt":
-        sentences.append("That is a review prompt, not an early warning.")
+        sentences.append("It fires only when the agent hands over, so it is no early warning.")
     if _fails_test(results, best):
         sentences.append("It did not pass the permutation test, which the criterion also requires.")
     if results["verdict"] == "inconclusive":
@@ -101,19 +131,19 @@ def criterion(evidence: Evidence) -> str:
     else:
         sentences.append("Rework caused in an earlier session counts as a miss.")
     if acceptance.needs_permutation_test:
-        sentences.append("The rule must also pass the permutation test.")
+        sentences.append(
+            "The rule must also alert more often before rework than chance allows (a permutation test)."
+        )
     return " ".join(sentences)
 
 
-def answer_figure(evidence: Evidence, results: Results) -> Figure:
+def answer_figure(results: Results) -> Figure:
     """It travels without its page, so it says by itself what it rests on."""
     rows = [Row(rule["title"], rule["caught"], rule["false_alerts"]) for rule in results["metrics"]]
     if clock := results["clock"]:
         name = f"A clock: step {clock['step']:,}"
         rows.append(Row(name, clock["caught"], clock["false_alerts"], "reference"))
     footer = f"{results['status'].capitalize()}; {results['labels']['description']}."
-    if evidence.is_untested:
-        footer = f"Registered and untested. {footer}"
     if results["is_example"]:
         footer = f"Invented data. {footer}"
     return forest(rows, results["criterion"], footer)
@@ -136,7 +166,7 @@ def answer_picture(evidence: Evidence) -> Block:
             " The clock alerts at a fixed step, the earliest that keeps to the limit on false "
             "alerts: it shows what length alone achieves."
         )
-    return picture(answer_figure(evidence, results), alt, caption, phone_width=5.2)
+    return picture(answer_figure(results), alt, caption, phone_width=PHONE_INCHES)
 
 
 def judgement(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
@@ -147,9 +177,7 @@ def judgement(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
         f"before discovery, and alerted in "
         f"{counted(rule['false_alerts'], 'normal session', limits['false_alerts_at_most'])}."
     )
-    if evidence.is_untested:
-        opening, reading = "Registered and untested.", f"{FLATTERED} Only new ones can test it."
-    elif rule["decision"] == "too few":
+    if rule["decision"] == "too few":
         opening = "Too few sessions."
         reading = (
             f"A decision needs {limits['minimum_rework']} rework and {limits['minimum_normal']} "
@@ -159,7 +187,8 @@ def judgement(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
         opening, reading = f"{rule['decision'].capitalize()}.", _verdict(results, rule)
     return joined([
         paragraph(element("strong", opening), shares, kind="answer"),
-        paragraph(criterion(evidence), reading),
+        earned(evidence),
+        paragraph(criterion(evidence), reading, FLATTERED if evidence.is_untested else ""),
     ])  # fmt: skip
 
 
@@ -178,8 +207,8 @@ def _verdict(results: Results, rule: RuleResult) -> str:
 
 
 def is_out_of_reach(results: Results, rule: RuleResult) -> bool:
-    """Whether so few rework sessions had a score in time that no threshold could have passed."""
-    ceiling = rule["ceiling"]["share"]
+    """Whether so few sessions that count had a score in time that no threshold could pass."""
+    ceiling = rule["reachable_ceiling"]["share"]
     return ceiling is not None and ceiling <= results["criterion"]["caught_above"]
 
 

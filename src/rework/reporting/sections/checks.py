@@ -3,7 +3,7 @@
 from rework.reporting.blocks import Block, folded, joined, paragraph, table
 from rework.reporting.evidence import Evidence
 from rework.reporting.figures.shares import Row, forest
-from rework.reporting.sections.answer import FLATTERED
+from rework.reporting.sections.answer import FLATTERED, PHONE_INCHES
 from rework.reporting.style import picture
 from rework.reporting.wording import (
     amount,
@@ -64,7 +64,8 @@ def against_length(evidence: Evidence, results: Results, rule: RuleResult) -> Bl
         f"The rule had alerted before discovery in {test['alerted']:,} of "
         f"{plural(test['cases'], 'case')}. If they were like the same contributor's sessions cut "
         f"at the same step, {amount(test['expected'])} would be expected.",
-        *([FLATTERED] if evidence.is_untested else chance),
+        *chance,
+        FLATTERED if evidence.is_untested else "",
     )
     rows = (
         _test_row("Same step (the registered test)", test),
@@ -158,7 +159,7 @@ def contributor_forest(evidence: Evidence, results: Results, rule: RuleResult) -
         f"{row.name}: caught {fraction(row.caught)}, false alerts {fraction(row.false_alerts)}"
         for row in rows
     )
-    return picture(forest(rows, results["criterion"]), alt, caption, phone_width=5.2)
+    return picture(forest(rows, results["criterion"]), alt, caption, phone_width=PHONE_INCHES)
 
 
 def across_people(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
@@ -168,22 +169,17 @@ def across_people(evidence: Evidence, results: Results, rule: RuleResult) -> Blo
         return figure + paragraph(alone, "They also share one project and week.")
     unit, left_out = clustered["unit"], clustered["left_out"]
     rows = (
-        (one["name"], with_interval(one["caught"]), with_interval(one["false_alerts"]))
-        + (() if evidence.is_untested else (one["decision"],))
+        (one["name"], with_interval(one["caught"]), with_interval(one["false_alerts"]),
+         one["decision"])
         for one in left_out
-    )
-    header = (
-        "Left out",
-        "Caught",
-        "False alerts",
-        *(() if evidence.is_untested else ("Decision",)),
-    )
+    )  # fmt: skip
+    header = ("Left out", "Caught", "False alerts", "Decision")
     return joined([
         figure,
         paragraph(
             "" if unit == "contributor" else alone,
             _resampled(clustered),
-            "" if evidence.is_untested else _stability(clustered, rule),
+            _stability(clustered, rule),
         ),
         folded(f"The result with each {unit} left out", table(header, rows)),
     ])  # fmt: skip

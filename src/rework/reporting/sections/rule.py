@@ -49,6 +49,7 @@ def outcomes(evidence: Evidence, results: Results, rule: RuleResult) -> Block:
         "False alerts, where computable": rule["false_alerts_among_computable"],
         "Computable, in both cohorts": rule["computable"],
         "Ceiling: any score before discovery": rule["ceiling"],
+        "Reachable ceiling: without the cases that are always misses": rule["reachable_ceiling"],
         "Ceiling: any score before the cause": rule["ceiling_before_cause"],
         "Precision: catches among catches and false alerts": rule["precision"],
     }
@@ -95,7 +96,8 @@ def _misses(results: Results, rule: RuleResult) -> list[str]:
     if is_out_of_reach(results, rule):
         sentences.append(
             "The metric had a score before discovery in "
-            f"{counted(rule['ceiling'], 'rework session')}, so no threshold could have passed."
+            f"{counted(rule['reachable_ceiling'], 'rework session')}, leaving out those that "
+            "always count as misses, so no threshold could have passed."
         )
     return sentences
 
@@ -145,11 +147,16 @@ def _leads(results: Results, rule: RuleResult) -> list[str]:
 
 
 def _every_session(sessions: pl.DataFrame) -> Block:
+    counts = (
+        pl.when(pl.col("is_caught")).then(pl.lit("yes"))
+        .when(outcome="early").then(pl.lit("no: caused in an earlier session"))
+        .when(cohort="rework").then(pl.lit("no"))
+    )  # fmt: skip
     rows = sessions.sort("cohort", "outcome", "session_id", descending=[True, False, False]).select(
         "session_id", "cohort", pl.col("outcome").str.replace("_", " "),
-        "alert_step", "discovery_step", "lead_steps",
+        counts, "alert_step", "discovery_step", "lead_steps",
     )  # fmt: skip
-    header = ("Session", "Cohort", "Outcome", "Alert", "Discovery", "Lead")
+    header = ("Session", "Cohort", "Outcome", "Counts as caught", "Alert", "Discovery", "Lead")
     caption = f"The first {MOST_LISTED:,} of {len(rows):,}." if len(rows) > MOST_LISTED else ""
     command = code("rework show SESSION")
     return folded(

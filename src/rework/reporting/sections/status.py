@@ -2,7 +2,8 @@
 
 from rework.reporting.blocks import Block, bullets, code, element, joined, notice, paragraph
 from rework.reporting.evidence import Evidence
-from rework.reporting.wording import plural
+from rework.reporting.wording import listed, plural
+from rework.scoring.result_format import UNTESTED
 
 MARK = 'class="status"'
 # The published study's history, which its first plan discloses and no table can show.
@@ -10,9 +11,9 @@ PILOT = "A pilot had already scored these sessions, so no result on them confirm
 
 
 def status(evidence: Evidence) -> Block:
+    """For the top of any page, whatever it computes. So it never vouches for a result."""
     standing, name = evidence.scoring.standing, evidence.registration.name
-    scored = evidence.funnel["scored"]
-    labels = f"The sessions are {evidence.labels['description']}." if scored else ""
+    scored, labels = evidence.funnel["scored"], _labels(evidence)
     notices = []
     if evidence.scoring.study.is_example:
         notices.append(notice("Invented data.", "This is an example, and no evidence of anything."))
@@ -20,15 +21,39 @@ def status(evidence: Evidence) -> Block:
         withheld = f"The registration {name} is not frozen, so no metric value is shown."
         notices.append(notice("Draft.", withheld, labels))
     elif standing.reasons:
-        title = "Exploratory: registered and untested." if evidence.is_untested else "Exploratory."
-        pilot = PILOT if evidence.scoring.study.is_published and evidence.is_untested else ""
-        notices.append(notice(title, pilot, *standing.reasons, labels))
+        untested = UNTESTED if evidence.is_untested else ""
+        pilot = PILOT if untested and evidence.scoring.study.is_published else ""
+        reasons = (*standing.reasons, pilot or untested, *standing.normalizer_notes)
+        notices.append(notice("Exploratory.", *reasons, labels))
     elif scored:
-        earned = f"By the study's records, {name} was frozen before any of these values was seen."
-        notices.append(paragraph(element("strong", "Confirmatory."), earned, labels, kind="earned"))
+        scope = "This page describes or explores, except where a result is marked as registered."
+        notices.append(paragraph(scope, labels, kind="aside"))
     else:
         notices.append(notice("No result yet.", f"{name} is frozen, but no session is scored."))
     return element("div", joined(notices), class_="status")
+
+
+def earned(*tests: Evidence) -> Block:
+    """The green mark. It belongs directly under a registered test's result, and nowhere else."""
+    if not all(one.findings and one.scoring.standing.is_earned for one in tests):
+        return Block()
+    names = listed(one.registration.name for one in tests)
+    notes = dict.fromkeys(note for one in tests for note in one.scoring.standing.normalizer_notes)
+    mark = paragraph(
+        element("strong", "Confirmatory."),
+        f"This is the registered test of {names}. By the study's records, the rules were fixed "
+        "before anyone saw their scores on these sessions.",
+        *notes,
+        _labels(tests[0]),
+        kind="earned",
+    )
+    return element("div", mark, class_="status of-test")
+
+
+def _labels(evidence: Evidence) -> str:
+    return (
+        f"The sessions are {evidence.labels['description']}." if evidence.funnel["scored"] else ""
+    )
 
 
 def lacks(evidence: Evidence) -> list[tuple[str, str]]:

@@ -13,6 +13,7 @@ from rework.reporting.blocks import (
     folded,
     heading,
     joined,
+    notice,
     paragraph,
     table,
 )
@@ -20,6 +21,7 @@ from rework.reporting.evidence import Evidence
 from rework.reporting.markdown import from_markdown, section_of
 from rework.reporting.wording import counted, percent, plural
 from rework.scoring.result_format import Results
+from rework.study import published_files
 
 LISTED_IN_FULL = 10
 
@@ -27,8 +29,8 @@ LISTED_IN_FULL = 10
 def audit_trail(main: Evidence, others: Sequence[Evidence] = ()) -> Block:
     rerun = "make report" if main.scoring.study.is_published else "rework run"
     checking = paragraph(
-        "In a clone of the study,", code("rework verify"), "checks the seals and the order of the "
-        "commits, and", code(rerun), "computes every figure again from the text-free tables. The "
+        "In a clone of the study,", code("rework verify"), "checks the seals, the records of results and "
+        "the order of the commits, and", code(rerun), "computes every figure again from the text-free tables. The "
         "trail is tamper-evident, no more: it cannot show that nobody had looked.",
     )  # fmt: skip
     if not others:
@@ -60,6 +62,7 @@ def _facts(evidence: Evidence) -> list[Block | str]:
         facts = [
             element("span", *subject, frozen, "hashed to ", code(standing.seal_digest or ""), "."),
             _seen(evidence),
+            _record(evidence),
             f"Amendments: {len(standing.amendments) or 'none'}.",
         ]
     if standing.is_frozen or standing.changes:
@@ -76,6 +79,16 @@ def _facts(evidence: Evidence) -> list[Block | str]:
         f"Exploratory looks that the ledger records: {looks}.",
         f"Labels changed after their first scoring: {len(standing.label_changes) or 'none'}.",
     ]
+
+
+def _record(evidence: Evidence) -> Block:
+    if not (record := evidence.readings.own):
+        return Block()
+    study = evidence.scoring.study
+    folder = code((study.records / record.name).relative_to(study.root).as_posix())
+    return element(
+        "span", "The result is kept, with the rows and labels that gave it, in ", folder, "."
+    )
 
 
 def _seen(evidence: Evidence) -> str:
@@ -103,7 +116,20 @@ def _prior_knowledge(evidence: Evidence) -> Block:
     known = section_of(read_text(plan), "Prior knowledge") if plan.is_file() else ""
     if not known:
         return Block()
-    return folded("What its plan says was known beforehand", from_markdown(known, demotion=1))
+    title = "What its plan says was known beforehand"
+    return folded(title, borrowed_plan(evidence) + from_markdown(known, demotion=1))
+
+
+def borrowed_plan(evidence: Evidence) -> Block:
+    """`rework init` copies the published plans, which tell of the published study's sessions."""
+    is_copy = (published_files() / "preregistration" / evidence.registration.name).is_dir()
+    if evidence.scoring.study.is_published or not is_copy:
+        return Block()
+    return notice(
+        "This plan came with the kit.",
+        "The public corpus, the pilot, the search and the held-back sessions that it tells of "
+        "belong to the kit's published study. None of that is about the sessions here.",
+    )
 
 
 def limits(evidence: Evidence) -> Block:
@@ -156,7 +182,8 @@ def _result_limits(evidence: Evidence, results: Results) -> list[str]:
     if earlier_causes and not results["criterion"]["counts_earlier_causes"]:
         points.append(
             f"In {earlier_causes:,} of {plural(results['cohorts']['rework'], 'rework session')} "
-            "the cause lay in an earlier session, so the criterion lets no rule catch them."
+            f"the cause lay in an earlier session, so no rule of {results['registration']} can "
+            "count them as caught."
         )
     kept = results["metrics"][0]["subgroups"]["without_early_ends"]
     if cut := len(sessions) - kept["caught"]["of"] - kept["false_alerts"]["of"]:

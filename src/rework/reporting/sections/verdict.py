@@ -17,11 +17,14 @@ from rework.reporting.evidence import Evidence
 from rework.reporting.figures.shares import Row, forest
 from rework.reporting.sections import answer
 from rework.reporting.sections.checks import doubts, published_note
+from rework.reporting.sections.expectations import expectations
+from rework.reporting.sections.readings import earlier_results, later_reading
 from rework.reporting.sections.search import search_behind
-from rework.reporting.sections.status import status
+from rework.reporting.sections.status import earned, status
 from rework.reporting.style import picture
 from rework.reporting.wording import (
     DASH,
+    capitalized,
     counted,
     fraction,
     in_sentence,
@@ -38,29 +41,27 @@ from rework.scoring.result_format import Results, RuleResult
 
 def decisions(evidence: Evidence, results: Results) -> Block:
     limits = results["criterion"]
-
-    def row(rule: RuleResult) -> tuple[object, ...]:
-        kind = rule["kind"].replace("_", " ")
-        return (
+    rows = (
+        (
             answer.rule_link(evidence, rule),
             with_interval(rule["caught"], limits["caught_above"]),
             with_interval(rule["false_alerts"], limits["false_alerts_at_most"]),
-            *((kind,) if evidence.is_untested else (rule["decision"], rule["verdict"])),
+            rule["decision"],
+            rule["verdict"],
             percent(rule["ceiling"]["share"]),
+            percent(rule["reachable_ceiling"]["share"], limits["caught_above"]),
         )
-
-    judged = ("Kind",) if evidence.is_untested else ("Decision", "Verdict")
-    caption = (
-        f"With exact {percent(results['confidence'])} intervals. The ceiling is the share of "
-        "rework sessions that had any score before discovery."
+        for rule in results["metrics"]
     )
-    if not evidence.is_untested:
-        caption += (
-            " The decision rests on the shares, and the verdict on their intervals. The sessions "
-            f"are {results['labels']['description']}."
-        )
-    header = ("Rule", "Caught", "False alerts", *judged, "Ceiling")
-    return table(header, map(row, results["metrics"]), caption) + _ceilings(results)
+    caption = (
+        f"With exact {percent(results['confidence'])} intervals. The decision rests on the shares, "
+        "and the verdict on their intervals. The ceiling is the share of rework sessions in which "
+        "the rule had any score before discovery. The reachable part leaves out those that the "
+        "criterion always counts as misses. The sessions are "
+        f"{results['labels']['description']}."
+    )
+    header = ("Rule", "Caught", "False alerts", "Decision", "Verdict", "Ceiling", "Reachable")
+    return table(header, rows, caption) + _ceilings(results)
 
 
 def _ceilings(results: Results) -> Block:
@@ -69,7 +70,13 @@ def _ceilings(results: Results) -> Block:
         return Block()
     return paragraph(
         f"No threshold could have passed for {listed(in_sentence(one['title']) for one in capped)}:"
-        " too few rework sessions had any score before discovery."
+        " too few of the rework sessions that can count as caught had any score before discovery.",
+        *(
+            f"The ceiling of {in_sentence(rule['title'])} is {counted(rule['ceiling'])}, but the "
+            f"reachable part is {counted(rule['reachable_ceiling'])}."
+            for rule in capped
+            if (rule["ceiling"]["share"] or 0) > results["criterion"]["caught_above"]
+        ),
     )
 
 
@@ -77,36 +84,47 @@ def length_in_brief(evidence: Evidence, results: Results) -> Block:
     rules, clock = results["metrics"], results["clock"]
     if not clock or not clock["caught"]["of"]:
         return paragraph("A comparison with length alone needs sessions in both cohorts.")
-    by_clock = (
+    counts_earlier = results["criterion"]["counts_earlier_causes"]
+    by_clock = paragraph(
+        "Long sessions hold more rework and raise more alerts, so a rule must beat length alone. "
         f"A clock that simply alerts at step {clock['step']:,} catches "
         f"{counted(clock['caught'], 'rework session')}, with "
-        f"{percent(clock['false_alerts']['share'])} false alerts."
+        f"{percent(clock['false_alerts']['share'])} false alerts.",
+        f"Like the rules of {results['registration']}, it is {'' if counts_earlier else 'not '}"
+        "credited with rework that was caused in an earlier session, so under another "
+        "registration the same clock can have another count."
+        if evidence.cohorts["cause_is_earlier"].any()
+        else "",
     )
-    if evidence.is_untested:
-        return paragraph(by_clock, answer.FLATTERED)
+    return by_clock + paragraph(*_chance(results, rules), answer.FLATTERED * evidence.is_untested)
+
+
+def _chance(results: Results, rules: Sequence[RuleResult]) -> list[str]:
+    """The registered test, never without what speaks against it."""
     tested = [p for rule in rules if (p := rule["controls"]["p_holm"]) is not None]
-    if not tested:
-        return paragraph(by_clock, "No rework session has a control cut at the same step.")
     passed = [rule for rule in rules if rule["controls"]["passed"]]
+    test = "before rework than in the same contributor's other sessions, cut at the same step"
+    if not tested:
+        return ["No rework session has a control cut at the same step."]
     if not passed:
-        return paragraph(
-            by_clock,
-            "No rule alerted clearly more often before rework than in the same contributor's other "
-            f"sessions, cut at the same step ({p_is(min(tested))} at best, after Holm's "
-            "correction).",
-        )
-    return paragraph(by_clock) + joined(_passed(results, rule) for rule in passed)
-
-
-def _passed(results: Results, rule: RuleResult) -> Block:
-    test = rule["controls"]["same_step"]
-    return paragraph(
-        f"{rule['title']} alerted more often before rework than in the same contributor's other "
-        f"sessions, cut at the same step: {percent(test['case_share'])} against "
-        f"{percent(test['control_share'])} ({p_is(rule['controls']['p_holm'])}, after Holm's "
-        "correction).",
-        *doubts(results, rule),
-    )
+        best = f"{p_is(min(tested))} at best, after Holm's correction"
+        return [f"No rule alerted clearly more often {test} ({best})."]
+    names = capitalized(listed(in_sentence(rule["title"]) for rule in passed))
+    values = listed(p_is(rule["controls"]["p_holm"]) for rule in passed)
+    opening = f"{names} alerted more often {test} ({values}, after Holm's correction)."
+    if len(passed) == 1:
+        return [opening, *doubts(results, passed[0])]
+    checks = [p for rule in passed if (p := rule["controls"]["same_hand_over"]["p"]) is not None]
+    if len(checks) == len(passed) and min(checks) > results["alpha"]:
+        return [
+            opening,
+            "Yet none of them does so against controls at the same hand-over "
+            f"({listed(map(p_is, checks))}). Rework mostly surfaces just after the agent hands "
+            "over, while a control cut at the same step is often still at work, so timing alone "
+            "can pass the registered test.",
+        ]
+    doubted = ((rule["title"], " ".join(doubts(results, rule))) for rule in passed)
+    return [opening, *(f"{title}: {sentences}" for title, sentences in doubted if sentences)]
 
 
 def against_length(evidence: Evidence, results: Results) -> Block:
@@ -115,23 +133,28 @@ def against_length(evidence: Evidence, results: Results) -> Block:
 
 def _length_table(evidence: Evidence, rules: Sequence[RuleResult]) -> Block:
     def row(rule: RuleResult) -> tuple[object, ...]:
-        clock, test = rule["against_clock"], rule["controls"]["same_step"]
+        controls = rule["controls"]
+        clock = comparison["clock"] if (comparison := rule["against_clock"]) else None
         return (
             answer.rule_link(evidence, rule),
             fraction(rule["caught"]),
-            fraction(clock["clock"]["caught"]) if clock else DASH,
+            f"{fraction(clock['caught'])} at step {clock['step']:,}" if clock else DASH,
             median(rule["lead"]),
-            percent(test["case_share"]),
-            percent(test["control_share"]),
-            p_value(rule["controls"]["p_holm"]),
+            p_value(controls["p_holm"]),
+            p_value(controls["same_hand_over"]["p"]),
+            p_value(controls["disjoint"]["p"]),
         )
 
-    header = ("Rule", "Caught", "Clock catches", "Lead", "Cases alerted", "Controls alerted", "p")
+    header = (
+        "Rule", "Caught", "Its clock catches", "Lead", "p, same step", "p, same hand-over",
+        "p, no session twice",
+    )  # fmt: skip
     caption = (
-        "Each rule's clock raises no more false alerts than the rule. The lead is the median in "
-        "steps, with its interval. A case is a rework session with an edit before discovery. Its "
-        "controls are cut at its step, and have edited something too; p is from a permutation test "
-        "within contributors, after Holm's correction."
+        "Each rule has a clock of its own: the earliest that raises no more false alerts than the "
+        "rule. The lead is the median in steps, with its interval. The first p is the registered "
+        "test, after Holm's correction for the number of rules: it compares each rework session "
+        "with its controls, the same contributor's other sessions cut at the same step. The other "
+        "two are checks of that test, uncorrected, and decide nothing."
     )
     return table(header, map(row, rules), caption)
 
@@ -204,8 +227,8 @@ def comparators_in_brief(results: Results) -> str:
         f"Of {plural(len(rules), 'rule')} that other tools publish, as we read them, "
         f"{listed(f'“{title}”' for title in passing) or 'none'} would meet the criterion. "
         f"“{best['title']}” caught the most, {percent(best['caught']['share'])}, with "
-        f"{percent(best['false_alerts']['share'])} false alerts. They are outside the seal, so "
-        "this is exploratory."
+        f"{percent(best['false_alerts']['share'])} false alerts. They were not "
+        "registered, so this is exploratory."
     )
 
 
@@ -215,33 +238,46 @@ def comparators(evidence: Evidence, results: Results) -> Block:
     rows = [Row(rule["title"], rule["caught"], rule["false_alerts"]) for rule in rules]
     reading = comparators_in_brief(results)
     figure = forest(rows, results["criterion"], "Exploratory: our readings of published rules.")
+    alt = f"The shares caught and falsely alerted by other tools' rules. {reading}"
     readings = (
         element("span", element("strong", rule["title"]), ". ", rule["description"])
         for rule in rules
     )
     return joined([
         paragraph(reading),
-        picture(figure, f"The shares caught and falsely alerted by other tools' rules. {reading}"),
+        picture(figure, alt, phone_width=answer.PHONE_INCHES),
         _length_table(evidence, rules),
         folded("How we read each rule", bullets(readings)),
     ])  # fmt: skip
 
 
-def further_registration(evidence: Evidence) -> Block:
-    """A frozen registration other than the report's main one."""
-    figures = Block()
-    if results := evidence.findings:
-        figures = decisions(evidence, results) + _length_table(evidence, results["metrics"])
-    if evidence.is_untested:
-        expected = "says what to expect of them on new sessions, and gives their known biases."
-        figures = paragraph(evidence.plan_link("The plan"), expected) + folded(
-            "The figures on sessions already seen", figures
-        )
+def registered_result(evidence: Evidence) -> Block:
+    """One registration's figures, each with its checks."""
+    if not (results := evidence.findings):
+        return Block()
     return joined([
-        heading(f"{evidence.registration.name}: {evidence.registration.title}", 3),
+        paragraph(answer.criterion(evidence)),
+        decisions(evidence, results),
+        expectations(evidence, results),
+        against_length(evidence, results),
+    ])  # fmt: skip
+
+
+def title_of(evidence: Evidence) -> str:
+    return f"{evidence.registration.name}: {evidence.registration.title}"
+
+
+def further_registration(evidence: Evidence) -> Block:
+    """A frozen registration other than those that the report leads with."""
+    figures = registered_result(evidence)
+    if figures and evidence.is_untested:
+        figures = folded("Its figures and checks", figures)
+    return joined([
+        heading(title_of(evidence), 3),
         search_behind(evidence),
         answer.answer(evidence, prominent=False),
-        paragraph(answer.criterion(evidence)),
+        Block() if earned(evidence) else status(evidence),
         figures,
-        status(evidence),
+        earlier_results(evidence),
+        later_reading(evidence),
     ])  # fmt: skip
