@@ -36,6 +36,7 @@ __all__ = [
     "remove_labels",
     "save_answer",
     "save_labels",
+    "withdraw_answer",
 ]
 
 _LOCK_SECONDS = 30
@@ -86,21 +87,23 @@ def save_answer(
     return None
 
 
-def remove_labels(
-    study: Study,
-    session_ids: Iterable[str],
-    passes: Iterable[bool] = (False, True),
-    *,
-    notes: bool = True,
-) -> None:
-    """Drop these sessions' labels and notes: from both passes by default."""
+def withdraw_answer(study: Study, shown: Label, second_pass: bool = False) -> Label | None:
+    """Remove the label `shown`. If another has come since, keep and give that."""
+    with editing(study, second_pass) as (labels, _):
+        if labels.get(shown.session_id, shown) != shown:
+            return labels[shown.session_id]
+        labels.pop(shown.session_id, None)
+    return None
+
+
+def remove_labels(study: Study, session_ids: Iterable[str]) -> None:
+    """Drop these sessions' labels and notes from both passes."""
     ids = set(session_ids)
-    for second_pass in passes:
-        with editing(study, second_pass) as (labels, saved_notes):
+    for second_pass in (False, True):
+        with editing(study, second_pass) as (labels, notes):
             for id in ids:
                 labels.pop(id, None)
-                if notes:
-                    saved_notes.pop(id, None)
+                notes.pop(id, None)
 
 
 def import_labels(
