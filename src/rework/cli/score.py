@@ -37,7 +37,6 @@ def command(
     from rework.scoring.readings import leading_rows, readings_beside
     from rework.scoring.result_format import UNTESTED
     from rework.scoring.results import (
-        UNTESTED,
         format_results,
         is_untested,
         results_of,

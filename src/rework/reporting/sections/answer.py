@@ -131,9 +131,7 @@ def criterion(evidence: Evidence) -> str:
     else:
         sentences.append("Rework caused in an earlier session counts as a miss.")
     if acceptance.needs_permutation_test:
-        sentences.append(
-            "The rule must also alert more often before rework than chance allows (a permutation test)."
-        )
+        sentences.append("The rule must also beat chance, in a permutation test.")
     return " ".join(sentences)
 
 

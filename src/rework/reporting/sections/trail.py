@@ -29,9 +29,10 @@ LISTED_IN_FULL = 10
 def audit_trail(main: Evidence, others: Sequence[Evidence] = ()) -> Block:
     rerun = "make report" if main.scoring.study.is_published else "rework run"
     checking = paragraph(
-        "In a clone of the study,", code("rework verify"), "checks the seals, the records of results and "
-        "the order of the commits, and", code(rerun), "computes every figure again from the text-free tables. The "
-        "trail is tamper-evident, no more: it cannot show that nobody had looked.",
+        "In a clone of the study,", code("rework verify"), "checks the seals, the records of "
+        "results and the order of the commits, and", code(rerun), "computes every figure again "
+        "from the text-free tables. The trail shows any later change to a file. It cannot show "
+        "that nobody had looked.",
     )  # fmt: skip
     if not others:
         return checking + _disclosures(main)
