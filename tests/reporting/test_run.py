@@ -48,7 +48,7 @@ def reported(frozen, copy_of, rework, run_here):
     write_notebook(study.notebooks / "My Labelling copy.ipynb", "1 / 0")
     with chdir(study.root):
         rework("freeze", "02")
-    run_here(study, draws=True)
+    (study.root.parent / "said.txt").write_text(run_here(study, draws=True).stdout, "utf-8")
     return study
 
 
@@ -65,7 +65,8 @@ def test_every_public_notebook_and_frozen_rule_has_a_page_and_nothing_else_does(
 
 
 def test_the_paper_opens_with_the_question_the_answer_and_one_figure(pages):
-    title, answer, status, figure = pages["index.html"].main.find_all(recursive=False)[:4]
+    title, about, answer, status, figure = pages["index.html"].main.find_all(recursive=False)[:5]
+    assert all(words in about.text for words in ("coding agent", "logs", "pre-registered"))
     assert title.text == "Could this rework have been seen coming?"
     assert answer.text.startswith("Possibly. On 18 sessions, model-labelled, reload rate met")
     assert "5 of 6 rework sessions (83%)" in answer.text
@@ -81,19 +82,38 @@ def test_the_results_file_is_what_the_score_command_gives(reported, rework):
     assert "model-labelled" in (reported.reports / "answer.svg").read_text(encoding="utf-8")
 
 
-def test_a_registration_that_has_seen_every_session_gets_no_verdict(reported, pages):
+def test_run_and_score_say_the_same_of_sessions_that_were_all_seen(reported, pages, rework):
     rule = pages["rule-02-second-rereads.html"]
     assert rule.h1.text == "Rereads <b>"
     assert "5 of 6 rework sessions" in rule.select_one(".answer").text
-    assert "registered and untested" in rule.select_one(".status").text
-    assert not re.search("Accepted|accepted[.<]|verdict is", str(rule.main))
-    for name in ("index.html", "06-verdict.html"):
-        assert "Registered and untested." in pages[name].text
-        rules = pages[name].select("a[href^=rule-02]")
-        assert rules and all(rule.find_parent("details") for rule in rules)
+    assert "still untested" in rule.select_one(".status").text and not rule.select(".earned")
+    with chdir(reported.root):
+        scored = rework("score", "--registration", "02").stdout
+    ran = (reported.root.parent / "said.txt").read_text(encoding="utf-8")
+    for words in ("02-second: accepted; inconclusive by the intervals.", "still untested"):
+        assert words in scored and words in ran
     assert "not scored here: 03-third" in pages["index.html"].text
     second = json.loads((reported.reports / "results-02-second.json").read_bytes())
     assert second["status"] == "exploratory"
+
+
+def test_the_green_mark_follows_a_registered_result_and_tops_no_page(pages):
+    marked = {name for name, page in pages.items() if page.select(".earned")}
+    assert {"index.html", "05-reload-rate.html", "06-verdict.html"} <= marked
+    assert marked.isdisjoint({"01-logs.html", "07-cost.html", "plan-01-replication.html"})
+    for name in marked:
+        assert all(mark.find_previous(class_="answer") for mark in pages[name].select(".earned"))
+
+
+def test_the_menu_has_each_registrations_plan_and_rules(pages):
+    _, first, second = (row.get_text("|", strip=True) for row in pages["07-cost.html"].nav("div"))
+    assert first.startswith("01-replication|Plan|") and first.endswith("|Reload rate")
+    assert second == "02-second|Plan|Rereads <b>"
+
+
+def test_a_copied_plan_says_whose_story_it_tells(pages):
+    assert "This plan came with the kit" in pages["plan-01-replication.html"].text
+    assert "This plan came with the kit" not in pages["plan-02-second.html"].text
 
 
 def test_credit_and_limits_come_from_the_studys_own_file(pages):

@@ -77,7 +77,7 @@ def answer(*tests: Evidence, prominent: bool = True) -> Block:
     if results["decision"] == "too few":
         sentences = [f"The figures rest on {basis}, and decide nothing."]
     else:
-        sentences = _decided(results, basis)
+        sentences = [*_decided(results, basis), FLATTERED if evidence.is_untested else ""]
     lacks = missing(evidence) if results["decision"] == "too few" else Block()
     return paragraph(opening, *sentences, kind=kind) + earned(*tests) + lacks
 

@@ -34,7 +34,6 @@ def introduction(evidence: Evidence) -> Block:
         "was wrong. This study replays logs of Claude Code and Codex sessions, to see whether a "
         "simple rule could have warned of it. It is pre-registered: the rules, and what would "
         f"count as success, {promise} fixed in git before the test.",
-        kind="introduction",
     )
 
 

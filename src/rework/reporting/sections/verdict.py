@@ -96,7 +96,7 @@ def length_in_brief(evidence: Evidence, results: Results) -> Block:
         if evidence.cohorts["cause_is_earlier"].any()
         else "",
     )
-    return by_clock + paragraph(*_chance(results, rules), answer.FLATTERED * evidence.is_untested)
+    return by_clock + paragraph(*_chance(results, rules))
 
 
 def _chance(results: Results, rules: Sequence[RuleResult]) -> list[str]:
