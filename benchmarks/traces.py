@@ -18,8 +18,8 @@ import numpy as np
 from scipy.stats import binomtest
 
 from rework.files import read_text
-from rework.labeling.candidates import POINTS, POINTS_PER_LOG_ODDS, SCALE, Scale
-from rework.labeling.exchanges import Exchange, find_exchanges
+from rework.traces.candidates import POINTS, POINTS_PER_LOG_ODDS, SCALE, Scale
+from rework.traces.exchanges import Exchange, find_exchanges
 from rework.logs.reader import read_log
 from rework.phrases import Phrases
 

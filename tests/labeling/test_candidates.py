@@ -2,8 +2,8 @@ import io
 
 import pytest
 
-from rework.labeling.candidates import suggest
-from rework.labeling.traces import study_phrases
+from rework.traces.candidates import suggest
+from rework.traces.trace import study_phrases
 from rework.logs.invented import InventedLog
 from rework.logs.reader import normalize
 from rework.phrases import Phrases

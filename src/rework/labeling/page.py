@@ -6,7 +6,7 @@ from rework.labeling.digest import Digest, local_time
 from rework.labeling.labeler import Labeler
 from rework.labeling.selection import Selection
 from rework.labeling.timeline import Moment, Words
-from rework.labeling.traces import DESCRIPTIONS, FAINT
+from rework.traces.trace import DESCRIPTIONS, FAINT
 from rework.labeling.wording import highlighted
 
 _PROMPT_LENGTH = 220

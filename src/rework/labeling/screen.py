@@ -9,7 +9,7 @@ from rich.text import Text
 from rework.labeling.digest import Digest, local_time
 from rework.labeling.selection import Selection
 from rework.labeling.timeline import Moment, Words
-from rework.labeling.traces import DESCRIPTIONS, FAINT
+from rework.traces.trace import DESCRIPTIONS, FAINT
 from rework.labeling.wording import highlighted
 
 LIST_HEADER = ("session", "began", "project", "flagged at", "title")

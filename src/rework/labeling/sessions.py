@@ -10,7 +10,7 @@ import duckdb
 import polars as pl
 
 from rework.errors import ReworkError
-from rework.labeling.traces import study_phrases
+from rework.traces.trace import study_phrases
 from rework.logs.events import Event
 from rework.phrases import Phrases
 from rework.registration.rules import Registration, find_registration, registration_folders

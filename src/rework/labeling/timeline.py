@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from rework.labeling.candidates import Suggestion
-from rework.labeling.traces import FAINT, Trace, TraceKind
+from rework.traces.candidates import Suggestion
+from rework.traces.trace import FAINT, Trace, TraceKind
 from rework.labeling.wording import abridged, excerpt, plan_of, safe
 from rework.logs.events import Event
 from rework.phrases import Phrases

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from rework.labeling import traces
-from rework.labeling.traces import Trace, TraceKind
+from rework.traces.trace import Trace, TraceKind
 from rework.logs.events import Event, Revert
 from rework.logs.shell import parse_command
 from rework.phrases import Phrases, own_words

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from rework.labeling.exchanges import Exchange, Sign, find_exchanges
-from rework.labeling.traces import Trace
+from rework.traces.exchanges import Exchange, Sign, find_exchanges
+from rework.traces.trace import Trace
 from rework.logs.events import Event
 from rework.phrases import Phrases
 
