@@ -18,10 +18,10 @@ import numpy as np
 from scipy.stats import binomtest
 
 from rework.files import read_text
-from rework.traces.candidates import POINTS, POINTS_PER_LOG_ODDS, SCALE, Scale
-from rework.traces.exchanges import Exchange, find_exchanges
 from rework.logs.reader import read_log
 from rework.phrases import Phrases
+from rework.traces.candidates import POINTS, POINTS_PER_LOG_ODDS, SCALE, Scale
+from rework.traces.exchanges import Exchange, find_exchanges
 
 # Every third owner of the public corpus by number of labelled sessions, from the second on.
 SET_ASIDE = "melagiri,FSM1,blittle,yutakobayashidev,teslamint"

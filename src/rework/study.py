@@ -57,6 +57,11 @@ class Study:
         return self.data / "private"
 
     @property
+    def phrase_files(self) -> tuple[Path, Path]:
+        """Where the owner can add to the phrase lists: one file for git, and one private."""
+        return self.data / "phrases.toml", self.private / "phrases.toml"
+
+    @property
     def derived(self) -> Path:
         """Private pages and caches, which can all be made again. `rework forget` deletes it."""
         return self.private / "derived"

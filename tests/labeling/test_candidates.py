@@ -2,12 +2,12 @@ import io
 
 import pytest
 
-from rework.traces.candidates import suggest
-from rework.traces.trace import study_phrases
 from rework.logs.invented import InventedLog
 from rework.logs.reader import normalize
 from rework.phrases import Phrases
 from rework.study import Study
+from rework.traces.candidates import suggest
+from rework.traces.trace import study_phrases
 
 HANDOFF = "Implement the following plan:\n\n"
 

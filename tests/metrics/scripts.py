@@ -90,6 +90,10 @@ def relations_of(logs):
         "planned_paths": [planned for log in logs for planned in log.planned_paths],
         "lineage": [],
     }
+    connection.execute(
+        "create table store.deliveries "
+        "(session_id text, line int, last_line int, reply_line int, reply_end_line int)"
+    )
     for table, rows in tables.items():
         types = types_of(table) | ({"call_id": "VARCHAR"} if table == "events" else {})
         name = "steps" if table == "responses" else table

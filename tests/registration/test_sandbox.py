@@ -41,6 +41,11 @@ def test_a_metric_sees_the_documented_columns_and_no_others(connection):
     [
         (f"{ONE} events", "events does not exist"),
         (f"{ONE} labels", "labels does not exist"),
+        (f"{ONE} answers", "answers does not exist"),
+        (f"{ONE} traces", "traces does not exist"),
+        (f"{ONE} turns", "turns does not exist"),
+        ("select session_id, 1 as step, line, redone as score from deliveries", "redone"),
+        ("select session_id, 1 as step, line, is_redo as score from deliveries", "is_redo"),
         (f"{ONE} steps, read_csv('labels.csv')", "disabled"),
         (f"{ONE} steps, glob('*')", "disabled"),
         (f"{ONE} steps; {ONE} steps", "one SELECT"),

@@ -33,7 +33,7 @@ def session_ids(study):
 
 
 def everything(study, relations=RELATIONS, **options):
-    with connect(study, **options) as connection:
+    with connect(study, traces=True, **options) as connection:
         return {name: connection.sql(f"from {name} order by all").fetchall() for name in relations}
 
 

@@ -72,7 +72,7 @@ def test_no_canary_time_or_salt_reaches_git_or_a_bundle(sharer, bundle, tmp_path
     files = [path for path in (*committed, *tmp_path.iterdir()) if path.is_file()]
     salt = json.loads((sharer.private / "manifest.json").read_bytes())["salt"].encode()
     assert b"canary" in readable(next(sharer.private.glob("segments/*/events.parquet")))
-    assert len(files) == 19
+    assert len(files) == 21
     for path in files:
         for secret in (b"canary", b"cart", b"datetime.datetime", salt):
             assert secret not in readable(path), path

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from rework.traces.candidates import Candidate, suggest
 from rework.labeling.sessions import Session, Sessions
 from rework.labeling.timeline import Moment, timeline_of
 from rework.labeling.wording import opening_prompt, request_of, safe, title_of
 from rework.logs.events import Event
 from rework.text import printable, shorten
+from rework.traces.candidates import Candidate, suggest
 
 SUGGESTED = 3
 

@@ -6,8 +6,8 @@ from rework.labeling.digest import Digest, local_time
 from rework.labeling.labeler import Labeler
 from rework.labeling.selection import Selection
 from rework.labeling.timeline import Moment, Words
-from rework.traces.trace import DESCRIPTIONS, FAINT
 from rework.labeling.wording import highlighted
+from rework.traces.trace import DESCRIPTIONS, FAINT
 
 _PROMPT_LENGTH = 220
 _BRIEF_LENGTH = 90

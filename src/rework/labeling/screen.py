@@ -9,8 +9,8 @@ from rich.text import Text
 from rework.labeling.digest import Digest, local_time
 from rework.labeling.selection import Selection
 from rework.labeling.timeline import Moment, Words
-from rework.traces.trace import DESCRIPTIONS, FAINT
 from rework.labeling.wording import highlighted
+from rework.traces.trace import DESCRIPTIONS, FAINT
 
 LIST_HEADER = ("session", "began", "project", "flagged at", "title")
 _GUTTER = 14

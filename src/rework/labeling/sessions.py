@@ -10,15 +10,16 @@ import duckdb
 import polars as pl
 
 from rework.errors import ReworkError
-from rework.traces.trace import study_phrases
 from rework.logs.events import Event
 from rework.phrases import Phrases
 from rework.registration.rules import Registration, find_registration, registration_folders
 from rework.store.database import connect, first_line
 from rework.store.eligibility import Thresholds, drop_out_reason
 from rework.store.labels.label import Label
+from rework.store.schema import sql_file
 from rework.study import Study
 from rework.text import shorten
+from rework.traces.trace import study_phrases
 
 # The first registration's values, for a study that has lost its own.
 _SEED = 1
@@ -69,7 +70,7 @@ class Sessions:
 
     @cached_property
     def _last_lines(self) -> dict[str, int]:
-        return {row["session_id"]: row["line"] for row in self._rows("last_lines")}
+        return {row["session_id"]: row["line"] for row in self._rows(_sql("last_lines"))}
 
     def has_outgrown(self, label: Label) -> bool:
         """Whether its session has gone on since. That cannot change a first episode of rework."""
@@ -81,7 +82,7 @@ class Sessions:
     def replies(self) -> dict[str, dict[int, range]]:
         """By session and by the line of each delivery, the lines of its reply."""
         replies: dict[str, dict[int, range]] = {}
-        for row in self._rows("replies"):
+        for row in self._rows(_sql("replies")):
             span = range(row["reply_line"], row["reply_end_line"] + 1)
             replies.setdefault(row["session_id"], {})[row["line"]] = span
         return replies
@@ -139,19 +140,23 @@ class Sessions:
         for start in range(0, len(sessions), _BATCH):
             batch = sessions[start : start + _BATCH]
             events: dict[str, list[Event]] = {session.session_id: [] for session in batch}
-            for row in self._rows("conversation", session_ids=list(events)):
+            for row in self._rows(sql_file("conversation"), session_ids=list(events)):
                 events[row["session_id"]].append(Event(**row))
             yield from zip(batch, events.values(), strict=True)
 
     def edited_files(self, session: Session) -> list[str]:
-        return [row["file"] for row in self._rows("edited_files", session_id=session.session_id)]
+        return [
+            row["file"] for row in self._rows(_sql("edited_files"), session_id=session.session_id)
+        ]
 
     def search(self, query: str) -> set[str]:
-        return {row["session_id"] for row in self._rows("search", words=list(set(query.split())))}
+        return {
+            row["session_id"] for row in self._rows(_sql("search"), words=list(set(query.split())))
+        }
 
-    def _rows(self, name: str, **parameters: object) -> list[dict[str, Any]]:
+    def _rows(self, query: str, **parameters: object) -> list[dict[str, Any]]:
         try:
-            result = self._connection.execute(_sql(name), parameters)
+            result = self._connection.execute(query, parameters)
             columns = [column[0] for column in result.description]
             return [dict(zip(columns, row, strict=True)) for row in result.fetchall()]
         except duckdb.IOException as error:

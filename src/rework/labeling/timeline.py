@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from rework.traces.candidates import Suggestion
-from rework.traces.trace import FAINT, Trace, TraceKind
 from rework.labeling.wording import abridged, excerpt, plan_of, safe
 from rework.logs.events import Event
 from rework.phrases import Phrases
+from rework.traces.candidates import Suggestion
+from rework.traces.trace import FAINT, Trace, TraceKind
 
 
 @dataclass

@@ -12,6 +12,7 @@ from typing import get_args
 
 from rework.logs import events
 from rework.store.schema import literal
+from rework.traces.signs import Sign
 
 BUNDLE_FORMAT = 2
 HASH = "[0-9a-f]{10}"
@@ -25,6 +26,7 @@ class Column:
     expression: str = "{}"
     # What every text value looks like afterwards.
     shape: str | None = None
+    is_signed: bool = False
     first_format: int = 1
 
     def since(self, bundle_format: int) -> "Column":
@@ -182,6 +184,12 @@ ALLOWED: dict[str, dict[str, Column]] = {
         "file": PATH,
         "lines_rewritten": COUNT,
         "hours_between": COUNT,
+    },
+    "traces": {
+        "session_id": SESSION.since(2),
+        "line": INDEX.since(2),
+        "points": Column("INTEGER", is_signed=True).since(2),
+        **dict.fromkeys(get_args(Sign), FLAG.since(2)),
     },
 }
 

@@ -21,31 +21,40 @@ from rework.store.bundles.contents import read_contents, tables_digest, tables_f
 from rework.store.forgotten import forgotten_in
 from rework.store.labels.relations import add_labels
 from rework.store.manifest import Manifest, out_of_space, read_manifest
-from rework.store.schema import TABLES, literal, no_rows, scan
+from rework.store.schema import TABLES, failing_rows, literal, no_rows, scan, sql_file
+from rework.store.traces import add_traces
 from rework.study import Study
 
 RELATIONS = (
     "sessions", "events", "responses", "steps", "touches", "planned_paths", "lineage", "logs",
-    "turns", "deliveries", "labels", "answers",
+    "turns", "deliveries", "labels", "answers", "traces",
 )  # fmt: skip
 _OWN = ("logs", "events", "touches", "planned_paths", "responses", "sessions", "lineage")
 # In sql/deliveries/, each built on those before it.
 _PARTS = ("delegations", "work", "logged_turns", "replies", "judged_turns")
 
 
-def connect(study: Study, *, shareable: bool = False) -> DuckDBPyConnection:
+def connect(study: Study, *, shareable: bool = False, traces: bool = False) -> DuckDBPyConnection:
     """The store as it is now, which later ingests neither wait for nor change.
 
     The shareable form has exactly a bundle's columns: no text, real path, name or time of day.
+    The relation `traces` has to be asked for, since those of new logs must first be found.
     """
-    return connect_to(study, read_manifest(study), shareable=shareable)
+    return connect_to(study, read_manifest(study), shareable=shareable, traces=traces)
 
 
-def connect_to(study: Study, manifest: Manifest, *, shareable: bool) -> DuckDBPyConnection:
+def connect_to(
+    study: Study, manifest: Manifest, *, shareable: bool, traces: bool = False
+) -> DuckDBPyConnection:
     connection = empty_database(study)
     try:
         connection.execute("create schema stored; create schema own; create schema pooled")
         _add_own(connection, study, manifest)
+        if traces:
+            add_traces(connection, study, manifest)
+        else:
+            unasked = failing_rows(types_of("traces"), "connect with traces=True to read them")
+            _add_view(connection, "own.traces", unasked)
         if shareable:
             connection.execute(f"create macro stored.salt() as {literal(manifest.salt)}")
             connection.execute(sql_file("hashes"))
@@ -53,7 +62,7 @@ def connect_to(study: Study, manifest: Manifest, *, shareable: bool) -> DuckDBPy
             _add_pooled(connection, manifest, bundles, shareable)
         _add_main(connection, bool(manifest.versions), bool(bundles), shareable)
         add_labels(connection, study)
-        add_deliveries(connection)
+        _add_deliveries(connection)
     except (duckdb.IOException, duckdb.InvalidInputException) as error:
         raise ReworkError(
             f"A table of the store cannot be read ({first_line(error)}); run `rework ingest "
@@ -102,12 +111,7 @@ def first_line(error: Exception) -> str:
     return str(error).partition("\n")[0]
 
 
-def sql_file(name: str) -> str:
-    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
-
-
-def add_deliveries(connection: DuckDBPyConnection) -> None:
-    """`turns` and `deliveries`, over whichever `events`, `labels` and so on the connection has."""
+def _add_deliveries(connection: DuckDBPyConnection) -> None:
     connection.execute("create schema parts")
     for part in _PARTS:
         _add_view(connection, f"parts.{part}", sql_file(f"deliveries/{part}"))

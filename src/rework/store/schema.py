@@ -45,6 +45,10 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def sql_file(name: str) -> str:
+    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+
+
 def file_list(files: Iterable[Path]) -> str:
     """A SQL list of exactly these files. DuckDB takes each name for a glob."""
     escapes = {ord(character): f"[{character}]" for character in "[*?"}

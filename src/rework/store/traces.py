@@ -10,7 +10,6 @@ from pathlib import Path
 import msgspec
 from duckdb import DuckDBPyConnection
 
-import rework
 from rework.files import make_private_folder, write_atomically
 from rework.logs.events import Event
 from rework.store.allowlist import types_of
@@ -54,7 +53,7 @@ def add_traces(connection: DuckDBPyConnection, study: Study, manifest: Manifest)
 
 def traces_fingerprint(study: Study) -> str:
     """Changes with the code and the phrases that find traces."""
-    package = Path(rework.__file__).parent
+    package = Path(__file__).parents[1]
     files = [
         *sorted(file for name in ("traces", "phrases") for file in (package / name).glob("*.*")),
         *study.phrase_files,
@@ -81,7 +80,8 @@ def _find(
     from rework.traces.exchanges import REPLY_TEXTS, find_exchanges
 
     phrases = trace.study_phrases(study)
-    query = f"with conversation as (\n{sql_file('conversation')}\n) from (\n{sql_file('trace_events')}\n)"
+    conversation, needed = sql_file("conversation"), sql_file("trace_events")
+    query = f"with conversation as (\n{conversation}\n) from (\n{needed}\n)"
     limits = {
         "replies": REPLY_TEXTS,
         "reply_characters": trace.REPLY_CHARACTERS,

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from rework.traces.exchanges import Exchange, Sign, find_exchanges
-from rework.traces.trace import Trace
 from rework.logs.events import Event
 from rework.phrases import Phrases
+from rework.traces.exchanges import Exchange, find_exchanges
+from rework.traces.signs import Sign
+from rework.traces.trace import Trace
 
 # An exchange's score is the sum over its signs. benchmarks/traces.py fits the points, the even odds
 # and the threshold; docs/traces.md says what each sign is.

@@ -7,19 +7,21 @@ decide which sessions a person is led to call rework.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
 
-from rework.labeling import traces
-from rework.traces.trace import Trace, TraceKind
 from rework.logs.events import Event, Revert
 from rework.logs.shell import parse_command
 from rework.phrases import Phrases, own_words
-
-Sign = Literal[
-    "follows_work", "opens_session", "complaint", "rework", "undo", "revert", "pasted_error",
-    "evidence", "earlier", "plan", "stopped", "concession", "admission", "diagnosis",
-    "prompt_diagnosis", "symptom", "routine", "housekeeping", "queued",
-]  # fmt: skip
+from rework.traces.signs import Sign
+from rework.traces.trace import (
+    OPENING_CHARACTERS,
+    PROMPT_CHARACTERS,
+    Trace,
+    TraceKind,
+    opening_of,
+    plan_traces,
+    reply_traces,
+    typed_traces,
+)
 
 _SIGNS: dict[TraceKind, set[Sign]] = {
     "undo": {"complaint", "rework", "undo", "follows_work"},
@@ -110,7 +112,7 @@ class _Walk:
         if event.is_rewind:
             prompt.add([Trace(event.line, event.block, "rewind")])
         if event.origin == "plan":
-            prompt.add(traces.plan_traces(event, self.phrases))
+            prompt.add(plan_traces(event, self.phrases))
         else:
             self._take_typed(event)
         if self.cause_line is not None:
@@ -119,10 +121,10 @@ class _Walk:
             prompt.signs.add("opens_session")
 
     def _take_typed(self, event: Event) -> None:
-        text = (event.text or "")[: traces.PROMPT_CHARACTERS]
+        text = (event.text or "")[:PROMPT_CHARACTERS]
         words = own_words(text)
-        opening = traces.opening_of(words)
-        self.prompt.add(traces.typed_traces(event, opening, self.phrases))
+        opening = opening_of(words)
+        self.prompt.add(typed_traces(event, opening, self.phrases))
         signs = self.prompt.signs
         if words.count(" ") - text.count(" ") > PASTE_CHARACTERS or "[pasted text" in text.lower():
             signs |= {"complaint", "evidence"}
@@ -137,11 +139,11 @@ class _Walk:
         self.has_answered = True
         self.replies += 1
         if self.replies <= REPLY_TEXTS:
-            self.prompt.add(traces.reply_traces(event, self.phrases))
+            self.prompt.add(reply_traces(event, self.phrases))
         if self.replies == 1:
             if "diagnosis" in self.prompt.signs:
                 self.prompt.signs.add("prompt_diagnosis")
-            if self.phrases.find("routine", (event.text or "")[: traces.OPENING_CHARACTERS]):
+            if self.phrases.find("routine", (event.text or "")[:OPENING_CHARACTERS]):
                 self.prompt.signs.add("routine")
 
     def _take_call(self, event: Event) -> None:

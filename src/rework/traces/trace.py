@@ -71,7 +71,7 @@ class Trace:
 
 def study_phrases(study: Study) -> Phrases:
     """The built-in phrases and the study's own."""
-    return load_phrases(study.data / "phrases.toml", study.private / "phrases.toml")
+    return load_phrases(*study.phrase_files)
 
 
 def opening_of(words: str) -> str:

@@ -35,7 +35,7 @@ class Answer:
 
 
 def run_query(study: Study, query: str, *, shareable: bool = False) -> Answer:
-    with _in_store(study, shareable) as connection, _explained():
+    with _in_store(study, query, shareable) as connection, _explained():
         statement, is_plan = _statement(connection, query)
         if is_plan:
             plans = connection.execute(statement).fetchall()
@@ -53,7 +53,7 @@ def run_query(study: Study, query: str, *, shareable: bool = False) -> Answer:
 def query_frame(
     study: Study, query: str, parameters: Mapping[str, object], *, text: bool
 ) -> pl.DataFrame:
-    database = _in_store(study, shareable=False) if text else _without_text(study, query)
+    database = _in_store(study, query, shareable=False) if text else _without_text(study, query)
     with database as connection, _explained():
         statement, is_plan = _statement(connection, query)
         relation = connection.sql(statement, params=dict(parameters))
@@ -85,12 +85,13 @@ def metric_warning(query: str, columns: list[str]) -> str:
 
 
 @contextmanager
-def _in_store(study: Study, shareable: bool) -> Iterator[DuckDBPyConnection]:
+def _in_store(study: Study, query: str, shareable: bool) -> Iterator[DuckDBPyConnection]:
     folders = [study.private / "segments", study.private / "bundles", tables_folder(study)]
-    with connect(study, shareable=shareable) as connection:
+    traces = "traces" in sandbox.words_of(query)
+    with connect(study, shareable=shareable, traces=traces) as connection:
         connection.execute("create schema metric")
-        for name, query in _metric_relations().items():
-            connection.execute(f"create view {name} with (defer_binding) as {query}")
+        for name, rows in _metric_relations().items():
+            connection.execute(f"create view {name} with (defer_binding) as {rows}")
         connection.execute("set allowed_directories = ?", [[f.as_posix() for f in folders]])
         connection.execute("set enable_external_access = false; set lock_configuration = true")
         yield connection
@@ -104,7 +105,10 @@ def _without_text(study: Study, query: str) -> Iterator[DuckDBPyConnection]:
     named = {name: rows for name, rows in every.items() if set(name.split(".")) <= words}
     # A query that names none asks what there is, as `show tables` does.
     copies = named or {name: f"from ({rows}) limit 0" for name, rows in every.items()}
-    with connect(study, shareable=True) as store, sandbox.isolated(store, copies) as connection:
+    with (
+        connect(study, shareable=True, traces="traces" in words) as store,
+        sandbox.isolated(store, copies) as connection,
+    ):
         yield connection
 
 

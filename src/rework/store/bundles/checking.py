@@ -122,7 +122,8 @@ def _tests(columns: dict[str, Column]) -> Iterator[tuple[str, str]]:
             fits = f"lambda word: regexp_full_match(word, {literal(column.shape)})"
             test = f"list_bool_and(list_transform({words}, {fits}))"
         else:
-            test = f'bool_and("{name}" {_RANGES[column.type]})'
+            limits = "between -9999 and 9999" if column.is_signed else _RANGES[column.type]
+            test = f'bool_and("{name}" {limits})'
         yield f"has a value in {name} that no export writes", test
         if name in REQUIRED:
             yield f"lacks a value in {name}", f'count("{name}") = count(*)'

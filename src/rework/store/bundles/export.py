@@ -37,6 +37,7 @@ from rework.store.labels.answers import ANSWERS_FILE, format_answers, read_answe
 from rework.store.labels.files import format_labels, parse_labels, read_labels
 from rework.store.manifest import Manifest
 from rework.store.schema import literal, scan
+from rework.store.traces import traces_fingerprint
 from rework.study import Study
 
 _LARGE_SESSIONS = 5000  # Past this many, tight compression would take minutes.
@@ -58,7 +59,7 @@ def export(study: Study, target: Path) -> Export:
     target = target.resolve()  # A symlinked file stays a link.
     target.parent.mkdir(parents=True, exist_ok=True)
     with (
-        connect(study, shareable=True) as connection,
+        connect(study, shareable=True, traces=True) as connection,
         tempfile.TemporaryDirectory(prefix=".rework-", dir=target.parent) as scratch,
     ):
         sessions = connection.sql("select session_id, lines, contributor from sessions").fetchall()
@@ -109,17 +110,18 @@ def refresh_tables(study: Study) -> bool:
     return tables_digest(study) != before
 
 
-def _state(manifest: Manifest) -> str:
+def _state(study: Study, manifest: Manifest) -> str:
     """Changes with anything that the tables are made from."""
     logs = sorted((v.digest, v.contributor, v.log_id) for v in manifest.served())
-    return manifest.mark((BUNDLE_FORMAT, logs, sorted(manifest.bundles.items())))
+    bundles = sorted(manifest.bundles.items())
+    return manifest.mark((BUNDLE_FORMAT, logs, bundles, traces_fingerprint(study)))
 
 
 def _is_fresh(study: Study, manifest: Manifest) -> bool:
     if not manifest.versions and not manifest.bundles:
         return True  # An empty study, or a clone, whose tables are all that it has.
     return (
-        manifest.tables_made_from == _state(manifest)
+        manifest.tables_made_from == _state(study, manifest)
         and manifest.tables == tables_digest(study)
         and is_whole(tables_folder(study))
     )
@@ -129,7 +131,7 @@ def write_tables_folder(study: Study, manifest: Manifest) -> None:
     """Replace data/tables/, all of which the private store must hold, with the store's state."""
     draft, folder = manifests.scratch_folder(study) / "tables", tables_folder(study)
     draft.mkdir()
-    with connect_to(study, manifest, shareable=True) as connection:
+    with connect_to(study, manifest, shareable=True, traces=True) as connection:
         _write_tables(study, connection, draft, _relation)
     digest = seal(draft, study.is_example).digest
     if digest != tables_digest(study) or not is_whole(folder):
@@ -138,7 +140,7 @@ def write_tables_folder(study: Study, manifest: Manifest) -> None:
         folder.mkdir(exist_ok=True)
         for file in sorted(draft.iterdir(), key=lambda file: file.name == CONTENTS):
             shutil.move(file, folder / file.name)
-    manifest.tables, manifest.tables_made_from = digest, _state(manifest)
+    manifest.tables, manifest.tables_made_from = digest, _state(study, manifest)
     manifests.save_manifest(study, manifest)
 
 

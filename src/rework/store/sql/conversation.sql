@@ -4,7 +4,7 @@ select
     strftime(timestamp, '%Y-%m-%dT%H:%M:%SZ') as timestamp,
     outcome, path, action, command_classes, revert, is_rewind, has_image,
     case when type <> 'tool_use' or revert is not null then text end as text
-from events
+from own.events
 where
     session_id in (select unnest($session_ids))
     and agent_id is null
