@@ -6,7 +6,8 @@ import zstandard
 
 from rework.errors import ReworkError
 from rework.store import forget as forgetting
-from rework.store.bundles.export import export, refresh_tables
+from rework.store.bundles.export import export
+from rework.store.bundles.tables import refresh_tables
 from rework.store.forget import forget
 from rework.store.ingest import ingest
 from rework.store.labels.answers import Answer, read_answers, save_answers

@@ -66,10 +66,12 @@ def standing_of(
 
     Given `held`, the study's sessions, one that has left the study is counted and never named.
     """
-    changed = ledger.label_changes(trail.ledger, labels)
+    seal, entries = trail.seal, trail.ledger
+    if study.corpus:  # Corpora share a ledger, and what it says of the others is not of this one.
+        entries = [one for one in entries if labels.keys() & {*one.sessions, *one.labels}]
+    changed = ledger.label_changes(entries, labels)
     named = tuple(one for one in changed if held is None or one.session_id in held)
-    seal = trail.seal
-    explored = [entry for entry in trail.ledger if entry.action != "scored"]
+    explored = [entry for entry in entries if entry.action != "scored"]
     if seal:
         # Another draft that was explored later has no bearing on this registration.
         own = ledger.seen_sessions(filter(trail.is_named, explored))
