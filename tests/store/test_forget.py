@@ -37,7 +37,7 @@ def test_a_forgotten_session_leaves_no_trace_and_stays_out(rework, study, logs):
     labels = [Label("doomed-session", "normal"), Label("kept", "normal")]
     save_labels(study, labels, notes={"doomed-session": "A note"})
     refresh_tables(study)
-    study.derived.mkdir()
+    study.derived.mkdir(exist_ok=True)
     (study.derived / "page.html").write_bytes(b"doomed")
     sources = files_of(logs)
 
