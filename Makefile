@@ -6,6 +6,7 @@ CLIENT := @anthropic-ai/claude-code@2.1.358
 
 .PHONY: report test lint test-slow test-browser test-client test-install
 
+# Computes every published result again from data/, and writes reports/.
 report: .venv/.study
 	$(BIN)/rework run
 

@@ -55,7 +55,7 @@ def test_a_new_normalizer_is_disclosed_and_demotes_nothing(released, rework, nex
     assert "sealed with normalizer 2" in rework("verify").stdout
     scored = rework("score", "--json")
     assert as_scored(scored) == as_released(released, "01-replication")
-    assert f"18 of 18 sessions were read by version {next_normalizer}" in scored.output
+    assert json.loads(scored.stdout)["later_reading"]["normalizers"] == [next_normalizer]
 
 
 def test_what_was_frozen_and_not_scored_is_confirmatory_later(released, rework, next_normalizer):
