@@ -35,7 +35,7 @@ class Comparison:
     @property
     def detectable(self) -> float | None:
         """About the smallest difference that would have been claimed."""
-        return self.difference and (self.difference.high - self.difference.low) / 2
+        return (self.difference.high - self.difference.low) / 2 if self.difference else None
 
     @property
     def is_different(self) -> bool:

@@ -1,0 +1,1 @@
+"""Repeats: the points that a person has had to make in session after session."""
