@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from rework.errors import ReworkError
+from rework.privacy import is_private
 from rework.study import Study
 
 NOTEBOOK = "02-labeling.ipynb"
@@ -50,7 +51,7 @@ def keep_private(model: dict[str, Any], **_: object) -> None:
     notebook = model["content"]
     metadata = notebook.get("metadata", {})
     metadata.pop("widgets", None)
-    if metadata.get("rework", {}).get("private"):
+    if is_private(notebook):
         for cell in notebook.get("cells", []):
             if cell.get("cell_type") == "code":
                 cell.update(outputs=[], execution_count=None)

@@ -17,6 +17,7 @@ from rework.reporting.blocks import Block
 from rework.reporting.kernel import execute
 
 TEMPLATE = Path(__file__).parent / "page"
+LONGEST_UNFOLDED = 12  # Lines of a cell, or of what it printed.
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>|&gt;)")
 
 
@@ -32,9 +33,10 @@ def export(
     variables: Mapping[str, str] | None = None,
     private: bool = False,
 ) -> None:
-    """Execute a notebook, with further environment variables, and write it as a page."""
+    """Execute a notebook, with further variables, and write a page that opens without code."""
     executed = execute(notebook, variables=variables)
-    html = render(executed, title=title_of(executed, notebook.stem), folder=notebook.parent)
+    title = title_of(executed, notebook.stem)
+    html = render(executed, title=title, folder=notebook.parent, shows_code=False)
     write_atomically(page, html, private=private)
 
 
@@ -46,12 +48,15 @@ def render(
     current: str = "",
     notices: Sequence[Block] = (),
     folder: Path | None = None,
+    shows_code: bool = True,
 ) -> str:
     """An executed notebook as HTML. `folder` is where it ran: its images are, and its path goes."""
     resources = {
         "title": title,
         "navigation": navigation,
         "current": current,
+        "shows_code": shows_code,
+        "longest_unfolded": LONGEST_UNFOLDED,
         "notices": [notice.html for notice in notices],
         "style": (TEMPLATE / "page.css").read_text(encoding="utf-8"),
         "metadata": {"path": str(folder or "")},

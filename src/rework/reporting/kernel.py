@@ -1,5 +1,6 @@
 """Executes a notebook with this interpreter, whatever kernels and profiles the user has."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -16,8 +17,9 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError
 from nbformat import NotebookNode
 
-from rework.errors import ReworkError
+from rework.errors import NothingToShow, ReworkError
 from rework.files import read_text
+from rework.reporting.blocks import notice
 from rework.study import EXPORTING
 from rework.text import printable, shorten
 
@@ -68,20 +70,38 @@ def execute(
         manager = ThisInterpreter(**_connection(Path(scratch)))
         client = NotebookClient(notebook, km=manager, timeout=CELL_SECONDS, record_timing=False)
         own = {**KERNEL_VARIABLES, "IPYTHONDIR": scratch, **(variables or {})}
+        running = client.async_execute(
+            cleanup_kc=True,
+            cwd=str(folder or path.parent),
+            env={**os.environ, **own},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
         try:
-            client.execute(
-                cleanup_kc=True,
-                cwd=str(folder or path.parent),
-                env={**os.environ, **own},
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
+            # ZeroMQ needs this kind of loop, and warns of the one that Windows gives by default.
+            with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+                runner.run(running)
         except CellExecutionError as error:
+            if error.ename == NothingToShow.__name__:
+                return ended_early(notebook)
             raise _failure(path, client, f"{error.ename}: {error.evalue}") from None
         except CellTimeoutError:
             raise _failure(path, client, f"no result in {CELL_SECONDS} seconds") from None
         except RuntimeError as error:  # The kernel died, or never started.
             raise _failure(path, client, str(error)) from None
+    return notebook
+
+
+def ended_early(notebook: NotebookNode) -> NotebookNode:
+    """Up to the cell that had nothing to show, with its reason in place of the error."""
+    for number, cell in enumerate(notebook.cells):
+        for output in cell.get("outputs", ()):
+            if output.output_type == "error":
+                shown = {"text/html": notice("This page ends here.", output.evalue).html}
+                output.update(output_type="display_data", data=shown, metadata={})
+                del output["ename"], output["evalue"], output["traceback"]
+                del notebook.cells[number + 1 :]
+                return notebook
     return notebook
 
 

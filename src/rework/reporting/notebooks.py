@@ -1,18 +1,23 @@
 """Which of a study's notebooks become pages, and under what names."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import nbformat
 from nbformat import NotebookNode
 
+from rework.privacy import is_private
+from rework.registration.rules import Registration, Rule
+from rework.reporting.blocks import heading
 from rework.reporting.kernel import read_notebook
 from rework.reporting.wording import capitalized
-from rework.study import Study
+from rework.study import Study, published_files
 
+ANY_RULE = "any-rule.ipynb"
 _LABELING = re.compile(r"labell?ing", re.IGNORECASE)
-_USES_LABELING = re.compile(r"rework\.labeling|from\s+rework\s+import[^\n]*labeling")
 _GENERATED = re.compile(r"index$|plan-|rule-|notebook-", re.IGNORECASE)
 
 
@@ -42,9 +47,9 @@ def public_notebooks(study: Study, tell: Callable[[str], None]) -> list[Notebook
     public = []
     for path in sorted(study.notebooks.glob("[!.]*.ipynb"), key=lambda path: path.name):
         content = None if _LABELING.search(path.stem) else read_notebook(path)
-        if content is None or _is_private(content):
+        if content is None or is_private(content):
             tell(f"{path.name} is private, so it is not run or exported.")
-        else:
+        elif path.name != ANY_RULE and not _is_idle_search(study, _code(content)):
             public.append(Notebook(path, _code(content)))
     return public
 
@@ -53,7 +58,19 @@ def _code(content: NotebookNode) -> str:
     return "\n".join(cell.source for cell in content.cells if cell.cell_type == "code")
 
 
-def _is_private(content: NotebookNode) -> bool:
-    settings = content.metadata.get("rework")
-    is_marked = isinstance(settings, dict) and settings.get("private")
-    return bool(is_marked or _USES_LABELING.search(_code(content)))
+def _is_idle_search(study: Study, code: str) -> bool:
+    """Outside the published study the search runs only on request, and its page would be empty."""
+    is_search = re.search(r"= *Exploration\((exploratory *= *False)?\)", code)
+    return bool(is_search) and not study.is_published
+
+
+def write_rule_notebook(study: Study, registration: Registration, rule: Rule, path: Path) -> None:
+    """The analysis of a rule that has no notebook of its own."""
+    notebook = read_notebook(published_files() / "notebooks" / ANY_RULE)
+    cells = {cell.id: cell for cell in notebook.cells}
+    where = Path(os.path.relpath(registration.folder, study.root)).as_posix()
+    cells["rule"].source = f"rule = study.rule({rule.name!r}, {where!r})"
+    title = heading(rule.heading, 1).html  # As HTML, so that a title is never read as Markdown.
+    cells["title"].update(cell_type="raw", source=title, metadata={"format": "text/html"})
+    notebook.cells.remove(cells["any-rule"])
+    path.write_text(nbformat.writes(notebook), encoding="utf-8")  # type: ignore[no-untyped-call]

@@ -19,6 +19,7 @@ INK, MUTED, FAINT, WASH = "#1f2933", "#616e7c", "#cbd2d9", "#eef1f4"
 BLUE, ORANGE, GREEN, AMBER = "#0072b2", "#d55e00", "#009e73", "#e69f00"
 PALE_GREEN = "#dff2ea"
 WIDTH = 7.0  # Inches: the page's column of text.
+PHONE_WIDTH = 4.0
 FONTS = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 
 STYLE: dict[str, Any] = {
@@ -43,6 +44,11 @@ STYLE: dict[str, Any] = {
     "xtick.labelcolor": MUTED,
     "ytick.color": FAINT,
     "ytick.labelcolor": INK,
+}
+IN_NOTEBOOKS: dict[str, Any] = {
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (WIDTH, 3.5),
+    "figure.titlesize": 10.5,
 }
 
 

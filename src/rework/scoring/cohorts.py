@@ -1,6 +1,5 @@
 """Joins sessions with their labels, and says which cohort each is in, or why it is in none."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -8,31 +7,13 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from rework.registration.rules import Cohorts
-from rework.scoring.frames import SESSIONS
 from rework.scoring.queries import frame
 from rework.store.eligibility import Thresholds, drop_out_reason
 from rework.store.labels.files import Label
 
-_LABEL_FIELDS = (
-    "session_id", "label", "kind", "size", "labelled_by",
-    "cause_is_earlier", "cause_line", "discovery_line",
-)  # fmt: skip
 
-
-def labelled_sessions(
-    store: DuckDBPyConnection, cohorts: Cohorts, labels: Mapping[str, Label]
-) -> pl.DataFrame:
+def labelled_sessions(store: DuckDBPyConnection, cohorts: Cohorts) -> pl.DataFrame:
     """The store's `sessions`, with all of SESSIONS that no seal has a say in."""
-    points = [
-        {"id": id, "cause": label.cause_line, "discovery": label.discovery_line}
-        for id, label in labels.items()
-        if label.label == "rework"
-    ]
-    sessions = frame(store, "sessions", points=json.dumps(points))
-    answers = pl.DataFrame(
-        {name: [getattr(label, name) for label in labels.values()] for name in _LABEL_FIELDS},
-        schema={name: SESSIONS[name] for name in _LABEL_FIELDS},
-    )
     thresholds = Thresholds(cohorts.min_lines, cohorts.min_prompts, cohorts.min_edits)
     ineligible = drop_out_reason(thresholds)
     label = pl.col("label")
@@ -44,14 +25,7 @@ def labelled_sessions(
         .then(pl.lit("no discovery point"))
     )  # fmt: skip
     too_small = drop_out_reason(replace(thresholds, min_prompts=0, needs_person=False))
-
-    def step_at(point: str) -> pl.Expr:
-        return pl.when(pl.col(f"{point}_line") > 0).then(pl.col(f"{point}_step").fill_null(0))
-
-    return sessions.join(answers, on="session_id", how="left", maintain_order="left").with_columns(
-        cause_is_earlier=pl.col("cause_is_earlier").fill_null(False),
-        cause_step=step_at("cause"),
-        discovery_step=step_at("discovery"),
+    return frame(store, "sessions").with_columns(
         is_eligible=ineligible.is_null(),
         drop_reason=pl.coalesce(ineligible, unusable),
         cohort=pl.when(ineligible.is_null(), unusable.is_null()).then(label),

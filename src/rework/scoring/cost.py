@@ -17,13 +17,7 @@ def cost_of(scoring: Scoring) -> Cost:
     sessions = _cohorts(scoring)
     with connect(scoring.study, shareable=True) as store:
         tools = frame(store, "tool_uses", hash=HASH)
-        spending = frame(
-            store,
-            "session_costs",
-            session_ids=sessions["session_id"].to_list(),
-            cause_lines=sessions["cause_line"].to_list(),
-            discovery_lines=sessions["discovery_line"].to_list(),
-        )
+        spending = frame(store, "session_costs")
     sessions = sessions.join(spending, on="session_id", how="left", maintain_order="left")
     sessions = sessions.with_columns(
         pl.col("steps", "tokens", "active_seconds").fill_null(0),

@@ -13,7 +13,6 @@ from rework.scoring.metrics.catalogue import registered_metrics
 from rework.scoring.metrics.sandbox import sandbox
 from rework.store.database import connect
 from rework.store.eligibility import REASONS
-from rework.store.labels.files import read_labels
 from rework.study import Study
 
 
@@ -73,7 +72,7 @@ class Feasibility:
 def feasibility(study: Study, registration: Registration) -> Feasibility:
     metrics = registered_metrics(registration)
     with connect(study, shareable=True) as store:
-        sessions = labelled_sessions(store, registration.cohorts, read_labels(study))
+        sessions = labelled_sessions(store, registration.cohorts)
         with sandbox(store, metrics) as connection:
             rows = {metric.rule.name: metric.run(connection) for metric in metrics}
     return Feasibility(registration, sessions, rows)

@@ -48,13 +48,7 @@ def with_cuts(
 ) -> pl.DataFrame:
     """The frame SESSIONS, with the further columns of `Sample.sessions`."""
     sessions = sessions.with_columns(numbered("contributor"), numbered("project"))
-    rework = sessions.filter(sensitivity_cohort="rework")
-    unfinished = frame(
-        store,
-        "unfinished_steps",
-        session_ids=rework["session_id"].to_list(),
-        lines=rework["discovery_line"].to_list(),
-    )
+    unfinished = frame(store, "unfinished_steps")
     flagged = pl.Series(sorted(_flagged_as_ending_early(study)), dtype=pl.String)
     sessions = sessions.join(unfinished, on="session_id", how="left").with_columns(
         cut_step=pl.min_horizontal("discovery_step", pl.col("unfinished_step") - 1).clip(0),

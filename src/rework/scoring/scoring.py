@@ -31,7 +31,7 @@ def score_study(study: Study, registration: Registration, *, exploratory: bool =
     scores, outcomes = [pl.DataFrame(schema=SCORES)], [pl.DataFrame(schema=OUTCOMES)]
     computable = {}
     with connect(study, shareable=True) as store:
-        sessions = labelled_sessions(store, registration.cohorts, labels)
+        sessions = labelled_sessions(store, registration.cohorts)
         _check_lines(study, sessions, labels)
         shown = sessions.filter(pl.col("sensitivity_cohort").is_not_null() & (not is_withheld))
         if shown.height:

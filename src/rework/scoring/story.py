@@ -52,7 +52,7 @@ def story_of(
     trail, labels = read_trail(study, registration.folder), read_labels(study)
     metrics = registered_metrics(registration)
     with connect(study) as store:
-        sessions = labelled_sessions(store, registration.cohorts, labels)
+        sessions = labelled_sessions(store, registration.cohorts)
         id = _find(sessions["session_id"], prefix)
         if id not in labels:
             raise ReworkError(

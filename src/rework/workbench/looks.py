@@ -9,7 +9,6 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.registration import ledger
 from rework.registration.rules import Registration
-from rework.registration.seal import hash_content
 from rework.registration.standing import record_showing
 from rework.registration.trail import read_trail
 from rework.scoring.cohorts import in_words, labelled_sessions
@@ -25,7 +24,7 @@ SHOWS_DRAFTS = "REWORK_SHOWS_DRAFTS"  # Set for the notebooks of `rework run --e
 
 def at_rule(study: Study, rule: RegisteredRule, part: str | None) -> pl.DataFrame:
     with connect(study, shareable=True) as store:
-        shown = _labelled(study, store, rule.registration)
+        shown = _labelled(store, rule.registration)
         rows = _rows(store, rule.metric(), shown, part)
     trail = read_trail(study, rule.registration.folder)
     record_showing(study, trail, shown, in_words(read_labels(study)))
@@ -35,23 +34,20 @@ def at_rule(study: Study, rule: RegisteredRule, part: str | None) -> pl.DataFram
 def at_idea(study: Study, idea: Idea, part: str | None) -> pl.DataFrame:
     metric = idea.metric()
     with connect(study, shareable=True) as store:
-        shown = _labelled(study, store, idea.registration(study))
+        shown = _labelled(store, idea.registration(study))
         rows = _rows(store, metric, shown, part)
         try:
             check_cuts(store, [] if part else [metric])
         except ReworkError as error:  # Worth a look, though it could never be frozen.
             warnings.warn(str(error), stacklevel=3)
     tried = json.dumps([idea.sql, metric.rule.threshold, metric.rule.parameters], sort_keys=True)
-    entry = ledger.LedgerEntry(
-        ledger.LEDGER_FORMAT, "explored", "an idea", hash_content(tried.encode()), None, (*shown,)
-    )
-    ledger.record(study, entry)
+    ledger.record_look(study, "query", tried, shown)
     return rows
 
 
-def _labelled(study: Study, store: DuckDBPyConnection, registration: Registration) -> list[str]:
+def _labelled(store: DuckDBPyConnection, registration: Registration) -> list[str]:
     """Only these are shown, since a metric's values could sway a label that is yet to be given."""
-    sessions = labelled_sessions(store, registration.cohorts, read_labels(study))
+    sessions = labelled_sessions(store, registration.cohorts)
     return sessions.drop_nulls("sensitivity_cohort")["session_id"].to_list()
 
 

@@ -16,7 +16,6 @@ from rework.scoring.queries import frame
 from rework.scoring.sample import with_cuts
 from rework.scoring.scoring import with_trail
 from rework.store.database import connect
-from rework.store.labels.files import read_labels
 from rework.study import EXPORTING, Study
 from rework.workbench import looks
 from rework.workbench.drafts import write_draft
@@ -67,7 +66,7 @@ class OpenStudy:
         """One row per session, with its label, and its cohort or why it is in none."""
         chosen = self.registration(registration)
         with connect(self._study, shareable=True) as store:
-            sessions = labelled_sessions(store, chosen.cohorts, read_labels(self._study))
+            sessions = labelled_sessions(store, chosen.cohorts)
             sessions = with_trail(sessions, read_trail(self._study, chosen.folder))
             return with_cuts(self._study, store, chosen, sessions)
 

@@ -1,20 +1,13 @@
--- One row per given session: what its main thread spent in all, and between cause and discovery.
+-- One row per labelled session: what its main thread spent in all, and between cause and discovery.
 -- Cache reads are left out of tokens: they count the same context again at every step.
-with spans as (
-    select
-        unnest($session_ids::varchar[]) as session_id,
-        unnest($cause_lines::bigint[]) as cause_line,
-        unnest($discovery_lines::bigint[]) as discovery_line
-),
-
-spending as (
+with spending as (
     select
         session_id,
         line > cause_line and line < discovery_line as is_in_span,
         output_tokens::double + input_tokens + cache_creation_tokens as tokens,
         active_seconds::double as active_seconds,
         is_undercounted
-    from spans
+    from labels
     join steps using (session_id)
 )
 

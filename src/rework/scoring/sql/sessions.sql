@@ -1,19 +1,12 @@
--- One row per session: what scoring needs of it beside its label. No metric reads this.
-with points as (
-    select unnest(
-        from_json($points, '[{"id": "VARCHAR", "cause": "BIGINT", "discovery": "BIGINT"}]'),
-        recursive := true
-    )
-),
-
-stepped as (
+-- One row per session: its label, and what else scoring needs of it. No metric reads this.
+with stepped as (
     select
         session_id,
         bool_or(is_undercounted) as is_undercounted,
-        max(step) filter (where line < cause) as cause_step,
-        max(step) filter (where line < discovery) as discovery_step
+        max(step) filter (where line < cause_line) as cause_step,
+        max(step) filter (where line < discovery_line) as discovery_step
     from steps
-    left join points on id = session_id
+    left join labels using (session_id)
     group by session_id
 ),
 
@@ -30,6 +23,8 @@ touched as (
 
 select
     sessions.*,
+    label, labels.kind, size, labelled_by, cause_line, discovery_line,
+    coalesce(cause_is_earlier, false) as cause_is_earlier,
     coalesce(is_undercounted, false) as is_undercounted,
     case
         when is_declared then 'declared'
@@ -38,9 +33,10 @@ select
     end as scope,
     first_edit_step,
     first_edit_line,
-    cause_step,
-    discovery_step
+    if(cause_line > 0, coalesce(cause_step, 0), null) as cause_step,
+    if(discovery_line > 0, coalesce(discovery_step, 0), null) as discovery_step
 from sessions
+left join labels using (session_id)
 left join stepped using (session_id)
 left join touched using (session_id)
 order by session_id

@@ -1,12 +1,8 @@
 -- One row per rework session: the first step that has a line at or after the discovery line.
 -- A rejected edit or a revert command surfaces rework in the middle of a step.
-with discoveries as (
-    select unnest($session_ids::varchar[]) as session_id, unnest($lines::bigint[]) as discovery_line
-)
-
 select session_id, min(step)::bigint as unfinished_step
 from events
-join discoveries using (session_id)
+join labels using (session_id)
 where agent_id is null
     and line >= discovery_line
     and (type = 'assistant' or tool_class is not null)
