@@ -41,7 +41,7 @@ def at_idea(study: Study, idea: Idea, part: str | None) -> pl.DataFrame:
         except ReworkError as error:  # Worth a look, though it could never be frozen.
             warnings.warn(str(error), stacklevel=3)
     tried = json.dumps([idea.sql, metric.rule.threshold, metric.rule.parameters], sort_keys=True)
-    ledger.record_look(study, "query", tried, shown)
+    ledger.record_look(study, "idea", tried, shown)
     return rows
 
 
