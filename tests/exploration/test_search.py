@@ -34,7 +34,7 @@ def searched(signal):
     late = early.with_columns(step=9, line=90, sign=is_rework * 100.0)
     moments = {TIMING: Moments.of(pl.concat([early, late]), cohorts, TIMING)}
     sample = Sample(cohorts, early.select("session_id", "step"), pl.DataFrame())
-    return sections.Search(cohorts, moments, candidates(moments, sample), {})
+    return sections.Search(cohorts, moments, candidates(moments, sample), {}, early)
 
 
 def test_a_planted_sign_is_found():

@@ -1,9 +1,21 @@
 """Small notebooks for tests."""
 
-import nbformat
-import pytest
+import sys
+from contextlib import chdir, contextmanager
 
-from rework.reporting.kernel import read_notebook
+import matplotlib.pyplot as plt
+import nbformat
+import polars as pl
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import display
+from IPython.utils.capture import capture_output
+from nbformat.v4 import new_output
+from traitlets.config import Config
+
+from rework.errors import NothingToShow
+from rework.reporting.kernel import ended_early, read_notebook
+from rework.study import EXPORTING
 
 
 def write_notebook(path, *sources, **metadata):
@@ -20,16 +32,44 @@ def write_notebook(path, *sources, **metadata):
     return path
 
 
-def execute_here(path, *, variables):
-    """Stands in for a kernel, which takes seconds to start: each cell's last value is shown."""
-    notebook, names = read_notebook(path), {}
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in variables.items():
+def execute_here(path, *, folder=None, variables=(), skips=True):
+    """Runs a notebook's cells in this process, since a kernel takes seconds to start."""
+    content = read_notebook(path)
+    with _shell(folder or path.parent, dict(variables)) as shell:
+        for cell in content.cells:
+            is_skipped = skips and "skip-execution" in cell.metadata.get("tags", ())
+            if cell.cell_type != "code" or is_skipped:
+                continue
+            with capture_output() as shown:
+                result = shell.run_cell(cell.source)
+                flush_figures()
+            if isinstance(error := result.error_in_exec, NothingToShow):
+                cell.outputs = [new_output("error", ename="", evalue=str(error), traceback=[])]
+                return ended_early(content)
+            result.raise_error()
+            cell.outputs = [new_output("stream", text=shown.stdout)] if shown.stdout else []
+            cell.outputs += [new_output("display_data", one.data) for one in shown.outputs]
+    return content
+
+
+@contextmanager
+def _shell(folder, variables):
+    with pytest.MonkeyPatch.context() as patch, chdir(folder), plt.rc_context(), pl.Config():
+        for name, value in ({EXPORTING: "1"} | variables).items():
             patch.setenv(name, value)
-        for cell in notebook.cells:
-            if cell.cell_type == "code":
-                *statements, last = cell.source.splitlines()
-                exec("\n".join(statements), names)
-                shown = {"text/html": eval(last, names)._repr_html_()}
-                cell.outputs = [nbformat.v4.new_output("display_data", shown)]
-    return notebook
+        for name in ("displayhook", "excepthook"):
+            patch.setattr(sys, name, getattr(sys, name))
+        patch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+        shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+        shell.display_formatter.active_types = ["text/plain", "text/html"]
+        try:
+            yield shell
+        finally:
+            plt.close("all")
+            InteractiveShell.clear_instance()
+
+
+def flush_figures():
+    for number in plt.get_fignums():
+        display(plt.figure(number))
+    plt.close("all")

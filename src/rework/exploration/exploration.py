@@ -40,10 +40,10 @@ class Exploration:
         self._is_allowed = exploratory or self._study.is_published
 
     @cached_property
-    def _search(self) -> sections.Search | Block:
-        """The search, or why there is none."""
+    def _search(self) -> sections.Search | tuple[str, str]:
+        """The search, or why there is none: a title and a reason."""
         if not self._is_allowed:
-            return notice(
+            return (
                 "Not run here.",
                 "The search that gave the second registration ran on the published study. To "
                 "repeat it on your sessions, write Exploration(exploratory=True) in this notebook.",
@@ -53,7 +53,7 @@ class Exploration:
         cohorts = sample.cohorts
         smaller = min(len(cohorts.filter(cohort=name)) for name in ("rework", "normal"))
         if cohorts["contributor"].n_unique() < MIN_CONTRIBUTORS or smaller < MIN_COHORT:
-            return notice(
+            return (
                 "Too few to search.",
                 f"Leaving whole contributors out takes {MIN_CONTRIBUTORS} of them, and "
                 f"{MIN_COHORT} sessions in each cohort. Pool other people's bundles first.",
@@ -65,17 +65,41 @@ class Exploration:
         searched = [*cohorts["session_id"], *short["session_id"]]
         record_look(self._study, "search", read_text(FEATURES), searched)
         in_short = {when: Moments.of(features, whole, when) for when in TIMINGS}
-        return sections.Search(cohorts, moments, candidates(moments, sample), in_short)
+        return sections.Search(cohorts, moments, candidates(moments, sample), in_short, features)
+
+    @property
+    def why_not(self) -> str:
+        """Why the search does not run on this study; empty if it does."""
+        return " ".join(self._search) if isinstance(self._search, tuple) else ""
+
+    @property
+    def sql(self) -> str:
+        """The query that gives the features."""
+        return read_text(FEATURES)
+
+    @property
+    def cohorts(self) -> pl.DataFrame:
+        """One row per session searched. Empty where the search has not run, as are the next."""
+        return self._frame(lambda search: search.cohorts)
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        """The features of those sessions, one row per step."""
+        return self._frame(sections.searched_rows)
+
+    @property
+    def weights(self) -> pl.DataFrame:
+        """The sum of six, tuned on everybody: timing, feature, weight."""
+        return self._frame(sections.weights)
 
     @property
     def candidates(self) -> pl.DataFrame:
-        """One row per candidate tried. Empty where the search has not run."""
-        search = self._search
-        return pl.DataFrame() if isinstance(search, Block) else search.candidates
+        """One row per candidate tried."""
+        return self._frame(lambda search: search.candidates)
 
     def answer(self) -> Block:
         search = self._search
-        return search if isinstance(search, Block) else sections.answer(search)
+        return notice(*search) if isinstance(search, tuple) else sections.answer(search)
 
     def timing(self) -> Block:
         return self._section(sections.timing)
@@ -91,7 +115,11 @@ class Exploration:
 
     def _section(self, section: Callable[[sections.Search], Block]) -> Block:
         search = self._search
-        return _NOT_RUN if isinstance(search, Block) else section(search)
+        return _NOT_RUN if isinstance(search, tuple) else section(search)
+
+    def _frame(self, frame: Callable[[sections.Search], pl.DataFrame]) -> pl.DataFrame:
+        search = self._search
+        return pl.DataFrame() if isinstance(search, tuple) else frame(search)
 
 
 def features_of(study: Study) -> pl.DataFrame:

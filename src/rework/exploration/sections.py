@@ -27,6 +27,7 @@ class Search:
     moments: dict[str, Moments]
     candidates: pl.DataFrame
     short_sessions: dict[Timing, Moments]  # With an edit, but too few prompts to be eligible.
+    features: pl.DataFrame
 
     def size(self, cohort: str) -> int:
         return len(self.cohorts.filter(cohort=cohort))
@@ -86,17 +87,35 @@ def timing(search: Search) -> Block:
     return table(header, rows, caption)
 
 
+def searched_rows(search: Search) -> pl.DataFrame:
+    rows = search.features.join(search.cohorts, on="session_id", how="semi")
+    return rows.sort("session_id", "step")
+
+
+def weights(search: Search) -> pl.DataFrame:
+    rows = [
+        (when, name, weight)
+        for when, moments in search.moments.items()
+        if moments.can_be_tuned
+        for weight, name in sorted(
+            zip(equal_weights(moments, 6).tolist(), moments.features, strict=True), reverse=True
+        )
+        if weight
+    ]
+    schema = {"timing": pl.String, "feature": pl.String, "weight": pl.Float64}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
 def scores(search: Search) -> Block:
-    weights = []
-    for when, moments in search.moments.items():
-        if moments.can_be_tuned:
-            terms = sorted(zip(equal_weights(moments, 6), moments.features, strict=True))
-            weights.append((when, ", ".join(f"{w:+g} {name}" for w, name in terms[::-1] if w)))
+    sums = (
+        (when, ", ".join(f"{weight:+g} {name}" for _, name, weight in terms.iter_rows()))
+        for (when,), terms in weights(search).group_by("timing", maintain_order=True)
+    )
     caption = "The sum of six, tuned on everybody. Each weight multiplies ln(1 + feature)."
     tables = (
         heading(capitalized(when), 3) + _table(search, when, _IS_SCORE) for when in search.moments
     )
-    return joined([*tables, heading("Weights", 3), table(("Timing", "Weights"), weights, caption)])
+    return joined([*tables, heading("Weights", 3), table(("Timing", "Weights"), sums, caption)])
 
 
 def features(search: Search) -> Block:

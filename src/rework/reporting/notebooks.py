@@ -25,17 +25,15 @@ _GENERATED = re.compile(r"index$|plan-|rule-|notebook-", re.IGNORECASE)
 class Notebook:
     path: Path
     code: str
+    page: str
+    short_title: str
 
-    @property
-    def page(self) -> str:
-        """It never takes the name of a page that needs no notebook."""
-        stem = self.path.stem
-        return f"notebook-{stem}.html" if _GENERATED.match(stem) else f"{stem}.html"
-
-    @property
-    def short_title(self) -> str:
-        words = re.sub(r"^\d+[-_ ]+(?=.)", "", self.path.stem).replace("-", " ").replace("_", " ")
-        return capitalized(words)
+    @classmethod
+    def at(cls, path: Path, code: str) -> "Notebook":
+        """Its page never takes the name of one that `rework run` makes by itself."""
+        page = f"notebook-{path.stem}" if _GENERATED.match(path.stem) else path.stem
+        words = re.sub(r"^\d+[-_ ]+(?=.)", "", path.stem).replace("-", " ").replace("_", " ")
+        return cls(path, code, f"{page}.html", capitalized(words))
 
     def is_about(self, rule: str) -> bool:
         """Whether this rule is the only one that it asks for."""
@@ -50,7 +48,7 @@ def public_notebooks(study: Study, tell: Callable[[str], None]) -> list[Notebook
         if content is None or is_private(content):
             tell(f"{path.name} is private, so it is not run or exported.")
         elif path.name != ANY_RULE and not _is_idle_search(study, _code(content)):
-            public.append(Notebook(path, _code(content)))
+            public.append(Notebook.at(path, _code(content)))
     return public
 
 
@@ -64,8 +62,10 @@ def _is_idle_search(study: Study, code: str) -> bool:
     return bool(is_search) and not study.is_published
 
 
-def write_rule_notebook(study: Study, registration: Registration, rule: Rule, path: Path) -> None:
-    """The analysis of a rule that has no notebook of its own."""
+def write_rule_notebook(
+    study: Study, registration: Registration, rule: Rule, page: Path
+) -> Notebook:
+    """The analysis of a rule that has no notebook of its own, written beside `page`."""
     notebook = read_notebook(published_files() / "notebooks" / ANY_RULE)
     cells = {cell.id: cell for cell in notebook.cells}
     where = Path(os.path.relpath(registration.folder, study.root)).as_posix()
@@ -73,4 +73,6 @@ def write_rule_notebook(study: Study, registration: Registration, rule: Rule, pa
     title = heading(rule.heading, 1).html  # As HTML, so that a title is never read as Markdown.
     cells["title"].update(cell_type="raw", source=title, metadata={"format": "text/html"})
     notebook.cells.remove(cells["any-rule"])
+    path = page.with_suffix(".ipynb")
     path.write_text(nbformat.writes(notebook), encoding="utf-8")  # type: ignore[no-untyped-call]
+    return Notebook(path, _code(notebook), page.name, rule.heading)

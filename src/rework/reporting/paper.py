@@ -1,4 +1,4 @@
-"""The pages that need no notebook: the paper, each plan, and any rule without one of its own."""
+"""The pages that need no notebook: the paper, and each plan."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,6 @@ from rework.registration.rules import PLAN, RULES, registration_folders
 from rework.reporting.blocks import Block, code, element, heading, joined, link, paragraph, table
 from rework.reporting.evidence import Evidence
 from rework.reporting.markdown import from_markdown
-from rework.reporting.report import RuleReport
 from rework.reporting.sections import answer, checks, cost, logs, trail, verdict
 from rework.reporting.sections.status import status
 from rework.reporting.wording import listed, plural
@@ -127,24 +126,4 @@ def plan_page(evidence: Evidence) -> list[Block]:
             heading(name, 3) + element("pre", code(printable(text)))
             for name, text in sources.items()
         ),
-    ]
-
-
-def rule_page(rule: RuleReport, title: str) -> list[Block]:
-    return [
-        heading(title, 1),
-        rule.status(),
-        rule.definition(),
-        heading("Did it warn in time?"),
-        rule.result(),
-        heading("When did it alert?"),
-        rule.trajectories(),
-        heading("Is it more than length?"),
-        rule.against_length(),
-        heading("Does it hold across people?"),
-        rule.across_people(),
-        heading("Does it work for some sessions?"),
-        rule.subgroups(),
-        heading("Would another threshold do? (exploratory)"),
-        rule.sweep(),
     ]

@@ -24,14 +24,20 @@ class Report:
     shows a draft's values, which is recorded and disclosed.
     """
 
-    def __init__(self, registration: Path | str | None = None, *, exploratory: bool = False):
+    def __init__(
+        self,
+        registration: Path | str | None = None,
+        *,
+        exploratory: bool = False,
+        study: Study | None = None,
+    ):
         self._registration, self._is_exploratory = registration, exploratory
+        self._study = study or Study.find()
         shared = os.environ.get(SHARED_EVIDENCE)
         self._has_values = bool(shared) or exploratory
-        if shared and registration is None and not exploratory:
+        if shared and registration is None and not exploratory and self._study == Study.find():
             self._gathered: list[Evidence] = pickle.loads(Path(shared).read_bytes())
         else:
-            self._study = Study.find()
             self._gathered = self._gather(withhold=not self._has_values)
 
     def _gather(self, *, withhold: bool) -> list[Evidence]:

@@ -17,11 +17,12 @@ from rework.reporting.blocks import Block
 from rework.reporting.evidence import Evidence
 from rework.reporting.export import Link, notebook_of, render, title_of
 from rework.reporting.kernel import execute
-from rework.reporting.notebooks import Notebook
-from rework.reporting.report import SHARED_EVIDENCE, RuleReport
+from rework.reporting.notebooks import Notebook, write_rule_notebook
+from rework.reporting.report import SHARED_EVIDENCE
 from rework.reporting.sections import answer, status
 from rework.reporting.style import as_svg
 from rework.scoring.results import format_results
+from rework.study import LEADING, SHOWN_DRAFT
 
 INDEX, FIGURE = "index.html", "answer.svg"
 MOST_KERNELS = 4
@@ -49,23 +50,29 @@ def write_reports(
     with tempfile.TemporaryDirectory(prefix="rework-") as scratch:
         shared = Path(scratch, "evidence")
         shared.write_bytes(pickle.dumps(gathered))
-        run = partial(execute, variables={SHARED_EVIDENCE: str(shared)})
+        leading = str(main.registration.folder)
+        variables = {SHARED_EVIDENCE: str(shared), LEADING: leading}
+        variables[SHOWN_DRAFT] = leading if main.results else ""
+        folder = study.notebooks if study.notebooks.is_dir() else study.root
+        run = partial(execute, folder=folder, variables=variables)
+        about = {name: one for one in gathered for name in one.pages.values()}
         kernels = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_KERNELS))
         try:
             # The exploration comes last and takes longest, so it must not start last.
             queue = [*notebooks[-1:], *notebooks[:-1]]
+            queue += _rule_notebooks(gathered, notebooks, Path(scratch))
             runs = kernels.map(run, [notebook.path for notebook in queue])
-            taken = {notebook.page for notebook in notebooks}
-            for name, title, blocks in _own_pages(main, others, taken):
+            for name, title, blocks in _own_pages(main, others):
                 files[name] = page(notebook_of(blocks), title=title, current=name)
             for notebook, executed in zip(queue, runs, strict=True):
                 tell(f"Ran {notebook.path.name}.")
+                banner = status.status(about.get(notebook.page, main))
                 files[notebook.page] = page(
                     executed,
                     title=title_of(executed, notebook.short_title),
                     current=notebook.page,
-                    notices=[] if _shows_status(executed) else [status.status(main)],
-                    folder=study.notebooks,
+                    notices=[] if _shows_status(executed) else [banner],
+                    folder=folder,
                 )
         finally:
             kernels.shutdown(cancel_futures=True)
@@ -99,16 +106,22 @@ def _data_files(gathered: Sequence[Evidence]) -> dict[str, str]:
     return files
 
 
-def _own_pages(
-    main: Evidence, others: Sequence[Evidence], taken: set[str]
-) -> list[tuple[str, str, list[Block]]]:
+def _rule_notebooks(
+    gathered: Sequence[Evidence], notebooks: Sequence[Notebook], folder: Path
+) -> list[Notebook]:
+    taken = {notebook.page for notebook in notebooks}
+    return [
+        write_rule_notebook(one.scoring.study, one.registration, rule, folder / page)
+        for one in gathered
+        for rule in one.registration.rules
+        if (page := one.pages[rule.name]) not in taken
+    ]
+
+
+def _own_pages(main: Evidence, others: Sequence[Evidence]) -> list[tuple[str, str, list[Block]]]:
     pages = [(INDEX, answer.QUESTION, paper.paper(main, others))]
     for evidence in (main, *others):
         pages.append((evidence.plan_page, evidence.registration.title, paper.plan_page(evidence)))
-        for rule in evidence.registration.rules:
-            if (name := evidence.pages[rule.name]) not in taken:
-                blocks = paper.rule_page(RuleReport(evidence, rule.name), rule.heading)
-                pages.append((name, rule.heading, blocks))
     return pages
 
 

@@ -15,11 +15,11 @@ from rework.study import Study
 from rework.workbench.rules import Idea
 
 
-def write_draft(study: Study, name: str, idea: Idea) -> Path:
+def write_draft(study: Study, name: str, idea: Idea, like: Registration) -> Path:
     """It takes the next free number, and never touches a folder that is there."""
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", name):
         raise ReworkError("A rule's name is lower-case letters, digits and _, such as my_idea.")
-    rule, like = idea.metric(name).rule, idea.registration(study)
+    rule = idea.metric(name).rule
     title = name.replace("_", "-")
     numbered = (re.match(r"(\d+)-(.*)", path.name) for path in study.registrations.iterdir())
     taken = {match[2]: match for match in numbered if match}

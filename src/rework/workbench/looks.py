@@ -19,8 +19,6 @@ from rework.store.labels.files import read_labels
 from rework.study import Study
 from rework.workbench.rules import Idea, RegisteredRule
 
-SHOWS_DRAFTS = "REWORK_SHOWS_DRAFTS"  # Set for the notebooks of `rework run --exploratory`.
-
 
 def at_rule(study: Study, rule: RegisteredRule, part: str | None) -> pl.DataFrame:
     with connect(study, shareable=True) as store:
@@ -31,10 +29,10 @@ def at_rule(study: Study, rule: RegisteredRule, part: str | None) -> pl.DataFram
     return rows
 
 
-def at_idea(study: Study, idea: Idea, part: str | None) -> pl.DataFrame:
+def at_idea(study: Study, idea: Idea, like: Registration, part: str | None) -> pl.DataFrame:
     metric = idea.metric()
     with connect(study, shareable=True) as store:
-        shown = _labelled(store, idea.registration(study))
+        shown = _labelled(store, like)
         rows = _rows(store, metric, shown, part)
         try:
             check_cuts(store, [] if part else [metric])

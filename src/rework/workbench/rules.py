@@ -1,15 +1,14 @@
 """What can be scored: a registered rule, or an idea."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import msgspec
 
 from rework.errors import NothingToShow, ReworkError
-from rework.registration.rules import Registration, Rule, find_folder, registration_folders
+from rework.registration.rules import Registration, Rule
 from rework.registration.seal import read_records
 from rework.scoring.metrics.sandbox import Metric
-from rework.study import Study
 
 Parameters = Mapping[str, int | float | bool | str]
 
@@ -40,9 +39,6 @@ class Idea:
     parameters: Parameters = field(default_factory=dict)
     like: RegisteredRule | None = None
 
-    def registration(self, study: Study) -> Registration:
-        return self.like.registration if self.like else Registration.load(find_folder(study))
-
     def metric(self, name: str = "idea") -> Metric:
         fields = {"name": name, "threshold": self.threshold, "parameters": dict(self.parameters)}
         try:
@@ -52,11 +48,10 @@ class Idea:
         return Metric.parse(rule, self.sql, "The query")
 
 
-def find_rule(study: Study, name: str, choice: str | None) -> RegisteredRule:
-    folders = [find_folder(study, choice)] if choice else registration_folders(study)
-    known: list[str] = []
-    for registration in map(Registration.load, folders):
-        known += registration.sql
+def find_rule(name: str, registrations: Iterable[Registration]) -> RegisteredRule:
+    known: dict[str, str] = {}
+    for registration in registrations:
+        known |= registration.sql
         for rule in registration.rules:
             if rule.name == name:
                 return RegisteredRule(

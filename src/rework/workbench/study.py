@@ -2,29 +2,36 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
 import polars as pl
 
 from rework.errors import NothingToShow, ReworkError
-from rework.registration.rules import Registration, find_registration
+from rework.registration.rules import Registration, drafts, find_registration, registration_folders
 from rework.registration.trail import read_trail
+from rework.reporting import Report
+from rework.reporting.blocks import Block
 from rework.scoring.cohorts import labelled_sessions
 from rework.scoring.queries import frame
+from rework.scoring.readings import leading_rows
 from rework.scoring.sample import with_cuts
 from rework.scoring.scoring import with_trail
 from rework.store.database import connect
-from rework.study import EXPORTING, Study
+from rework.study import EXPORTING, LEADING, SHOWN_DRAFT, Study
 from rework.workbench import looks
+from rework.workbench.checks import checked
 from rework.workbench.drafts import write_draft
 from rework.workbench.query import metric_warning, query_frame
 from rework.workbench.rules import Idea, Parameters, RegisteredRule, find_rule
 
+Choice = Registration | str | None
+
 
 class OpenStudy:
-    """A study's frames. A `registration` is a name, number or folder: the first by default."""
+    """A study's frames. A `registration` is a name, number or folder: by default, the first frozen."""
 
     def __init__(self, path: str | PathLike[str], *, exploratory: bool = False) -> None:
         folder = Path(path).expanduser()
@@ -33,7 +40,7 @@ class OpenStudy:
         self._study = Study.find(folder)
         # Invented sessions can confirm nothing, so a person's look at them spoils nothing.
         is_free = self._study.is_example and EXPORTING not in os.environ
-        self._shows_drafts = exploratory or is_free or looks.SHOWS_DRAFTS in os.environ
+        self._shows_drafts = exploratory or is_free
 
     def __repr__(self) -> str:
         return f"rework.open({str(self._study.root)!r})"
@@ -54,25 +61,32 @@ class OpenStudy:
             warnings.warn(warning, stacklevel=2)
         return rows
 
-    def registration(self, registration: str | None = None) -> Registration:
+    def registration(self, registration: Choice = None) -> Registration:
         """Its `name`, `rules`, and the tables `cohorts`, `acceptance` and `analysis`."""
-        return find_registration(self._study, registration)
+        if isinstance(registration, Registration):
+            return registration
+        leading = os.environ.get(LEADING) or next(iter(self._folders()), None)
+        return find_registration(self._study, registration or leading)
 
-    def rule(self, name: str, registration: str | None = None) -> RegisteredRule:
+    def rule(self, name: str, registration: Choice = None) -> RegisteredRule:
         """A rule of that registration, or else of the first one that has it."""
-        return find_rule(self._study, name, registration)
+        chosen: Iterable[Registration] = [self.registration(registration)]
+        if registration is None:
+            chosen = chain(chosen, map(Registration.load, self._folders()))
+        return find_rule(name, chosen)
 
-    def sessions(self, registration: str | None = None) -> pl.DataFrame:
+    def sessions(self, registration: Choice = None) -> pl.DataFrame:
         """One row per session, with its label, and its cohort or why it is in none."""
         chosen = self.registration(registration)
-        with connect(self._study, shareable=True) as store:
+        study = self._rows_of(registration)
+        with connect(study, shareable=True) as store:
             sessions = labelled_sessions(store, chosen.cohorts)
             sessions = with_trail(sessions, read_trail(self._study, chosen.folder))
-            return with_cuts(self._study, store, chosen, sessions)
+            return with_cuts(study, store, chosen, sessions)
 
-    def hand_overs(self) -> pl.DataFrame:
+    def hand_overs(self, registration: Choice = None) -> pl.DataFrame:
         """The steps at which the agent stopped after new edits: session_id, step."""
-        with connect(self._study, shareable=True) as store:
+        with connect(self._rows_of(registration), shareable=True) as store:
             return frame(store, "edit_hand_overs").sort(pl.all())
 
     def scores(
@@ -94,15 +108,50 @@ class OpenStudy:
             like = metric if isinstance(metric, RegisteredRule) else metric.like
             metric = Idea(metric.sql, metric.threshold, merged, like)
         if isinstance(metric, Idea):
-            return looks.at_idea(self._study, metric, part)
-        if not (metric.is_frozen or self._shows_drafts):
-            raise NothingToShow(
-                f"{metric.registration.name} is a draft, so its values are hidden. Run `rework "
-                f"freeze {metric.registration.name}` first; or open the study with "
-                "exploratory=True, after which these sessions cannot confirm it."
+            return looks.at_idea(
+                self._rows_of(metric.like and metric.like.registration),
+                metric,
+                self._like(metric),
+                part,
             )
-        return looks.at_rule(self._study, metric, part)
+        self._require_values(metric)
+        return looks.at_rule(self._rows_of(metric.registration), metric, part)
+
+    def check(self, rule: RegisteredRule, **figures: float | None) -> Block:
+        """Sets figures beside the recorded result, and refuses any that differ.
+
+        Their names are those of `rework score --json`: a cohort's, or one of the rule's fields.
+        """
+        self._require_values(rule)
+        return checked(self._study, rule, figures)
+
+    def report(self) -> Report:
+        """The sections of the study's own report."""
+        is_draft = self.registration().folder in drafts(self._study)
+        return Report(exploratory=self._shows_drafts and is_draft, study=self._study)
 
     def draft(self, name: str, idea: Idea) -> Path:
         """Makes an idea a draft registration with one rule, and returns its folder."""
-        return write_draft(self._study, name, idea)
+        return write_draft(self._study, name, idea, self._like(idea))
+
+    def _folders(self) -> list[Path]:
+        """The frozen registrations, then the drafts."""
+        return sorted(registration_folders(self._study), key=drafts(self._study).count)
+
+    def _like(self, idea: Idea) -> Registration:
+        return self.registration(idea.like and idea.like.registration)
+
+    def _rows_of(self, registration: Choice) -> Study:
+        """A result keeps the rows of its record, even after a newer reader has read the logs."""
+        if registration is None:
+            return self._study
+        return leading_rows(self._study, self.registration(registration))
+
+    def _require_values(self, rule: RegisteredRule) -> None:
+        folder = rule.registration.folder
+        if not (rule.is_frozen or self._shows_drafts or os.environ.get(SHOWN_DRAFT) == str(folder)):
+            raise NothingToShow(
+                f"{folder.name} is a draft, so its values are hidden. Run `rework freeze "
+                f"{folder.name}` first; or open the study with exploratory=True, after which "
+                "these sessions cannot confirm it."
+            )

@@ -147,9 +147,10 @@ def _leads(results: Results, rule: RuleResult) -> list[str]:
 def _every_session(sessions: pl.DataFrame) -> Block:
     rows = sessions.sort("cohort", "outcome", "session_id", descending=[True, False, False]).select(
         "session_id", "cohort", pl.col("outcome").str.replace("_", " "),
+        pl.when("is_caught").then(pl.lit("yes")).when(cohort="rework").then(pl.lit("no")),
         "alert_step", "discovery_step", "lead_steps",
     )  # fmt: skip
-    header = ("Session", "Cohort", "Outcome", "Alert", "Discovery", "Lead")
+    header = ("Session", "Cohort", "Outcome", "Caught", "Alert", "Discovery", "Lead")
     caption = f"The first {MOST_LISTED:,} of {len(rows):,}." if len(rows) > MOST_LISTED else ""
     command = code("rework show SESSION")
     return folded(
