@@ -61,10 +61,11 @@ def test_a_clone_with_no_private_data_gives_the_same_bytes(reported, copy_of, re
     assert contents(clone.reports) == contents(reported.reports)
 
 
-def test_code_is_folded_away_until_asked_for(reported, tab):
-    tab.goto((reported.reports / "index.html").as_uri())
-    tab.get_by_role("navigation").get_by_text("Verdict").click()
-    code = tab.get_by_text("report.answer()")
+def test_a_page_shows_its_code_and_folds_what_is_long(reported, tab):
+    tab.goto((reported.reports / "05-reload-rate.html").as_uri())
+    code, query = tab.get_by_text("scores = study.scores(rule)"), tab.get_by_text("as count_edits")
+    assert code.is_visible() and not query.is_visible()
+    tab.get_by_text("What it printed").click()
+    assert query.is_visible()
+    tab.get_by_label("Show code").uncheck()
     assert not code.is_visible()
-    tab.get_by_label("Show code").check()
-    assert code.is_visible()

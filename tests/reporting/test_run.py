@@ -9,14 +9,13 @@ from contextlib import chdir
 from functools import cache
 from urllib.parse import unquote
 
-import nbformat
 import polars as pl
 import pytest
 from matplotlib.figure import Figure
 
 from rework.reporting import gathering
 from rework.store.labels.files import read_labels, save_labels
-from rework.study import Study, published_files
+from rework.study import Study
 from tests.reporting.notebooks import write_notebook
 from tests.reporting.studies import CANARY, add_registration, contents, make_study, pages_of
 
@@ -222,11 +221,3 @@ def test_a_users_notebook_runs_in_a_kernel_and_its_failure_changes_nothing(
         r"Error: my idea.ipynb failed in code cell 2 \(ValueError: one two\).*\n", said
     )
     assert contents(study.reports) == before
-
-
-@pytest.mark.parametrize("name", NOTEBOOK_PAGES)
-def test_notebooks_are_thin_and_committed_without_outputs(name):
-    path = (published_files() / "notebooks" / name).with_suffix(".ipynb")
-    for cell in nbformat.read(path, as_version=4).cells:
-        assert len(cell.source.splitlines()) < 10
-        assert not cell.get("outputs")

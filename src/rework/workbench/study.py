@@ -31,7 +31,7 @@ Choice = Registration | str | None
 
 
 class OpenStudy:
-    """A study's frames. A `registration` is a name, number or folder: by default, the first frozen."""
+    """A study's frames. A `registration` is a name, number or folder; or else the first frozen."""
 
     def __init__(self, path: str | PathLike[str], *, exploratory: bool = False) -> None:
         folder = Path(path).expanduser()
