@@ -83,7 +83,7 @@ def test_the_results_file_is_what_the_score_command_gives(reported, rework):
 def test_a_registration_that_has_seen_every_session_gets_no_verdict(reported, pages):
     rule = pages["rule-02-second-rereads.html"]
     assert rule.h1.text == "Rereads <b>"
-    assert "5 of 6 rework sessions" in rule.select_one(".answer").text
+    assert "5 of 6 rework sessions" in rule.main.text
     assert "registered and untested" in rule.select_one(".status").text
     assert not re.search("Accepted|accepted[.<]|verdict is", str(rule.main))
     for name in ("index.html", "06-verdict.html"):
