@@ -51,6 +51,7 @@ def stop_unless(condition: object, message: str) -> None:
 
 
 def _preview(frame: pl.DataFrame) -> Block:
+    frame = frame.with_columns(pl.col("^session_id$").cast(pl.String).str.head(8))
     return _first_rows(frame, ROWS_SHOWN if len(frame) <= ROWS_SHOWN else ROWS_OF_A_LONG_FRAME)
 
 

@@ -65,7 +65,7 @@ def test_a_page_shows_its_code_and_folds_what_is_long(reported, tab):
     tab.goto((reported.reports / "05-reload-rate.html").as_uri())
     code, query = tab.get_by_text("scores = study.scores(rule)"), tab.get_by_text("as count_edits")
     assert code.is_visible() and not query.is_visible()
-    tab.get_by_text("What it printed").click()
+    tab.get_by_text("The query, 51 lines").click()
     assert query.is_visible()
     tab.get_by_label("Show code").uncheck()
     assert not code.is_visible()

@@ -106,8 +106,9 @@ class Report:
         holder = next((n for n, one in enumerate(self._gathered) if one.rule(name)), 0)
         return RuleReport(self._gathered[holder], name, lambda: self._scored()[holder])
 
-    def answer(self) -> Block:
-        return answer.answer(self._main) + answer.answer_picture(self._main)
+    def answer(self, *, figure: bool = True) -> Block:
+        picture = answer.answer_picture(self._main) if figure else Block()
+        return answer.answer(self._main) + picture
 
     def decisions(self) -> Block:
         return paragraph(answer.criterion(self._main)) + self._section(verdict.decisions)
