@@ -1,0 +1,169 @@
+"""What a person asked and what the agent did, turn by turn, as the review reads it from a study.
+
+The words here are as logged. `wording` makes them fit to show.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from rework.store.database import connect
+from rework.store.labels.files import read_labels
+from rework.study import Study
+
+Position = tuple[str, int]  # A session, and a line of its log.
+
+
+class Link(NamedTuple):
+    """A row of `lineage`."""
+
+    line: int
+    earlier_session_id: str
+    link: str
+    file: str | None
+    lines_rewritten: int
+    hours_between: int
+
+
+@dataclass(eq=False)
+class Conversation:
+    """A session, with its turns."""
+
+    session_id: str
+    contributor: str
+    project: str | None
+    project_name: str
+    folder: str | None
+    client: str
+    turns: list["Turn"] = field(default_factory=list, repr=False)
+    links: list[Link] = field(default_factory=list, repr=False)
+
+    def turn_at(self, line: int) -> "Turn | None":
+        at = bisect_right(self.turns, line, key=lambda turn: turn.line)
+        return self.turns[at - 1] if at else None
+
+
+@dataclass(eq=False)
+class Prompt:
+    turn: "Turn" = field(repr=False)  # The one that it began, or was typed in the middle of.
+    line: int
+    said_at: datetime | None  # On the person's own clock.
+    text: str
+    is_plan: bool
+    points: int  # Of its traces. Some of their signs follow.
+    complains: bool
+    has_rework_phrase: bool
+    follows_work: bool
+    opens_session: bool
+    is_queued: bool
+    is_housekeeping: bool
+    is_labelled_rework: bool = False
+
+    @property
+    def position(self) -> Position:
+        return self.turn.session.session_id, self.line
+
+    @property
+    def is_mid_turn(self) -> bool:
+        return self.line != self.turn.line
+
+
+@dataclass(eq=False)
+class Turn:
+    session: Conversation = field(repr=False)
+    line: int
+    is_delivery: bool
+    is_copy: bool
+    replies_to: int | None
+    reply_line: int | None
+    reply_end_line: int | None
+    redone: bool | None
+    raises_by_label: bool | None
+    steps: int
+    minutes: float
+    tokens: int
+    is_undercounted: bool
+    closing: str  # The agent's last words.
+    prompts: list[Prompt] = field(default_factory=list, repr=False)
+    files: list[str] = field(default_factory=list, repr=False)
+    reply: list[Prompt] = field(default_factory=list, repr=False)
+
+    @property
+    def position(self) -> Position:
+        return self.session.session_id, self.line
+
+    @property
+    def started_at(self) -> datetime | None:
+        return self.prompts[0].said_at
+
+    @property
+    def order(self) -> tuple[datetime, Position]:
+        return self.started_at or datetime.min, self.position
+
+
+class History:
+    """The sessions that have text and that a person steered, less those labelled `exclude`."""
+
+    def __init__(self, study: Study) -> None:
+        labels = read_labels(study)
+        excluded = {id for id, label in labels.items() if label.label == "exclude"}
+        with connect(study) as connection:
+            self.sessions = {
+                session.session_id: session
+                for session in (Conversation(*row) for row in _rows(connection, "sessions"))
+                if session.session_id not in excluded
+            }
+            self._add_turns(connection)
+        self.turns = sorted(
+            (turn for session in self.sessions.values() for turn in session.turns),
+            key=lambda turn: turn.order,
+        )
+        self.deliveries = {turn.position: turn for turn in self.turns if turn.is_delivery}
+        self.prompts = {prompt.position: prompt for turn in self.turns for prompt in turn.prompts}
+        for id, label in labels.items():
+            for line in {*label.rework_lines, label.discovery_line} if id in self.sessions else ():
+                if line and (turn := self.sessions[id].turn_at(line)):
+                    # A label may also name a revert command, which the prompt before it led to.
+                    self.prompts.get((id, line), turn.prompts[0]).is_labelled_rework = True
+
+    def _add_turns(self, connection: DuckDBPyConnection) -> None:
+        tables = {
+            name: _by_session(_rows(connection, name))
+            for name in ("turns", "prompts", "changes", "links")
+        }
+        for id, session in self.sessions.items():
+            session.turns = [Turn(session, *row) for row in tables["turns"][id]]
+            session.links = [Link(*row) for row in tables["links"][id]]
+            for line, seconds, *rest in tables["prompts"][id]:
+                if turn := session.turn_at(line):
+                    turn.prompts.append(Prompt(turn, line, _local(seconds), *rest))
+            for line, file in tables["changes"][id]:
+                if (turn := session.turn_at(line)) and file not in turn.files:
+                    turn.files.append(file)
+            for turn in session.turns:
+                if turn.replies_to and (earlier := session.turn_at(turn.replies_to)):
+                    end = earlier.reply_end_line or 0
+                    earlier.reply += [prompt for prompt in turn.prompts if prompt.line <= end]
+
+
+def _rows(connection: DuckDBPyConnection, name: str) -> list[Any]:
+    query = (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+    return connection.execute(query).fetchall()
+
+
+def _by_session(rows: list[Any]) -> dict[str, list[Any]]:
+    grouped = defaultdict(list)
+    for session_id, *rest in rows:
+        grouped[session_id].append(rest)
+    return grouped
+
+
+def _local(seconds: float | None) -> datetime | None:
+    """A clock that was never set, or is far ahead, gives no time at all."""
+    is_plausible = seconds is not None and 1e9 < seconds < 4e9
+    return datetime.fromtimestamp(seconds or 0) if is_plausible else None

@@ -1,0 +1,40 @@
+"""The review as one HTML page, which holds no script and loads nothing."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from rework.review import wording
+from rework.review.review import Review
+from rework.review.sections import SECTIONS
+
+_FILTERS = (
+    wording.closing, wording.count, wording.day, wording.duration, wording.file_names, wording.name,
+    wording.reference, wording.request, wording.resume_command, wording.said, wording.span,
+    wording.tokens,
+)  # fmt: skip
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("rework.review"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {function.__name__: function for function in _FILTERS}
+    environment.filters["percent"] = lambda share, digits=0: f"{share:.{digits}%}"
+    return environment
+
+
+def render(review: Review) -> str:
+    sections = {
+        section.__name__.rpartition(".")[2]: section.context(review) for section in SECTIONS
+    }
+    parts = [
+        templates().get_template(f"{name}.html.j2").render(review=review, **context)
+        for name, context in sections.items()
+    ]
+    return templates().get_template("page.html.j2").render(review=review, sections=parts)

@@ -1,0 +1,163 @@
+"""A person's rework as their logs and answers show it: what the page and the terminal tell."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from rework.errors import ReworkError
+from rework.review import draws, estimates
+from rework.review.complaints import Complaint, Complaints
+from rework.review.episodes import Episode, find_episodes
+from rework.review.estimates import Estimated
+from rework.review.history import History, Turn
+from rework.review.likelihood import likelihood
+from rework.store.labels.attachments import read_attachments
+from rework.study import Study
+
+_FRAME = {
+    "session_id": pl.String, "line": pl.Int64, "started_at": pl.Datetime, "redone": pl.Boolean,
+    "points": pl.Int64, "minutes": pl.Float64, "tokens": pl.Float64,
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Spending:
+    """The time of some turns, such as a week's."""
+
+    active_minutes: float
+    redoing: Estimated | None  # Minutes; None before there are answers enough.
+    episode_minutes: float  # Of the episodes found, confirmed or not.
+
+
+class Review:
+    def __init__(self, study: Study, since: date | None = None) -> None:
+        self.study, self.since = study, since
+        self.history = History(study)
+        self.turns = list(filter(self.covers, self.history.turns))
+        self.deliveries = [turn for turn in self.turns if turn.is_delivery]
+        if not self.deliveries:
+            raise ReworkError(self._why_empty())
+        self.attachments = read_attachments(study)
+        self.complaints = Complaints(self.history, self.attachments)
+        self.drawn = draws.draw(study, self._frame())
+        if since:  # Part of a draw is a draw too, whose questions have a turn of their own.
+            self.drawn = draws.with_chances(self._part(self.covers))
+
+    def covers(self, turn: Turn) -> bool:
+        return not self.since or bool(turn.started_at and turn.started_at.date() >= self.since)
+
+    @cached_property
+    def episodes(self) -> list[Episode]:
+        found = find_episodes(self.history, self.complaints)
+        return [episode for episode in found if any(map(self.covers, episode.repair))]
+
+    @property
+    def answered(self) -> int:
+        return self.drawn["redone"].count()
+
+    @cached_property
+    def share(self) -> Estimated | None:
+        return estimates.share(self.drawn)
+
+    @cached_property
+    def queue(self) -> list[Turn]:
+        """The unanswered deliveries, in the order of asking."""
+        return self._deliveries_of(draws.queue(self.drawn))
+
+    @property
+    def new_queue(self) -> list[Turn]:
+        """Those of them that were drawn last. The earlier rounds have had their turn."""
+        number = pl.col("round").str.extract(r"^\d+", 0).cast(pl.Int64, strict=False)
+        return self._deliveries_of(draws.queue(self.drawn.filter(number == number.max())))
+
+    @property
+    def open_complaints(self) -> list[tuple[Complaint, Turn]]:
+        """Unconfirmed complaints that no question in the queue covers, each with the work meant."""
+        return [
+            (complaint, delivery)
+            for episode in self.episodes
+            for complaint in episode.complaints
+            if not complaint.is_confirmed and not complaint.replies_to
+            if (delivery := complaint.earlier or episode.origin)
+        ]
+
+    @cached_property
+    def days(self) -> list[date]:
+        return sorted({turn.started_at.date() for turn in self.turns if turn.started_at})
+
+    def is_recent(self, turn: Turn) -> bool:
+        """Whether it is of the logs' last seven days."""
+        return bool(turn.started_at and self.days[-1] - turn.started_at.date() < timedelta(days=7))
+
+    def spending(self, is_in: Callable[[Turn], bool] = lambda turn: True) -> Spending:
+        found = (turn for episode in self.episodes for turn in episode.repair if self.covers(turn))
+        return Spending(
+            sum(turn.minutes for turn in self.turns if is_in(turn)),
+            self.total("minutes", is_in),
+            sum(turn.minutes for turn in found if is_in(turn)),
+        )
+
+    def total(self, cost: str, is_in: Callable[[Turn], bool] = lambda turn: True) -> Estimated | None:
+        """The minutes or tokens of redoing work: the sample's estimate, and the later repairs."""
+        part = self._part(is_in)
+        if not self.share:
+            return None
+        total = Estimated(0, 0, 0, 0) if part.is_empty() else estimates.total(part, cost)
+        if total is None:
+            return None
+        later = sum(getattr(turn, cost) for turn in self.later_repairs if is_in(turn))
+        return Estimated(total.value + later, total.low + later, total.high + later, total.deliveries)
+
+    @cached_property
+    def later_repairs(self) -> list[Turn]:
+        """Confirmed repairs that answer no delivery's reply, such as those that open a session."""
+        sampled = {
+            turn
+            for delivery in self.history.deliveries.values()
+            if delivery.redone is not False
+            for turn in self.complaints.redo_of(delivery)
+        }
+        confirmed = (each for e in self.episodes for each in e.complaints if each.is_confirmed)
+        repairs = dict.fromkeys(turn for each in confirmed for turn in each.repair)
+        return [turn for turn in repairs if turn not in sampled and self.covers(turn)]
+
+    def _frame(self) -> pl.DataFrame:
+        rows = [self._row(turn) for turn in self.history.deliveries.values() if turn.reply]
+        frame = pl.DataFrame(rows, _FRAME, orient="row")
+        return frame.with_columns(likelihood=likelihood(pl.col("points")))
+
+    def _row(self, delivery: Turn) -> tuple[Any, ...]:
+        redo = self.complaints.redo_of(delivery)
+        return (
+            *delivery.position,
+            delivery.started_at,
+            delivery.redone,
+            max(prompt.points for prompt in delivery.reply),
+            sum(turn.minutes for turn in redo),
+            sum(turn.tokens for turn in redo),
+        )
+
+    def _part(self, is_in: Callable[[Turn], bool]) -> pl.DataFrame:
+        chosen = list(map(is_in, self._deliveries_of(self.drawn)))
+        return self.drawn.filter(pl.Series(chosen, dtype=pl.Boolean))
+
+    def _deliveries_of(self, frame: pl.DataFrame) -> list[Turn]:
+        positions: Sequence[Any] = frame.select("session_id", "line").rows()
+        return [self.history.deliveries[position] for position in positions]
+
+    def _why_empty(self) -> str:
+        if self.since and self.history.deliveries:
+            return f"No delivery is from {self.since} or later; give an earlier day."
+        if self.history.sessions:
+            return (
+                "There is nothing to review yet: no session that you steered has a delivery, "
+                "a turn in which the agent changed a file of the project."
+            )
+        return (
+            "There is nothing to review: this study has no logs of a session that a person "
+            "steered; give their folder, as in `rework review PATH`."
+        )

@@ -1,0 +1,8 @@
+"""The parts of the review, one module each.
+
+A module has `context(review)`, for the template of its name, and `lines(review)`, for the terminal.
+"""
+
+from rework.review.sections import episodes, returns, share, time
+
+SECTIONS = (time, episodes, returns, share)

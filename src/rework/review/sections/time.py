@@ -1,0 +1,87 @@
+"""The active minutes that went to redoing work: in all, by week and by project."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import date, timedelta
+from typing import Any, TypeVar
+
+from rework.review import draws, wording
+from rework.review.estimates import Estimated
+from rework.review.history import Turn
+from rework.review.review import Review, Spending
+
+_MOST_UNDERCOUNTED = 0.1  # Of all steps, in turns whose tokens the log gives too low.
+
+Key = TypeVar("Key")
+
+
+def context(review: Review) -> dict[str, Any]:
+    weeks = _by(review, _monday)
+    projects = _by(review, lambda turn: turn.session.project_name)
+    undated = [("undated", weeks[None])] if None in weeks else []
+    mondays = sorted(filter(None, weeks), reverse=True)
+    by_cost = sorted(projects.items(), key=lambda row: (-_length(row[1]), -row[1].active_minutes))
+    unconfirmed = {turn for complaint, _ in review.open_complaints for turn in complaint.repair}
+    return {
+        "whole": review.spending(),
+        "weeks": [(_week_name(review, monday), weeks[monday]) for monday in mondays] + undated,
+        "projects": [(wording.name(name), spending) for name, spending in by_cost],
+        "counted_minutes": _counted_minutes(review),
+        "redo_tokens": _tokens(review),
+        "later_minutes": sum(turn.minutes for turn in review.later_repairs),
+        "open_minutes": sum(turn.minutes for turn in unconfirmed),
+        "uncounted": review.drawn["chance"].null_count(),
+        "min_answers": min(draws.MIN_ANSWERS, len(review.drawn)),
+    }
+
+
+def lines(review: Review) -> list[str]:
+    whole = review.spending()
+    active = wording.duration(whole.active_minutes)
+    if not (redoing := whole.redoing):
+        found = wording.count(len(review.episodes), "likely episode")
+        took = f", which took {wording.duration(whole.episode_minutes)}" if review.episodes else ""
+        return [f"In {active} of active time, the logs show {found} of rework{took}. No rate yet."]
+    within = wording.span(redoing.low, redoing.high)
+    interval = f" (95% interval {within})" if " to " in within else ""
+    said = [f"Redoing work took {wording.duration(redoing.value)}{interval} of {active} active."]
+    if uncounted := review.drawn["chance"].null_count():
+        new = wording.count(uncounted, "new delivery is", "new deliveries are")
+        said.append(f"{new} not in that yet.")
+    return said
+
+
+def _by(review: Review, key: Callable[[Turn], Key]) -> dict[Key, Spending]:
+    groups: dict[Key, set[Turn]] = defaultdict(set)
+    for turn in review.turns:
+        groups[key(turn)].add(turn)
+    return {
+        name: review.spending(turns.__contains__)
+        for name, turns in groups.items()
+        if any(turn.is_delivery or turn in review.later_repairs for turn in turns)
+    }
+
+
+def _monday(turn: Turn) -> date | None:
+    when = turn.started_at
+    return when.date() - timedelta(days=when.weekday()) if when else None
+
+
+def _week_name(review: Review, monday: date) -> str:
+    year = "" if monday.year == review.days[-1].year else f" {monday.year}"
+    return wording.day(monday) + year
+
+
+def _length(spending: Spending) -> float:
+    return spending.redoing.value if spending.redoing else spending.episode_minutes
+
+
+def _counted_minutes(review: Review) -> float | None:
+    """The active time that the estimate is about, unless it leaves out new deliveries."""
+    return None if review.drawn["chance"].has_nulls() else review.spending().active_minutes
+
+
+def _tokens(review: Review) -> Estimated | None:
+    steps = sum(turn.steps for turn in review.turns)
+    undercounted = sum(turn.steps for turn in review.turns if turn.is_undercounted)
+    return review.total("tokens") if undercounted <= _MOST_UNDERCOUNTED * steps else None

@@ -1,0 +1,103 @@
+"""A review as a command reports it. It is kept with the page, and made anew only after a change.
+
+Nothing heavy is imported until then, which is what makes a second review quick.
+"""
+
+import hashlib
+import time
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec import Struct
+
+from rework.files import make_private_folder, write_atomically
+from rework.study import Study
+
+if TYPE_CHECKING:
+    from rework.review.review import Review
+
+
+class Summary(Struct):
+    made_from: str
+    as_json: dict[str, Any]
+    lines: list[str]  # For the terminal.
+    new_questions: int
+
+
+def page_path(study: Study) -> Path:
+    return study.derived / "review.html"
+
+
+def summarize(study: Study, since: date | None = None) -> Summary:
+    """The review's summary, with its page up to date."""
+    path = study.derived / "review.json"
+    try:
+        kept = msgspec.json.decode(path.read_bytes(), type=Summary)
+        if kept.made_from == _fingerprint(study, since) and page_path(study).exists():
+            return kept
+    except (FileNotFoundError, ValueError):
+        pass  # It is only a copy.
+    from rework.review.page import render
+    from rework.review.review import Review
+    from rework.review.sections import SECTIONS
+
+    review = Review(study, since)
+    summary = Summary(
+        _fingerprint(study, since),  # Not sooner: the review has just stored its draw.
+        _as_json(review),
+        [line for section in SECTIONS for line in section.lines(review)],
+        len(review.new_queue) + len(review.open_complaints),
+    )
+    page = render(review)
+    make_private_folder(study.derived)
+    path.unlink(missing_ok=True)  # A run that is cut short leaves no summary of another page.
+    write_atomically(page_path(study), page, private=True)
+    write_atomically(path, msgspec.json.encode(summary), private=True)
+    return summary
+
+
+def _as_json(review: "Review") -> dict[str, Any]:
+    from dataclasses import asdict
+
+    def place(position: tuple[str, int]) -> dict[str, Any]:
+        return {"session_id": position[0], "line": position[1]}
+
+    share, minutes = review.share, review.total("minutes")
+    return {
+        "study": str(review.study.root),
+        "page": str(page_path(review.study)),
+        "deliveries": len(review.deliveries),
+        "with_reply": len(review.drawn),
+        "answered": review.answered,
+        "redone": share and {"share": share.value, "low": share.low, "high": share.high},
+        "minutes": minutes and asdict(minutes),
+        "episodes": [
+            place(episode.first_redone.position)
+            | {
+                "sessions": episode.session_ids,
+                "minutes": round(episode.minutes, 2),
+                "steps": episode.steps,
+                "is_confirmed": episode.is_confirmed,
+                "origin": episode.origin and place(episode.origin.position),
+                "complaints": [place(each.prompt.position) for each in episode.complaints],
+            }
+            for episode in review.episodes
+        ],
+        "queue": [place(delivery.position) for delivery in review.queue],
+        "repeats": [],
+        "lessons": [],
+    }
+
+
+def _fingerprint(study: Study, since: date | None) -> str:
+    """Of the manifest, labels, answers and all that lies beside them, and of this very code."""
+    digest = hashlib.sha256(repr((str(study.root), since, time.tzname, time.timezone)).encode())
+    for path in sorted([*study.data.glob("*.*"), *study.private.glob("*.*")]):
+        if path.suffix in (".csv", ".json", ".toml"):
+            digest.update(ascii(path.name).encode() + path.read_bytes())
+    for path in sorted(Path(__file__).parent.rglob("*.*")):
+        if path.suffix != ".pyc":
+            digest.update(str(path.stat().st_mtime_ns).encode())
+    return digest.hexdigest()

@@ -1,0 +1,103 @@
+"""Log text made fit to show, masked and short, and figures as a person would say them."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from datetime import date
+from itertools import groupby, takewhile
+
+from rework.labeling.wording import plan_of, safe, title_of
+from rework.logs.events import Event
+from rework.phrases import own_words
+from rework.review.history import Conversation, Prompt, Turn
+from rework.text import printable, shorten
+
+_MIN_REQUEST = 60  # Characters. A shorter prompt often only says yes to what came before.
+_MARKUP = re.compile(r"(?m)^[ \t]*(?:#{1,6} |\|.*|[-─=]{3,}.*|```.*)|\*\*|`")
+_LIST_ITEM = re.compile(r"\n[ \t]*(?:[-*•]|\d{1,2}\.) ")
+
+
+def said(prompt: Prompt, limit: int) -> str:
+    """The person's words. Where they do not fit, what was pasted gives way first."""
+    if prompt.is_plan:
+        return "Plan: " + _prose(plan_of(prompt.text), limit).removeprefix("Plan: ")
+    text = safe(prompt.text)
+    if len(text) > limit and (own := own_words(text)).strip():
+        pairs = zip(text.split("\n"), own.split("\n"), strict=True)
+        lines = (line if words.strip() else "[…]" for line, words in pairs if line.strip())
+        text = "\n".join(line for line, _ in groupby(lines))
+    return shorten(text, limit) or "(no words)"
+
+
+def closing(turn: Turn, limit: int) -> str:
+    return _prose(turn.closing, limit)
+
+
+def _prose(markdown: str, limit: int) -> str:
+    return shorten(_LIST_ITEM.sub(" · ", _MARKUP.sub("", safe(markdown))), limit)
+
+
+def request(delivery: Turn) -> Prompt:
+    """The prompt that says what was wanted: the delivery's own, or the one that it agrees to."""
+    before = [turn for turn in delivery.session.turns if turn.line < delivery.line]
+    leading = [delivery, *takewhile(lambda turn: not turn.files, reversed(before))]
+    prompts = (turn.prompts[0] for turn in leading[:3])
+    return next((p for p in prompts if len(p.text.encode()) >= _MIN_REQUEST), delivery.prompts[0])
+
+
+def title(prompt: Prompt) -> str:
+    origin = "plan" if prompt.is_plan else "human"
+    return title_of(None, Event("", None, prompt.line, 0, 0, "user", origin, text=prompt.text))
+
+
+def name(text: str) -> str:
+    """A project's name or a file's path."""
+    return shorten(safe(text), 120)
+
+
+def file_names(files: Sequence[str], most: int = 4) -> str:
+    names = list(dict.fromkeys(name(file.rpartition("/")[2]) for file in files))[:most]
+    more = len(files) - len(names)
+    return ", ".join(names) + (f" and {more} more" if more else "")
+
+
+def reference(place: Prompt | Turn) -> str:
+    """How a command names a prompt or a delivery."""
+    session_id, line = place.position
+    is_uuid = re.fullmatch(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}", session_id)
+    return shlex.quote(printable(f"{session_id[:8] if is_uuid else session_id}:{line}"))
+
+
+def resume_command(session: Conversation) -> str:
+    program = "codex resume" if session.client == "codex" else "claude --resume"
+    command = f"{program} {shlex.quote(safe(session.session_id))}"
+    return f"cd {shlex.quote(safe(session.folder))} && {command}" if session.folder else command
+
+
+def duration(minutes: float) -> str:
+    whole = round(minutes)
+    if whole < 120:
+        return "<1 min" if minutes and not whole else f"{whole} min"
+    return f"{minutes / 60:.1f} h" if whole < 6000 else f"{minutes / 60:,.0f} h"
+
+
+def span(low: float, high: float) -> str:
+    """Of minutes, with one unit where both ends have the same."""
+    first, last = duration(round(low)), duration(round(high))
+    if first == last:
+        return last
+    return f"{first.removesuffix(' ' + last.split()[-1])} to {last}"
+
+
+def tokens(number: float) -> str:
+    if number >= 1e6:
+        return f"{number / 1e6:,.1f} million"
+    return f"{round(number, -3 if number >= 1e4 else 0):,.0f}"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def day(when: date | None) -> str:
+    return f"{when.day} {when:%b}" if when else "undated"
