@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from itertools import groupby, takewhile
 
 from rework.labeling.wording import plan_of, safe, title_of
@@ -101,3 +101,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def day(when: date | None) -> str:
     return f"{when.day} {when:%b}" if when else "undated"
+
+
+def moment(when: datetime | None) -> str:
+    return f"{day(when)}, {when:%H:%M}" if when else day(when)

@@ -1,0 +1,131 @@
+"""`rework review`"""
+
+import sys
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rework.cli.ingest import reading, refuse_mixing, tell_unread
+from rework.cli.output import say, say_json, warn
+from rework.errors import ReworkError
+from rework.study import Study
+
+if TYPE_CHECKING:
+    from rework.review.summary import Summary
+
+
+@click.command("review", short_help="See where your time went, on a private page.")
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=Path)
+@click.option(
+    "--since",
+    metavar="YYYY-MM-DD",
+    type=click.DateTime(["%Y-%m-%d"]),
+    help="Only this day and later.",
+)
+@click.option("--ask", is_flag=True, help="Go straight to the questions, the older ones too.")
+@click.option("--no-open", is_flag=True, help="Renew the page without opening it.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON; ask and open nothing.")
+@click.option(
+    "--attach",
+    metavar="COMPLAINT DELIVERY",
+    nargs=2,
+    help="Say that a prompt complains of an earlier delivery. Each is SESSION:LINE.",
+)
+@click.option("--detach", metavar="COMPLAINT", help="Take a prompt out of its episode.")
+def command(
+    paths: tuple[Path, ...],
+    since: datetime | None,
+    ask: bool,
+    no_open: bool,
+    as_json: bool,
+    attach: tuple[str, str] | None,
+    detach: str | None,
+) -> None:
+    """See how much of your time went to redoing work, and on what. It needs no set-up.
+
+    Finds your Claude Code and Codex logs, or takes those at each PATH, and opens a private page.
+    Then it offers some questions, one key each, which turn its guesses into a rate.
+    """
+    from rework.review.personal import study_to_review
+    from rework.review.summary import summarize
+
+    has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    if ask and (as_json or not has_terminal):
+        raise ReworkError(
+            "--ask needs a terminal, and no --json; answers can also come from `rework lab` or "
+            "`rework label --import CSV`."
+        )
+    study, day = study_to_review(), since.date() if since else None
+    _take_in(study, paths)
+    _attach(study, attach, detach)
+    if ask:
+        _ask(study, day, only_new=False)
+    summary = summarize(study, day)
+    if as_json:
+        say_json(summary.as_json)
+        return
+    _tell(summary, is_opening=not no_open)
+    if ask or not summary.new_questions:
+        return
+    if not has_terminal:
+        say("A few minutes of answers make it true: run `rework review --ask` in a terminal.")
+    elif click.confirm("\nAnswer for some deliveries now, one key each?", default=True):
+        _ask(study, day, only_new=True)
+        say()
+        _tell(summarize(study, day), is_opening=False)
+        say("Reload the page to see your answers in it.")
+
+
+def _take_in(study: Study, paths: tuple[Path, ...]) -> None:
+    from rework.logs.locations import default_log_folders
+    from rework.review.personal import personal_folder
+    from rework.store.ingest import catch_up, ingest
+    from rework.store.manifest import read_manifest
+
+    with reading(meanwhile="rework.review.page") as progress:
+        if paths:
+            refuse_mixing(study, paths)
+            report = ingest(study, paths, progress=progress, notify=warn)
+        else:
+            report = catch_up(study, progress=progress, notify=warn)
+    if report.is_first and not report.unreadable and not read_manifest(study).versions:
+        places = ", ".join(map(str, default_log_folders()))
+        raise ReworkError(
+            f"There is no log to review under {places}; give their folder: `rework review PATH`."
+        )
+    tell_unread(report)
+    if report.is_first and study.root == personal_folder().resolve():
+        warn(f"A private copy of your logs, and your answers, are kept in {study.root}.")
+
+
+def _attach(study: Study, attach: tuple[str, str] | None, detach: str | None) -> None:
+    if attach or detach is not None:
+        from rework.review import attaching
+
+        if attach:
+            attaching.attach(study, *attach)
+        if detach is not None:
+            attaching.attach(study, detach, None)
+
+
+def _ask(study: Study, since: date | None, *, only_new: bool) -> None:
+    from rework.review.asker import Asker
+    from rework.review.review import Review
+    from rework.review.terminal import AskerTerminal
+
+    asker = Asker(Review(study, since), only_new=only_new)
+    if asker.question:
+        AskerTerminal(asker).run()
+    else:
+        say(asker.asking)
+
+
+def _tell(summary: "Summary", *, is_opening: bool) -> None:
+    page = Path(summary.as_json["page"])
+    say("\n".join([*summary.lines, f"The page: {page}"]))
+    if is_opening:
+        import webbrowser
+
+        webbrowser.open(page.as_uri())

@@ -1,0 +1,204 @@
+"""The review's questions and what each key does, for the terminal and the notebook alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from rework.errors import ReworkError
+from rework.review import wording
+from rework.review.draws import MIN_ANSWERS
+from rework.review.history import Prompt, Turn
+from rework.review.review import Review
+from rework.store.labels.answers import Answer, save_answers
+from rework.store.labels.attachments import save_attachment, take_back_attachment
+from rework.store.labels.label import PERSON
+
+_ENOUGH = 40  # About five minutes' worth.
+_MOST_CANDIDATES = 6
+
+
+@dataclass(frozen=True)
+class Question:
+    delivery: Turn
+    reply: list[Prompt]
+    is_later: bool = False  # The reply came in another session, and lineage ties the two.
+
+    @property
+    def complaint(self) -> Prompt:
+        return max(self.reply, key=lambda prompt: prompt.points)
+
+
+@dataclass(frozen=True)
+class Action:
+    key: str
+    caption: str
+    act: Callable[[], None]
+
+
+class Asker:
+    """Each answer is saved at once. No rate shows meanwhile, lest it decide when a person stops."""
+
+    def __init__(self, review: Review, *, only_new: bool = False) -> None:
+        self.review, self.study = review, review.study
+        queue = review.new_queue if only_new else review.queue
+        drawn = [Question(delivery, delivery.reply) for delivery in queue]
+        later = [Question(work, [each.prompt], True) for each, work in review.open_complaints]
+        self.questions = [*drawn[:MIN_ANSWERS], *later, *drawn[MIN_ANSWERS:]]
+        self.candidates: list[Turn] = []  # On show while the person picks earlier work.
+        self.is_unfolded = False
+        self.message, self.is_error = "", False
+        self.turn = 0  # Counts the screens, so that a key meant for one cannot answer the next.
+        self._taking_back: list[Callable[[], object] | None] = []  # None for a question skipped.
+
+    @property
+    def question(self) -> Question | None:
+        at = len(self._taking_back)
+        return self.questions[at] if at < len(self.questions) else None
+
+    @property
+    def answered(self) -> int:
+        return sum(map(bool, self._taking_back))
+
+    @property
+    def progress(self) -> str:
+        left = len(self.questions) - len(self._taking_back)
+        outlook = "stop whenever you like"
+        if 0 < MIN_ANSWERS - self.answered <= left and self.review.drawn["chance"].has_nulls():
+            outlook = f"{MIN_ANSWERS - self.answered} more for a rate"
+        elif self.answered >= _ENOUGH:
+            outlook = "that is plenty; more only narrow the interval"
+        return f"{self.answered} answered, {left} left" + (f" · {outlook}" if left else "")
+
+    @property
+    def asking(self) -> str:
+        if not self.question:
+            return "Nothing is left to ask."
+        if self.candidates:
+            return "Which work was this about?"
+        if self.question.is_later:
+            return "Was this later complaint about that work?"
+        return "Did this delivery have to be redone? New requests and polish are fine."
+
+    def actions(self) -> list[Action]:
+        undo = [Action("u", "undo", self._undo)] if self._taking_back else []
+        if not (question := self.question):
+            return undo
+        if self.candidates:
+            picks = [
+                Action(str(number), "", partial(self._answer, question, True, delivery))
+                for number, delivery in enumerate(self.candidates, 1)
+            ]
+            return [*picks, Action("u", "back", self._turn_over)]
+        return [
+            Action("y", "had to be redone", partial(self._answer, question, True)),
+            Action("n", "no" if question.is_later else "fine", partial(self._answer, question, False)),
+            Action("e", "earlier work", partial(self._offer_earlier, question)),
+            Action("s", "skip", partial(self._advance, None)),
+            *undo,
+            Action("space", "less" if self.is_unfolded else "more", self._unfold),
+        ]
+
+    def press(self, key: str) -> None:
+        for action in self.actions():
+            if action.key == key:
+                self.message, self.is_error = "", False
+                try:
+                    action.act()
+                except (ReworkError, OSError) as error:
+                    self.message, self.is_error = str(error), True
+
+    def _answer(self, question: Question, redone: bool, earlier: Turn | None = None) -> None:
+        complaint, delivery = question.complaint.position, question.delivery.position
+        is_attaching = question.is_later or earlier is not None
+
+        def take_back() -> None:
+            if not question.is_later:
+                save_answers(self.study, [Answer(*delivery, None)])
+            if is_attaching and complaint in self.review.attachments:
+                save_attachment(self.study, complaint, self.review.attachments[complaint])
+            elif is_attaching:
+                take_back_attachment(self.study, complaint)
+
+        if not question.is_later:
+            save_answers(self.study, [Answer(*delivery, redone, PERSON)])
+        if is_attaching:
+            about = earlier.position if earlier else delivery
+            save_attachment(self.study, complaint, about if redone else None)
+        self._advance(take_back)
+        self.message = f"Saved: {'had to be redone' if redone else 'fine'}."
+
+    def _advance(self, take_back: Callable[[], object] | None) -> None:
+        self._taking_back.append(take_back)
+        self._turn_over()
+
+    def _undo(self) -> None:
+        if take_back := self._taking_back[-1]:
+            take_back()
+            self.message = "That answer is taken back."
+        self._taking_back.pop()
+        self._turn_over()
+
+    def _turn_over(self) -> None:
+        self.candidates, self.is_unfolded = [], False
+        self.turn += 1
+
+    def _unfold(self) -> None:
+        self.is_unfolded = not self.is_unfolded
+
+    def _offer_earlier(self, question: Question) -> None:
+        """Work whose files the repair changed comes first, and then the project's latest."""
+        complaints, turn = self.review.complaints, question.complaint.turn
+        origins = complaints.origins.of(question.complaint, complaints.repair_of(question.complaint))
+        before = [
+            delivery
+            for delivery in reversed(self.review.history.deliveries.values())
+            if delivery.order < turn.order and delivery.session.project == turn.session.project
+        ]
+        sharing = [each for each in before if set(each.files) & set(turn.files)]
+        ranked = dict.fromkeys([*(each.delivery for each in origins[:2]), *sharing[:2], *before])
+        self.candidates = [each for each in ranked if each is not question.delivery]
+        del self.candidates[_MOST_CANDIDATES:]
+        if not self.candidates:
+            self.message = "The logs hold no earlier delivery in this project."
+
+    def passages(self, room: int) -> list[tuple[str, str, str]]:
+        """The screen, in about `room` characters: who speaks, a remark, and the words."""
+        if not (question := self.question):
+            return []
+        if self.candidates:
+            return [
+                ("You said", "", wording.said(question.complaint, room // 6)),
+                *(
+                    (f"[{number}]", _facts(each), wording.title(wording.request(each)))
+                    for number, each in enumerate(self.candidates, 1)
+                ),
+            ]
+        delivery = question.delivery
+        reply = question.reply if self.is_unfolded else _telling(question.reply)
+        share = (room * 4 if self.is_unfolded else room) // (len(reply) * 2 + 4)
+        passages = [
+            ("You asked", _when(delivery.prompts[0]), wording.said(wording.request(delivery), share)),
+            ("Delivered", wording.file_names(delivery.files), wording.closing(delivery, share * 2)),
+        ]
+        for prompt in reply:
+            remark = f"{_when(prompt)}, in another session" if question.is_later else ""
+            passages.append(("You said", remark, wording.said(prompt, share * 2)))
+            if prompt is question.complaint or self.is_unfolded:
+                passages.append(("Agent", "", wording.closing(prompt.turn, share)))
+        if hidden := len(question.reply) - len(reply):
+            passages.append(("", "", f"Space shows {wording.count(hidden, 'more prompt')}."))
+        return passages
+
+
+def _telling(reply: list[Prompt], most: int = 4) -> list[Prompt]:
+    """The first prompt of a long reply, and those with the most points."""
+    chosen = {reply[0], *sorted(reply[1:], key=lambda prompt: -prompt.points)[: most - 1]}
+    return [prompt for prompt in reply if prompt in chosen]
+
+
+def _when(prompt: Prompt) -> str:
+    return f"{wording.name(prompt.turn.session.project_name)} · {wording.moment(prompt.said_at)}"
+
+
+def _facts(delivery: Turn) -> str:
+    return f"{wording.moment(delivery.started_at)} · {wording.file_names(delivery.files, 2)}"
