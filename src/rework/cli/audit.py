@@ -135,14 +135,18 @@ def repair_latest(as_json: bool) -> None:
 @click.option("--study", type=click.Path(path_type=Path), help="Ingest your logs into this study.")
 @click.option("--repair", is_flag=True, help="Repair on red.")
 def weekly(study: Path | None, repair: bool) -> None:
-    """Run the weekly job: ingest, feed, audit, report."""
+    """Run the weekly job: ingest, review, feed, audit, report."""
     from rework.loop.audit.audit import run_audit
     from rework.loop.audit.weekly import run_chore
+    from rework.review.personal import personal_folder
 
     state = State()
     say(f"{datetime.now():%Y-%m-%d %H:%M}")
     if study:
         run_chore(state, "ingest", folder=study)
+    for folder in {study, personal_folder()}:
+        if folder and folder.is_dir():
+            run_chore(state, "review", "--no-open", folder=folder)
     run_chore(state, "feed", "--refresh")
     try:
         _act(Config(), state, run_audit, as_json=False, repair=repair)

@@ -72,28 +72,10 @@ def command(
     """
     from rework.store.archive.selection import Selection
     from rework.store.ingest import ingest
-    from rework.store.manifest import read_manifest
 
     study = Study.find()
-    if study.is_example and read_manifest(study).versions:
-        raise ReworkError(
-            "This is the example study, whose invented sessions must not mix with real ones; "
-            "run `rework init DIR` and ingest there."
-        )
-    if not study.is_example and (invented := next(filter(_is_in_example, paths), None)):
-        raise ReworkError(
-            f"{invented} is of the example study, whose invented sessions must not mix with real "
-            "ones; give a folder of real logs."
-        )
-    with ExitStack() as stack:
-        bar = cache(lambda: stack.enter_context(_progress_bar()))  # From the first log read.
-
-        def progress(done: int, total: int) -> None:
-            if sys.stderr.isatty():
-                bar()(done, total)
-            if not dry_run:  # Its libraries load while the workers read, and not after them.
-                import_module("rework.scoring.feasibility")
-
+    refuse_mixing(study, paths)
+    with reading(meanwhile=None if dry_run else "rework.scoring.feasibility") as progress:
         report = ingest(
             study,
             paths,
@@ -115,6 +97,36 @@ def command(
         if report.is_first and report.added and not study.is_example:
             warn(RETENTION)
         _tell_feasibility(study)
+
+
+def refuse_mixing(study: Study, paths: Sequence[Path]) -> None:
+    from rework.store.manifest import read_manifest
+
+    if study.is_example and read_manifest(study).versions:
+        raise ReworkError(
+            "This is the example study, whose invented sessions must not mix with real ones; "
+            "run `rework init DIR` and ingest there."
+        )
+    if not study.is_example and (invented := next(filter(_is_in_example, paths), None)):
+        raise ReworkError(
+            f"{invented} is of the example study, whose invented sessions must not mix with real "
+            "ones; give a folder of real logs."
+        )
+
+
+@contextmanager
+def reading(meanwhile: str | None) -> Iterator[Callable[[int, int], None]]:
+    """Shows an ingest's progress, and loads the module needed next while the workers read."""
+    with ExitStack() as stack:
+        bar = cache(lambda: stack.enter_context(_progress_bar()))  # From the first log read.
+
+        def progress(done: int, total: int) -> None:
+            if sys.stderr.isatty():
+                bar()(done, total)
+            if meanwhile:
+                import_module(meanwhile)
+
+        yield progress
 
 
 def _is_in_example(path: Path) -> bool:
@@ -159,10 +171,14 @@ def _tell_result(report: "IngestSummary", dry_run: bool) -> None:
             say(f"{number:6}  {shorten(project or 'no project', 200)}")
 
 
-def _tell_problems(report: "IngestSummary") -> None:
+def tell_unread(report: "IngestSummary") -> None:
     _warn_of([f"{path} was not read: {cause}" for path, cause in sorted(report.unreadable.items())])
-    _warn_of([f"{path} is not a session log; skipped." for path in report.no_logs])
     _warn_of(report.warnings)
+
+
+def _tell_problems(report: "IngestSummary") -> None:
+    _warn_of([f"{path} is not a session log; skipped." for path in report.no_logs])
+    tell_unread(report)
     if versions := report.added + report.updated:
         warn(_tally(versions))
     if others := report.other_agents:

@@ -8,6 +8,7 @@ import click
 
 from rework.cli.output import say, warn
 from rework.errors import ReworkError
+from rework.review.personal import current_or_personal_study
 from rework.study import Study
 
 
@@ -28,7 +29,7 @@ def command(sheet: Path | None, second_pass: bool) -> None:
     To import labels of sessions, give a CSV with the columns session_id and label. To import
     answers about deliveries, give one with session_id, line and redone (yes or no).
     """
-    study = Study.find()
+    study = current_or_personal_study()
     if sheet:
         _import(study, sheet, second_pass)
     else:

@@ -90,6 +90,11 @@ def _take_in(study: Study, paths: tuple[Path, ...]) -> None:
             report = ingest(study, paths, progress=progress, notify=warn)
         else:
             report = catch_up(study, progress=progress, notify=warn)
+            # Wherever else its logs came from, the personal study is of the person's own too.
+            is_elsewhere = not Path.cwd().resolve().is_relative_to(study.root)
+            has_own = any(folder.is_dir() for folder in default_log_folders())
+            if is_elsewhere and has_own and _lacks_own_logs(study):
+                report = ingest(study, progress=progress, notify=warn)
     if report.is_first and not report.unreadable and not read_manifest(study).versions:
         places = ", ".join(map(str, default_log_folders()))
         raise ReworkError(
@@ -98,6 +103,14 @@ def _take_in(study: Study, paths: tuple[Path, ...]) -> None:
     tell_unread(report)
     if report.is_first and study.root == personal_folder().resolve():
         warn(f"A private copy of your logs, and your answers, are kept in {study.root}.")
+
+
+def _lacks_own_logs(study: Study) -> bool:
+    from rework.store.archive.places import OWN_FOLDERS
+    from rework.store.manifest import read_manifest
+
+    places = read_manifest(study).places
+    return bool(places) and OWN_FOLDERS not in places
 
 
 def _attach(study: Study, attach: tuple[str, str] | None, detach: str | None) -> None:

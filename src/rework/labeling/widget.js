@@ -75,7 +75,7 @@ function render({ model, el }) {
     if (key === "tab" || key === "shift" || /^f\d/.test(key) || isForButton) return;
     event.preventDefault();
     event.stopPropagation();
-    if (key in BOXES) root.querySelector(BOXES[key]).focus();
+    if (key in BOXES) root.querySelector(BOXES[key])?.focus();
     else if (!event.repeat || MOVES.has(key)) send({ action: "key", key });
     if (key === "/") document.activeElement.select(); // A new search replaces the last.
   }

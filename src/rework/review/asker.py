@@ -91,7 +91,9 @@ class Asker:
             return [*picks, Action("u", "back", self._turn_over)]
         return [
             Action("y", "had to be redone", partial(self._answer, question, True)),
-            Action("n", "no" if question.is_later else "fine", partial(self._answer, question, False)),
+            Action(
+                "n", "no" if question.is_later else "fine", partial(self._answer, question, False)
+            ),
             Action("e", "earlier work", partial(self._offer_earlier, question)),
             Action("s", "skip", partial(self._advance, None)),
             *undo,
@@ -148,7 +150,9 @@ class Asker:
     def _offer_earlier(self, question: Question) -> None:
         """Work whose files the repair changed comes first, and then the project's latest."""
         complaints, turn = self.review.complaints, question.complaint.turn
-        origins = complaints.origins.of(question.complaint, complaints.repair_of(question.complaint))
+        origins = complaints.origins.of(
+            question.complaint, complaints.repair_of(question.complaint)
+        )
         before = [
             delivery
             for delivery in reversed(self.review.history.deliveries.values())
@@ -177,7 +181,11 @@ class Asker:
         reply = question.reply if self.is_unfolded else _telling(question.reply)
         share = (room * 4 if self.is_unfolded else room) // (len(reply) * 2 + 4)
         passages = [
-            ("You asked", _when(delivery.prompts[0]), wording.said(wording.request(delivery), share)),
+            (
+                "You asked",
+                _when(delivery.prompts[0]),
+                wording.said(wording.request(delivery), share),
+            ),
             ("Delivered", wording.file_names(delivery.files), wording.closing(delivery, share * 2)),
         ]
         for prompt in reply:

@@ -33,7 +33,9 @@ def find_position(reference: str, known: Collection[Position], noun: str) -> Pos
         return prefix, int(line)
     found = [(id, at) for id, at in known if at == int(line) and id.startswith(prefix)]
     if len(found) > 1:
-        raise ReworkError(f"{len(found)} sessions begin with {quoted(prefix)}; give more of the id.")
+        raise ReworkError(
+            f"{len(found)} sessions begin with {quoted(prefix)}; give more of the id."
+        )
     if not found:
         raise ReworkError(
             f"No {noun} is at {quoted(reference)}, so nothing was saved; the review's page names "

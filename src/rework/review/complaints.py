@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from rework.labeling.candidates import POINTS, THRESHOLD
 from rework.review.history import History, Prompt, Turn
 from rework.review.origins import Origin, Origins
 from rework.store.labels.attachments import Attachments
+from rework.traces.candidates import POINTS, THRESHOLD
 
 # In points of traces; benchmarks/episodes.py measures both. A likely complaint makes an episode
 # before any answer, and a plausible one can only belong to an episode that another has made.

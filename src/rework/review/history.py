@@ -112,7 +112,7 @@ class History:
     def __init__(self, study: Study) -> None:
         labels = read_labels(study)
         excluded = {id for id, label in labels.items() if label.label == "exclude"}
-        with connect(study) as connection:
+        with connect(study, traces=True) as connection:
             self.sessions = {
                 session.session_id: session
                 for session in (Conversation(*row) for row in _rows(connection, "sessions"))

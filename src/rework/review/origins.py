@@ -42,7 +42,11 @@ class Origins:
         for turn in repair:
             start = complaint.line if turn is complaint.turn else turn.line
             for link in turn.session.links:
-                if not link.file or link.line < start or turn.session.turn_at(link.line) is not turn:
+                if (
+                    not link.file
+                    or link.line < start
+                    or turn.session.turn_at(link.line) is not turn
+                ):
                     continue
                 if delivery := self._last_to_change(link.earlier_session_id, link.file, complaint):
                     origin = found.setdefault(delivery, Origin(delivery, link.hours_between))

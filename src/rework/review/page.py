@@ -9,9 +9,9 @@ from rework.review.review import Review
 from rework.review.sections import SECTIONS
 
 _FILTERS = (
-    wording.closing, wording.count, wording.day, wording.duration, wording.file_names, wording.moment,
-    wording.name, wording.reference, wording.request, wording.resume_command, wording.said,
-    wording.span, wording.tokens,
+    wording.closing, wording.count, wording.day, wording.duration, wording.file_names,
+    wording.moment, wording.name, wording.reference, wording.request, wording.resume_command,
+    wording.said, wording.span, wording.tokens,
 )  # fmt: skip
 
 

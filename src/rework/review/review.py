@@ -101,7 +101,9 @@ class Review:
             sum(turn.minutes for turn in found if is_in(turn)),
         )
 
-    def total(self, cost: str, is_in: Callable[[Turn], bool] = lambda turn: True) -> Estimated | None:
+    def total(
+        self, cost: str, is_in: Callable[[Turn], bool] = lambda turn: True
+    ) -> Estimated | None:
         """The minutes or tokens of redoing work: the sample's estimate, and the later repairs."""
         part = self._part(is_in)
         if not self.share:
@@ -110,7 +112,9 @@ class Review:
         if total is None:
             return None
         later = sum(getattr(turn, cost) for turn in self.later_repairs if is_in(turn))
-        return Estimated(total.value + later, total.low + later, total.high + later, total.deliveries)
+        return Estimated(
+            total.value + later, total.low + later, total.high + later, total.deliveries
+        )
 
     @cached_property
     def later_repairs(self) -> list[Turn]:

@@ -93,7 +93,8 @@ def _as_json(review: "Review") -> dict[str, Any]:
 
 def _fingerprint(study: Study, since: date | None) -> str:
     """Of the manifest, labels, answers and all that lies beside them, and of this very code."""
-    digest = hashlib.sha256(repr((str(study.root), since, time.tzname, time.timezone)).encode())
+    place = (str(study.root), since, time.tzname, time.timezone)
+    digest = hashlib.sha256(repr(place).encode())
     for path in sorted([*study.data.glob("*.*"), *study.private.glob("*.*")]):
         if path.suffix in (".csv", ".json", ".toml"):
             digest.update(ascii(path.name).encode() + path.read_bytes())

@@ -29,7 +29,9 @@ class AskerTerminal:
         keys.add(Keys.BracketedPaste)(lambda event: None)  # It is no answer.
         keys.add("c-l")(lambda event: event.app.renderer.clear())
         sheet = Window(FormattedTextControl(self._draw, focusable=True, show_cursor=False))
-        self.app: Application[None] = Application(Layout(sheet), key_bindings=keys, full_screen=True)
+        self.app: Application[None] = Application(
+            Layout(sheet), key_bindings=keys, full_screen=True
+        )
 
     def run(self) -> None:
         with suppress(EOFError):  # The terminal was closed, with every answer already saved.
@@ -89,5 +91,7 @@ class AskerTerminal:
         return [
             *hanging(Text(), Text(asker.asking, "bold"), width),
             *hanging(Text(), keys, width),
-            *hanging(Text(), Text(asker.message, "bold red" if asker.is_error else "green"), width, 3),
+            *hanging(
+                Text(), Text(asker.message, "bold red" if asker.is_error else "green"), width, 3
+            ),
         ]

@@ -18,6 +18,7 @@ from rework.store.database import empty_database
 from rework.store.forget_request import Request, resolve
 from rework.store.forgotten import folder_mark, forgotten_in
 from rework.store.labels.answers import remove_answers
+from rework.store.labels.attachments import remove_attachments
 from rework.store.labels.files import remove_labels
 from rework.store.manifest import Manifest, Notify
 from rework.store.schema import scan
@@ -28,6 +29,7 @@ from rework.study import Study
 REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (
     remove_labels,
     remove_answers,
+    remove_attachments,
     forget_in_kept,
 )
 

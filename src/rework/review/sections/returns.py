@@ -19,7 +19,7 @@ _KINDS = {
 }  # fmt: skip
 _BOT = re.compile(
     r"code ?rabbit|\bthe rabbit\b|bug ?bot|greptile|sourcery|\bqodo\b|gemini.code.assist|\[bot\]"
-    r"|\b(?:copilot|codex|gemini|cursor|claude|bot)(?:'s)? (?:pr |code )?(?:review|comment|feedback)"
+    r"|\b(?:copilot|codex|gemini|cursor|claude|bot)(?:'s)? (?:pr )?(?:review|comment|feedback)"
     r"|\b(?:comments?|feedback|reviews?) (?:from|by) (?:copilot|codex|gemini|cursor|the bot)"
     r"|\breview bots?\b",
     re.IGNORECASE,

@@ -22,4 +22,5 @@ def lines(review: Review) -> list[str]:
     redone, of = map(sum, zip(*PUBLIC.values(), strict=True))
     interval = f" ({share.low:.0%} to {share.high:.0%})" if share.low < share.high else ""
     deliveries = wording.count(share.deliveries, "delivery", "deliveries")
-    return [f"{share.value:.0%}{interval} of {deliveries} were redone; in public logs, {redone / of:.0%}."]
+    public = f"in public logs, {redone / of:.0%}"
+    return [f"{share.value:.0%}{interval} of {deliveries} were redone; {public}."]
