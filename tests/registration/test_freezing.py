@@ -48,6 +48,9 @@ def test_the_same_command_finishes_what_was_interrupted(new, rework, act, comman
         patch.setattr(freezing.git, "commit", interrupt)
         act(new)
     assert "is not committed" in rework("verify").stdout
+    (new.root / ".git/index.lock").touch()
+    assert "delete that file" in rework(command, fails=True).stderr
+    (new.root / ".git/index.lock").unlink()
     assert "had not been committed, and now is" in rework(command).stdout
     assert git(new, "status", "--porcelain") == ""
     assert trail(new).history.is_sealed_here

@@ -7,7 +7,9 @@ import pytest
 
 from rework.exploration import Exploration, exploration
 from rework.registration.ledger import LEDGER, read_ledger, seen_sessions
+from rework.registration.records import result_records, why_not_computable
 from rework.reporting import Report
+from tests.registration.acts import commit, git
 from tests.reporting.notebooks import execute_here
 
 
@@ -52,3 +54,12 @@ def test_a_forgotten_session_is_counted_and_never_named(released, rework):
     report = Report()
     assert "invented-03" not in json.dumps(report.results) + report.audit_trail().html
     assert "removed from the study after a scoring: 1." in rework("score").output
+
+
+def test_a_stash_does_not_let_a_forgotten_session_be_scored_again(released, rework):
+    rework("score")
+    commit(released)
+    rework("forget", "invented-03")
+    git(released, "stash", "--include-untracked")
+    assert "forgotten" in why_not_computable(released, result_records(released)[0])
+    assert json.loads(rework("score", "--json").stdout)["cohorts"] == {"rework": 5, "normal": 12}

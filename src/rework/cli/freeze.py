@@ -44,9 +44,10 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
             f"{name} is already frozen, and {trail.changes[0]}; undo that, or run `{amend}`."
         )
     if trail.seal:
-        say(f"{name} was already frozen on {trail.seal.frozen_at[:10]}, and is unchanged.")
         if finish_sealing(study, trail):
-            say("Its seal had not been committed, and now is.")
+            say(f"{name} is frozen. Its seal had not been committed, and now is.")
+        else:
+            say(f"{name} was already frozen on {trail.seal.frozen_at[:10]}, and is unchanged.")
         return
     registration = Registration.load(trail.folder)
     check_draft(registration, trail)

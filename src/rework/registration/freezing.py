@@ -140,9 +140,7 @@ def _seal(study: Study, trail: Trail, record: Record) -> None:
             _commit(study, trail, records)
         except git.GitError as error:
             (folder / name_of(record)).unlink()
-            raise ReworkError(
-                f"Nothing was sealed, since {error}; correct that and run the command again."
-            ) from None
+            raise _refusal("Nothing was sealed", error) from None
     restore(study, trail.history.lost_entries)
 
 
@@ -151,9 +149,19 @@ def finish_sealing(study: Study, trail: Trail) -> bool:
     if not trail.history.is_uncommitted or trail.changes:
         return False
     with _sealing(study, trail) as now:
-        if now.history.is_uncommitted:  # Else that command was still at work.
+        if not now.history.is_uncommitted:  # That command was still at work.
+            return False
+        try:
             _commit(study, now, now.records)
-        return now.history.is_uncommitted
+        except git.GitError as error:
+            raise _refusal(f"{name_of(now.records[-1])} is not yet committed", error) from None
+    return True
+
+
+def _refusal(outcome: str, error: git.GitError) -> ReworkError:
+    is_locked = ".lock'" in str(error)  # As a git that was killed leaves it.
+    mend = "delete that file if no git command is running," if is_locked else "correct that"
+    return ReworkError(f"{outcome}, since {error}; {mend} and run the command again.")
 
 
 def _commit(study: Study, trail: Trail, records: list[Record]) -> None:

@@ -15,6 +15,8 @@ from rework.registration import git
 from rework.registration.seal import Hashes
 from rework.store.bundles.contents import Contents, file_digest
 from rework.store.bundles.kept import FORGOTTEN, kept_tables
+from rework.store.forgotten import forgotten_among
+from rework.store.labels.files import read_labels
 from rework.study import KeptInputs, Study
 
 RECORD_FORMAT = 1
@@ -113,9 +115,13 @@ def why_not_computable(study: Study, record: ResultRecord) -> str | None:
     """None where its rows and labels are at hand, as they were."""
     if record.rows is None:
         return "the rows and labels that gave it were not kept"
+    forgotten = "some of its sessions were forgotten since"
     if any((folder / FORGOTTEN).exists() for folder in _inputs(study, record)):
-        return "some of its sessions were forgotten since"
-    return next(iter(_damage(study, record)), None)
+        return forgotten
+    if damage := _damage(study, record):
+        return damage[0]
+    # Git can bring back the files as they were before a `forget`.
+    return forgotten if forgotten_among(study, read_labels(record.opened(study))) else None
 
 
 def faults_of(study: Study) -> list[str]:
