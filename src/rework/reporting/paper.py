@@ -1,4 +1,4 @@
-"""The pages that need no notebook: the paper, each plan, and any rule without one of its own."""
+"""The pages that need no notebook: the paper, and each plan."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ from rework.registration.rules import PLAN, RULES, drafts
 from rework.reporting.blocks import Block, code, element, heading, link, paragraph
 from rework.reporting.evidence import Evidence
 from rework.reporting.markdown import from_markdown
-from rework.reporting.report import RuleReport
 from rework.reporting.sections import answer, checks, cost, logs, method, readings, trail, verdict
 from rework.reporting.sections.status import earned, status
 from rework.reporting.wording import listed
@@ -134,24 +133,4 @@ def plan_page(evidence: Evidence) -> list[Block]:
             heading(name, 3) + element("pre", code(printable(text)))
             for name, text in sources.items()
         ),
-    ]
-
-
-def rule_page(rule: RuleReport, title: str) -> list[Block]:
-    return [
-        heading(title, 1),
-        rule.status(),
-        rule.definition(),
-        heading("Did it warn in time?"),
-        rule.result(),
-        heading("When did it alert?"),
-        rule.trajectories(),
-        heading("Is it more than length?"),
-        rule.against_length(),
-        heading("Does it hold across people?"),
-        rule.across_people(),
-        heading("Does it work for some sessions?"),
-        rule.subgroups(),
-        heading("Would another threshold do? (exploratory)"),
-        rule.sweep(),
     ]
