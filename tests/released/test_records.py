@@ -62,6 +62,7 @@ def test_new_labels_give_a_new_record_beside_the_first(study, score):
     assert [record.number for record in result_records(study)] == [1, 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_reports", [True, False], ids=["run", "score"])
 def test_a_new_reader_goes_beside_what_the_first_release_earned(
     study, rework, score, next_normalizer, has_reports
@@ -95,11 +96,14 @@ def test_a_result_whose_rows_are_gone_is_still_recorded(study, rework, score):
     assert "were not kept" in rework("verify").stdout
 
 
-def test_a_clone_computes_it_again_even_after_an_amendment(study, rework, score):
+@pytest.mark.slow
+def test_a_clone_computes_it_again_even_after_an_amendment_and_a_move(study, rework, score):
     earned = score()
     rules = study.registrations / FIRST / "rules.toml"
     rules.write_text(rules.read_text("utf-8").replace("threshold = ", "threshold = 99"), "utf-8")
     rework("amend", "--what", "Thresholds", "--why", "To see")
+    git(study, "mv", rules.parent, study.registrations / "01-renamed")
+    git(study, "commit", "--message", "Rename")
     amended = score()
     assert amended["status"] == "exploratory" and amended["metrics"] != earned["metrics"]
     assert amended["recorded_results"][0]["status"] == "confirmatory"

@@ -12,7 +12,7 @@ from msgspec import Struct
 from rework.errors import ReworkError, require_format
 from rework.files import read_text, write_atomically
 from rework.registration import git
-from rework.registration.seal import Hashes
+from rework.registration.seal import Hashes, fingerprint, read_records
 from rework.store.bundles.contents import Contents, file_digest
 from rework.store.bundles.kept import FORGOTTEN, kept_tables
 from rework.store.forgotten import forgotten_among
@@ -72,6 +72,18 @@ def result_records(study: Study, registration: str | None = None) -> list[Result
         if name == record.name and registration in (None, record.registration)
     ]
     return sorted(records, key=lambda record: (record.registration, record.number, record.name))
+
+
+def records_of(study: Study, folder: Path) -> list[ResultRecord]:
+    """Those of a registration, oldest first. Its seal finds them even if it was renamed since."""
+    seals = read_records(folder)
+    known = {fingerprint(seals[:count]) for count in range(1, len(seals) + 1)}
+    own = (
+        record
+        for record in result_records(study)
+        if record.registration == folder.name or record.rules.seal in known
+    )
+    return sorted(own, key=lambda record: record.number)
 
 
 def as_recorded(study: Study) -> Study:

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from rework.registration.readings import Readings
-from rework.registration.records import RECORD, Result, read_record, result_records
+from rework.registration.records import RECORD, Result, read_record, records_of
 from rework.registration.rules import Registration, find_folder, registration_folders
 from rework.registration.seal import read_records
 from rework.reporting.evidence import Evidence
@@ -44,7 +44,7 @@ def gather_other_corpora(study: Study) -> list[Evidence]:
 def _frozen(study: Study) -> list[Path]:
     """A corpus is reported under the registrations that it was scored under, and no others."""
     frozen = [folder for folder in registration_folders(study) if read_records(folder)]
-    return [folder for folder in frozen if not study.corpus or result_records(study, folder.name)]
+    return [folder for folder in frozen if not study.corpus or records_of(study, folder)]
 
 
 def _evidence(

@@ -7,7 +7,7 @@ reader gives none: the recorded result stays in front, and the later reading goe
 from rework.registration.readings import Readings, outcome_of
 from rework.registration.records import (
     Result,
-    result_records,
+    records_of,
     why_not_computable,
 )
 from rework.registration.rules import Registration
@@ -38,7 +38,7 @@ def readings_beside(
         for one in records_like(study, registration)
         if outcome_of(one.result) == outcome_of(result)
     )
-    records, own = tuple(result_records(study, registration.name)), next(same, None)
+    records, own = tuple(records_of(study, registration.folder)), next(same, None)
     if scored == study:
         return Readings(records, own)
     return Readings(records, own, result_of(study, registration), normalizers_in(study))

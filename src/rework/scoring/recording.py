@@ -16,13 +16,13 @@ from rework.registration.records import (
     ResultRecord,
     SealedRules,
     figures_of,
-    result_records,
+    records_of,
     start_records,
     write_result_record,
 )
 from rework.registration.repository import Repository
 from rework.registration.rules import Registration, registration_folders
-from rework.registration.seal import Record, fingerprint, hash_content, name_of, read_records
+from rework.registration.seal import SEAL, Record, fingerprint, hash_content, name_of, read_records
 from rework.registration.trail import read_trail
 from rework.scoring.metrics.sandbox import RELATIONS
 from rework.scoring.scoring import score_study
@@ -54,7 +54,7 @@ def records_like(study: Study, registration: Registration) -> list[ResultRecord]
     seal, labels = fingerprint(read_records(registration.folder)), read_labels(study)
     return [
         record
-        for record in result_records(study, registration.name)
+        for record in records_of(study, registration.folder)
         if record.rules.seal == seal and record.rows and read_labels(record.opened(study)) == labels
     ]
 
@@ -86,7 +86,7 @@ def make_record(
     record = ResultRecord(
         format=RECORD_FORMAT,
         registration=registration.name,
-        number=max((one.number for one in result_records(study, registration.name)), default=0) + 1,
+        number=max((one.number for one in records_of(study, registration.folder)), default=0) + 1,
         recorded_on=datetime.now(UTC).date().isoformat(),
         rules=SealedRules(fingerprint(seals), len(seals) - 1, seals[-1].files),
         relations={
@@ -137,8 +137,9 @@ def computed_again(study: Study, record: ResultRecord, folders: list[Path]) -> R
 
 def _check_out(folder: Path, commit: str, copy: Path) -> None:
     repository = Repository.of(folder)
-    trees = repository.objects_at([commit], repository.prefix)
-    files = repository.files_in(trees[commit]) if trees else {}
+    paths = (repository.prefix, *(one.removesuffix(SEAL) for one in repository.former_paths(SEAL)))
+    trees = (tree for path in paths for tree in repository.objects_at([commit], path).values())
+    files = repository.files_in(tree) if (tree := next(trees, None)) else {}
     contents = repository.contents(files.values())
     for name, blob in files.items():
         write_atomically(copy / name, contents[blob])
