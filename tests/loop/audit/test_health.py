@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import nbformat
 import pytest
 
@@ -23,6 +25,7 @@ def test_the_report_needs_an_audit(setup):
 def test_the_blocks_show_what_was_recorded(five_weeks):
     health = Health()
     assert "Over the threshold: inject_bytes." in health.latest().html
+    assert f"those of {Path.cwd().name}." in health.latest().html
     assert "1 of 5 measurements had a breach" in health.trend().html
     assert all(f">{size},000<" in health.runs().html for size in (20, 26, 32, 38, 44))
     assert "skill:&lt;b&gt;:description" in health.findings().html

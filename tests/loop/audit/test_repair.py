@@ -235,6 +235,13 @@ def test_event_counts_stay_pending_until_a_run_with_new_logs(
     assert "stopspam" not in audit().output.partition("\n")[2]
 
 
+def test_a_repair_that_the_first_release_left_pending_is_judged(setup):
+    waiting = {"change": 1, "counts": {"stopspam": 2}, "responses": 4}
+    setup.state.write("pending-repair.json", waiting)
+    setup.save(nagged("s1", 1, 1, 9))
+    assert "50.0 per 100 responses before, 10.0 in the 10 since" in audit().output
+
+
 KILLED = """
 import os
 from rework.cli import rework

@@ -40,6 +40,8 @@ class Health:
         window = (
             f"Events count from {last.since:%Y-%m-%d %H:%M} to {last.until:%Y-%m-%d %H:%M} UTC."
         )
+        if last.project:
+            window += f" Instructions and agents include those of {Path(last.project).name}."
         rows = [(name, last.metrics[name], last.thresholds[name], UNITS[name]) for name in METRICS]
         header = ("metric", "value", "threshold", "what it counts")
         return blocks.notice(title, window) + blocks.table(header, rows)
