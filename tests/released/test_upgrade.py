@@ -90,6 +90,6 @@ def test_its_notebooks_still_run(released, rework):
     assert git(released, "status", "--porcelain", "notebooks", "preregistration") == ""
     for notebook in released.notebooks.glob("*.ipynb"):
         page = released.reports / f"{notebook.stem}.html"
-        assert page.exists() == ("labeling" not in notebook.stem)
+        assert page.exists() == (notebook.stem not in ("02-labeling", "08-exploration"))
     assert "confirmatory" in (released.reports / "06-verdict.html").read_text("utf-8").lower()
     assert json.loads((released.reports / "results.json").read_bytes())["status"] == "confirmatory"

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from rework.labeling.candidates import EVEN_ODDS, POINTS_PER_LOG_ODDS
+from rework.traces.candidates import EVEN_ODDS, POINTS_PER_LOG_ODDS
 
 
 def likelihood(points: pl.Expr) -> pl.Expr:

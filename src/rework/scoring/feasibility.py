@@ -13,7 +13,6 @@ from rework.scoring.metrics.catalogue import registered_metrics
 from rework.scoring.metrics.sandbox import sandbox
 from rework.store.database import connect
 from rework.store.eligibility import REASONS
-from rework.store.labels.files import read_labels
 from rework.study import Study
 
 
@@ -39,6 +38,23 @@ class Feasibility:
     @property
     def cohorts(self) -> Counter[str]:
         return Counter(self.sessions["cohort"].drop_nulls())
+
+    @property
+    def outlook(self) -> str | None:
+        """Whether any rule could pass. None with too few sessions, which `str` says."""
+        least = self.registration.acceptance
+        if self.eligible < least.min_rework + least.min_normal:
+            return None
+        # A rule catches only where it is computable, and rework may fall anywhere.
+        if self.computable and max(self.computable.values()) <= least.caught_above * self.eligible:
+            return (
+                f"No rule is likely to pass: each must catch over {least.caught_above:.0%} of the "
+                "rework sessions, and none is computable in so many of the eligible ones."
+            )
+        return (
+            f"A study is feasible if at least {least.min_rework} of these had rework and "
+            f"{least.min_normal} were normal."
+        )
 
     def __str__(self) -> str:
         dropped, cohorts, eligible = self.dropped, self.cohorts, self.eligible
@@ -73,7 +89,7 @@ class Feasibility:
 def feasibility(study: Study, registration: Registration) -> Feasibility:
     metrics = registered_metrics(registration)
     with connect(study, shareable=True) as store:
-        sessions = labelled_sessions(store, registration.cohorts, read_labels(study))
+        sessions = labelled_sessions(store, registration.cohorts)
         with sandbox(store, metrics) as connection:
             rows = {metric.rule.name: metric.run(connection) for metric in metrics}
     return Feasibility(registration, sessions, rows)
