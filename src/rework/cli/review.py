@@ -70,7 +70,7 @@ def command(
     if ask or not summary.new_questions:
         return
     if not has_terminal:
-        say("A few minutes of answers make it true: run `rework review --ask` in a terminal.")
+        say("To answer for deliveries, one key each, run `rework review --ask` in a terminal.")
     elif click.confirm("\nAnswer for some deliveries now, one key each?", default=True):
         _ask(study, day, only_new=True)
         say()

@@ -76,8 +76,8 @@ class Asker:
         if self.candidates:
             return "Which work was this about?"
         if self.question.is_later:
-            return "Was this later complaint about that work?"
-        return "Did this delivery have to be redone? New requests and polish are fine."
+            return "Did this work have to be redone, in that later session?"
+        return "Did this have to be redone? (A new request or polish counts as fine.)"
 
     def actions(self) -> list[Action]:
         undo = [Action("u", "undo", self._undo)] if self._taking_back else []
@@ -90,10 +90,8 @@ class Asker:
             ]
             return [*picks, Action("u", "back", self._turn_over)]
         return [
-            Action("y", "had to be redone", partial(self._answer, question, True)),
-            Action(
-                "n", "no" if question.is_later else "fine", partial(self._answer, question, False)
-            ),
+            Action("y", "redone", partial(self._answer, question, True)),
+            Action("n", "fine", partial(self._answer, question, False)),
             Action("e", "earlier work", partial(self._offer_earlier, question)),
             Action("s", "skip", partial(self._advance, None)),
             *undo,
@@ -173,7 +171,7 @@ class Asker:
             return [
                 ("You said", "", wording.said(question.complaint, room // 6)),
                 *(
-                    (f"[{number}]", _facts(each), wording.title(wording.request(each)))
+                    (f"[{number}]", _facts(each), wording.said(wording.request(each), room // 18))
                     for number, each in enumerate(self.candidates, 1)
                 ),
             ]
@@ -209,4 +207,4 @@ def _when(prompt: Prompt) -> str:
 
 
 def _facts(delivery: Turn) -> str:
-    return f"{wording.moment(delivery.started_at)} · {wording.file_names(delivery.files, 2)}"
+    return f"{wording.moment(delivery.started_at)} · {wording.file_names(delivery.files, 1)}"

@@ -13,7 +13,6 @@ from rework.traces.candidates import POINTS, THRESHOLD
 # before any answer, and a plausible one can only belong to an episode that another has made.
 LIKELY = 52
 PLAUSIBLE = 30
-RECENT_HOURS = 48  # Unless the person says so, work that is older is taken for an old bug's.
 
 
 @dataclass(eq=False)
@@ -30,6 +29,10 @@ class Complaint:
     def delivery(self) -> Turn | None:
         """The work that came back."""
         return self.earlier or self.replies_to
+
+    @property
+    def minutes(self) -> float:
+        return sum(turn.minutes for turn in self.repair)
 
     @property
     def is_likely(self) -> bool:
@@ -75,29 +78,27 @@ class Complaints:
         else:
             is_confirmed = prompt.is_labelled_rework
             is_open = prompt.turn.raises_by_label is None and not is_detached
-        if not (attached or is_confirmed or (is_open and prompt.complains)):
+        is_confirmed = is_confirmed or attached is not None
+        if not (is_confirmed or (is_open and prompt.complains)):
             return None
         repair = self.repair_of(prompt)
-        origin = None if attached or is_detached else self._origin(prompt, repair, replies_to)
-        is_confirmed = is_confirmed or attached is not None
-        # Most sessions open with some fault, so only plain words put it down to recent work.
-        is_plain = prompt.has_rework_phrase or (prompt.is_mid_turn and origin and origin.naming)
-        points = _points_as_reply(prompt) if is_plain and not replies_to else prompt.points
-        if not is_confirmed and not (points >= PLAUSIBLE and (replies_to or is_plain)):
+        origins = [each for each in self.origins.of(prompt, repair) if each.is_credible]
+        points = prompt.points if replies_to else _points_as_reply(prompt, origins)
+        if not is_confirmed and points < PLAUSIBLE:
             return None
-        earlier = attached or (origin.delivery if origin else None)
+        earlier = attached or (None if is_detached else _earlier(repair, replies_to, origins))
         return Complaint(prompt, repair, replies_to, earlier, points, is_confirmed, is_detached)
 
-    def _origin(self, prompt: Prompt, repair: list[Turn], replies_to: Turn | None) -> Origin | None:
-        """A reply is about the delivery before it, unless its repair takes up other work only."""
-        origins = self.origins.of(prompt, repair)
-        if replies_to:
-            changed = {file for turn in repair for file in turn.files}
-            before = (turn for turn in replies_to.session.turns if turn.line <= replies_to.line)
-            if any(changed.intersection(turn.files) for turn in before):
-                return None
-            origins = [origin for origin in origins if origin.lines_rewritten]
-        return next((origin for origin in origins if origin.hours_between < RECENT_HOURS), None)
+
+def _earlier(repair: list[Turn], replies_to: Turn | None, origins: list[Origin]) -> Turn | None:
+    """A reply is about the delivery before it, unless its repair takes up other work only."""
+    if replies_to:
+        changed = {file for turn in repair for file in turn.files}
+        for turn in reversed(replies_to.session.turns):
+            if turn.line <= replies_to.line and turn.is_delivery and changed & set(turn.files):
+                return None if turn is replies_to else turn
+        origins = [origin for origin in origins if origin.lines_rewritten]
+    return origins[0].delivery if origins else None
 
 
 def _weight(complaint: Complaint) -> tuple[bool, int]:
@@ -112,8 +113,14 @@ def _raising(delivery: Turn) -> list[Prompt]:
     return [prompt for prompt in delivery.reply if prompt is best or prompt.points >= THRESHOLD]
 
 
-def _points_as_reply(prompt: Prompt) -> int:
-    """What its traces would give if it came straight after the work that it is about."""
+def _points_as_reply(prompt: Prompt, origins: list[Origin]) -> int:
+    """What a prompt that follows no delivery would score straight after the work it is about.
+
+    Many sessions open with some fault, so only plain words put one down to recent work.
+    """
+    names_work = prompt.is_mid_turn and origins and origins[0].naming
+    if not (prompt.has_rework_phrase or names_work):
+        return 0
     return (
         prompt.points
         + POINTS["follows_work"] * (not prompt.follows_work)

@@ -33,8 +33,8 @@ class Episode:
         return next(filter(None, replied), self.origin or self.repair[0])
 
     @property
-    def loudest(self) -> Complaint:
-        return max(self.complaints, key=lambda each: each.points)
+    def plainest(self) -> Complaint:
+        return max(self.complaints, key=lambda each: (each.points, each.minutes))
 
     @property
     def is_confirmed(self) -> bool:

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from rework.logs.paths import file_class
 from rework.review.history import History, Prompt, Turn
 
+_RECENT_HOURS = 48  # A fault in older work is taken for an old bug, unless the person says so.
 _WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]{2,}")
 _READ = 400  # Characters of a complaint; further in come pasted logs, which name every file.
 
@@ -22,6 +24,13 @@ class Origin:
     files: set[str] = field(default_factory=set)  # Those that both changed.
     lines_rewritten: int = 0
     naming: float = 0  # How plainly the complaint's words name its files; a rare word counts more.
+
+    @property
+    def is_credible(self) -> bool:
+        """Whether to assume it unasked. Changelogs and settings are changed by all kinds of work."""
+        has_code = any(file_class(file) in ("source", "ui", "test") for file in self.files)
+        is_tied = bool(has_code or self.lines_rewritten or self.naming)
+        return is_tied and self.hours_between < _RECENT_HOURS
 
     @property
     def strength(self) -> float:

@@ -32,6 +32,14 @@ class Spending:
     redoing: Estimated | None  # Minutes; None before there are answers enough.
     episode_minutes: float  # Of the episodes found, confirmed or not.
 
+    @property
+    def shown(self) -> float:
+        return self.redoing.value if self.redoing else self.episode_minutes
+
+    @property
+    def most(self) -> float:
+        return self.redoing.high if self.redoing else self.episode_minutes
+
 
 class Review:
     def __init__(self, study: Study, since: date | None = None) -> None:

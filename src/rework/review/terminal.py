@@ -85,7 +85,7 @@ class AskerTerminal:
         choices = [(each.key, each.caption) for each in asker.actions() if each.caption]
         # No-break spaces keep a key on one line with its caption.
         keys = Text("  ").join(
-            Text.assemble((f"[{key}]", "bold cyan"), caption.replace(" ", "\xa0"))
+            Text.assemble((f"[{key}]\xa0", "bold cyan"), caption.replace(" ", "\xa0"))
             for key, caption in (*choices, ("q", "quit"))
         )
         return [

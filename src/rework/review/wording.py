@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from itertools import groupby, takewhile
 
-from rework.labeling.wording import plan_of, safe, title_of
-from rework.logs.events import Event
+from rework.labeling.wording import plan_of, safe
 from rework.phrases import own_words
 from rework.review.history import Conversation, Prompt, Turn
 from rework.text import printable, shorten
 
 _MIN_REQUEST = 60  # Characters. A shorter prompt often only says yes to what came before.
-_MARKUP = re.compile(r"(?m)^[ \t]*(?:#{1,6} |\|.*|[-─=]{3,}.*|```.*)|\*\*|`")
+_MARKUP = re.compile(r"(?m)^[ \t]*(?:#{1,6} |\|.*|[-─=]{3,}.*|```.*)|\*\*|`|[─━═]{3,}")
 _LIST_ITEM = re.compile(r"\n[ \t]*(?:[-*•]|\d{1,2}\.) ")
 
 
@@ -43,11 +42,6 @@ def request(delivery: Turn) -> Prompt:
     leading = [delivery, *takewhile(lambda turn: not turn.files, reversed(before))]
     prompts = (turn.prompts[0] for turn in leading[:3])
     return next((p for p in prompts if len(p.text.encode()) >= _MIN_REQUEST), delivery.prompts[0])
-
-
-def title(prompt: Prompt) -> str:
-    origin = "plan" if prompt.is_plan else "human"
-    return title_of(None, Event("", None, prompt.line, 0, 0, "user", origin, text=prompt.text))
 
 
 def name(text: str) -> str:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from rework.review import wording
-from rework.review.episodes import Episode
 from rework.review.review import Review
 from rework.text import shorten
 
@@ -22,7 +21,6 @@ def context(review: Review) -> dict[str, Any]:
         "recent": recent,
         "folded": rest[:_FOLDED],
         "untold": len(rest[_FOLDED:]),
-        "title": title,
     }
 
 
@@ -32,11 +30,6 @@ def lines(review: Review) -> list[str]:
         f"{shorten(wording.name(episode.repair[0].session.project_name), 20)}, "
         f"{wording.day(episode.repair[0].started_at)}"
         f"{'' if episode.is_confirmed else ' (unconfirmed)'}: "
-        f"“{wording.said(episode.loudest.prompt, 60)}”"
+        f"“{wording.said(episode.plainest.prompt, 60)}”"
         for episode in review.episodes[:_IN_TERMINAL]
     ]
-
-
-def title(episode: Episode) -> str:
-    origin = episode.origin
-    return wording.title(wording.request(origin) if origin else episode.complaints[0].prompt)

@@ -10,6 +10,7 @@ from rework.review.estimates import Estimated
 from rework.review.history import Turn
 from rework.review.review import Review, Spending
 
+_COLUMNS = 12  # Weeks in the chart. A list has them all.
 _MOST_UNDERCOUNTED = 0.1  # Of all steps, in turns whose tokens the log gives too low.
 
 Key = TypeVar("Key")
@@ -20,11 +21,13 @@ def context(review: Review) -> dict[str, Any]:
     projects = _by(review, lambda turn: turn.session.project_name)
     undated = [("undated", weeks[None])] if None in weeks else []
     mondays = sorted(filter(None, weeks), reverse=True)
-    by_cost = sorted(projects.items(), key=lambda row: (-_length(row[1]), -row[1].active_minutes))
+    by_cost = sorted(projects.items(), key=lambda row: (-row[1].shown, -row[1].active_minutes))
     unconfirmed = {turn for complaint, _ in review.open_complaints for turn in complaint.repair}
     return {
         "whole": review.spending(),
         "weeks": [(_week_name(review, monday), weeks[monday]) for monday in mondays] + undated,
+        "columns": [(monday, weeks[monday]) for monday in reversed(mondays[:_COLUMNS])],
+        "recent": review.spending(review.is_recent),
         "projects": [(wording.name(name), spending) for name, spending in by_cost],
         "counted_minutes": _counted_minutes(review),
         "redo_tokens": _tokens(review),
@@ -70,10 +73,6 @@ def _monday(turn: Turn) -> date | None:
 def _week_name(review: Review, monday: date) -> str:
     year = "" if monday.year == review.days[-1].year else f" {monday.year}"
     return wording.day(monday) + year
-
-
-def _length(spending: Spending) -> float:
-    return spending.redoing.value if spending.redoing else spending.episode_minutes
 
 
 def _counted_minutes(review: Review) -> float | None:
