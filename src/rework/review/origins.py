@@ -27,7 +27,7 @@ class Origin:
 
     @property
     def is_credible(self) -> bool:
-        """Whether to assume it unasked. Changelogs and settings are changed by all kinds of work."""
+        """Whether to assume it unasked. All kinds of work change changelogs and settings."""
         has_code = any(file_class(file) in ("source", "ui", "test") for file in self.files)
         is_tied = bool(has_code or self.lines_rewritten or self.naming)
         return is_tied and self.hours_between < _RECENT_HOURS
