@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from rework import scope
-from rework.logs import cues, plans, prompts
+from rework.logs import cues, plans, prompts, unread
 from rework.logs.changes import Change, Target, checksums
 from rework.logs.events import (
     CallOutcome,
@@ -25,8 +25,9 @@ from rework.logs.events import (
     ToolClass,
     Touch,
 )
+from rework.logs.models import model_name
 from rework.logs.paths import MAX_PATH_CHARACTERS, Project, file_class
-from rework.logs.shell import parse_command
+from rework.logs.programs import Effects
 
 MAX_OUTPUT_CHARACTERS = 1000  # Kept of a tool's or the client's output.
 _MAX_PAUSE_SECONDS = 300
@@ -41,6 +42,8 @@ class Call(Struct, gc=False):
     cwd: str | None
     arguments: Any
     targets: Sequence[Target] = ()
+    may_write_unnamed: bool = False  # It runs a program that may write files besides `targets`.
+    is_slow: bool = False  # It ended in a later step, and no earlier step may know how.
 
 
 class LogBuilder:
@@ -52,7 +55,6 @@ class LogBuilder:
         self._timestamp: str | None = None
         self._block = 0
         self._steps: dict[str | None, int] = defaultdict(int)
-        self._responses: dict[tuple[str | None, str], Response] = {}
         # A queue for each id, because redaction can give many calls the same one.
         self._calls: dict[tuple[str | None, str | None], deque[Call]] = defaultdict(deque)
         self._repeat_keys: dict[int, int] = {}
@@ -67,12 +69,30 @@ class LogBuilder:
         self._timestamp = _utc(timestamp) if timestamp else None
         if cwd and cwd != self._cwd and len(cwd) <= MAX_PATH_CHARACTERS:
             if self._cwd is None:
-                self.project = Project(cwd)
+                self.relocate(cwd)
             self._cwd = cwd
 
-    def count_unknown(self, record_type: str | None) -> None:
-        name = record_type if record_type and re.fullmatch(r"[\w./-]{1,60}", record_type) else "?"
-        self.log.tally.unknown[name] = self.log.tally.unknown.get(name, 0) + 1
+    def relocate(self, folder: str) -> None:
+        """Make a folder the project from now on. The log stays with the first that it edited."""
+        if folder == self._cwd or len(folder) > MAX_PATH_CHARACTERS:
+            return
+        has_edits = any(t.action == "edit" and t.place == "project" for t in self.log.touches)
+        place, file = self.project.locate(f"{folder}/_")
+        is_inside = self._cwd is not None and place == "project"
+        self._cwd = folder
+        if is_inside and (has_edits or file == "_"):
+            return  # Its files keep their names.
+        self.project = Project(folder)
+        if not has_edits:
+            self.log.project, self.log.folder = self.project.root, folder
+
+    def count_unknown(self, record_type: str | None, *, may_matter: bool) -> None:
+        _count(self.log.tally.unknown, record_type)
+        if may_matter:
+            self.count_unread(record_type)
+
+    def count_unread(self, name: str | None) -> None:
+        _count(self.log.tally.unread, name)
 
     @property
     def step(self) -> int:
@@ -94,21 +114,22 @@ class LogBuilder:
 
     def add_utterance(self, origin: Origin, kind: Kind, text: str) -> Event:
         """A text in the user's role. What opens a subagent's thread is another model's writing."""
-        if self.agent_id and origin in ("human", "plan") and kind != "feedback":
+        if self.agent_id and origin in ("human", "plan") and kind not in ("feedback", "answer"):
             origin, kind = "agent", "task"
         event = self.add("user", origin, kind, text)
         event.is_prompt = not self.agent_id and prompts.is_prompt(origin, kind, text)
+        if kind == "typed" and (tag := unread.wrapping_tag(text)):
+            self.count_unread(tag)
         return event
 
-    def response(self, message_id: str, model: str | None) -> Response:
-        """The response of this id. A new one is the thread's next step."""
-        line, key = self.log.lines, (self.agent_id, message_id)
-        if (response := self._responses.get(key)) is None:
-            step = self._steps[self.agent_id] = self._steps[self.agent_id] + 1
-            response = self._responses[key] = Response(
-                "", self.agent_id, step, message_id, line, line, self._timestamp, model
-            )
-        response.last_line = line
+    def add_response(self, message_id: str, model: str | None) -> Response:
+        """The thread's next step."""
+        line, agent_id = self.log.lines, self.agent_id
+        step = self._steps[agent_id] = self._steps[agent_id] + 1
+        response = Response(
+            "", agent_id, step, message_id, line, line, self._timestamp, model_name(model)
+        )
+        self.log.responses.append(response)
         return response
 
     def add_words(self, response: Response, text: str | None) -> None:
@@ -148,13 +169,23 @@ class LogBuilder:
             if event.action is None or (event.action, target.action) == ("read", "edit"):
                 event.path, event.action = target.path.replace("\0", ""), target.action
 
-    def set_command(self, call: Call, command: str) -> None:
-        effects = parse_command(command)
-        call.event.command_classes = tuple(sorted(effects.classes))
-        call.event.revert = effects.revert
-        self.set_targets(call, effects.targets)
+    def add_command(self, call: Call, effects: Effects, targets: list[Target]) -> None:
+        """One of the call's command lines, with those of its files that count."""
+        event = call.event
+        event.command_classes = tuple(sorted(effects.classes.union(event.command_classes or ())))
+        event.revert = event.revert or effects.revert
+        call.may_write_unnamed |= effects.may_write_unnamed
+        if targets:
+            self.set_targets(call, [*call.targets, *targets])
         for folder in effects.worktrees:
             self.project.add_worktree(folder, call.cwd)
+
+    def in_folder(self, target: Target, folder: str, cwd: str | None) -> Target:
+        """A target of a command that ran in another folder than its call."""
+        folder = self.project.clean(folder, cwd)
+        if cwd and folder == self.project.clean(cwd):
+            return target
+        return structs.replace(target, path=self.project.clean(target.path, folder))
 
     def take_call(self, call_id: str | None) -> Call | None:
         key = (self.agent_id, call_id)
@@ -164,28 +195,34 @@ class LogBuilder:
         return waiting.popleft() if waiting else None
 
     def add_result(self, call_id: str | None, outcome: CallOutcome, text: str) -> Event:
-        if outcome == "failed":
-            event = self.add("error", "tool", "tool_failure")
-        else:
-            event = self.add("tool_result", "tool")
-        event.call_id, event.outcome = call_id, outcome
+        event = self.add("tool_result", "tool")
+        self.set_outcome(event, outcome)
+        event.call_id = call_id
         event.characters, event.text = len(text), text[:MAX_OUTPUT_CHARACTERS]
         event.repeat_key = self._repeat_key(text)
         return event
 
-    def pair(self, call: Call, result: Event, text: str) -> None:
-        """Give a call its result. Only now does it touch any file."""
+    def set_outcome(self, result: Event, outcome: CallOutcome) -> None:
+        result.outcome = outcome
+        if outcome == "failed":
+            result.type, result.kind = "error", "tool_failure"
+
+    def pair(
+        self, call: Call, result: Event, text: str, touched: Sequence[Target] | None = None
+    ) -> None:
+        """Give a call its result. Only now does it touch files: by default all its own, or none."""
         use = call.event
         use.outcome, use.result_line = result.outcome, result.line
-        result.step, result.path = use.step, use.path
-        result.tool, result.tool_class = use.tool, use.tool_class
+        result.step = result.step if call.is_slow else use.step
+        result.path, result.tool, result.tool_class = use.path, use.tool, use.tool_class
         if use.tool_class == "agent":
             result.text = text  # A subagent's report is kept whole.
         elif use.command_classes:
             result.cue = cues.output_cue(use.command_classes, text)
-        if result.outcome == "ok":
-            for position, target in enumerate(call.targets):
-                self._add_touch(result, position, target, call.cwd)
+        if touched is None:
+            touched = call.targets if result.outcome == "ok" else ()
+        for position, target in enumerate(touched):
+            self._add_touch(result, position, target, call.cwd)
 
     def approve_plan(self, result: Event, plan: str) -> None:
         if result.agent_id is None:
@@ -196,9 +233,10 @@ class LogBuilder:
 
     def _add_touch(self, result: Event, position: int, target: Target, cwd: str | None) -> None:
         place, file = self.project.locate(target.path, cwd)
+        is_shell = result.tool_class == "shell" and not target.is_patch
         touch = Touch(
             "", result.agent_id, result.line, result.block, position, result.step,
-            result.timestamp, target.action, "shell" if result.tool_class == "shell" else "tool",
+            result.timestamp, target.action, "shell" if is_shell else "tool",
             place, file, file_class(file) if file else None, target.read_range,
         )  # fmt: skip
         if target.change:
@@ -219,8 +257,6 @@ class LogBuilder:
     def finish(self) -> Log:
         """Complete the log, once its `session_id` and `agent_id` are known."""
         log = self.log
-        log.project = self.project.root
-        log.responses = list(self._responses.values())
         _complete_responses(log.responses)
         hand_overs = {r.step for r in log.responses if r.agent_id is None and not r.calls}
         for event in log.events:
@@ -233,9 +269,9 @@ class LogBuilder:
         log.started_at, log.ended_at = min(times, default=None), max(times, default=None)
         own = [response for response in log.responses if response.agent_id == log.agent_id]
         log.ends_mid_turn = bool(own and own[-1].calls)
-        for rows in (log.events, log.responses, log.touches):
-            for row in rows:
-                row.session_id = log.session_id
+        if not any(prompt.origin == "human" for prompt in main_prompts):
+            log.is_automated |= any(event.kind == "scheduled" for event in log.events)
+        log.assign_to(log.session_id)
         return log
 
     def _mark_declared_scope(self, main_prompts: list[Event]) -> None:
@@ -266,6 +302,11 @@ class LogBuilder:
                 row = (self.log.session_id, event.line, event.step, source, path, is_folder)
                 planned.setdefault(path, PlannedPath(*row))
         self.log.planned_paths = list(planned.values())
+
+
+def _count(counts: dict[str, int], name: str | None) -> None:
+    name = name if name and re.fullmatch(r"[\w./-]{1,60}", name) else "?"
+    counts[name] = counts.get(name, 0) + 1
 
 
 def _own_text(prompt: Event) -> str:

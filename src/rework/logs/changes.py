@@ -44,6 +44,7 @@ class Target(Struct, gc=False):
     path: str
     read_range: str | None = None
     change: Change | None = None
+    is_patch: bool = False  # Codex applies a patch with its own tool, even from a shell command.
 
 
 def patch_targets(patch: str) -> list[Target]:
@@ -54,7 +55,7 @@ def patch_targets(patch: str) -> list[Target]:
         change = Change.of_diff(body.split("\n"))
         change.is_new = verb == "Add"
         moved = re.search(r"^\*\*\* Move to: *(.+?)\r?$", body, re.MULTILINE)
-        targets.append(Target("edit", moved[1] if moved else path, change=change))
+        targets.append(Target("edit", moved[1] if moved else path, None, change, is_patch=True))
     return targets
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 # Raise this when a change alters what any log becomes: registrations name the version they froze.
-NORMALIZER_VERSION = 2
+NORMALIZER_VERSION = 3
 
 EventType = Literal["user", "assistant", "tool_use", "tool_result", "error"]
 Origin = Literal["human", "plan", "model", "agent", "tool", "hook", "client"]
@@ -14,14 +14,15 @@ Kind = Literal[
     "typed", "queued", "feedback", "command", "builtin", "shell", "answer",
     # From a plan, from another agent (a subagent's task, a peer's message), from a hook.
     "handoff", "task", "message", "hook_block",
-    # From the client.
+    # From the client. It sends a `scheduled` text on a timer, to set the agent to work.
     "interruption", "compaction", "summary", "notification", "output", "injected", "rollback",
+    "scheduled",
     # From the model.
     "text", "thinking",
     # The error families.
     "api_retry", "api_failure", "tool_failure",
 ]  # fmt: skip
-# `rejected` is the person's no, `denied` a hook's or a policy's, `cancelled` another call's echo.
+# `rejected` is the person's no, `denied` a hook's or a policy's, `cancelled` nobody's.
 CallOutcome = Literal["ok", "failed", "rejected", "denied", "cancelled"]
 ToolClass = Literal[
     "read", "edit", "search", "shell", "agent", "plan", "todo", "ask", "web", "browser", "other"
@@ -67,6 +68,7 @@ class Event(Struct, gc=False):
     repeat_key: int | None = None
     characters: int | None = None  # The length of the text before any cut.
     text: str | None = None
+    undoes_from_line: int | None = None  # A trace: the first prompt that a rewind takes back.
 
 
 class Response(Struct, gc=False):
@@ -136,9 +138,11 @@ class Tally(Struct, gc=False):
     damaged: int = 0  # Lines that do not parse as they stand.
     salvaged: int = 0  # Whole records recovered from those.
     oversized: int = 0  # Lines past the limit on size or nesting.
-    repeated: int = 0  # Records that the log had already given.
+    repeated: int = 0  # Records that the log had already given, or copied from another log.
     metadata: int = 0
     unknown: dict[str, int] = field(default_factory=dict)  # By record type.
+    # What the reader does not know and may be a prompt or an edit, by its type, tool or tag.
+    unread: dict[str, int] = field(default_factory=dict)
 
 
 class Log(Struct, gc=False):
@@ -156,8 +160,18 @@ class Log(Struct, gc=False):
     handoff_from: str | None = None  # The session whose plan this one carries out.
     is_automated: bool = False  # The log says that a program, not a person, sent the prompts.
     ends_mid_turn: bool = False  # The last step never handed over.
+    folder: str | None = None  # The working folder as logged.
+    remote: str | None = None  # The repository's address, where the log gives it.
+    worktrees: list[str] = field(default_factory=list)
+    spawned_by: str | None = None  # The id of the call that began this subagent, if a file says.
     tally: Tally = field(default_factory=Tally)
     events: list[Event] = field(default_factory=list)
     responses: list[Response] = field(default_factory=list)
     touches: list[Touch] = field(default_factory=list)
     planned_paths: list[PlannedPath] = field(default_factory=list)
+
+    def assign_to(self, session_id: str) -> None:
+        self.session_id = session_id
+        for rows in (self.events, self.responses, self.touches):
+            for row in rows:
+                row.session_id = session_id

@@ -1,5 +1,6 @@
 """What well-known programs do, told from their words: the files they touch, and their class."""
 
+import posixpath
 import re
 from collections.abc import Container
 from functools import lru_cache
@@ -18,6 +19,7 @@ class Effects(Struct, gc=False):
     classes: set[CommandClass] = field(default_factory=set)
     revert: Revert | None = None
     worktrees: list[str] = field(default_factory=list)
+    may_write_unnamed: bool = False  # It may write files that are not among `targets`.
 
 
 # Programs that run the command after them, with their options that take a value.
@@ -26,7 +28,7 @@ _PREFIXES: dict[str, tuple[str, ...]] = {
     "env": ("-u",), "nice": ("-n",), "sudo": ("-u",), "timeout": ("-s", "-k"), "npx": ("-p",),
     "xargs": ("-n", "-I", "-P"), "uv run": ("--with", "--extra", "--group", "--project"),
     "poetry run": (), "bundle exec": (), "pnpm exec": (), "pnpm dlx": (), "mise exec": (),
-    "python -m": (), "python3 -m": (),
+    "pipenv run": (), "pdm run": (), "hatch run": (), "coverage run": ("--source",),
 }  # fmt: skip
 _LAUNCHERS = frozenset(prefix.partition(" ")[0] for prefix in _PREFIXES)
 _PROGRAMS: dict[CommandClass, str] = {
@@ -34,7 +36,7 @@ _PROGRAMS: dict[CommandClass, str] = {
     "lint": """ruff mypy pyright ty flake8 pylint black eslint biome oxlint prettier tsc vue-tsc
         svelte-check golangci-lint gofmt rubocop shellcheck swiftlint markdownlint pre-commit""",
     "build": "gcc g++ cc clang nvcc javac rustc cmake ninja webpack esbuild tsup pdflatex",
-    "run": "python python3 node tsx ts-node ruby php java uvicorn flask sh bash zsh",
+    "run": "python node tsx ts-node ruby php java uvicorn flask sh bash zsh",
     "install": "pip pip3 brew apt apt-get gem",
     "vcs": "git gh glab jj",
     "http": "curl wget http",
@@ -56,20 +58,31 @@ _TASKS: dict[CommandClass, re.Pattern[str]] = {
     "install": re.compile(r"^(?:install|i|ci|add|sync|get|mod|restore|remove|update)$"),
 }
 _GIT_CLASSES: dict[str, CommandClass] = {"commit": "commit", "grep": "search", "apply": "edit"}
-_READERS = ("cat", "bat", "less", "more", "nl", "get-content")
-_READER_OPTIONS = ("-r", "-Encoding", "-TotalCount", "-Tail", "-Head", "-First", "-Last")
-_WRITERS = ("tee", "touch", "rm", "mv", "truncate", "remove-item")
-_POWERSHELL_WRITERS = ("set-content", "add-content", "out-file")
+_READERS = ("cat", "bat", "less", "more", "nl")
+_WRITERS = ("tee", "touch", "rm", "truncate")
+_WRITING_CLASSES = ("lint", "build", "run", "install", "edit")
+# Programs without a class that write no file by themselves.
+_QUIET = frozenset(
+    """awk cat cut date diff echo false head jq less mkdir more nl printf ps pwd sed sleep sort stat
+    tail test tr true uniq wait wc which""".split()  # noqa: SIM905
+)
 _SCRIPT_OPTION = re.compile(r"-[a-zA-Z0]*e|-f|--expression")
 _BACKUP_SUFFIX = re.compile(r"\.(?:bak|backup|orig|old|tmp)")
 _IN_PLACE_OPTION = re.compile(r"-[Eanlprsz0-9]*i|--in-place")
 
 
+@lru_cache(maxsize=256)
+def program_name(path: str) -> str:
+    """The same name for a program on any system, and for any version of Python."""
+    name = re.sub(r"\.(?:exe|cmd|bat|ps1)$", "", re.split(r"[/\\]", path)[-1].lower())
+    return "python" if re.fullmatch(r"py|python[\d.]*", name) else name
+
+
 def unwrapped(words: list[str]) -> list[str]:
     """A command without the prefixes, such as `time` or `uv run`, that only launch it."""
     start = 0
-    while start < len(words) and words[start] in _LAUNCHERS:
-        prefix = words[start] if words[start] in _PREFIXES else " ".join(words[start : start + 2])
+    while start < len(words) and (name := program_name(words[start])) in _LAUNCHERS:
+        prefix = name if name in _PREFIXES else " ".join([name, *words[start + 1 : start + 2]])
         if prefix not in _PREFIXES or words[start : start + 2] == ["command", "-v"]:
             break
         start += prefix.count(" ") + 1
@@ -92,28 +105,49 @@ def operands(arguments: list[str], valued: Container[str] = ()) -> list[str]:
     return found
 
 
-def add_program(path: str, arguments: list[str], effects: Effects) -> list[Target]:
-    """Record a simple command's class and any revert, and give the files that it names."""
-    program = path.rpartition("/")[2].lower().removesuffix(".exe")
+def add_program(
+    program: str, arguments: list[str], effects: Effects, *, is_local: bool
+) -> list[Target]:
+    """Record a simple command's class and any revert, and give the files that it names.
+
+    A program `is_local` if it was given by its path, as a project's own scripts are.
+    """
     if program == "git":
         return _git(arguments, effects)
-    targets = _targets(program, arguments)
-    if not targets and (kind := _class(path, program, arguments)):
+    if targets := _targets(program, arguments):
+        return targets
+    kind = _class(program, arguments, is_local)
+    if kind:
         effects.classes.add(kind)
-    return targets
+    if program == "find":
+        effects.may_write_unnamed |= any(
+            word.startswith(("-exec", "-delete")) for word in arguments
+        )
+    else:
+        effects.may_write_unnamed |= kind in _WRITING_CLASSES if kind else program not in _QUIET
+    return []
 
 
-def _class(path: str, program: str, arguments: list[str]) -> CommandClass | None:
+def _class(program: str, arguments: list[str], is_local: bool) -> CommandClass | None:
+    if program == "python" and (module := _module_command(arguments)):
+        program, *arguments = module
     if program in _RUNNERS:
         for task in operands(arguments, ("--filter", "-F", "-C", "--cwd", "--prefix", "--dir"))[:2]:
             if kind := _task_class(task):
                 return kind
         return "build" if program == "make" else "run"
-    known = _CLASS_OF.get(program, "run" if "/" in path else None)
+    known = _CLASS_OF.get(program, "run" if is_local else None)
     if known == "run":
         script = program if program not in _CLASS_OF else "".join(arguments[:1]).rpartition("/")[2]
         return "test" if len(script) < 100 and _TASKS["test"].search(script) else "run"
     return known
+
+
+def _module_command(arguments: list[str]) -> list[str]:
+    """What follows Python's `-m`, if it is one of the interpreter's own options."""
+    place = arguments.index("-m") if "-m" in arguments else len(arguments)
+    is_own = "-c" not in arguments[:place] and not operands(arguments[:place], ("-W", "-X"))
+    return unwrapped(arguments[place + 1 :]) if is_own else []
 
 
 @lru_cache(maxsize=256)
@@ -123,7 +157,7 @@ def _task_class(task: str) -> CommandClass | None:
 
 def _targets(program: str, arguments: list[str]) -> list[Target]:
     if program in _READERS:
-        return [Target("read", path, "all") for path in operands(arguments, _READER_OPTIONS)]
+        return [Target("read", path, "all") for path in operands(arguments, ("-r",))]
     if program in ("head", "tail"):
         if not (paths := operands(arguments, ("-n", "-c", "--lines", "--bytes"))):
             return []
@@ -132,14 +166,33 @@ def _targets(program: str, arguments: list[str]) -> list[Target]:
         return [Target("read", path, part) for path in paths]
     if program in _WRITERS:
         return [Target("edit", path) for path in operands(arguments, ("-s", "-t"))]
-    if program in _POWERSHELL_WRITERS:
-        return [Target("edit", path) for path in operands(arguments, ("-Value", "-Encoding"))[:1]]
-    if program == "cp":
-        folder = [value for option, value in pairwise(arguments) if option == "-t"]
-        return [Target("edit", path) for path in folder or operands(arguments)[1:][-1:]]
+    if program in ("cp", "mv"):
+        return _transfer(program, arguments)
     if program in ("sed", "gsed", "perl"):
         return _stream_edit(program, arguments)
     return []
+
+
+def _transfer(program: str, arguments: list[str]) -> list[Target]:
+    """The files that `cp` or `mv` makes, and those that `mv` takes away."""
+    paths = operands(arguments, ("-t",))
+    folders = [f"{value}/" for option, value in pairwise(arguments) if option == "-t"]
+    *sources, destination = [*paths, *folders[:1]] or [""]
+    if not sources:  # The rest comes from a pipe.
+        return [Target("edit", UNKNOWN)] if destination else []
+    made = [destination]
+    if len(sources) > 1 or _is_folder(destination, sources[0]):
+        names = (posixpath.basename(source.rstrip("/")) for source in sources)
+        made = [posixpath.join(destination, name) for name in names]
+    return [Target("edit", path) for path in (sources + made if program == "mv" else made)]
+
+
+def _is_folder(destination: str, source: str) -> bool:
+    """The log does not say, but `a.md` is not renamed to `docs`, as `a.md.bak` may be to `a.md`."""
+    name, source_name = posixpath.basename(destination), posixpath.basename(source)
+    if name in ("", ".", "..", "~"):
+        return bool(source_name) or name != ""  # `mv old/ new/` renames a folder.
+    return "." not in name and "." in source_name[1:] and not source_name.startswith(name)
 
 
 def _stream_edit(program: str, arguments: list[str]) -> list[Target]:
@@ -149,7 +202,7 @@ def _stream_edit(program: str, arguments: list[str]) -> list[Target]:
     words = [word for word in operands(arguments, scripted) if word and word not in suffixes]
     paths = words if scripted else words[1:]
     if any(map(_IN_PLACE_OPTION.match, arguments)):
-        return [Target("edit", path) for path in paths]
+        return [Target("edit", path) for path in paths or [UNKNOWN]]  # Or they come from a pipe.
     if program == "perl" or not paths:
         return []
     part = _range("sed " + words[0])
@@ -169,7 +222,8 @@ def _git(arguments: list[str], effects: Effects) -> list[Target]:
     effects.classes.add("vcs" if "--check" in rest else _GIT_CLASSES.get(verb, "vcs"))
     effects.revert = effects.revert or _revert(verb, rest)
     if verb in ("mv", "rm") and "--cached" not in rest:
-        return [Target("edit", path) for path in operands(rest)]
+        return _targets(verb, rest)
+    effects.may_write_unnamed |= verb == "apply" and "--check" not in rest
     return []
 
 

@@ -13,16 +13,22 @@ IMAGE = "[image]"
 
 # Markers count at the start of a text only: a person may well quote one further on.
 _OPENINGS: "dict[tuple[str, ...], tuple[Origin, Kind]]" = {
-    ("Implement the following plan:",): ("plan", "handoff"),
+    (
+        "Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN:",
+        "A previous agent produced the plan below",
+    ): ("plan", "handoff"),
+    ("<scheduled-task", "<heartbeat>", "<heartbeat "): ("client", "scheduled"),
     ("[Request interrupted by user",): ("client", "interruption"),
     ("This session is being continued",): ("client", "summary"),
-    ("<task-notification>", "<subagent_notification>", "<bash-notification>", '{"task_id":'): (
-        "client", "notification",
-    ),
-    ("<teammate-message", "<cross-session-message", "<channel ", "Another Claude session sent"): (
-        "agent", "message",
-    ),
-    ("Stop hook feedback:", "SubagentStop hook feedback:"): ("hook", "hook_block"),
+    (
+        "<task-notification>", "<subagent_notification>", "<bash-notification>", '{"task_id":',
+        "<ci-monitor-event", "<side-sessions-event", "[SYSTEM NOTIFICATION",
+    ): ("client", "notification"),
+    (
+        "<teammate-message", "<cross-session-message", "<channel ", "Another Claude session sent",
+        "<agent-message", "<codex_delegation",
+    ): ("agent", "message"),
+    ("Stop hook feedback:", "SubagentStop hook feedback:", "<hook_prompt"): ("hook", "hook_block"),
     ("<user-prompt-submit-hook>", "<session-start-hook>", "<post-tool-use-hook>"): (
         "hook", "injected",
     ),
@@ -34,11 +40,21 @@ _OPENINGS: "dict[tuple[str, ...], tuple[Origin, Kind]]" = {
         "<local-command-caveat>", "Caveat: The messages below", "Base directory for this skill",
         "Continue from where you left off.", "[Image: source", "[Image source", "[Image: original",
         "<environment_context>", "<turn_aborted>", "<skill>", "# AGENTS.md instructions",
+        "<user_instructions>", "<user_action>", "<codex_internal_context", "<recommended_plugins",
+        "Warning: The maximum number of unified exec processes",
+        "An MCP app initiated this message.",
     ): ("client", "injected"),
+}  # fmt: skip
+# These open with words that vary. Compiled on first use.
+_PATTERNS: "dict[str, tuple[Origin, Kind]]" = {
+    r"Automation: .*\nAutomation ID: ": ("client", "scheduled"),
+    r".{0,80} while you were working.{0,80} Please continue from where you left off\.$": (
+        "client", "injected",
+    ),
 }  # fmt: skip
 _WRAPPERS = (
     "ide_opened_file", "ide_selection", "ide_diagnostics", "system-reminder",
-    "system_instruction", "system-instruction",
+    "system_instruction", "system-instruction", "in-app-browser-context",
 )  # fmt: skip
 _BUILTINS = frozenset(
     """add-dir agents bashes btw bug chrome clear color compact config context copy cost diff doctor
@@ -56,6 +72,9 @@ def classify(text: str) -> "Utterance":
         return "client", "injected", text
     for openings, (origin, kind) in _OPENINGS.items():
         if own.startswith(openings):
+            return origin, kind, own
+    for pattern, (origin, kind) in _PATTERNS.items():
+        if re.match(pattern, own):
             return origin, kind, own
     if own.startswith(("<command-name>", "<command-message>")):
         name = (element(own, "command-name") or element(own, "command-message")).removeprefix("/")
@@ -88,7 +107,7 @@ def unwrapped(text: str) -> str:
     for _ in range(100):
         before = len(text)
         for tag in _WRAPPERS if "<" in text else ():
-            if text.startswith(f"<{tag}>") and f"</{tag}>" in text:
+            if text.startswith((f"<{tag}>", f"<{tag} ")) and f"</{tag}>" in text:
                 text = text.partition(f"</{tag}>")[2].lstrip()
             if text.endswith(f"</{tag}>") and f"<{tag}>" in text:
                 text = text.rpartition(f"<{tag}>")[0].rstrip()

@@ -1,12 +1,14 @@
-"""The one log reader: it tells which agent wrote a log, and normalizes it."""
+"""Reads a log of any client: it tells which client wrote it, and hands it to that one's reader."""
 
 import re
+from collections.abc import Callable, Iterable
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
+from rework.logs import parentage
 from rework.logs.claude.reader import ClaudeReader
-from rework.logs.codex import reader as codex
+from rework.logs.codex.reader import CodexReader, is_rollout
 from rework.logs.events import Log, Tally
 from rework.logs.lines import NotALog, numbered_lines, open_log
 
@@ -16,10 +18,33 @@ _TELLING_LINES = 5  # Every line of a rollout shows what it is, but the first ma
 _OTHER_PACKINGS = (b"PK\3\4", b"\xfd7zXZ", b"BZh", b"7z\xbc\xaf")
 
 
+Lines = Iterable[tuple[int, bytes]]
+
+
+class Reader(NamedTuple):
+    client: str
+    claims: Callable[[Lines], bool]  # Given a log's first lines.
+    # Given all lines, the file's stem, the tally and `nested`. None if they hold no record.
+    read: Callable[[Lines, str, Tally, bool], Log | None]
+
+
+# The first that claims a log reads it. Claude Code's is last, since it can open with any record.
+READERS = (
+    Reader("Codex", is_rollout, lambda lines, stem, tally, _: CodexReader(stem, tally).read(lines)),
+    Reader(
+        "Claude Code",
+        lambda _: True,
+        lambda lines, stem, tally, nested: ClaudeReader(stem, tally, nested=nested).read(lines),
+    ),
+)
+
+
 def read_log(path: Path, *, nested: bool = False) -> Log:
     """A log file in any form that people save it in."""
     with open_log(path) as stream:
-        return normalize(stream, path.name, nested=nested)
+        log = normalize(stream, path.name, nested=nested)
+    parentage.complete(log, path)
+    return log
 
 
 def normalize(stream: BinaryIO, name: str, *, nested: bool = False) -> Log:
@@ -34,16 +59,8 @@ def normalize(stream: BinaryIO, name: str, *, nested: bool = False) -> Log:
     if not head and not tally.oversized:
         raise NotALog(f"{name} is empty, so it is no session log; choose another file.")
     stem = re.sub(r"(?i)(?:\.jsonl)?(?:\.gz|\.zst)?$", "", name, count=1)
-    is_rollout = any(
-        record.type in codex.RECORD_TYPES and record.payload
-        for _, line in head
-        if b'"payload"' in line
-        for record in codex.RECORDS.records(line, Tally())
-    )
-    reader = (
-        codex.CodexReader(stem, tally) if is_rollout else ClaudeReader(stem, tally, nested=nested)
-    )
-    log = reader.read(chain(head, lines))
+    reader = next(reader for reader in READERS if reader.claims(head))
+    log = reader.read(chain(head, lines), stem, tally, nested)
     if log is None:
         raise NotALog(f"{name} is no session log: {_why_no_log(head[0][1] if head else b'')}.")
     return log
@@ -54,4 +71,5 @@ def _why_no_log(first_line: bytes) -> str:
         return "it is packed, and not as .gz or .zst; unpack it first"
     if first_line.strip() in (b"[", b"{", b"[{"):
         return "it is indented JSON; save it with one record on each line"
-    return "it has no Claude Code or Codex record; choose another file"
+    clients = " or ".join(sorted(reader.client for reader in READERS))
+    return f"it has no {clients} record; choose another file"

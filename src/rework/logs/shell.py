@@ -8,9 +8,10 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from rework.logs import powershell
 from rework.logs.changes import Target, patch_targets
 from rework.logs.paths import MAX_PATH_CHARACTERS, is_absolute
-from rework.logs.programs import UNKNOWN, Effects, add_program, operands, unwrapped
+from rework.logs.programs import UNKNOWN, Effects, add_program, operands, program_name, unwrapped
 from rework.logs.shell_plain import plain_commands
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ MAX_COMMAND_CHARACTERS = 2**20
 _MAX_HEREDOC_WORK = 10**7
 _MAX_SHELL_DEPTH = 3
 _SHELLS = ("sh", "bash", "zsh", "dash")
+_WINDOWS_SHELLS = ("powershell", "pwsh", "cmd")
 _NO_ARGUMENTS = ("variable_assignment", "file_redirect", "herestring_redirect")
 _LEAVES = frozenset(
     ("word", "raw_string", "string_content", "number", "comment", "command_name", "heredoc_body")
@@ -36,11 +38,11 @@ def _parser() -> Parser:
 
 
 @lru_cache(maxsize=256)
-def parse_command(command: str) -> Effects:
+def parse_command(command: str, *, is_powershell: bool = False) -> Effects:
     """The effects of a command line. Paths are as written, after any `cd` that it holds."""
     effects = Effects()
     if len(command) <= MAX_COMMAND_CHARACTERS and _heredoc_work(command) <= _MAX_HEREDOC_WORK:
-        _run_script(command, "", effects, depth=0)
+        _run_script(powershell.posix_script(command) if is_powershell else command, "", effects, 0)
     return effects
 
 
@@ -51,15 +53,17 @@ def _heredoc_work(command: str) -> int:
     return sum(len(line) * line.count("$") for line in command[heredoc.end() :].split("\n"))
 
 
-def _run_script(script: str, folder: str, effects: Effects, depth: int) -> None:
+def _run_script(script: str, folder: str, effects: Effects, depth: int) -> str:
+    """Add a script's effects, and give the folder in which it ends."""
     commands = plain_commands(script)
     if commands is None:
-        _walk(script, folder, effects, depth)
+        return _walk(script, folder, effects, depth)
     for words in commands or ():
         folder = _run(unwrapped(words), "", folder, effects, depth)
+    return folder
 
 
-def _walk(script: str, folder: str, effects: Effects, depth: int) -> None:
+def _walk(script: str, folder: str, effects: Effects, depth: int) -> str:
     source = script.encode("utf-8", "replace")
     # A string on the stack is the folder to go back to when a subshell ends.
     stack: list[Node | str] = [_parser().parse(source).root_node]
@@ -81,30 +85,41 @@ def _walk(script: str, folder: str, effects: Effects, depth: int) -> None:
         elif kind in ("subshell", "command_substitution"):
             stack.append(folder)
         stack += [child for child in reversed(children) if child.type not in _LEAVES]
+    return folder
 
 
 def _run(words: list[str], heredoc: str, folder: str, effects: Effects, depth: int) -> str:
     """Add one simple command's effects, and give the folder in which the next one runs."""
     if not words:
         return folder
-    program, arguments = words[0], words[1:]
+    program, arguments = powershell.posix_command(program_name(words[0]), words[1:])
     if program in ("cd", "pushd"):
         folder = _within(folder, arguments[-1] if arguments and arguments[-1] != "-" else UNKNOWN)
         return folder if len(folder) <= MAX_PATH_CHARACTERS else UNKNOWN
-    if program.rpartition("/")[2] in _SHELLS and depth < _MAX_SHELL_DEPTH:
-        for flag, script in pairwise(arguments):
-            if re.fullmatch(r"-\w*c", flag):
-                _run_script(script.replace(UNKNOWN, "$_"), folder, effects, depth + 1)
-                return folder
-    if program == "apply_patch":
+    if depth < _MAX_SHELL_DEPTH and (script := _inner_script(program, arguments)):
+        last = _run_script(script.replace(UNKNOWN, "${_}"), folder, effects, depth + 1)
+        return last if program == "eval" else folder  # Any other has a process of its own.
+    if program in ("apply_patch", "applypatch"):
         _add(effects, patch_targets("\n".join(arguments) or heredoc), folder)
         return folder
     if program == "git" and arguments[:2] == ["worktree", "add"]:
         paths = operands(arguments[2:], valued=("-b", "-B"))
         effects.worktrees += [_within(folder, path) for path in paths[:1]]
-    if targets := add_program(program, arguments, effects):
+    if targets := add_program(program, arguments, effects, is_local="/" in words[0]):
         _add(effects, targets, folder)
     return folder
+
+
+def _inner_script(program: str, arguments: list[str]) -> str | None:
+    """The script that a command hands to a shell."""
+    if program == "eval":
+        return " ".join(arguments)
+    if program in _SHELLS:
+        return next((b for a, b in pairwise(arguments) if re.fullmatch(r"-\w*c", a)), None)
+    for place, flag in enumerate(arguments) if program in _WINDOWS_SHELLS else ():
+        if flag.lower() in ("-command", "-c", "/c", "//c"):
+            return powershell.posix_script(" ".join(arguments[place + 1 :]))
+    return None
 
 
 def _add(effects: Effects, targets: list[Target], folder: str) -> None:
@@ -116,6 +131,8 @@ def _add(effects: Effects, targets: list[Target], folder: str) -> None:
         # What a variable or a glob stands for is not in the log.
         if UNKNOWN not in target.path and not _PATTERN.search(target.path):
             effects.targets.append(target)
+        elif target.action == "edit":
+            effects.may_write_unnamed = True
 
 
 def _within(folder: str, path: str) -> str:

@@ -1,45 +1,35 @@
 """The reader of Claude Code logs. It keeps file order; the record tree only annotates."""
 
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterable
 
-from rework.logs import prompts
+from rework.logs import unread
 from rework.logs.builder import Call, LogBuilder
 from rework.logs.claude import tools as claude_tools
-from rework.logs.claude.queue import PromptQueue
 from rework.logs.claude.records import (
     METADATA_TYPES,
-    Attachment,
-    Block,
-    Content,
     Details,
     Message,
     ProgressRecord,
     Record,
-    Source,
-    blocks_of,
-    text_of,
+    usable,
 )
-from rework.logs.events import Event, Kind, Log, Origin, Response, Tally
+from rework.logs.claude.responses import Responses
+from rework.logs.claude.script_edits import add_script_edits
+from rework.logs.claude.voices import Voices
+from rework.logs.content import Block, blocks_of, string, text_of
+from rework.logs.events import Event, Log, Response, Tally
 from rework.logs.lines import RecordDecoder
+from rework.logs.shell import parse_command
 
 _RECORDS = RecordDecoder(Record)
 _DETAILS = RecordDecoder(Details)
 _PROGRESS = RecordDecoder(ProgressRecord)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_INTERRUPTIONS = re.compile(r"\A(?:\[Request interrupted by user[a-z ]*\]\s*)+")
 _DETAILED_TOOLS = frozenset(("edit", "agent", "plan", "ask"))
+_SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
 _MAX_EARLY_RESULTS = 20
-_STOP_EVENTS = ("Stop", "SubagentStop")
-_SOURCES: dict[str | None, tuple[Origin, Kind]] = {
-    "task-notification": ("client", "notification"),
-    "auto-continuation": ("client", "injected"),
-    "system": ("client", "injected"),
-    "peer": ("agent", "message"),
-    "channel": ("agent", "message"),
-    "coordinator": ("agent", "message"),
-}
 
 
 class ClaudeReader:
@@ -51,27 +41,23 @@ class ClaudeReader:
         self._nested = nested
         self._log = Log("", None, "claude-code", tally=tally)
         self._builder = LogBuilder(self._log)
-        self._queue = PromptQueue()
+        self._voices = Voices(self._builder)
+        self._responses = Responses(self._builder, stem)
         self._is_recognised = False
         self._threads: dict[str | None, str | None] = {}  # By uuid.
         self._last_subagent: str | None = None
         self._session_ids: dict[str, int] = {}  # The last line of each.
-        self._writers: list[tuple[Response, str | None]] = []
-        self._prompt_parents: set[str | None] = set()
-        self._hook_blocks: Counter[tuple[str | None, int, str]] = Counter()
         self._early_results: deque[tuple[Event, str, Record]] = deque(maxlen=_MAX_EARLY_RESULTS)
         self._titles: dict[str, str] = {}
-        self._last_utterance: Event | None = None
-        self._attached: Event | None = None  # The last queued text that an attachment delivered.
 
     def read(self, lines: Iterable[tuple[int, bytes]]) -> Log | None:
         for number, line in lines:
             self._builder.start_line(number)
             for record in _RECORDS.records(line, self._log.tally):
-                self._record(record)
+                self._record(record, line)
         return self._finish() if self._is_recognised or self._log.events else None
 
-    def _record(self, record: Record) -> None:
+    def _record(self, record: Record, line: bytes) -> None:
         tally, read = self._log.tally, _READERS.get(record.type)
         if record.type == "progress":
             tally.metadata += 1
@@ -83,7 +69,7 @@ class ClaudeReader:
         elif record.type in METADATA_TYPES:
             self._metadata(record)
         elif read is None or (record.message is None and record.type in ("user", "assistant")):
-            self._builder.count_unknown(record.type)
+            self._builder.count_unknown(record.type, may_matter=unread.may_matter(line))
         elif record.uuid in self._threads:
             tally.repeated += 1
         else:
@@ -102,7 +88,7 @@ class ClaudeReader:
         elif record.is_sidechain is None:
             thread = record.agent_id or (self._last_subagent if named else None)
         self._last_subagent = thread or self._last_subagent
-        if _usable(record.uuid):
+        if usable(record.uuid):
             self._threads[record.uuid] = thread
         return thread
 
@@ -131,13 +117,15 @@ class ClaudeReader:
             self._titles[record.type or ""] = title
         if record.worktree_session and record.worktree_session.worktree_path:
             self._builder.project.add_worktree(record.worktree_session.worktree_path)
+        if record.relocated_cwd:
+            self._builder.relocate(record.relocated_cwd)
 
     def _nested_record(self, record: Record) -> None:
         progress = _PROGRESS.part(record.data)
         if progress and progress.agent_id and (copy := progress.message):
             copy.is_sidechain, copy.agent_id = True, progress.agent_id
             if copy.type in ("user", "assistant"):
-                self._record(copy)
+                self._record(copy, b"")
 
     def _assistant(self, record: Record) -> None:
         builder, message = self._builder, record.message or Message()
@@ -147,18 +135,9 @@ class ClaudeReader:
             self._response(record, message)
 
     def _response(self, record: Record, message: Message) -> None:
-        builder = self._builder
-        message_id = _usable(message.id) or _usable(record.request_id) or _usable(record.uuid)
-        response = builder.response(
-            message_id or f"{record.session_id or self._stem}:{self._log.lines}", message.model
-        )
-        response.is_inherited |= record.forked_from is not None
-        self._writers.append((response, record.session_id))
-        if (usage := message.usage) and usage.output_tokens >= response.output_tokens:
-            response.input_tokens = usage.input_tokens
-            response.output_tokens = usage.output_tokens
-            response.cache_creation_tokens = usage.cache_creation_input_tokens
-            response.cache_read_tokens = usage.cache_read_input_tokens
+        builder, response = self._builder, self._responses.of(record, message)
+        if not record.parent_uuid and not builder.agent_id:
+            self._voices.has_chains = False
         for block in blocks_of(message.content):
             if block.type == "text":
                 builder.add_words(response, block.text or "")
@@ -177,96 +156,54 @@ class ClaudeReader:
         if kind in ("read", "edit"):
             builder.set_targets(call, [claude_tools.file_target(kind, arguments)])
         elif kind == "shell" and text:
-            builder.set_command(call, text.replace("\\", "/") if tool == "PowerShell" else text)
-        elif kind == "search" and (path := claude_tools.string(arguments, "path")):
+            effects = parse_command(text, is_powershell=tool == "PowerShell")
+            builder.add_command(call, effects, effects.targets)
+        elif kind == "search" and (path := string(arguments, "path")):
             call.event.path = path.replace("\0", "")
+        elif tool in _SCHEDULING_TOOLS:
+            self._voices.expect_scheduled(string(arguments, "prompt") or "")
+        elif kind == "other" and unread.may_edit(arguments):
+            builder.count_unread(tool)
         if self._early_results:
             self._pair_early_result(call)
 
     def _user(self, record: Record) -> None:
-        blocks = []
+        blocks, has_result = [], False
         for block in blocks_of(record.message.content if record.message else None):
             if block.type == "tool_result":
+                has_result = True
                 self._result(record, block)
             else:
                 blocks.append(block)
-        if blocks and (text := _typed_text(blocks)):
-            self._user_text(record, text, any(block.type == "image" for block in blocks))
-
-    def _user_text(self, record: Record, text: str, has_image: bool) -> None:
-        origin, kind, text = prompts.classify(text)
-        if kind == "interruption" and (typed := _INTERRUPTIONS.sub("", text)) not in ("", text):
-            self._utter(origin, kind, text.removesuffix(typed).rstrip())
-            origin, kind, text = prompts.classify(typed)
-        if record.is_compact_summary:
-            origin, kind = "client", "summary"
-        elif origin == "human":
-            source = _named(record.origin) or record.prompt_source
-            if source in _SOURCES:
-                origin, kind = _SOURCES[source]
-            elif record.is_meta:
-                origin, kind = "client", "injected"
-            elif source == "queued" or record.prompt_source == "queued":
-                kind = "queued" if kind == "typed" else kind
-        event = self._utter(origin, kind, text)
-        if event and event.is_prompt:
-            event.has_image = has_image
-            if record.parent_uuid:
-                event.is_rewind = record.parent_uuid in self._prompt_parents
-                self._prompt_parents.add(record.parent_uuid)
-
-    def _utter(self, origin: Origin, kind: Kind, text: str, route: str = "user") -> Event | None:
-        builder, last = self._builder, self._last_utterance
-        if kind == "hook_block" and not self._is_new_hook_block(route):
-            return None
-        if last and last.step == builder.step and last.agent_id == builder.agent_id:
-            if kind == "interruption" and last.outcome == "rejected":
-                return None  # A rejection and the interruption that follows it are one event.
-            if route == "user" and last is self._attached and text == last.text:
-                return None
-            if text.startswith("<local-command-stdout>") and last.kind == "command":
-                # Only the client's own commands print, whatever new name they have.
-                last.kind = "builtin"
-                last.is_prompt = prompts.is_prompt("human", "builtin", last.text or "")
-        self._queue.take(text)
-        event = self._last_utterance = builder.add_utterance(origin, kind, text)
-        if kind == "notification":
-            event.child_id = prompts.element(text, "task-id") or None
-        return event
-
-    def _is_new_hook_block(self, route: str) -> bool:
-        """One block can be logged both as a user record and as an attachment."""
-        place = (self._builder.agent_id, self._builder.step)
-        self._hook_blocks[*place, route] += 1
-        other = "attachment" if route == "user" else "user"
-        return self._hook_blocks[*place, route] > self._hook_blocks[*place, other]
+        if blocks:
+            self._voices.user(record, blocks, is_beside_result=has_result)
 
     def _result(self, record: Record, block: Block) -> None:
         builder, text = self._builder, text_of(block.content)
         is_error = block.is_error or text.startswith("<tool_use_error>")
-        outcome = claude_tools.failure_outcome(text, record.tool_denial_kind) if is_error else "ok"
+        outcome = claude_tools.failure_outcome(text, record) if is_error else "ok"
         result = builder.add_result(block.tool_use_id, outcome, text)
         if call := builder.take_call(block.tool_use_id):
             self._pair(call, result, text, record)
-        elif _usable(block.tool_use_id):
+        elif usable(block.tool_use_id):
             self._early_results.append((result, text, record))
         if outcome == "rejected":
-            self._last_utterance = result
-            if feedback := claude_tools.rejection_feedback(text):
-                builder.add_utterance("human", "feedback", feedback)
+            self._voices.rejection(result, claude_tools.rejection_feedback(text))
 
     def _pair(self, call: Call, result: Event, text: str, record: Record) -> None:
         builder, kind = self._builder, call.event.tool_class if result.outcome == "ok" else None
         details = _DETAILS.part(record.tool_use_result) if kind in _DETAILED_TOOLS else None
         if kind == "edit":
             call.targets[0].change = claude_tools.applied_change(call.arguments, details)
+        elif kind == "shell":
+            add_script_edits(builder, call, record.tool_use_result)
         builder.pair(call, result, text)
         if kind == "plan" and result.tool != "EnterPlanMode":
             builder.approve_plan(result, (details and details.plan) or call.event.text or text)
         elif details and kind == "agent":
             result.child_id = details.agent_id
-        elif details and details.answers:
-            builder.add_utterance("human", "answer", "\n".join(map(str, details.answers.values())))
+        elif details and kind == "ask" and (answer := claude_tools.answer_text(details)):
+            builder.add_utterance("human", "answer", answer)
 
     def _pair_early_result(self, call: Call) -> None:
         """A quick tool's result can be written before its call. Their times tell the true order."""
@@ -286,36 +223,19 @@ class ClaudeReader:
         elif record.subtype == "api_error":
             self._builder.add("error", "client", "api_retry")
         elif record.subtype == "local_command":
-            origin, kind, text = prompts.classify(text_of(record.content))
-            if kind in ("command", "builtin"):
-                self._utter(origin, "builtin", text)
-            else:
-                self._utter("client", "output", text)
+            self._voices.local_command(record)
+        elif record.subtype == "scheduled_task_fire":
+            self._voices.scheduled_task_fired()
 
     def _attachment(self, record: Record) -> None:
-        attachment = record.attachment or Attachment()
-        if attachment.type == "queued_command":
-            origin, kind, text = _queued(attachment.prompt)
-            source = _named(attachment.origin) or attachment.command_mode
-            if origin == "human" and source not in (None, "prompt", "human"):
-                origin, kind = _SOURCES.get(source, ("client", "injected"))
-            self._attached = self._utter(origin, kind, text, "attachment")
-        elif attachment.type == "hook_blocking_error" and attachment.hook_event in _STOP_EVENTS:
-            error = attachment.blocking_error
-            reason = error.get("blockingError") if isinstance(error, dict) else error
-            reason = reason if isinstance(reason, str) else ""
-            self._utter("hook", "hook_block", f"Stop hook feedback:\n{reason}", "attachment")
+        self._voices.attachment(record)
 
     def _queue_operation(self, record: Record) -> None:
-        origin, kind, text = _queued(record.content)
-        if record.operation == "enqueue" and kind == "queued":
-            self._queue.enqueue(self._builder.add_utterance(origin, kind, text))
-        elif record.operation == "popAll":
-            self._queue.take(text)
+        self._voices.queue_operation(record)
 
     def _finish(self) -> Log:
         log = self._log
-        log.events = self._queue.without_copies(log.events)
+        self._voices.finish()
         threads = {event.agent_id: None for event in log.events}
         if threads and None not in threads:
             log.agent_id = next(iter(threads))
@@ -324,8 +244,7 @@ class ClaudeReader:
         is_named = self._stem in ids or _UUID.fullmatch(self._stem)
         use_name = (is_named and not log.agent_id) or not ids
         log.session_id = self._stem if use_name else max(ids, key=ids.__getitem__)
-        for response, writer in self._writers:
-            response.is_inherited |= writer not in (None, log.session_id)
+        self._responses.finish(log.session_id)
         titles = (self._titles.get(kind) for kind in ("custom-title", "ai-title", "summary"))
         log.title = next(filter(None, titles), None)
         return self._builder.finish()
@@ -338,28 +257,3 @@ _READERS: dict[str | None, Callable[[ClaudeReader, Record], None]] = {
     "attachment": ClaudeReader._attachment,
     "queue-operation": ClaudeReader._queue_operation,
 }
-
-
-def _usable(id: str | None) -> str | None:
-    """An id, unless a publisher's mask has made it the same as many others."""
-    return None if id and "REDACTED" in id else id
-
-
-def _named(source: Source | None) -> str | None:
-    return source.kind if source and source.kind != "unclassified" else None
-
-
-def _typed_text(blocks: list[Block]) -> str:
-    """The text of a user's blocks. An image alone is a prompt too."""
-    texts = [block.text for block in blocks if block.type == "text" and block.text]
-    # The classifier sees wrappers only at a text's ends, and a block between may be one too.
-    texts[1:-1] = [text for text in texts[1:-1] if text.isspace() or prompts.unwrapped(text)]
-    text = "\n".join(texts).strip()
-    return text or (prompts.IMAGE if any(block.type == "image" for block in blocks) else "")
-
-
-def _queued(content: Content) -> tuple[Origin, Kind, str]:
-    origin, kind, text = prompts.classify(_typed_text(blocks_of(content)))
-    if kind == "typed" and re.match(r"/[\w:-]+(?:\s|$)", text):
-        return prompts.command(text)
-    return origin, "queued" if kind == "typed" else kind, text

@@ -1,45 +1,18 @@
 """The fields of Claude Code's records that the reader uses. All others are skipped unread."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta, Raw, Struct, field
+from msgspec import Raw, Struct, field
 
-Count = Annotated[int, Meta(ge=0, lt=2**31)]
+from rework.logs.content import Content, Count
 
 METADATA_TYPES = frozenset(
     """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route
     api-request-shape atis-latch attribution-snapshot bridge-session call-started
     content-replacement cost-state custom-title file-history-delta file-history-snapshot
-    last-prompt mode permission-mode pr-link summary tag tools-used worktree-state
+    last-prompt mode permission-mode pr-link relocated summary tag tools-used worktree-state
     """.split()  # noqa: SIM905
 )
-
-
-class Block(Struct, gc=False):
-    type: str | None = None
-    text: str | None = None
-    id: str | None = None
-    name: str | None = None
-    input: dict[str, Any] | None = None
-    tool_use_id: str | None = None
-    content: "str | list[Block | str] | None" = None
-    is_error: bool | None = None
-
-
-Content = str | list[Block | str] | None
-
-
-def blocks_of(content: Content) -> list[Block]:
-    if type(content) is list and len(content) == 1 and type(content[0]) is Block:
-        return [content[0]]  # Nearly every record, and twice as fast.
-    parts = [content] if isinstance(content, str) else content or []
-    return [Block("text", part) if isinstance(part, str) else part for part in parts]
-
-
-def text_of(content: Content) -> str:
-    if isinstance(content, str):
-        return content
-    return "\n".join(block.text for block in blocks_of(content) if block.text)
 
 
 class Usage(Struct, gc=False):
@@ -47,6 +20,8 @@ class Usage(Struct, gc=False):
     output_tokens: Count = 0
     cache_creation_input_tokens: Count = 0
     cache_read_input_tokens: Count = 0
+    iterations: "list[Usage] | None" = None  # The requests that one response took.
+    type: str | None = None  # Of an iteration.
 
 
 class Message(Struct, gc=False):
@@ -65,6 +40,7 @@ class Attachment(Struct, rename="camel", gc=False):
     prompt: Content = None
     command_mode: str | None = None
     origin: Source | None = None
+    is_meta: bool | None = None
     hook_event: str | None = None
     blocking_error: Any = None
 
@@ -76,7 +52,7 @@ class Worktree(Struct, rename="camel", gc=False):
 class Record(Struct, rename="camel", gc=False):
     """The common fields come first and in the client's order, which decodes fastest."""
 
-    parent_uuid: str | None = None
+    parent_uuid: str | None = ""  # Null on a root, and empty if the log does not say.
     is_sidechain: bool | None = None
     cwd: str | None = None
     session_id: str | None = None
@@ -96,7 +72,9 @@ class Record(Struct, rename="camel", gc=False):
     is_api_error_message: bool | None = None
     origin: Source | None = None
     prompt_source: str | None = None
+    turn_origin: str | None = None
     tool_denial_kind: str | None = None
+    interrupted_by_send_now: bool | None = None
     forked_from: Any = None
     attachment: Attachment | None = None
     content: Content = None
@@ -105,6 +83,7 @@ class Record(Struct, rename="camel", gc=False):
     ai_title: str | None = None
     custom_title: str | None = None
     worktree_session: Worktree | None = None
+    relocated_cwd: str | None = None
 
 
 class ProgressRecord(Struct, rename="camel", gc=False):
@@ -127,3 +106,27 @@ class Details(Struct, rename="camel", gc=False):
     agent_id: str | None = None
     plan: str | None = None
     answers: dict[str, Any] | None = None
+    annotations: dict[str, Any] | None = None  # By question, like the answers.
+
+
+class FileDiff(Struct, rename="camel", gc=False):
+    file_path: str = ""
+    hunks: list[Hunk] = field(default_factory=list)
+    created: bool = False
+
+
+class EditDiff(Struct, rename="camel", gc=False):
+    files: list[FileDiff] = field(default_factory=list)
+    changed_files: list[str] = field(default_factory=list)
+    shared: bool = False
+
+
+class ShellDetails(Struct, rename="camel", gc=False):
+    """A shell result's `toolUseResult`."""
+
+    bash_edit_diff: EditDiff | None = None
+
+
+def usable(id: str | None) -> str | None:
+    """An id, unless a publisher's mask has made it the same as many others."""
+    return None if id and "REDACTED" in id else id

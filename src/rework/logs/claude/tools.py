@@ -6,7 +6,8 @@ from typing import Any
 
 from rework.logs import prompts
 from rework.logs.changes import Change, Target
-from rework.logs.claude.records import Details
+from rework.logs.claude.records import Details, Hunk, Record
+from rework.logs.content import string
 from rework.logs.events import CallOutcome, ToolClass
 
 _TOOLS: dict[ToolClass, str] = {
@@ -32,20 +33,16 @@ _DENIAL = re.compile(
     r"|\S+ is temporarily unavailable, so auto mode",
     re.DOTALL,
 )
-_ECHOES = ("Sibling tool call errored", "Cancelled: parallel tool call")
+_CANCELLATIONS = (
+    "Sibling tool call errored", "Cancelled: parallel tool call", "[Tool call did not complete",
+    "[Tool call skipped", "[Request interrupted: ", "[This turn ended before it finished",
+)  # fmt: skip
+_NO_CHOICE = "(notes only)"
 _FEEDBACK = re.compile(r"the user said:|following reason for the rejection:")
 
 
 def tool_class(tool: str) -> ToolClass:
     return _CLASS_OF.get(tool) or ("browser" if _BROWSER.search(tool) else "other")
-
-
-def string(arguments: dict[str, Any], *keys: str) -> str | None:
-    """The first of some arguments that is text. Inputs are the model's, and unchecked."""
-    for key in keys:
-        if isinstance(value := arguments.get(key), str):
-            return value
-    return None
 
 
 def call_text(arguments: dict[str, Any]) -> str | None:
@@ -75,13 +72,17 @@ def _numbers(value: Any) -> str:
 
 def applied_change(arguments: dict[str, Any], details: Details | None) -> Change:
     """An edit as the client applied it or, where the result does not say, as the call asked."""
-    if details and (hunks := details.structured_patch):
-        change = Change.of_diff(chain.from_iterable([hunk.lines for hunk in hunks]))
+    hunks = details and details.structured_patch
+    change = hunks_change(hunks) if hunks else _asked_change(arguments)
+    change.is_new = details.type == "create" if details else None
+    return change
+
+
+def hunks_change(hunks: list[Hunk]) -> Change:
+    change = Change.of_diff(chain.from_iterable([hunk.lines for hunk in hunks]))
+    if hunks:
         context = next((n for n, line in enumerate(hunks[0].lines) if line[:1] in "+-"), 0)
         change.start_line = min(hunks[0].new_start + context, 2**31 - 1)
-    else:
-        change = _asked_change(arguments)
-    change.is_new = details.type == "create" if details else None
     return change
 
 
@@ -93,14 +94,32 @@ def _asked_change(arguments: dict[str, Any]) -> Change:
     return Change.between(old, new)
 
 
-def failure_outcome(text: str, denial_kind: str | None) -> CallOutcome:
+def failure_outcome(text: str, record: Record) -> CallOutcome:
     """What an `is_error` result means: not every one is a failure of the work."""
     opening = text[:1000].lstrip().removeprefix("<tool_use_error>").removeprefix("Error: ")
+    denial_kind = record.tool_denial_kind
+    # These come first, since the client words them as the person's refusal.
+    if denial_kind in ("cancelled", "interrupted") or record.interrupted_by_send_now:
+        return "cancelled"
     if denial_kind == "user-rejected" or opening.startswith(_REJECTIONS):
         return "rejected"
-    if denial_kind or _DENIAL.match(opening):
-        return "denied"
-    return "cancelled" if opening.startswith(_ECHOES) else "failed"
+    if opening.startswith(_CANCELLATIONS):
+        return "cancelled"
+    return "denied" if denial_kind or _DENIAL.match(opening) else "failed"
+
+
+def answer_text(details: Details) -> str:
+    """What the person chose for each question, and any note that they added to it."""
+    answers, annotations = details.answers or {}, details.annotations or {}
+    lines: list[str] = []
+    for question in answers | annotations:
+        choice, annotation = answers.get(question, ""), annotations.get(question)
+        choices = choice if isinstance(choice, list) else [choice]
+        note = string(annotation, "notes") if isinstance(annotation, dict) else None
+        lines += map(str, choices)
+        if note and note.strip() != str(choice).strip():  # A typed answer is its own note.
+            lines.append(note)
+    return "\n".join(line for line in lines if line not in ("", _NO_CHOICE))
 
 
 def rejection_feedback(text: str) -> str:

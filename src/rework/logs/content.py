@@ -1,0 +1,46 @@
+"""The shapes that both clients take from their model's API: blocks of text, and tool arguments."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+Count = Annotated[int, Meta(ge=0, lt=2**31)]
+
+
+class Block(Struct, gc=False):
+    type: str | None = None
+    text: str | None = None
+    id: str | None = None
+    name: str | None = None
+    input: dict[str, Any] | None = None
+    tool_use_id: str | None = None
+    content: "str | list[Block | str] | None" = None
+    is_error: bool | None = None
+
+
+Content = str | list[Block | str] | None
+
+
+def blocks_of(content: Content) -> list[Block]:
+    if type(content) is list and len(content) == 1 and type(content[0]) is Block:
+        return [content[0]]  # Nearly every record, and twice as fast.
+    parts = [content] if isinstance(content, str) else content or []
+    return [Block("text", part) if isinstance(part, str) else part for part in parts]
+
+
+def text_of(content: Content) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(block.text for block in blocks_of(content) if block.text)
+
+
+def has_image(content: Content) -> bool:
+    return any(block.type in ("image", "local_image") for block in blocks_of(content))
+
+
+def string(arguments: dict[str, Any], *keys: str) -> str | None:
+    """The first of some arguments that is text. Inputs are the model's, and unchecked."""
+    for key in keys:
+        if isinstance(value := arguments.get(key), str):
+            return value
+    return None
