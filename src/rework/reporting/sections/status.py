@@ -16,12 +16,12 @@ def status(evidence: Evidence) -> Block:
     notices = []
     if evidence.scoring.study.is_example:
         notices.append(notice("Invented data.", "This is an example, and no evidence of anything."))
-    if evidence.results is None:
+    if evidence.results is None and not standing.is_frozen:
         withheld = f"The registration {name} is not frozen, so no metric value is shown."
         notices.append(notice("Draft.", withheld, labels))
     elif standing.reasons:
         title = "Exploratory: registered and untested." if evidence.is_untested else "Exploratory."
-        pilot = PILOT if evidence.scoring.study.is_published else ""
+        pilot = PILOT if evidence.scoring.study.is_published and evidence.is_untested else ""
         notices.append(notice(title, pilot, *standing.reasons, labels))
     elif scored:
         earned = f"By the study's records, {name} was frozen before any of these values was seen."

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from rework.errors import ReworkError, require_format
 from rework.files import make_private_folder, write_atomically
+from rework.store.forgotten import forgotten_among, refuse_forgotten
 from rework.store.labels.label import (
     LABELS_FORMAT,
     PERSON,
@@ -37,6 +36,7 @@ __all__ = [
     "remove_labels",
     "save_answer",
     "save_labels",
+    "withdraw_answer",
 ]
 
 _LOCK_SECONDS = 30
@@ -54,7 +54,9 @@ def read_labels(
     study: Study, second_pass: bool = False, *, lines: Mapping[str, int] | None = None
 ) -> dict[str, Label]:
     """The labels by session. With each session's `lines`, they are checked against the logs."""
-    return {id: entry.label for id, entry in _entries(study, second_pass, lines).items()}
+    entries = _entries(study, second_pass, lines)
+    gone = forgotten_among(study, entries)  # Git can bring their rows back.
+    return {id: entry.label for id, entry in entries.items() if id not in gone}
 
 
 def read_notes(study: Study, second_pass: bool = False) -> dict[str, str]:
@@ -68,7 +70,7 @@ def save_labels(
     notes: Mapping[str, str] | None = None,
 ) -> None:
     """Add or replace these labels and notes, and keep all others, whoever is writing too."""
-    with _editing(study, second_pass) as (saved, saved_notes):
+    with editing(study, second_pass) as (saved, saved_notes):
         saved |= {label.session_id: label for label in labels}
         saved_notes |= notes or {}
 
@@ -77,7 +79,7 @@ def save_answer(
     study: Study, label: Label, shown: Label | None, second_pass: bool = False
 ) -> Label | None:
     """Save a label in place of the one `shown`. If another has come since, keep and give that."""
-    with _editing(study, second_pass) as (labels, _):
+    with editing(study, second_pass) as (labels, _):
         other = labels.get(label.session_id)
         if other and other != shown and other.answer != label.answer:
             return other
@@ -85,34 +87,47 @@ def save_answer(
     return None
 
 
-def remove_labels(
-    study: Study,
-    session_ids: Iterable[str],
-    passes: Iterable[bool] = (False, True),
-    *,
-    notes: bool = True,
-) -> None:
-    """Drop these sessions' labels and notes: from both passes by default."""
+def withdraw_answer(study: Study, shown: Label, second_pass: bool = False) -> Label | None:
+    """Remove the label `shown`. If another has come since, keep and give that."""
+    with editing(study, second_pass) as (labels, _):
+        if labels.get(shown.session_id, shown) != shown:
+            return labels[shown.session_id]
+        labels.pop(shown.session_id, None)
+    return None
+
+
+def remove_labels(study: Study, session_ids: Iterable[str]) -> None:
+    """Drop these sessions' labels and notes from both passes."""
     ids = set(session_ids)
-    for second_pass in passes:
-        with _editing(study, second_pass) as (labels, saved_notes):
+    for second_pass in (False, True):
+        with editing(study, second_pass) as (labels, notes):
             for id in ids:
                 labels.pop(id, None)
-                if notes:
-                    saved_notes.pop(id, None)
+                notes.pop(id, None)
 
 
 def import_labels(
-    study: Study, path: Path, lines: Mapping[str, int], second_pass: bool = False
+    study: Study,
+    path: Path,
+    lines: Mapping[str, int],
+    second_pass: bool = False,
+    text: str | None = None,
 ) -> tuple[list[Label], int]:
-    """Take all of a file's labels or none. Gives them, and how many answers they changed."""
-    entries = parse_entries(read_sheet(path), str(path), lines)
+    """Take all of a file's labels or none. Gives them, and how many answers they changed.
+
+    `text` is the file's, if it has been read: a pipe can be read only once.
+    """
+    entries = parse_entries(read_sheet(path) if text is None else text, str(path), lines)
     if not entries:
         raise ReworkError(f"{path} has no labelled row; fill in its label column.")
-    with _editing(study, second_pass) as (labels, notes):
+    with editing(study, second_pass) as (labels, notes):
         taken = _with_pseudonyms(study, list(entries.values()), labels.values())
         changed = sum(labels.get(new.session_id, new).answer != new.answer for new in taken)
-        labels |= {label.session_id: label for label in taken}
+        for new in taken:
+            # The same sheet imported again says nothing of the lines that have come since.
+            if (old := labels.get(new.session_id)) == new and old and not new.lines_seen:
+                continue
+            labels[new.session_id] = new
         notes |= {id: entry.note for id, entry in entries.items() if entry.note}
     return taken, changed
 
@@ -126,28 +141,40 @@ def _entries(
 
 
 @contextmanager
-def _editing(study: Study, second_pass: bool) -> Iterator[tuple[dict[str, Label], dict[str, str]]]:
-    """The labels and notes as they are on disk now, under a lock; written back if changed."""
+def locked(study: Study) -> Iterator[None]:
+    """For the one process that may change the study's labels or answers."""
+    from filelock import FileLock, Timeout  # Readers do without it.
+
     lock = FileLock(make_private_folder(study.private) / "labels.lock", timeout=_LOCK_SECONDS)
     try:
         lock.acquire()
     except Timeout:
         raise ReworkError("Another program is still saving labels; try again.") from None
     try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def editing(study: Study, second_pass: bool) -> Iterator[tuple[dict[str, Label], dict[str, str]]]:
+    """The labels and notes as they are on disk now, under a lock; written back if changed."""
+    with locked(study):
         entries, old_notes = _entries(study, second_pass), read_notes(study, second_pass)
         old_labels = {id: entry.label for id, entry in entries.items()}
         # A note that was typed into the committed file moves to where notes belong.
         notes = old_notes | {id: entry.note for id, entry in entries.items() if entry.note}
-        labels = dict(old_labels)
+        gone = forgotten_among(study, {*old_labels, *notes})
+        labels = {id: label for id, label in old_labels.items() if id not in gone}
+        notes = {id: note for id, note in notes.items() if id not in gone}
         yield labels, notes
+        refuse_forgotten(study, {*labels, *notes})
         if notes != old_notes:
             _write_pairs(_notes_path(study, second_pass), "session_id", "note", notes)
         if labels or old_labels:
             path, content = labels_path(study, second_pass), format_labels(labels.values()).encode()
             if not path.exists() or path.read_bytes() != content:
                 write_atomically(path, content)
-    finally:
-        lock.release()
 
 
 def _with_pseudonyms(
