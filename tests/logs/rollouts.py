@@ -41,3 +41,38 @@ def shell(command, code=0, **arguments):
         item("function_call", name="exec_command", arguments=arguments, call_id="c"),
         item("function_call_output", call_id="c", output=f"Process exited with code {code}\n"),
     ]
+
+
+def completed(type, **fields):
+    """An item of a paginated rollout."""
+    return message("item_completed", item={"type": type} | fields)
+
+
+def typed(text):
+    return completed("UserMessage", content=[{"type": "text", "text": text}])
+
+
+def started(id="turn-1"):
+    return message("task_started", turn_id=id)
+
+
+def called(tool, output, id="c", **arguments):
+    return [
+        item("function_call", name=tool, arguments=json.dumps(arguments), call_id=id),
+        item("function_call_output", call_id=id, output=output),
+    ]
+
+
+def scripted(source, *printed, status="completed", meanwhile=(), id="s"):
+    """A script's call, what was logged while it ran, and its output."""
+    texts = [f"Script {status}\nWall time 1 seconds\nOutput:\n"]
+    texts += [part if isinstance(part, str) else json.dumps(part) for part in printed]
+    return [
+        item("custom_tool_call", name="exec", input=source, call_id=id),
+        *meanwhile,
+        item("custom_tool_call_output", call_id=id, output=[{"text": text} for text in texts]),
+    ]
+
+
+def executed(command, code=0, **fields):
+    return completed("CommandExecution", command=["sh", "-c", command], exit_code=code, **fields)

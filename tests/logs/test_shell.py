@@ -1,26 +1,6 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from rework.logs import shell
 from rework.logs.shell import parse_command
-from rework.logs.shell_plain import plain_commands
-
-PROGRAMS = st.sampled_from(["cat ", "sed -i ", "cd ", "time git ", "export ", "A=1 rm ", "if "])
-PIECES = st.sampled_from(
-    [
-        *"./=:@*-$#(>\\'\"\n",
-        "a.py",
-        "2",
-        "'b c'",
-        '"d\\|e"',
-        " 2>&1",
-        " | tee ",
-        "; rm ",
-        " && cat ",
-    ]
-    + [" "] * 9
-)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +14,16 @@ PIECES = st.sampled_from(
         ("sed -i '' -e 's/a/b/' a.py b.py", "edit a.py, edit b.py"),
         ("sed -i .bak 's/a/b/' a.py", "edit a.py"),
         ("tail --lines 5 a.py", "read a.py"),
-        ("cp -t out a.py b.py", "edit out"),
+        ("cp -t out a.py b.py", "edit out/a.py, edit out/b.py"),
+        ("mv x.md notes/", "edit x.md, edit notes/x.md"),
+        ("git mv a/x.md y.md notes", "edit a/x.md, edit y.md, edit notes/x.md, edit notes/y.md"),
+        ("cp a/x.md notes", "edit notes/x.md"),
+        ("mv Makefile.old Makefile", "edit Makefile.old, edit Makefile"),
+        ("mv old/ new/", "edit old/, edit new/"),
+        ("cp *.md notes/", ""),
+        ("eval 'cd src' && eval cat a.py", "read src/a.py"),
+        ('eval "$(tool init)"', ""),
+        ("pwsh -NoProfile -Command 'Get-Content lib\\a.py'", "read lib/a.py"),
         ("perl -pi -e 's/a/b/' a.py", "edit a.py"),
         ("echo hi > a.txt 2>&1", "edit a.txt"),
         ("make 2>/dev/null | tee -a make.log", "edit make.log"),
@@ -63,6 +52,7 @@ def test_files(command, expected):
     [
         ("git revert HEAD", "revert"),
         ("make && git -C shop reset --hard HEAD~1", "reset"),
+        ("eval 'git reset --hard'", "reset"),
         ("git checkout -- a.py", "checkout"),
         ("git checkout .", "checkout"),
         ("git checkout HEAD~1 a.py", "checkout"),
@@ -87,6 +77,9 @@ def test_reverts(command, expected):
     [
         ("CI=1 uv run pytest -q", {"test"}),
         ("python -m pytest", {"test"}),
+        ("env/bin/python3.12 -u -m pytest", {"test"}),
+        ("python -m coverage run -m pytest", {"test"}),
+        ("python serve.py -m pytest", {"run"}),
         ("pnpm --filter web run test:unit", {"test"}),
         ("go vet ./... && go build", {"lint", "build"}),
         ("timeout 60 npx tsc --noEmit", {"lint"}),
@@ -101,25 +94,27 @@ def test_classes(command, expected):
 
 
 @pytest.mark.parametrize(
-    ("command", "expected"),
+    ("command", "files", "classes"),
     [
-        ("ls -l 2>&1 | head -3", [["ls", "-l"], ["head", "-3"]]),
-        ("""grep --include="*.py" 'a | b' .""", [["grep", "--include=*.py", "a | b", "."]]),
-        ("cat $FILE", None),
-        ("ls > a.txt", None),
-        ("ls &&", None),
-        ("if true; then ls; fi", None),
+        ("npm.cmd run lint", "", "lint"),
+        ("& .\\mvnw.cmd verify", "", "test"),
+        ("& 'C:\\Program Files\\Python\\python.exe' -m unittest", "", "test"),
+        ("py -3 -m pytest *> $null", "", "test"),
+        ("$env:CI = '1'; npx.cmd vitest run 2>$null", "", "test"),
+        ("Remove-Item -Force a.txt, b.txt -ea Stop", "edit a.txt, edit b.txt", "edit"),
+        ("rm a.txt -ErrorAction Ignore", "edit a.txt", "edit"),
+        ("Push-Location -Path lib; gc a.py -Tail 5", "read lib/a.py", "read"),
+        ("Copy-Item -Destination b.py `\n -Path a.py", "edit b.py", "edit"),
+        ("Move-Item a.md docs\\", "edit a.md, edit docs/a.md", "edit"),
+        ("Rename-Item lib\\a.py b.py", "edit lib/a.py, edit lib/b.py", "edit"),
+        ("Set-Content a.txt 'some words'", "edit a.txt", "edit"),
+        ("@'\nrm b.py; it's text\n'@ | Out-File -Encoding utf8 a.txt", "edit a.txt", "edit"),
+        ("New-Item -ItemType File -Path lib -Name a.py", "edit lib/a.py", "edit"),
+        ("New-Item -ItemType Directory lib | Out-Null", "", ""),
+        ("Get-ChildItem -Recurse | Select-String rope", "", "search"),
     ],
 )
-def test_only_plain_lines_skip_the_grammar(command, expected):
-    assert plain_commands(command) == expected
-
-
-@settings(max_examples=150)
-@given(PROGRAMS, st.lists(PIECES, max_size=8))
-def test_plain_lines_read_as_the_grammar_reads_them(program, pieces):
-    command, parse = program + "".join(pieces), parse_command.__wrapped__
-    effects = parse(command)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(shell, "plain_commands", lambda script: None)
-        assert parse(command) == effects
+def test_powershell(command, files, classes):
+    effects = parse_command(command, is_powershell=True)
+    assert ", ".join(f"{target.action} {target.path}" for target in effects.targets) == files
+    assert " ".join(sorted(effects.classes)) == classes

@@ -12,7 +12,6 @@ from rework.logs import powershell
 from rework.logs.changes import Target, patch_targets
 from rework.logs.paths import MAX_PATH_CHARACTERS, is_absolute
 from rework.logs.programs import UNKNOWN, Effects, add_program, operands, program_name, unwrapped
-from rework.logs.shell_plain import plain_commands
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -31,7 +30,7 @@ _PATTERN = re.compile(r"[*?{\n]")
 
 @cache
 def _parser() -> Parser:
-    import tree_sitter_bash  # Slow to load, and many logs hold only plain commands.
+    import tree_sitter_bash  # Slow to load, and many runs meet no command.
     from tree_sitter import Language, Parser
 
     return Parser(Language(tree_sitter_bash.language()))
@@ -55,15 +54,6 @@ def _heredoc_work(command: str) -> int:
 
 def _run_script(script: str, folder: str, effects: Effects, depth: int) -> str:
     """Add a script's effects, and give the folder in which it ends."""
-    commands = plain_commands(script)
-    if commands is None:
-        return _walk(script, folder, effects, depth)
-    for words in commands or ():
-        folder = _run(unwrapped(words), "", folder, effects, depth)
-    return folder
-
-
-def _walk(script: str, folder: str, effects: Effects, depth: int) -> str:
     source = script.encode("utf-8", "replace")
     # A string on the stack is the folder to go back to when a subshell ends.
     stack: list[Node | str] = [_parser().parse(source).root_node]

@@ -47,12 +47,13 @@ _BUILT_IN_TOOLS = """
     TeamCreate TeamDelete TodoRead TodoWrite ToolSearch WebFetch WebSearch Write
     apply_patch close_agent exec exec_command local_shell request_user_input send_input shell
     shell_command spawn_agent update_plan view_image wait_agent web_search write_stdin
+    CronCreate ScheduleWakeup followup_task request_user_input_async send_message wait
 """
 # A gateway's model name can hold an account or a team, so only vendors' words and numbers stay.
 _MODEL_FAMILY = "claude|gpt|o[1-9]|codex|gemini|glm|kimi|deepseek|qwen[0-9]?|invented"
 _MODEL_WORD = (
-    "opus|sonnet|haiku|fable|sol|codex|mini|nano|max|pro|flash|spark|coder|chat|preview|latest|model"
-    "|[kv]?[0-9]{1,2}o?|20[0-9]{6}"
+    "opus|sonnet|haiku|fable|sol|astra|codex|mini|nano|max|pro|flash|spark|coder|chat|preview|latest"
+    "|model|[kv]?[0-9]{1,2}o?|20[0-9]{6}"
 )
 
 FLAG = Column("BOOLEAN")
@@ -126,6 +127,7 @@ ALLOWED: dict[str, dict[str, Column]] = {
         "child_id": NAME,
         "repeat_key": INDEX,
         "characters": COUNT,
+        "undoes_from_line": INDEX.since(2),
     },
     "responses": {
         "session_id": SESSION,

@@ -94,9 +94,7 @@ class Voices:
             reason = error.get("blockingError") if isinstance(error, dict) else error
             reason = reason if isinstance(reason, str) else ""
             self._utter("hook", "hook_block", f"Stop hook feedback:\n{reason}", "attachment")
-        elif _named(attachment.origin) == "human" or (
-            attachment.command_mode and attachment.prompt
-        ):
+        elif attachment.prompt or _named(attachment.origin) == "human":
             self._builder.count_unread(attachment.type)
 
     def queue_operation(self, record: Record) -> None:

@@ -22,7 +22,7 @@ from rework.logs.shell import parse_command
 _TOOLS: dict[ToolClass, str] = {
     "shell": "shell shell_command exec_command local_shell container.exec exec",
     "edit": "apply_patch",
-    "agent": "spawn_agent",
+    "agent": "spawn_agent followup_task",
     "todo": "update_plan",
     "ask": "request_user_input request_user_input_async",
     "browser": "view_image",
@@ -202,7 +202,7 @@ class Calls:
         builder.set_outcome(result, outcome)
         builder.pair(call, result, text, [*patches, *done] if outcome == "ok" else done)
         if call.event.tool_class == "agent":
-            spawned = self._children.get(result.call_id)
+            spawned = self._children.pop(result.call_id, None)
             result.child_id = spawned or text_at(json_object(text), "agent_id")
         elif call.event.tool_class == "ask" and (answers := _answers(text)):
             builder.add_utterance("human", "answer", answers)

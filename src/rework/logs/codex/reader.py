@@ -129,6 +129,8 @@ class CodexReader:
         if isinstance(header.source, dict) and "subagent" in header.source:
             spawn = text_at(header.source, "subagent", "thread_spawn", "parent_thread_id")
             log.agent_id = self._builder.agent_id = log.session_id
+            # Not so a reviewer: its own turn is its parent's too, and older than its thread.
+            self._replay.has_parent |= spawn is not None
             root = header.session_id if header.session_id != log.agent_id else None
             log.session_id = root or spawn or header.parent_thread_id or log.session_id
 
