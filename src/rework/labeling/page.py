@@ -7,8 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rework.labeling.digest import local_time
 from rework.labeling.labeler import Labeler
-from rework.labeling.traces import DESCRIPTIONS, FAINT
 from rework.labeling.wording import highlighted
+from rework.traces.trace import DESCRIPTIONS, FAINT
 
 _GLOBALS = {
     "PROMPT_LENGTH": 220,

@@ -19,22 +19,20 @@ from rework.store.labels.files import read_labels
 from rework.study import Study
 from rework.workbench.rules import Idea, RegisteredRule
 
-SHOWS_DRAFTS = "REWORK_SHOWS_DRAFTS"  # Set for the notebooks of `rework run --exploratory`.
-
 
 def at_rule(study: Study, rule: RegisteredRule, part: str | None) -> pl.DataFrame:
     with connect(study, shareable=True) as store:
-        shown = _labelled(study, store, rule.registration)
+        shown = _labelled(store, rule.registration)
         rows = _rows(store, rule.metric(), shown, part)
     trail = read_trail(study, rule.registration.folder)
     record_showing(study, trail, shown, in_words(read_labels(study)))
     return rows
 
 
-def at_idea(study: Study, idea: Idea, part: str | None) -> pl.DataFrame:
+def at_idea(study: Study, idea: Idea, like: Registration, part: str | None) -> pl.DataFrame:
     metric = idea.metric()
     with connect(study, shareable=True) as store:
-        shown = _labelled(study, store, idea.registration(study))
+        shown = _labelled(store, like)
         rows = _rows(store, metric, shown, part)
         try:
             check_cuts(store, [] if part else [metric])
@@ -45,9 +43,9 @@ def at_idea(study: Study, idea: Idea, part: str | None) -> pl.DataFrame:
     return rows
 
 
-def _labelled(study: Study, store: DuckDBPyConnection, registration: Registration) -> list[str]:
+def _labelled(store: DuckDBPyConnection, registration: Registration) -> list[str]:
     """Only these are shown, since a metric's values could sway a label that is yet to be given."""
-    sessions = labelled_sessions(store, registration.cohorts, read_labels(study))
+    sessions = labelled_sessions(store, registration.cohorts)
     return sessions.drop_nulls("sensitivity_cohort")["session_id"].to_list()
 
 
