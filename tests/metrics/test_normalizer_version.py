@@ -30,4 +30,4 @@ def test_a_change_to_what_metrics_read_comes_with_a_new_version(tmp_path):
     }
     assert all(read.values())
     digest = hashlib.sha256(repr(read).encode()).hexdigest()[:12]
-    assert (NORMALIZER_VERSION, digest) == (2, "828b299827df")
+    assert (NORMALIZER_VERSION, digest) == (3, "828b299827df")

@@ -33,3 +33,5 @@ def command(log: Path) -> None:
         f"{tally.oversized} past a limit, {sum(tally.unknown.values())} of unknown type"
         + (f" ({unknown})." if unknown else ".")
     )
+    if tally.unread:
+        warn(f"Unknown, and perhaps a prompt or an edit: {', '.join(sorted(tally.unread))}.")

@@ -181,17 +181,26 @@ def _tell_problems(report: "IngestSummary") -> None:
     tell_unread(report)
     if versions := report.added + report.updated:
         warn(_tally(versions))
+        if unread := sum((Counter(v.log.tally.unread) for v in versions), Counter[str]()):
+            warn(
+                f"Unknown to this version of rework, and perhaps a prompt or an edit: "
+                f"{_commonest(unread)}. Counts may be off; look for a newer version."
+            )
     if others := report.other_agents:
-        agents = ", ".join(f"{shorten(name, 40)} {n:,}" for name, n in others.most_common(SHOWN))
+        agents = _commonest(others)
         warn(f"Skipped: {_count(others.total(), 'session')} of other agents ({agents}).")
     if report.orphans:
         warn(f"Counted apart: {_count(report.orphans, 'subagent log')} without a session.")
 
 
+def _commonest(counts: Counter[str]) -> str:
+    return ", ".join(f"{shorten(name, 40)} {n:,}" for name, n in counts.most_common(SHOWN))
+
+
 def _tally(versions: Sequence["Version"]) -> str:
     tallies = [version.log.tally for version in versions]
     unknown = sum((Counter(tally.unknown) for tally in tallies), Counter[str]())
-    types = ", ".join(f"{shorten(name, 40)} {n:,}" for name, n in unknown.most_common(SHOWN))
+    types = _commonest(unknown)
     return (
         f"Of {_count(sum(version.log.lines for version in versions), 'line')} read: "
         f"{sum(t.damaged for t in tallies):,} damaged "

@@ -143,6 +143,7 @@ class ArchiveUpdate:
             else:
                 copy = self.study.private / v.archive
                 job = Job(log_id, copy, v.name, v.size, v.contributor, (str(copy),), None, True)
+            job.earlier = v.log
             jobs.append(job)
         return jobs + [
             Job(

@@ -16,6 +16,7 @@ from msgspec import Struct, structs
 
 from rework.errors import ReworkError
 from rework.files import make_private_folder
+from rework.logs import parentage
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.logs.reader import NotALog, normalize
 from rework.store.archive.parts import chunks_of
@@ -42,6 +43,7 @@ class Job(Struct):
     parts: tuple[str, ...]  # Paths, or else blobs of the repository.
     repository: Path | None = None
     is_archived: bool = False  # The path is the archive's own copy.
+    earlier: Log | None = None  # What the log gave before, if it is being read again.
 
 
 class Reading(Struct):
@@ -197,6 +199,7 @@ def _read(job: Job, copy: BinaryIO | None) -> Reading:
             log = normalize(cast(BinaryIO, tap), job.name)
             while tap.read():
                 pass
+        parentage.complete(log, job.path, job.earlier)
     except _WriteFailed as failure:
         raise cast(OSError, failure.__cause__) from None
     except NotALog as error:

@@ -14,6 +14,7 @@ from unnest(from_json($1, '[{
         "client_version": "varchar", "project": "varchar", "title": "varchar",
         "started_at": "timestamp", "ended_at": "timestamp", "lines": "bigint",
         "handoff_from": "varchar", "is_automated": "boolean", "ends_mid_turn": "boolean",
+        "spawned_by": "varchar",
         "tally": {
             "damaged": "bigint", "salvaged": "bigint", "oversized": "bigint",
             "repeated": "bigint", "metadata": "bigint", "unknown": "map(varchar, bigint)"
