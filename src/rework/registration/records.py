@@ -12,9 +12,11 @@ from msgspec import Struct
 from rework.errors import ReworkError, require_format
 from rework.files import read_text, write_atomically
 from rework.registration import git
-from rework.registration.seal import Hashes
+from rework.registration.seal import Hashes, fingerprint, read_records
 from rework.store.bundles.contents import Contents, file_digest
 from rework.store.bundles.kept import FORGOTTEN, kept_tables
+from rework.store.forgotten import forgotten_among
+from rework.store.labels.files import read_labels
 from rework.study import KeptInputs, Study
 
 RECORD_FORMAT = 1
@@ -72,6 +74,18 @@ def result_records(study: Study, registration: str | None = None) -> list[Result
     return sorted(records, key=lambda record: (record.registration, record.number, record.name))
 
 
+def records_of(study: Study, folder: Path) -> list[ResultRecord]:
+    """Those of a registration, oldest first. Its seal finds them even if it was renamed since."""
+    seals = read_records(folder)
+    known = {fingerprint(seals[:count]) for count in range(1, len(seals) + 1)}
+    own = (
+        record
+        for record in result_records(study)
+        if record.registration == folder.name or record.rules.seal in known
+    )
+    return sorted(own, key=lambda record: record.number)
+
+
 def as_recorded(study: Study) -> Study:
     """The study as its first result found it, or as it is if no such record is whole."""
     whole = (one for one in result_records(study) if not why_not_computable(study, one))
@@ -113,9 +127,13 @@ def why_not_computable(study: Study, record: ResultRecord) -> str | None:
     """None where its rows and labels are at hand, as they were."""
     if record.rows is None:
         return "the rows and labels that gave it were not kept"
+    forgotten = "some of its sessions were forgotten since"
     if any((folder / FORGOTTEN).exists() for folder in _inputs(study, record)):
-        return "some of its sessions were forgotten since"
-    return next(iter(_damage(study, record)), None)
+        return forgotten
+    if damage := _damage(study, record):
+        return damage[0]
+    # Git can bring back the files as they were before a `forget`.
+    return forgotten if forgotten_among(study, read_labels(record.opened(study))) else None
 
 
 def faults_of(study: Study) -> list[str]:

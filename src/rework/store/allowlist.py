@@ -12,6 +12,7 @@ from typing import get_args
 
 from rework.logs import events
 from rework.store.schema import literal
+from rework.traces.signs import Sign
 
 BUNDLE_FORMAT = 2
 HASH = "[0-9a-f]{10}"
@@ -25,6 +26,7 @@ class Column:
     expression: str = "{}"
     # What every text value looks like afterwards.
     shape: str | None = None
+    is_signed: bool = False
     first_format: int = 1
 
     def since(self, bundle_format: int) -> "Column":
@@ -47,12 +49,13 @@ _BUILT_IN_TOOLS = """
     TeamCreate TeamDelete TodoRead TodoWrite ToolSearch WebFetch WebSearch Write
     apply_patch close_agent exec exec_command local_shell request_user_input send_input shell
     shell_command spawn_agent update_plan view_image wait_agent web_search write_stdin
+    CronCreate ScheduleWakeup followup_task request_user_input_async send_message wait
 """
 # A gateway's model name can hold an account or a team, so only vendors' words and numbers stay.
 _MODEL_FAMILY = "claude|gpt|o[1-9]|codex|gemini|glm|kimi|deepseek|qwen[0-9]?|invented"
 _MODEL_WORD = (
-    "opus|sonnet|haiku|fable|sol|codex|mini|nano|max|pro|flash|spark|coder|chat|preview|latest|model"
-    "|[kv]?[0-9]{1,2}o?|20[0-9]{6}"
+    "opus|sonnet|haiku|fable|sol|astra|codex|mini|nano|max|pro|flash|spark|coder|chat|preview|latest"
+    "|model|[kv]?[0-9]{1,2}o?|20[0-9]{6}"
 )
 
 FLAG = Column("BOOLEAN")
@@ -126,6 +129,7 @@ ALLOWED: dict[str, dict[str, Column]] = {
         "child_id": NAME,
         "repeat_key": INDEX,
         "characters": COUNT,
+        "undoes_from_line": INDEX.since(2),
     },
     "responses": {
         "session_id": SESSION,
@@ -182,6 +186,12 @@ ALLOWED: dict[str, dict[str, Column]] = {
         "file": PATH,
         "lines_rewritten": COUNT,
         "hours_between": COUNT,
+    },
+    "traces": {
+        "session_id": SESSION.since(2),
+        "line": INDEX.since(2),
+        "points": Column("INTEGER", is_signed=True).since(2),
+        **dict.fromkeys(get_args(Sign), FLAG.since(2)),
     },
 }
 

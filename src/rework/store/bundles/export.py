@@ -51,7 +51,7 @@ def export(study: Study, target: Path) -> Export:
     target = target.resolve()  # A symlinked file stays a link.
     target.parent.mkdir(parents=True, exist_ok=True)
     with (
-        connect(study, shareable=True) as connection,
+        connect(study, shareable=True, traces=True) as connection,
         tempfile.TemporaryDirectory(prefix=".rework-", dir=target.parent) as scratch,
     ):
         sessions = connection.sql("select session_id, lines, contributor from sessions").fetchall()

@@ -9,6 +9,7 @@ from rework.store.bundles.export import seal, write_tables
 from rework.store.bundles.pooling import adopt_tables
 from rework.store.database import connect_to
 from rework.store.manifest import Manifest
+from rework.store.traces import traces_fingerprint
 from rework.study import Study
 
 
@@ -23,17 +24,18 @@ def refresh_tables(study: Study) -> bool:
     return tables_digest(study) != before
 
 
-def _state(manifest: Manifest) -> str:
+def _state(study: Study, manifest: Manifest) -> str:
     """Changes with anything that the tables are made from."""
     logs = sorted((v.digest, v.contributor, v.log_id) for v in manifest.served())
-    return manifest.mark((BUNDLE_FORMAT, logs, sorted(manifest.bundles.items())))
+    bundles = sorted(manifest.bundles.items())
+    return manifest.mark((BUNDLE_FORMAT, logs, bundles, traces_fingerprint(study)))
 
 
 def _is_fresh(study: Study, manifest: Manifest) -> bool:
     if not manifest.versions and not manifest.bundles:
         return True  # An empty study, or a clone, whose tables are all that it has.
     return (
-        manifest.tables_made_from == _state(manifest)
+        manifest.tables_made_from == _state(study, manifest)
         and manifest.tables == tables_digest(study)
         and is_whole(study.tables)
     )
@@ -43,7 +45,7 @@ def write_tables_folder(study: Study, manifest: Manifest) -> None:
     """Replace data/tables/, all of which the private store must hold, with the store's state."""
     draft, folder = manifests.scratch_folder(study) / "tables", study.tables
     draft.mkdir()
-    with connect_to(study, manifest, shareable=True) as connection:
+    with connect_to(study, manifest, shareable=True, traces=True) as connection:
         write_tables(study, connection, draft)
     digest = seal(draft, study.is_example).digest
     if digest != tables_digest(study) or not is_whole(folder):
@@ -52,5 +54,5 @@ def write_tables_folder(study: Study, manifest: Manifest) -> None:
         folder.mkdir(exist_ok=True)
         for file in sorted(draft.iterdir(), key=lambda file: file.name == CONTENTS):
             shutil.move(file, folder / file.name)
-    manifest.tables, manifest.tables_made_from = digest, _state(manifest)
+    manifest.tables, manifest.tables_made_from = digest, _state(study, manifest)
     manifests.save_manifest(study, manifest)

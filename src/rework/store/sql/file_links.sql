@@ -1,9 +1,8 @@
--- The rows of `lineage` with the link `file`. Each edit in a main thread is linked to the last
--- sessions that edited its file, and to the last that added each line that it removes.
---
--- "The last" are 8, where a session counts once for each day. Linking an edit to all of them
--- would take quadratic memory for a file that every session edits.
-with edits as materialized (
+-- The rows of `lineage` with the link `file`. Each edit in a main thread is linked to the last 4
+-- sessions that edited its file, and to the last 8 that added each line that it removes. A session
+-- counts once for each day on which it did so. Links to all of them would take quadratic memory
+-- for a file that every session edits.
+with numbered_edits as (
     select
         row_number() over () as edit_id,
         dense_rank() over (order by logs.contributor, projects.project, touches.file) as file_id,
@@ -27,6 +26,15 @@ with edits as materialized (
         and touches.agent_id is not distinct from responses.agent_id
         and touches.step = responses.step
     where touches.action = 'edit' and touches.place = 'project' and touches.timestamp is not null
+),
+
+-- Small numbers stand for a session's edits of one file, and for those on one line of its log.
+edits as materialized (
+    select
+        *,
+        min(edit_id) over (partition by file_id, session_id) as editor_id,
+        arg_max(edit_id, step) over (partition by file_id, session_id, agent_id, line) as line_id
+    from numbered_edits
 ),
 
 removals as (
@@ -56,61 +64,59 @@ timeline as (
     from (select *, false as is_addition from removals union all select *, true from additions)
 ),
 
-edit_pairs as (
-    select
-        later.edit_id,
-        earlier.edit_id as earlier_edit_id,
-        list(checksum) filter (checksum != -1) as rewritten
-    from (
-        select * replace (addition - unnest(range(least(addition, 8))) as addition)
-        from timeline
-        where not is_addition
-    ) as later
-    inner join (from timeline where is_addition) as earlier using (file_id, checksum, addition)
-    group by later.edit_id, earlier.edit_id
+reaches as (
+    select * replace (addition - unnest(range(if(checksum = -1, 4, 8))) as addition)
+    from timeline
+    where not is_addition
 ),
 
-candidates as (
+edit_pairs as (
+    select later.edit_id, earlier.edit_id as earlier_edit_id, checksum
+    from reaches as later
+    inner join (from timeline where is_addition) as earlier using (file_id, checksum, addition)
+),
+
+links as (
     select
-        later.session_id,
-        later.line,
-        max(later.step) as step,
-        earlier.session_id as earlier_session_id,
-        later.file_id,
-        any_value(later.file) as file,
-        min(later.timestamp) as timestamp,
-        list_unique(flatten(coalesce(
-            list(rewritten) filter (
-                earlier.timestamp >= later.timestamp - interval 14 days
-                and inherited.message_id is null
-            ),
-            []
-        )))::bigint as lines_rewritten
+        later.line_id,
+        earlier.editor_id,
+        count(distinct checksum) filter (
+            checksum != -1
+            and earlier.timestamp >= later.timestamp - interval 14 days
+            and inherited.message_id is null
+        ) as lines_rewritten
     from edit_pairs
     inner join edits as later using (edit_id)
     inner join edits as earlier on edit_pairs.earlier_edit_id = earlier.edit_id
-    anti join own.shared_responses as copied
-        on later.message_id = copied.message_id and earlier.session_id = copied.session_id
     left join own.shared_responses as inherited
         on earlier.message_id = inherited.message_id and later.session_id = inherited.session_id
     where earlier.started_at < later.started_at
-    group by later.session_id, later.line, earlier.session_id, later.file_id
+    group by later.line_id, earlier.editor_id
+),
+
+-- Each link, with the earlier session's last edit of the file.
+dated_links as (
+    select later.edit_id, latest.edit_id as earlier_edit_id, lines_rewritten
+    from links
+    inner join edits as later on links.line_id = later.edit_id
+    asof inner join (from edits where not is_copy) as latest
+        on links.editor_id = latest.editor_id and later.timestamp > latest.timestamp
 )
 
 select
-    candidates.session_id,
-    candidates.line,
-    candidates.step,
-    candidates.earlier_session_id,
+    later.session_id,
+    later.line,
+    later.step,
+    earlier.session_id as earlier_session_id,
     'file' as link,
-    candidates.file,
-    candidates.lines_rewritten,
-    date_sub('hour', latest.timestamp, candidates.timestamp) as hours_between
-from candidates
-asof inner join (from edits where not is_copy) as latest
-    on candidates.file_id = latest.file_id
-    and candidates.earlier_session_id = latest.session_id
-    and candidates.timestamp > latest.timestamp
+    later.file,
+    lines_rewritten,
+    date_sub('hour', earlier.timestamp, later.timestamp) as hours_between
+from dated_links
+inner join edits as later using (edit_id)
+inner join edits as earlier on dated_links.earlier_edit_id = earlier.edit_id
+anti join own.shared_responses as copied
+    on later.message_id = copied.message_id and earlier.session_id = copied.session_id
 anti join own.shared_responses as inherited
-    on latest.message_id = inherited.message_id and candidates.session_id = inherited.session_id
-where latest.timestamp >= candidates.timestamp - interval 14 days
+    on earlier.message_id = inherited.message_id and later.session_id = inherited.session_id
+where earlier.timestamp >= later.timestamp - interval 14 days

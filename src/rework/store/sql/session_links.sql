@@ -40,9 +40,13 @@ timeline as (
 ),
 
 -- The last 8 stints leave room for forks; all pairs of a project would take quadratic memory.
+reaches as (
+    select * replace (stint - unnest(range(8)) as stint) from timeline where not is_stint
+),
+
 pairs as (
     select starts.session_id, earlier.session_id as earlier_session_id
-    from (select * replace (stint - unnest(range(8)) as stint) from timeline where not is_stint) as starts
+    from reaches as starts
     inner join (from timeline where is_stint) as earlier using (contributor, project, stint)
     union
     select session_id, handoff_from from sessions where handoff_from is not null
