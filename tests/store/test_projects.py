@@ -160,6 +160,7 @@ def test_an_edit_has_few_links_however_many_sessions_edited_its_file(study, logs
         at(number).edit("cart.py", new="a line that every session adds").save(logs)
     at(20).edit("cart.py", f"{LINE}\na line that every session adds").save(logs)
     ingest(study, [logs])
-    links = "select earlier_session_id, lines_rewritten from lineage where link = 'file' and session_id = '{}' order by all"
+    links = """select earlier_session_id, lines_rewritten from lineage
+        where link = 'file' and session_id = '{}' order by all"""
     assert rows(study, links.format("s19")) == [(f"s{n}", 0) for n in range(15, 19)]
     assert rows(study, links.format("s20")) == [(f"s{n:02}", 1) for n in (0, *range(12, 20))]
