@@ -261,7 +261,7 @@ class ArchiveUpdate:
         return True
 
     def _takes(self, log: Log) -> bool:
-        marks = marks_of(self.manifest, log.session_id, log.project)
+        marks = marks_of(self.manifest, log.session_id, log.project, log.folder)
         is_taken = self.selection.takes(log)
         if log.agent_id is not None:
             is_taken = self.is_taken.get(log.session_id, is_taken)

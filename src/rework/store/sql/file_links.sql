@@ -38,47 +38,48 @@ edits as materialized (
 ),
 
 removals as (
-    select file_id, unnest(removed) as checksum, timestamp, session_id, edit_id
+    select line_id, file_id, unnest(removed) as checksum, timestamp
     from edits
     where agent_id is null
 ),
 
 additions as (
-    select file_id, checksum, min(timestamp), session_id, arg_min(edit_id, (timestamp, line))
-    from (select *, unnest(added) as checksum from edits where not is_copy)
-    semi join removals using (file_id, checksum)
-    group by file_id, checksum, session_id, timestamp::date
-),
-
--- Both in the order of time, with the number of the line's additions so far.
-timeline as (
     select
         file_id,
         checksum,
-        edit_id,
-        is_addition,
-        count_if(is_addition) over (
-            partition by file_id, checksum
-            order by timestamp, is_addition, session_id rows unbounded preceding
-        )::bigint as addition
-    from (select *, false as is_addition from removals union all select *, true from additions)
+        session_id,
+        min(timestamp) as timestamp,
+        arg_min(edit_id, (timestamp, line)) as edit_id
+    from (select *, unnest(added) as checksum from edits where not is_copy) as lines
+    semi join removals using (file_id, checksum)
+    group by file_id, checksum, session_id, lines.timestamp::date
 ),
 
-reaches as (
-    select * replace (addition - unnest(range(if(checksum = -1, 4, 8))) as addition)
-    from timeline
-    where not is_addition
+-- For each moment at which a line was added, the edits that had added it last.
+histories as (
+    select file_id, checksum, timestamp, list(edit_id) over last_8 as edit_ids
+    from additions
+    window
+        in_order as (partition by file_id, checksum order by timestamp, session_id),
+        last_8 as (in_order rows 7 preceding)
+    qualify timestamp is distinct from lead(timestamp) over in_order
 ),
 
 edit_pairs as (
-    select later.edit_id, earlier.edit_id as earlier_edit_id, checksum
-    from reaches as later
-    inner join (from timeline where is_addition) as earlier using (file_id, checksum, addition)
+    select
+        line_id,
+        removals.checksum,
+        unnest(if(removals.checksum = -1, edit_ids[-4:], edit_ids)) as earlier_edit_id
+    from removals
+    asof inner join histories
+        on removals.file_id = histories.file_id
+        and removals.checksum = histories.checksum
+        and removals.timestamp > histories.timestamp
 ),
 
 links as (
     select
-        later.line_id,
+        edit_pairs.line_id,
         earlier.editor_id,
         count(distinct checksum) filter (
             checksum != -1
@@ -86,12 +87,12 @@ links as (
             and inherited.message_id is null
         ) as lines_rewritten
     from edit_pairs
-    inner join edits as later using (edit_id)
+    inner join edits as later on edit_pairs.line_id = later.edit_id
     inner join edits as earlier on edit_pairs.earlier_edit_id = earlier.edit_id
     left join own.shared_responses as inherited
         on earlier.message_id = inherited.message_id and later.session_id = inherited.session_id
     where earlier.started_at < later.started_at
-    group by later.line_id, earlier.editor_id
+    group by edit_pairs.line_id, earlier.editor_id
 ),
 
 -- Each link, with the earlier session's last edit of the file.

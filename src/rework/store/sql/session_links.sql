@@ -15,7 +15,7 @@ responses as (
 
 -- A stint is a run of one session's responses that no other session of the project interrupts.
 stints as (
-    select contributor, project, session_id, timestamp, true as is_stint
+    select contributor, project, session_id, timestamp
     from responses
     inner join sessions using (session_id)
     where not is_copy and timestamp is not null
@@ -24,30 +24,23 @@ stints as (
     )
 ),
 
--- Each stint and each session's start, with the number of the project's stints so far.
-timeline as (
-    select
-        *,
-        count_if(is_stint) over (
-            partition by contributor, project
-            order by timestamp, is_stint desc, session_id rows unbounded preceding
-        )::bigint as stint
-    from (
-        from stints
-        union all
-        select contributor, project, session_id, started_at, false from sessions
-    )
-),
-
 -- The last 8 stints leave room for forks; all pairs of a project would take quadratic memory.
-reaches as (
-    select * replace (stint - unnest(range(8)) as stint) from timeline where not is_stint
+histories as (
+    select contributor, project, timestamp, list(session_id) over last_8 as session_ids
+    from stints
+    window
+        in_order as (partition by contributor, project order by timestamp, session_id),
+        last_8 as (in_order rows 7 preceding)
+    qualify timestamp is distinct from lead(timestamp) over in_order
 ),
 
 pairs as (
-    select starts.session_id, earlier.session_id as earlier_session_id
-    from reaches as starts
-    inner join (from timeline where is_stint) as earlier using (contributor, project, stint)
+    select session_id, unnest(session_ids) as earlier_session_id
+    from sessions
+    asof inner join histories
+        on sessions.contributor = histories.contributor
+        and sessions.project = histories.project
+        and sessions.started_at >= histories.timestamp
     union
     select session_id, handoff_from from sessions where handoff_from is not null
 ),
