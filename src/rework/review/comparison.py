@@ -21,8 +21,7 @@ MIN_SESSIONS = 2  # With answers, on each side: one session cannot show how sess
 @dataclass(frozen=True)
 class Side:
     share: Estimated
-    minutes: Estimated  # Of redoing work, in all.
-    sessions: int
+    sessions: int  # With answers.
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,8 @@ def compare(drawn: pl.DataFrame, day: date) -> Comparison:
 
 
 def _side(drawn: pl.DataFrame) -> Side | None:
-    share, minutes = estimates.share(drawn), estimates.total(drawn, "minutes")
-    if not share or not minutes or not drawn["is_sampled"].any():
+    share = estimates.share(drawn)
+    if not share or not drawn["is_sampled"].any():
         return None
     worth = pl.when("is_sampled").then(1 / pl.col("chance"))
     sessions = drawn.filter("is_sampled").group_by("session_id")
@@ -61,7 +60,7 @@ def _side(drawn: pl.DataFrame) -> Side | None:
     effective = _effective_size(table, int(drawn["is_sampled"].sum()), share.value)
     low, high = _wilson(share.value, effective, len(table))
     widened = Estimated(share.value, min(low, share.low), max(high, share.high), share.deliveries)
-    return Side(widened, minutes, len(table))
+    return Side(widened, len(table))
 
 
 def _effective_size(table: pl.DataFrame, answers: int, share: float) -> float:

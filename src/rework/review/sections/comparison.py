@@ -1,0 +1,102 @@
+"""Before and since a day that the person names: did a change help?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rework.review import wording
+from rework.review.comparison import Comparison, Side
+from rework.review.estimates import Estimated
+from rework.review.review import Review, Spending
+
+
+@dataclass(frozen=True)
+class Span:
+    name: str
+    side: Side | None
+    spending: Spending
+
+
+def context(review: Review) -> dict[str, Any]:
+    if not (comparison := review.comparison):
+        return {"comparison": None}
+    spans = _spans(review, comparison)
+    highest = max((span.side.share.high for span in spans if span.side), default=1)
+    return {
+        "comparison": comparison,
+        "spans": spans,
+        "scale": min(1, highest * 1.1),
+        "finding": _finding(comparison),
+    }
+
+
+def lines(review: Review) -> list[str]:
+    if not (comparison := review.comparison):
+        return []
+    return [*filter(None, map(_line, _spans(review, comparison))), _finding(comparison)]
+
+
+def as_json(review: Review, comparison: Comparison) -> dict[str, Any]:
+    def interval(share: Estimated) -> dict[str, float]:
+        return {"share": share.value, "low": share.low, "high": share.high}
+
+    def side(span: Span) -> dict[str, Any] | None:
+        if not span.side or not (minutes := span.spending.redoing):
+            return None
+        return interval(span.side.share) | {
+            "deliveries": span.side.share.deliveries,
+            "minutes": {"value": minutes.value, "low": minutes.low, "high": minutes.high},
+            "active_minutes": span.spending.active_minutes,
+        }
+
+    before, after = map(side, _spans(review, comparison))
+    return {
+        "date": comparison.day.isoformat(),
+        "before": before,
+        "after": after,
+        "difference": comparison.difference and interval(comparison.difference),
+        "is_different": comparison.is_different,
+        "detectable": comparison.detectable,
+    }
+
+
+def _spans(review: Review, comparison: Comparison) -> list[Span]:
+    day = comparison.day
+    before = review.spending(lambda turn: bool(turn.started_at and turn.started_at.date() < day))
+    since = review.spending(lambda turn: bool(turn.started_at and turn.started_at.date() >= day))
+    return [
+        Span(f"Before {wording.day(day)}", comparison.before, before),
+        Span(f"Since {wording.day(day)}", comparison.after, since),
+    ]
+
+
+def _line(span: Span) -> str | None:
+    if not span.side or not (minutes := span.spending.redoing):
+        return None
+    share = span.side.share
+    deliveries = wording.count(share.deliveries, "delivery", "deliveries")
+    return (
+        f"{span.name}: {share.value:.0%} ({share.low:.0%} to {share.high:.0%}) of {deliveries} "
+        f"redone, which took {wording.duration(minutes.value)} of "
+        f"{wording.duration(span.spending.active_minutes)} active."
+    )
+
+
+def _finding(comparison: Comparison) -> str:
+    if not (difference := comparison.difference):
+        return (
+            f"No comparison at {comparison.day} yet: each side of that day needs answers from two "
+            "sessions or more. Answer more with `rework review --ask`, or choose another day."
+        )
+    value, low, high = (100 * end for end in (difference.value, difference.low, difference.high))
+    if comparison.is_different:
+        least, most = sorted((abs(low), abs(high)))
+        return (
+            f"The share redone is {abs(value):.0f} points {'higher' if value > 0 else 'lower'} "
+            f"since then ({least:.0f} to {most:.0f}). That is more than chance, but it does not "
+            "show why: your tasks may have changed too."
+        )
+    return (
+        f"The difference, {value:+.0f} points ({low:+.0f} to {high:+.0f}), is within chance. These "
+        f"answers could have shown one of about {(high - low) / 2:.0f} points or more, so a "
+        "smaller change may well be there."
+    )
