@@ -1,6 +1,7 @@
 """Joins complaints into episodes: one piece of work that came back, with all its repairs."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile
@@ -71,23 +72,28 @@ def find_episodes(history: History, complaints: Iterable[Complaint]) -> list[Epi
     return sorted(episodes, key=lambda episode: (-episode.minutes, episode.repair[0].order))
 
 
-def _groups(history: History, complaints: Iterable[Complaint]) -> Iterator[list[Complaint]]:
+def _groups(history: History, complaints: Iterable[Complaint]) -> list[list[Complaint]]:
     """Complaints belong together if they are about the same work, or about each other's repairs."""
-    group_of: dict[Turn, list[Complaint]] = {}
+    joined_to: dict[Turn, Turn] = {}  # From any turn of a group, these lead to one and the same.
     repairs: set[Turn] = set()
-    for complaint in complaints:
-        turns = [*complaint.repair]
-        if complaint.delivery and not (complaint.is_detached and complaint.delivery in repairs):
-            turns.append(complaint.delivery)
+
+    def head(turn: Turn) -> Turn:
+        while joined_to.get(turn, turn) is not turn:
+            turn = joined_to[turn]
+        return turn
+
+    in_order = list(complaints)
+    for complaint in in_order:
+        related = [*complaint.repair, None if complaint.is_detached else complaint.delivery]
         if not complaint.is_detached and (before := _turn_before(history, complaint)) in repairs:
-            turns += [before] if before else []
-        joined = {id(group): group for turn in turns if (group := group_of.get(turn))}
-        group = [*(each for old in joined.values() for each in old), complaint]
-        for turn in [*turns, *(turn for turn, old in group_of.items() if id(old) in joined)]:
-            group_of[turn] = group
+            related.append(before)
+        own = head(complaint.prompt.turn)
+        joined_to |= {head(turn): own for turn in related if turn}
         repairs.update(complaint.repair)
-    for group in {id(group): group for group in group_of.values()}.values():
-        yield sorted(group, key=lambda complaint: complaint.prompt.turn.order)
+    groups = defaultdict(list)
+    for complaint in in_order:
+        groups[head(complaint.prompt.turn)].append(complaint)
+    return list(groups.values())
 
 
 def _turn_before(history: History, complaint: Complaint) -> Turn | None:

@@ -53,7 +53,7 @@ class Review:
         self.complaints = Complaints(self.history, self.attachments)
         self.drawn = draws.draw(study, self._frame())
         if since:  # Part of a draw is a draw too, whose questions have a turn of their own.
-            self.drawn = draws.with_chances(self._part(self.covers))
+            self.drawn = draws.with_chances(self.drawn.filter(pl.col("started_at") >= since))
 
     def covers(self, turn: Turn) -> bool:
         return not self.since or bool(turn.started_at and turn.started_at.date() >= self.since)
@@ -113,9 +113,9 @@ class Review:
         self, cost: str, is_in: Callable[[Turn], bool] = lambda turn: True
     ) -> Estimated | None:
         """The minutes or tokens of redoing work: the sample's estimate, and the later repairs."""
-        part = self._part(is_in)
         if not self.share:
             return None
+        part = self.drawn.filter(pl.Series(list(map(is_in, self._in_frame)), dtype=pl.Boolean))
         total = Estimated(0, 0, 0, 0) if part.is_empty() else estimates.total(part, cost)
         if total is None:
             return None
@@ -153,9 +153,9 @@ class Review:
             sum(turn.tokens for turn in redo),
         )
 
-    def _part(self, is_in: Callable[[Turn], bool]) -> pl.DataFrame:
-        chosen = list(map(is_in, self._deliveries_of(self.drawn)))
-        return self.drawn.filter(pl.Series(chosen, dtype=pl.Boolean))
+    @cached_property
+    def _in_frame(self) -> list[Turn]:
+        return self._deliveries_of(self.drawn)
 
     def _deliveries_of(self, frame: pl.DataFrame) -> list[Turn]:
         positions: Sequence[Any] = frame.select("session_id", "line").rows()
