@@ -136,6 +136,7 @@ def test_the_installed_job_ingests_audits_and_reports(setup, programs, rework, m
     monkeypatch.setattr(weekly, "run_chore", run_in_process)
     assert "Green" in rework(*words[3:]).output
     assert "within bounds" in (setup.state.folder / "health.html").read_text(encoding="utf-8")
+    assert (study / "data/private/derived/review.html").exists()
     monkeypatch.chdir(study)
     assert '"s1"' in rework("sql", "select session_id from sessions", "--json").stdout
 

@@ -1,0 +1,70 @@
+"""Invented sessions for the review's tests.
+
+`python -m tests.review.stories FILE` takes the README's picture, of the example study.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from rework.labeling.example import add_example
+from rework.logs.invented import InventedLog
+from rework.review.review import Review
+from rework.review.summary import page_path, summarize
+from rework.store.labels.answers import Answer, save_answers
+from rework.study import Study
+from rework.traces.candidates import THRESHOLD
+
+BROKEN = "That is wrong, it still fails with TypeError: total is not a function"
+ADMISSION = "You're right, my mistake. The problem is the order of the calls."
+
+
+def session(id, *turns, at="05T09:00", cwd="/invented/shop"):
+    """A turn is a prompt and the files that the agent then changes. Turn n begins at `lines[n]`."""
+    log = InventedLog(id, cwd, f"2026-01-{at}:00Z")
+    log.lines = []
+    for prompt, *files in turns:
+        log.lines.append(log.prompt(prompt).line)
+        for file in files:
+            log.edit(file)
+        log.say(ADMISSION if prompt == BROKEN else "Done.")
+    return log
+
+
+def steady_work(id, deliveries, at="05T09:00"):
+    """Every fourth delivery is complained of."""
+    prompts = (BROKEN if n % 4 == 1 else f"Add page {n}" for n in range(deliveries))
+    return session(id, *((prompt, "src/pages.py") for prompt in prompts), ("Thanks",), at=at)
+
+
+def across_sessions():
+    """Work that is fine by its own reply, and comes back in two later sessions."""
+    return [
+        session("first", ("Add an invoice export", "src/invoice.py"), ("Commit it",)),
+        session("other", ("Add a logo", "src/logo.py"), ("Thanks",), at="05T10:00"),
+        session("second", (BROKEN, "src/invoice.py"), (BROKEN, "src/tax.py"), at="05T13:00"),
+        session("third", (BROKEN, "src/tax.py"), ("Ship it",), at="05T13:30"),
+    ]
+
+
+def take_picture(path):
+    from tests.labeling.jupyterlab import browser_page
+
+    with tempfile.TemporaryDirectory() as scratch:
+        study = Study.create(Path(scratch), is_example=True)
+        add_example(study)
+        answers = [
+            Answer(*delivery.position, any(prompt.points >= THRESHOLD for prompt in delivery.reply))
+            for delivery in Review(study).queue[:30]
+        ]
+        save_answers(study, answers)
+        summarize(study)
+        with browser_page(940, 1000) as page:
+            page.goto(page_path(study).as_uri())
+            first = page.locator(".episode").first.bounding_box()
+            area = {"x": 0, "y": 0, "width": 940, "height": first["y"] + first["height"] + 10}
+            page.screenshot(path=path, clip=area, full_page=True)
+
+
+if __name__ == "__main__":
+    take_picture(sys.argv[1])

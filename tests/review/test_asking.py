@@ -1,0 +1,125 @@
+"""The review's questions: their keys, and the terminal and the notebook that show them."""
+
+import io
+import os
+import sys
+
+import pexpect
+import pytest
+
+from rework.labeling.labeler import SETTLE_SECONDS
+from rework.review.asker import Asker
+from rework.review.review import Review
+from rework.review.summary import page_path, summarize
+from rework.review.terminal import AskerTerminal
+from rework.store.ingest import catch_up
+from rework.store.labels.answers import read_answers
+from rework.store.labels.attachments import read_attachments
+from tests.labeling.jupyterlab import PATIENCE, browser_page, running_lab
+from tests.labeling.studies import SECRET, marked_up_log, study_of
+from tests.review.stories import across_sessions, steady_work
+
+
+def answers_of(study):
+    return {at: one.redone for at, one in read_answers(study).items() if one.redone is not None}
+
+
+def press(asker, keys):
+    for key in keys:
+        asker.press(key)
+
+
+def test_each_key_is_saved_at_once_and_can_be_undone(tmp_path):
+    study = study_of(tmp_path, steady_work("s", 4))
+    first, second, third, _ = queue = [each.position for each in Review(study).queue]
+    asker = Asker(Review(study))
+    press(asker, "uysxn")
+    assert answers_of(study) == {first: True, third: False}
+    press(asker, "uun")
+    assert answers_of(study) == {first: True, second: False}
+    press(asker, "uu")
+    assert not answers_of(study) and [each.position for each in Review(study).queue] == queue
+
+
+def test_later_complaints_are_confirmed_refused_or_moved(tmp_path):
+    study = study_of(tmp_path, *across_sessions())
+    asker = Asker(Review(study))
+    press(asker, "ssssyn")
+    assert read_attachments(study) == {("second", 1): ("first", 1), ("third", 1): None}
+    assert not asker.question and not answers_of(study)
+    press(asker, "uue1")
+    assert read_attachments(study) == {("second", 1): ("other", 1)}
+
+
+def test_next_week_only_what_is_new_is_offered(tmp_path):
+    study = study_of(tmp_path, steady_work("old", 14))
+    press(Asker(Review(study)), "n" * 10)
+    steady_work("new", 3, at="12T09:00").save(tmp_path / "logs")
+    catch_up(study)
+    offered = Asker(Review(study), only_new=True).questions
+    assert [each.delivery.session.session_id for each in offered] == ["new"] * 3
+    assert len(Asker(Review(study)).questions) == 7
+
+
+@pytest.mark.parametrize(("width", "height"), [(80, 24), (40, 12)])
+def test_a_question_fits_its_screen_as_plain_text(tmp_path, width, height):
+    asker = Asker(Review(study_of(tmp_path, marked_up_log())))
+    asker.press("space")
+    lines = AskerTerminal(asker).lines(width, height)
+    assert len(lines) == height and max(len(line.plain.rstrip()) for line in lines) <= width
+    assert "[y]" in "".join(line.plain for line in lines)
+    words = str(asker.passages(2000))
+    assert "[bold red]rich[/]" in words and SECRET not in words and "\\x1b" not in words
+
+
+@pytest.mark.slow
+def test_the_terminal_offers_to_ask_and_then_tells_the_rate(tmp_path):
+    study = study_of(tmp_path, steady_work("s", 2))
+    variables = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "PYTHONUTF8": "1"}
+    with pexpect.spawn(
+        sys.executable, ["-m", "rework", "review", "--no-open"], cwd=study.root, env=variables,
+        encoding="utf-8", timeout=PATIENCE,
+    ) as child:  # fmt: skip
+        child.logfile_read = io.StringIO()
+        child.expect_exact("one key each?")
+        child.sendline()
+        child.expect_exact("have to be redone?")
+        child.send("\x1b[200~n\x1b[201~yyy\x0c")  # A paste is no answer, nor is a key typed ahead.
+        child.expect_exact("1 answered")
+        child.send("n\x0c")
+        child.expect_exact("2 answered")
+        child.send("q")
+        child.expect_exact("50% of 2 deliveries were redone")
+        child.expect(pexpect.EOF)
+    assert child.exitstatus == 0 and sorted(answers_of(study).values()) == [False, True]
+
+
+@pytest.mark.browser
+def test_the_notebook_asks_by_key_and_by_click(tmp_path, home):
+    study = study_of(tmp_path, marked_up_log())
+    with running_lab(study, home) as url, browser_page() as page:
+        page.goto(url)
+        page.get_by_text("| Idle").wait_for()
+        page.locator(".cm-content", has_text="answer_deliveries").click()
+        page.keyboard.press("Shift+Enter")
+        page.get_by_text("0 answered").wait_for()
+        assert "<script>" in page.locator(".rw-passages").inner_text()
+        page.get_by_role("button", name="redone (y)").click()
+        page.get_by_text("1 answered").wait_for()
+        page.wait_for_timeout(SETTLE_SECONDS * 1000)
+        page.keyboard.press("n")
+        page.get_by_text("2 answered").wait_for()
+    assert sorted(answers_of(study).values()) == [False, True]
+
+
+@pytest.mark.browser
+def test_the_page_fits_a_phone_and_requests_nothing(tmp_path):
+    study = study_of(tmp_path, marked_up_log(), *across_sessions())
+    summarize(study)
+    with browser_page(360, 700) as page:
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(page_path(study).as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert requests == [page_path(study).as_uri()]

@@ -1,0 +1,153 @@
+"""`rework review`, as a developer meets it."""
+
+import json
+import subprocess
+import sys
+import webbrowser
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+
+import rework as package
+from rework.review.sections.share import PUBLIC
+from rework.study import Study, published_files
+from tests.labeling.studies import SECRET, marked_up_log, study_of
+from tests.review.stories import across_sessions, session, steady_work
+
+
+@pytest.fixture
+def keep(home):
+    """Puts logs where the client would."""
+    return lambda *logs: [log.save(home / ".claude/projects/shop") for log in logs]
+
+
+@pytest.fixture
+def review(rework):
+    return lambda *words: json.loads(rework("review", "--json", *words).stdout)
+
+
+def page_of(found):
+    return BeautifulSoup(Path(found["page"]).read_text(encoding="utf-8"), "html.parser")
+
+
+def words_of(found):
+    return " ".join(page_of(found).main.get_text().split())
+
+
+def answer(rework, rows):
+    lines = (f"{row['session_id']},{row['line']},{word}\n" for row, word in rows)
+    Path("answers.csv").write_text("session_id,line,redone\n" + "".join(lines), encoding="utf-8")
+    rework("label", "--import", "answers.csv")
+
+
+def test_it_needs_no_set_up_and_gives_no_rate_before_answers(
+    rework, review, keep, home, monkeypatch
+):
+    keep(*across_sessions())
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    said = rework("review").stdout
+    found = review()
+    page, study = Path(found["page"]), Study.find(Path(found["study"]))
+    assert study.root.is_relative_to(home) and page.is_relative_to(study.private)
+    assert opened == [page.as_uri()] and not list(Path().iterdir())
+    assert "(unconfirmed)" in said and "%" not in said
+    assert (found["deliveries"], found["answered"], found["redone"]) == (5, 0, None)
+    assert len(found["queue"]) == 4 and found["episodes"][0]["is_confirmed"] is False
+    words = words_of(found)
+    for part in ("Unconfirmed", "shop", "Add an invoice export", "claude --resume third"):
+        assert part in words
+    assert not any(word in words + said for word in ("freeze", "seal", "cohort"))
+    assert not (study.data / "ledger.jsonl").exists()
+
+
+def test_answers_give_a_rate_and_new_work_is_asked_about_first(rework, review, keep):
+    log = steady_work("monday", 12)
+    keep(log)
+    redone = log.lines[0::4]
+    answer(rework, [(row, "yes" if row["line"] in redone else "no") for row in review()["queue"]])
+    found = review()
+    assert found["redone"] == {"share": 0.25, "low": 0.25, "high": 0.25}
+    assert sorted(each["line"] for each in found["episodes"] if each["is_confirmed"]) == redone[:3]
+    assert "25% of your deliveries were redone" in words_of(found)
+    keep(steady_work("next-monday", 4, at="12T09:00"))
+    found = review()
+    assert {row["session_id"] for row in found["queue"]} == {"next-monday"}
+    assert found["redone"]["share"] == 0.25 and "4 new deliveries" in words_of(found)
+    assert review("--since", "2026-01-12")["deliveries"] == 4
+
+
+def test_a_second_review_loads_no_heavy_library_and_asks_in_the_same_order(review, keep):
+    keep(steady_work("monday", 12))
+    first = review()
+    words = [sys.executable, "-X", "importtime", "-m", "rework", "review", "--json"]
+    second = subprocess.run(words, capture_output=True, encoding="utf-8", check=True)
+    assert json.loads(second.stdout) == first
+    assert not any(name in second.stderr for name in ("duckdb", "polars", "jinja2"))
+
+
+def test_inside_a_study_it_reads_that_studys_own_sources(review, keep, tmp_path, monkeypatch):
+    keep(steady_work("private", 2))
+    study = study_of(tmp_path, steady_work("one", 2))
+    steady_work("two", 3).save(tmp_path / "logs")
+    monkeypatch.chdir(study.root)
+    found = review()
+    assert (found["study"], found["deliveries"]) == (str(study.root), 5)
+
+
+def test_own_logs_are_found_after_a_path_was_given(review, keep, tmp_path):
+    keep(steady_work("mine", 2))
+    assert review(steady_work("given", 3).save(tmp_path))["deliveries"] == 3
+    assert review()["deliveries"] == 5
+
+
+def test_log_text_stays_text_and_the_page_loads_nothing(rework, review, keep):
+    keep(marked_up_log())
+    said, page = rework("review", "--no-open").stdout, page_of(review())
+    assert "<script>document.title=1</script>" in page.get_text()
+    assert not page.select("script, img, link, a, u, [src], [href], [onerror]")
+    for shown in (said, str(page)):
+        assert SECRET not in shown and "\x1b" not in shown and "\u202e" not in shown
+
+
+def test_attachments_are_kept_until_a_session_is_forgotten(rework, review, keep):
+    keep(*across_sessions())
+    found = review("--attach", "sec:1", "other:1", "--detach", "third:1")
+    assert found["episodes"][0]["sessions"] == ["other", "second"]
+    rework("forget", "other")
+    assert not Path(found["page"]).exists()
+    kept = Path(found["study"], "data/attachments.csv").read_text(encoding="utf-8")
+    assert kept.splitlines()[1:] == ["third,1,,,1"]
+
+
+@pytest.mark.parametrize(
+    ("logs", "words", "cause"),
+    [
+        ([], "", "no log to review"),
+        ([], "nowhere", "nowhere"),
+        (
+            [session("chat", ("What is a monad?",))],
+            "",
+            "no session that you steered has a delivery",
+        ),
+        (across_sessions(), "--since 2030-01-01", "No delivery is from 2030-01-01"),
+        (across_sessions(), "--ask", "needs a terminal"),
+        (across_sessions(), "--detach third", "SESSION:LINE"),
+        (across_sessions(), "--attach third:2 first:1", "No prompt is at 'third:2'"),
+        (across_sessions(), "--attach third:1 first:5", "No delivery is at 'first:5'"),
+        (across_sessions(), "--attach first:5 third:1", "did not come before"),
+    ],
+)
+def test_what_cannot_be_done_is_said_in_one_line(rework, keep, home, logs, words, cause):
+    keep(*logs)
+    [line] = rework("review", *words.split(), fails=True).stderr.splitlines()
+    assert cause in line and not list(home.rglob("attachments.csv"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("corpus", PUBLIC)
+def test_the_public_shares_are_those_of_the_published_data(corpus):
+    study = package.open(published_files() / "data" / corpus)
+    counts = study.sql("select count(*) filter (redone), count(redone) from deliveries")
+    assert counts.row(0) == PUBLIC[corpus]
