@@ -11,7 +11,9 @@ from rework.labeling.example import add_example
 from rework.logs.invented import InventedLog
 from rework.review.review import Review
 from rework.review.summary import page_path, summarize
+from rework.store.ingest import ingest
 from rework.store.labels.answers import Answer, save_answers
+from rework.store.labels.attachments import save_attachment
 from rework.study import Study
 from rework.traces.candidates import THRESHOLD
 
@@ -47,12 +49,45 @@ def across_sessions():
     ]
 
 
+def long_episode():
+    """For the picture: an export that comes back three times, in two later sessions."""
+    script = {
+        "export 21T09:00": [(
+            "Export a month's orders as CSV for the accountant, one row for each order.",
+            "The export is under Orders. It lists date, customer, items and total. All tests pass.",
+        )],
+        "refunds 22T10:00": [(
+            "The order export is wrong: refunds are counted as sales.",
+            "You're right, my mistake. Refunds are negative now.",
+        ), (
+            "Still wrong. A partly refunded order now appears twice.",
+            "The problem is the join on payments. I group by order now.",
+        )],
+        "midnight 23T08:30": [(
+            "The export still doesn't work: orders of the 31st land in the next month.",
+            "The problem was UTC. Months now end in the shop's own time zone, with a test for it.",
+        )],
+    }  # fmt: skip
+    for heading, turns in script.items():
+        id, at = heading.split()
+        log = InventedLog(f"invented-{id}", "/invented/bakery-shop", f"2026-01-{at}:00Z")
+        for prompt, closing in turns:
+            log.prompt(prompt)
+            for _ in range(len(prompt) // 2):
+                log.read("src/orders/order.ts").edit("src/orders/export.ts")
+            log.say(closing)
+        yield log
+
+
 def take_picture(path):
     from tests.labeling.jupyterlab import browser_page
 
     with tempfile.TemporaryDirectory() as scratch:
         study = Study.create(Path(scratch), is_example=True)
         add_example(study)
+        ingest(study, [log.save(Path(scratch, "logs")) for log in long_episode()], contributor="i")
+        for complaint, work in Review(study).open_complaints:
+            save_attachment(study, complaint.prompt.position, work.position)
         answers = [
             Answer(*delivery.position, any(prompt.points >= THRESHOLD for prompt in delivery.reply))
             for delivery in Review(study).queue[:30]

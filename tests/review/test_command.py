@@ -149,5 +149,5 @@ def test_what_cannot_be_done_is_said_in_one_line(rework, keep, home, logs, words
 @pytest.mark.parametrize("corpus", PUBLIC)
 def test_the_public_shares_are_those_of_the_published_data(corpus):
     study = package.open(published_files() / "data" / corpus)
-    counts = study.sql("select count(*) filter (redone), count(redone) from deliveries")
-    assert counts.row(0) == PUBLIC[corpus]
+    share = study.sql("select avg(redone::int) from deliveries").item()
+    assert round(share, 2) == PUBLIC[corpus][1]

@@ -58,11 +58,13 @@ def command(
             "`rework label --import CSV`."
         )
     study, day = study_to_review(), since.date() if since else None
-    _take_in(study, paths)
+    is_first = _take_in(study, paths)
     _attach(study, attach, detach)
     if ask:
         _ask(study, day, only_new=False)
     summary = summarize(study, day)
+    if is_first:
+        warn(f"Your answers, and a private copy of your logs, are kept in {study.root}.")
     if as_json:
         say_json(summary.as_json)
         return
@@ -78,9 +80,9 @@ def command(
         say("Reload the page to see your answers in it.")
 
 
-def _take_in(study: Study, paths: tuple[Path, ...]) -> None:
+def _take_in(study: Study, paths: tuple[Path, ...]) -> bool:
+    """Ingest what is new. True if the study had no logs before."""
     from rework.logs.locations import default_log_folders
-    from rework.review.personal import personal_folder
     from rework.store.ingest import catch_up, ingest
     from rework.store.manifest import read_manifest
 
@@ -101,8 +103,7 @@ def _take_in(study: Study, paths: tuple[Path, ...]) -> None:
             f"There is no log to review under {places}; give their folder: `rework review PATH`."
         )
     tell_unread(report)
-    if report.is_first and study.root == personal_folder().resolve():
-        warn(f"A private copy of your logs, and your answers, are kept in {study.root}.")
+    return report.is_first
 
 
 def _lacks_own_logs(study: Study) -> bool:

@@ -64,7 +64,7 @@ def reference(place: Prompt | Turn) -> str:
 
 def resume_command(session: Conversation) -> str:
     program = "codex resume" if session.client == "codex" else "claude --resume"
-    command = f"{program} {shlex.quote(safe(session.session_id))}"
+    command = f"{program} {shlex.quote(safe(session.session_id).lstrip('-'))}"
     return f"cd {shlex.quote(safe(session.folder))} && {command}" if session.folder else command
 
 
