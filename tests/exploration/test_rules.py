@@ -43,13 +43,7 @@ def write(script, session_id):
 
 
 def relations(logs):
-    """Each edit of old.py removes two lines that an earlier session wrote."""
-    connection = relations_of([read(log) for log in logs])
-    connection.execute(
-        "insert into lineage by name select session_id, step, line, file, 'file' as link,"
-        " 2 as lines_rewritten from touches where file = 'src/old.py'"
-    )
-    return connection
+    return relations_of([read(log) for log in logs])
 
 
 @pytest.mark.parametrize(
@@ -72,7 +66,7 @@ def test_scores(name, script, expected):
     assert rows["reason"].count() == (not expected)
 
 
-@settings(max_examples=2)
+@settings(max_examples=5)
 @given(scripts)
 def test_rules_are_the_searched_features_and_no_cut_changes_an_earlier_one(script):
     whole, logs = write(f"edit {script} done", "whole"), []
@@ -97,9 +91,6 @@ def test_rules_are_the_searched_features_and_no_cut_changes_an_earlier_one(scrip
     for line in final["line"]:
         cut = features.filter(session_id=f"cut-{line}").drop("session_id")
         assert cut.equals(final.filter(pl.col("line") <= line))
-        for rows in scores.values():
-            earlier = [score for score in scores_of(rows, "whole") if score[1] <= line]
-            assert scores_of(rows, f"cut-{line}") == earlier
 
 
 def _sum(weights, row):

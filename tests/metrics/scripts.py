@@ -32,6 +32,8 @@ def write(script, prompt="go on", session_id="invented-1"):
         "poll": lambda command: log.shell(command, f"at {log.line}"),
         "fail": lambda command: log.shell(command, f"Exit code 1\n{log.line}", is_error=True),
         "say": lambda tokens: log.say("Done.", tokens=int(tokens or 100)),
+        "hedge": lambda _: log.say("It should now work."),
+        "look": lambda _: log.call("mcp__browser__screenshot", {}),
         "use": lambda kind: log.respond({"type": "text", "text": "Hm."}, **{kind: 300}),
         "free": lambda file: log.edit(file, tokens=0),
         "both": lambda files: _edit_at_once(log, files.split()),
@@ -79,7 +81,10 @@ def _all_metrics():
 
 
 def relations_of(logs):
-    """What a metric sees of these logs. The store is left out, since it takes far longer."""
+    """What a metric sees of these logs. The store is left out, since it takes far longer.
+
+    Each edit of src/old.py removes two lines that an earlier session wrote.
+    """
     connection = duckdb.connect(config={"threads": 1})
     connection.execute("create schema store")
     tables = {
@@ -106,6 +111,10 @@ def relations_of(logs):
     for name, path in RELATIONS.items():
         connection.execute(f"create table main.{name} as {path.read_text(encoding='utf-8')}")
     connection.execute("use memory.main")
+    connection.execute(
+        "insert into lineage by name select session_id, step, line, file, 'file' as link,"
+        " 2 as lines_rewritten from touches where file = 'src/old.py'"
+    )
     return connection
 
 

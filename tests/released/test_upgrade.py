@@ -86,7 +86,7 @@ def test_the_bundle_scores_the_same_under_drafts_for_an_earlier_normalizer(
 
 @pytest.mark.slow
 def test_its_notebooks_still_run(released, rework):
-    rework("run")
+    assert "`rework notebooks`" in rework("run").stderr
     assert git(released, "status", "--porcelain", "notebooks", "preregistration") == ""
     for notebook in released.notebooks.glob("*.ipynb"):
         page = released.reports / f"{notebook.stem}.html"

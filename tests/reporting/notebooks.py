@@ -42,7 +42,9 @@ def execute_here(path, *, folder=None, variables=(), skips=True):
                 continue
             with capture_output() as shown:
                 result = shell.run_cell(cell.source)
-                flush_figures()
+                if result.result is not None:
+                    display(result.result)
+                _flush_figures()
             if isinstance(error := result.error_in_exec, NothingToShow):
                 cell.outputs = [new_output("error", ename="", evalue=str(error), traceback=[])]
                 return ended_early(content)
@@ -62,6 +64,9 @@ def _shell(folder, variables):
         patch.setitem(sys.modules, "__main__", sys.modules["__main__"])
         shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
         shell.display_formatter.active_types = ["text/plain", "text/html"]
+        shell.displayhook.write_output_prompt = shell.displayhook.write_format_data = lambda *_: (
+            None
+        )
         try:
             yield shell
         finally:
@@ -69,7 +74,7 @@ def _shell(folder, variables):
             InteractiveShell.clear_instance()
 
 
-def flush_figures():
+def _flush_figures():
     for number in plt.get_fignums():
         display(plt.figure(number))
     plt.close("all")

@@ -21,7 +21,7 @@ SECTIONS = {
         "init", "ingest", "freeze", "label", "lab", "score", "run", "export",
     ),
     "Looking at a study, and keeping it": (
-        "status", "digest", "show", "events", "sql", "verify", "amend", "forget",
+        "status", "digest", "show", "events", "sql", "verify", "amend", "forget", "notebooks",
     ),
     "The loop, which needs no study": ("audit", "hooks", "claims", "feed"),
 }  # fmt: skip

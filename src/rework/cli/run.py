@@ -2,6 +2,7 @@
 
 import click
 
+from rework.cli.notebooks import offer
 from rework.cli.output import say, warn
 
 
@@ -41,4 +42,5 @@ def command(registration: str | None, exploratory: bool) -> None:
                 say(f"  - {reason}")
     for lack, mend in status.lacks(main):
         say(f"{lack} Run `{mend}`.")
+    offer(study)
     say(f"Open {index}")

@@ -26,7 +26,7 @@ def check_registration(study: Study, registration: Registration) -> None:
 
 
 def refuse_foresight(store: DuckDBPyConnection, registration: Registration) -> None:
-    """Cuts a few sessions short. The published SQL is spared: its tests cut at every line."""
+    """Cuts a few sessions short. The published SQL is spared: a property test covers it."""
     published = {
         hash
         for folder in published_files().glob("preregistration/*/")

@@ -1,0 +1,24 @@
+"""The first release's notebooks give way to the new ones, and no edit is lost."""
+
+import nbformat
+
+from rework.study import published_files
+
+
+def test_an_owner_takes_the_new_notebooks_and_keeps_what_they_changed(released, rework):
+    edited, only_run = (released.notebooks / f"{name}.ipynb" for name in ("01-logs", "07-cost"))
+    for path, source in ((edited, "my_own = 1"), (only_run, "")):
+        notebook = nbformat.read(path, as_version=4)
+        notebook.cells.append(nbformat.v4.new_code_cell(source, execution_count=3))
+        nbformat.write(notebook, path)
+    mine = edited.read_bytes()
+    (released.notebooks / "06-verdict.ipynb").unlink()
+
+    assert "Kept your edited 01-logs.ipynb" in rework("notebooks").stdout
+
+    assert edited.read_bytes() == mine
+    assert not (released.notebooks / "06-verdict.ipynb").exists()
+    for name in ("new/01-logs", "07-cost", "05-reload-rate", "any-rule"):
+        path = released.notebooks / f"{name}.ipynb"
+        assert path.read_bytes() == (published_files() / "notebooks" / path.name).read_bytes()
+    assert "no newer notebook" in rework("notebooks").stdout
