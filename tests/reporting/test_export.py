@@ -1,3 +1,4 @@
+import asyncio
 import json
 from xml.etree import ElementTree
 
@@ -44,6 +45,19 @@ def test_a_page_ignores_the_users_jupyter_and_holds_nothing_local(tmp_path, home
     assert page.title.text == "Café <1>"
     assert not page.select("script")
     assert notebook.read_bytes() == before
+
+
+def test_a_page_ends_where_there_is_nothing_to_show(tmp_path, monkeypatch):
+    for module in (asyncio, asyncio.events):  # On Windows, ZeroMQ warns of the default loop.
+        monkeypatch.setattr(module, "new_event_loop", None)
+    stop = "from rework.errors import NothingToShow\nraise NothingToShow('No <labels>.')"
+    executed = execute(write_notebook(tmp_path / "mine.ipynb", "1", stop, "# Never", "1 / 0"))
+    page = BeautifulSoup(render(executed, title=""), "html.parser")
+    assert [one.text for one in page.select(".output")] == [
+        "1",
+        "This page ends here. No <labels>.",
+    ]
+    assert not page.h1
 
 
 def test_a_kernel_that_dies_is_one_line(tmp_path):

@@ -40,7 +40,7 @@ class OpenStudy:
         self._study = Study.find(folder)
         # Invented sessions can confirm nothing, so a person's look at them spoils nothing.
         is_free = self._study.is_example and EXPORTING not in os.environ
-        self._shows_drafts = exploratory or is_free
+        self._is_exploratory, self._shows_drafts = exploratory, exploratory or is_free
 
     def __repr__(self) -> str:
         return f"rework.open({str(self._study.root)!r})"
@@ -128,7 +128,7 @@ class OpenStudy:
     def report(self) -> Report:
         """The sections of the study's own report."""
         is_draft = self.registration().folder in drafts(self._study)
-        return Report(exploratory=self._shows_drafts and is_draft, study=self._study)
+        return Report(exploratory=self._is_exploratory and is_draft, study=self._study)
 
     def draft(self, name: str, idea: Idea) -> Path:
         """Makes an idea a draft registration with one rule, and returns its folder."""
