@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from rework.reporting import gathering, site
+from rework.reporting import gathering, site, style
 from rework.scoring import scoring
 from rework.study import Study
 from tests.reporting.notebooks import execute_here
@@ -61,6 +61,7 @@ def run_here(rework, tmp_path_factory):
             patch.setattr(site, "ThreadPoolExecutor", lambda _: in_turn)
             patch.setattr(gathering, "published_files", lambda: nowhere)
             patch.setattr(ConstrainedLayoutEngine, "execute", lambda *_: None)
+            patch.setattr(style, "PHONE_WIDTH", 0)
             if not draws:
                 patch.setattr(Figure, "savefig", lambda _, file, **__: file.write('id="figure_1"'))
             return rework("run", *arguments)

@@ -55,6 +55,7 @@ def rows_of(shown):
     return [[cell.text for cell in row("td")] for row in shown.select("tbody tr")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OF_RULES)
 def test_a_rules_notebook_equals_the_record_and_its_idea_harms_no_seal(study, rework, name):
     shown = run(study, name, "# study.draft", "study.draft", skips=False)

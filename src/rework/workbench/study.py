@@ -6,14 +6,13 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from rework.errors import NothingToShow, ReworkError
 from rework.registration.rules import Registration, drafts, find_registration, registration_folders
 from rework.registration.trail import read_trail
-from rework.reporting import Report
-from rework.reporting.blocks import Block
 from rework.scoring.cohorts import labelled_sessions
 from rework.scoring.queries import frame
 from rework.scoring.readings import leading_rows
@@ -22,10 +21,13 @@ from rework.scoring.scoring import with_trail
 from rework.store.database import connect
 from rework.study import EXPORTING, LEADING, SHOWN_DRAFT, Study
 from rework.workbench import looks
-from rework.workbench.checks import checked
 from rework.workbench.drafts import write_draft
 from rework.workbench.query import metric_warning, query_frame
 from rework.workbench.rules import Idea, Parameters, RegisteredRule, find_rule
+
+if TYPE_CHECKING:  # These load matplotlib, which a script that only queries does not need.
+    from rework.reporting import Report
+    from rework.reporting.blocks import Block
 
 Choice = Registration | str | None
 
@@ -108,25 +110,25 @@ class OpenStudy:
             like = metric if isinstance(metric, RegisteredRule) else metric.like
             metric = Idea(metric.sql, metric.threshold, merged, like)
         if isinstance(metric, Idea):
-            return looks.at_idea(
-                self._rows_of(metric.like and metric.like.registration),
-                metric,
-                self._like(metric),
-                part,
-            )
+            rows = self._rows_of(metric.like and metric.like.registration)
+            return looks.at_idea(rows, metric, self._like(metric), part)
         self._require_values(metric)
         return looks.at_rule(self._rows_of(metric.registration), metric, part)
 
-    def check(self, rule: RegisteredRule, **figures: float | None) -> Block:
+    def check(self, rule: RegisteredRule, **figures: float | None) -> "Block":
         """Sets figures beside the recorded result, and refuses any that differ.
 
         Their names are those of `rework score --json`: a cohort's, or one of the rule's fields.
         """
+        from rework.workbench.checks import checked
+
         self._require_values(rule)
         return checked(self._study, rule, figures)
 
-    def report(self) -> Report:
+    def report(self) -> "Report":
         """The sections of the study's own report."""
+        from rework.reporting import Report
+
         is_draft = self.registration().folder in drafts(self._study)
         return Report(exploratory=self._is_exploratory and is_draft, study=self._study)
 
