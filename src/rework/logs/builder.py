@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from rework import scope
-from rework.logs import cues, plans, prompts, unread
+from rework.logs import cues, plans, prompts, repository, unread
 from rework.logs.changes import Change, Target, checksums
 from rework.logs.events import (
     CallOutcome,
@@ -219,6 +219,7 @@ class LogBuilder:
             result.text = text  # A subagent's report is kept whole.
         elif use.command_classes:
             result.cue = cues.output_cue(use.command_classes, text)
+            repository.note_git_output(self.log, self.project, use.text or "", call.cwd, text)
         if touched is None:
             touched = call.targets if result.outcome == "ok" else ()
         for position, target in enumerate(touched):
@@ -258,6 +259,7 @@ class LogBuilder:
         """Complete the log, once its `session_id` and `agent_id` are known."""
         log = self.log
         _complete_responses(log.responses)
+        repository.complete(log, self.project)
         hand_overs = {r.step for r in log.responses if r.agent_id is None and not r.calls}
         for event in log.events:
             if event.kind == "text" and event.agent_id is None and event.step in hand_overs:

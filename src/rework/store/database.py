@@ -21,6 +21,7 @@ from rework.store.bundles.contents import read_contents, tables_digest, tables_f
 from rework.store.forgotten import forgotten_in
 from rework.store.labels.relations import add_labels
 from rework.store.manifest import Manifest, out_of_space, read_manifest
+from rework.store.projects import projects_of
 from rework.store.schema import (
     TABLES,
     failing_rows,
@@ -37,7 +38,10 @@ RELATIONS = (
     "sessions", "events", "responses", "steps", "touches", "planned_paths", "lineage", "logs",
     "turns", "deliveries", "labels", "answers", "traces",
 )  # fmt: skip
-_OWN = ("logs", "events", "touches", "planned_paths", "responses", "sessions", "lineage")
+_OWN = (
+    "logs", "events", "touches", "planned_paths", "responses", "sessions",
+    "shared_responses", "file_links", "session_links", "lineage",
+)  # fmt: skip
 # In sql/deliveries/, each built on those before it.
 _PARTS = ("delegations", "work", "logged_turns", "replies", "judged_turns")
 
@@ -91,6 +95,8 @@ def empty_database(study: Study) -> DuckDBPyConnection:
         }
     )
     connection.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
+    # Where it expects few rows, DuckDB would run an as-of join in quadratic time.
+    connection.execute("set asof_loop_join_threshold = 0")
     return connection
 
 
@@ -132,6 +138,8 @@ def _add_own(connection: DuckDBPyConnection, study: Study, manifest: Manifest) -
     served = manifest.served()
     versions = msgspec.json.encode(served).decode()
     connection.execute(f"create table stored.logs as {sql_file('stored_logs')}", [versions])
+    projects = msgspec.json.encode(projects_of(served)).decode()
+    connection.execute(f"create table stored.projects as {sql_file('stored_projects')}", [projects])
     segments = sorted({version.segment for version in served})
     for table, columns in TABLES.items():
         rows = no_rows(columns)
