@@ -21,6 +21,7 @@ from rework.logs.claude.voices import Voices
 from rework.logs.content import Block, blocks_of, string, text_of
 from rework.logs.events import Event, Log, Response, Tally
 from rework.logs.lines import RecordDecoder
+from rework.logs.repository import note_worktrees
 from rework.logs.shell import parse_command
 
 _RECORDS = RecordDecoder(Record)
@@ -115,8 +116,10 @@ class ClaudeReader:
         self._is_recognised |= bool(record.session_id or record.summary)
         if title := record.custom_title or record.ai_title or record.summary:
             self._titles[record.type or ""] = title
-        if record.worktree_session and record.worktree_session.worktree_path:
-            self._builder.project.add_worktree(record.worktree_session.worktree_path)
+        if (state := record.worktree_session) and state.worktree_path:
+            self._builder.project.add_worktree(state.worktree_path)
+            folders = filter(None, (state.original_cwd, state.worktree_path))
+            note_worktrees(self._log, self._builder.project, folders)
         if record.relocated_cwd:
             self._builder.relocate(record.relocated_cwd)
 
