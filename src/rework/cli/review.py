@@ -24,6 +24,12 @@ if TYPE_CHECKING:
     type=click.DateTime(["%Y-%m-%d"]),
     help="Only this day and later.",
 )
+@click.option(
+    "--compare",
+    metavar="YYYY-MM-DD",
+    type=click.DateTime(["%Y-%m-%d"]),
+    help="Set the time before this day beside the time since, to see whether a change helped.",
+)
 @click.option("--ask", is_flag=True, help="Go straight to the questions, the older ones too.")
 @click.option("--no-open", is_flag=True, help="Renew the page without opening it.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; ask and open nothing.")
@@ -37,6 +43,7 @@ if TYPE_CHECKING:
 def command(
     paths: tuple[Path, ...],
     since: datetime | None,
+    compare: datetime | None,
     ask: bool,
     no_open: bool,
     as_json: bool,
@@ -58,11 +65,12 @@ def command(
             "`rework label --import CSV`."
         )
     study, day = study_to_review(), since.date() if since else None
+    compare_at = compare.date() if compare else None
     is_first = _take_in(study, paths)
     _attach(study, attach, detach)
     if ask:
         _ask(study, day, only_new=False)
-    summary = summarize(study, day)
+    summary = summarize(study, day, compare_at)
     if is_first:
         warn(f"Your answers, and a private copy of your logs, are kept in {study.root}.")
     if as_json:
@@ -76,7 +84,7 @@ def command(
     elif click.confirm("\nAnswer for some deliveries now, one key each?", default=True):
         _ask(study, day, only_new=True)
         say()
-        _tell(summarize(study, day), is_opening=False)
+        _tell(summarize(study, day, compare_at), is_opening=False)
         say("Reload the page to see your answers in it.")
 
 

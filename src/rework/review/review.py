@@ -10,6 +10,7 @@ import polars as pl
 
 from rework.errors import ReworkError
 from rework.review import draws, estimates
+from rework.review.comparison import Comparison, compare
 from rework.review.complaints import Complaint, Complaints
 from rework.review.episodes import Episode, find_episodes
 from rework.review.estimates import Estimated
@@ -42,8 +43,10 @@ class Spending:
 
 
 class Review:
-    def __init__(self, study: Study, since: date | None = None) -> None:
-        self.study, self.since = study, since
+    def __init__(
+        self, study: Study, since: date | None = None, compare_at: date | None = None
+    ) -> None:
+        self.study, self.since, self.compare_at = study, since, compare_at
         self.history = History(study)
         self.turns = list(filter(self.covers, self.history.turns))
         self.deliveries = [turn for turn in self.turns if turn.is_delivery]
@@ -70,6 +73,10 @@ class Review:
     @cached_property
     def share(self) -> Estimated | None:
         return estimates.share(self.drawn)
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        return compare(self.drawn, self.compare_at) if self.compare_at else None
 
     @cached_property
     def queue(self) -> list[Turn]:

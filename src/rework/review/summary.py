@@ -30,12 +30,12 @@ def page_path(study: Study) -> Path:
     return study.derived / "review.html"
 
 
-def summarize(study: Study, since: date | None = None) -> Summary:
+def summarize(study: Study, since: date | None = None, compare_at: date | None = None) -> Summary:
     """The review's summary, with its page up to date."""
     path = study.derived / "review.json"
     try:
         kept = msgspec.json.decode(path.read_bytes(), type=Summary)
-        if kept.made_from == _fingerprint(study, since) and page_path(study).exists():
+        if kept.made_from == _fingerprint(study, since, compare_at) and page_path(study).exists():
             return kept
     except (FileNotFoundError, ValueError):
         pass  # It is only a copy.
@@ -43,9 +43,9 @@ def summarize(study: Study, since: date | None = None) -> Summary:
     from rework.review.review import Review
     from rework.review.sections import SECTIONS
 
-    review = Review(study, since)
+    review = Review(study, since, compare_at)
     summary = Summary(
-        _fingerprint(study, since),  # Not sooner: the review has just stored its draw.
+        _fingerprint(study, since, compare_at),  # Not sooner: the review has just stored its draw.
         _as_json(review),
         [line for section in SECTIONS for line in section.lines(review)],
         len(review.new_queue) + len(review.open_complaints),
@@ -61,10 +61,13 @@ def summarize(study: Study, since: date | None = None) -> Summary:
 def _as_json(review: "Review") -> dict[str, Any]:
     from dataclasses import asdict
 
+    from rework.review.sections import comparison
+
     def place(position: tuple[str, int]) -> dict[str, Any]:
         return {"session_id": position[0], "line": position[1]}
 
     share, minutes = review.share, review.total("minutes")
+    compared = review.comparison and {"comparison": comparison.as_json(review, review.comparison)}
     return {
         "study": str(review.study.root),
         "page": str(page_path(review.study)),
@@ -88,12 +91,13 @@ def _as_json(review: "Review") -> dict[str, Any]:
         "queue": [place(delivery.position) for delivery in review.queue],
         "repeats": [],
         "lessons": [],
+        **(compared or {}),
     }
 
 
-def _fingerprint(study: Study, since: date | None) -> str:
+def _fingerprint(study: Study, *days: date | None) -> str:
     """Of the manifest, labels, answers and all that lies beside them, and of this very code."""
-    place = (str(study.root), since, time.tzname, time.timezone)
+    place = (str(study.root), days, time.tzname, time.timezone)
     digest = hashlib.sha256(repr(place).encode())
     for path in sorted([*study.data.glob("*.*"), *study.private.glob("*.*")]):
         if path.suffix in (".csv", ".json", ".toml"):

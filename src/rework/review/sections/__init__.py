@@ -3,6 +3,6 @@
 A module has `context(review)`, for the template of its name, and `lines(review)`, for the terminal.
 """
 
-from rework.review.sections import episodes, returns, share, time
+from rework.review.sections import comparison, episodes, returns, share, time
 
-SECTIONS = (time, episodes, returns, share)
+SECTIONS = (time, comparison, episodes, returns, share)
