@@ -62,6 +62,7 @@ def _shell(folder, variables):
         for name in ("displayhook", "excepthook"):
             patch.setattr(sys, name, getattr(sys, name))
         patch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+        patch.setattr(plt, "show", _flush_figures)
         shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
         shell.display_formatter.active_types = ["text/plain", "text/html"]
         shell.displayhook.write_output_prompt = shell.displayhook.write_format_data = lambda *_: (
