@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-CLIENT := @anthropic-ai/claude-code@2.1.358
+CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
 .PHONY: report test lint test-slow test-browser test-client test-install
 
@@ -25,9 +25,9 @@ test-slow: .venv/.test
 test-browser: .venv/.dev
 	$(BIN)/pytest --quiet -m browser
 
-# Needs npm. The client is a copy of its own, which talks only to a loopback server.
+# Needs npm. The clients are copies of their own, which talk only to a loopback server.
 test-client: .venv/.test
-	npm install --prefix .client --no-save --no-package-lock --no-audit --no-fund --ignore-scripts $(CLIENT)
+	npm install --prefix .client --no-save --no-package-lock --no-audit --no-fund --ignore-scripts $(CLIENTS)
 	$(BIN)/pytest --quiet -m client
 
 test-install:

@@ -70,8 +70,8 @@ class ScriptedResponses(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.scripts = {}
-        self.requests = []
-        self._ids = count(1)
+        self.answered = 0
+        self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def script(self, cue, *replies):
@@ -82,7 +82,6 @@ class ScriptedResponses(ThreadingHTTPServer):
         self.scripts[cue] = list(replies)
 
     def reply_to(self, request):
-        self.requests.append(request)
         heard = [
             item for item in request["input"] if item.get("role") == "user" or "author" in item
         ]
@@ -92,7 +91,8 @@ class ScriptedResponses(ThreadingHTTPServer):
         reply = reply(request) if callable(reply) else reply
         if reply is None:
             return None
-        number = next(self._ids)
+        with self._lock:
+            number = self.answered = self.answered + 1
         item = reply if reply["type"] == "message" else reply | {"call_id": f"call_{number}"}
         return [
             {"type": "response.created", "response": {"id": f"resp_{number}"}},
@@ -127,10 +127,11 @@ class Codex:
         self.home = home / ".codex"
         self.home.mkdir(exist_ok=True)
         (self.home / "config.toml").write_text(CONFIG.format(url=model.url), encoding="utf-8")
+        self._env = {"PATH": os.environ["PATH"], "HOME": str(home), "CODEX_HOME": str(self.home)}
         self._process = subprocess.Popen(
             [installed_codex(), "app-server"],
             cwd=project,
-            env={"PATH": os.environ["PATH"], "HOME": str(home), "CODEX_HOME": str(self.home)},
+            env=self._env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",
@@ -151,10 +152,11 @@ class Codex:
             self._process.communicate()
             self._watchdog.cancel()
 
-    def send(self, method, **params):
-        message = {"id": next(self._ids), "method": method, "params": params}
-        print(json.dumps(message), file=self._process.stdin, flush=True)
-        return message["id"]
+    def migrate(self):
+        """End the client, and have it rewrite its legacy rollouts as paginated ones."""
+        self.close()
+        command = [installed_codex(), "migrate-rollouts", "--apply"]
+        subprocess.run(command, env=self._env, timeout=_PATIENCE_SECONDS, check=True)
 
     def take(self, is_wanted):
         """The first message from the client that is wanted, and was not taken before."""
@@ -166,7 +168,9 @@ class Codex:
         return message
 
     def request(self, method, **params):
-        id = self.send(method, **params)
+        id = next(self._ids)
+        request = {"id": id, "method": method, "params": params}
+        print(json.dumps(request), file=self._process.stdin, flush=True)
         answer = self.take(lambda message: message.get("id") == id and "method" not in message)
         assert "result" in answer, answer
         return answer["result"]
@@ -174,9 +178,9 @@ class Codex:
     def start(self, **params):
         return self.request("thread/start", cwd=str(self.project), **params)["thread"]["id"]
 
-    def begin_turn(self, thread, text, **params):
+    def begin_turn(self, thread, text):
         input = [{"type": "text", "text": text}]
-        return self.request("turn/start", threadId=thread, input=input, **params)["turn"]["id"]
+        return self.request("turn/start", threadId=thread, input=input)["turn"]["id"]
 
     def await_turn(self, thread):
         self.take(
