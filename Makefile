@@ -6,6 +6,7 @@ CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
 .PHONY: report test lint test-slow test-browser test-client test-install
 
+# Computes every published result again from data/, and writes reports/.
 report: .venv/.study
 	$(BIN)/rework run
 
