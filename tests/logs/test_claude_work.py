@@ -24,6 +24,11 @@ def test_sessions_from_a_gateway_with_one_id_share_no_response(read):
     assert len({response.message_id for log in found for response in log.responses}) == 4
 
 
+def test_a_word_names_no_response_even_once(read):
+    first, second = (read(with_id(InventedLog(id).say("a"), "proxy")) for id in "xy")
+    assert first.responses[0].message_id != second.responses[0].message_id
+
+
 @pytest.mark.parametrize(
     ("id", "contexts", "steps"),
     [

@@ -112,6 +112,7 @@ def slow_calls(code):
         ),
         "scripted poll": (session, scripted(poll, ended(code, SUMMARY), id="t")),
         "poll and item": (session, scripted(poll, ended(code), meanwhile=[item], id="t")),
+        "unprinted session": (scripted(run(CHECK)), scripted(run("ls"), meanwhile=[item], id="t")),
         "item alone": (session, [*shell("ls"), item]),
     }
 

@@ -106,7 +106,7 @@ def test_an_answer_in_a_calls_output(read, answers, expected):
 def test_only_a_goal_that_the_person_sets_is_a_prompt(read):
     call, output = called("create_goal", "{}")
     updates = [goal("Fire"), goal("Fire", tokensUsed=9), goal("Glaze", tokensUsed=9)]
-    found = read([header(), *updates, call, goal("Sweep"), output])
+    found = read([header(), *updates, typed("/goal Glaze"), call, goal("Sweep"), output])
     assert [event.text for event in found.events if event.is_prompt] == [
         "/goal Fire",
         "/goal Glaze",

@@ -125,7 +125,7 @@ def test_half_a_record_then_a_whole_one(log, read):
 
 
 def test_oversized_line(log, read, monkeypatch):
-    monkeypatch.setattr(lines, "_CHUNK_BYTES", 64)
+    monkeypatch.setattr(lines, "CHUNK_BYTES", 64)
     monkeypatch.setattr(lines, "MAX_LINE_BYTES", 1000)
     found = read(log.prompt("before").prompt("x" * 1000).prompt("after"))
     assert [(event.line, event.text) for event in found.events] == [(1, "before"), (3, "after")]

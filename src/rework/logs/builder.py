@@ -74,13 +74,14 @@ class LogBuilder:
 
     def relocate(self, folder: str) -> None:
         """Make a folder the project from now on. The log stays with the first that it edited."""
-        if folder == self._cwd or len(folder) > MAX_PATH_CHARACTERS:
+        if len(folder) > MAX_PATH_CHARACTERS:
             return
-        has_edits = any(t.action == "edit" and t.place == "project" for t in self.log.touches)
         place, file = self.project.locate(f"{folder}/_")
-        is_inside = self._cwd is not None and place == "project"
-        self._cwd = folder
-        if is_inside and (has_edits or file == "_"):
+        is_inside, self._cwd = self._cwd is not None and place == "project", folder
+        if is_inside and file == "_":
+            return  # It is the project already, or one of its worktrees.
+        has_edits = any(t.action == "edit" and t.place == "project" for t in self.log.touches)
+        if is_inside and has_edits:
             return  # Its files keep their names.
         self.project = Project(folder)
         if not has_edits:

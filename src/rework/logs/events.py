@@ -163,6 +163,7 @@ class Log(Struct, gc=False):
     folder: str | None = None  # The working folder as logged.
     remote: str | None = None  # The repository's address, where the log gives it.
     worktrees: list[str] = field(default_factory=list)
+    is_session_unsure: bool = False  # `session_id` is its parent's, which may be a subagent.
     spawned_by: str | None = None  # The id of the call that began this subagent, if a file says.
     tally: Tally = field(default_factory=Tally)
     events: list[Event] = field(default_factory=list)

@@ -32,7 +32,7 @@ def complete(log: Log, path: Path, earlier: Log | None = None) -> None:
     """
     if log.agent_id is None:
         return
-    if log.client == "codex":
+    if log.is_session_unsure:
         root = _root_thread(log.session_id, path)
         log.assign_to(earlier.session_id if earlier and root == log.session_id else root)
     elif meta := _meta(path):

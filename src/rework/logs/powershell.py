@@ -25,6 +25,7 @@ _VALUED = frozenset(
     -name -filter -include -exclude -totalcount -tail -head -first -last -readcount -delimiter
     -inputobject -width -variable""".split()  # noqa: SIM905
 ).union(_SOURCES, _DESTINATIONS)
+_MAX_ARGUMENTS = 1000
 _HERE_STRING = re.compile(r"""(?ms)@(['"])\r?$.*?(?:^\1@|\Z)""")
 _CALL_OPERATOR = re.compile(r"(?m)(^|[;|({]|&&)[ \t]*&[ \t]+")
 
@@ -41,7 +42,7 @@ def posix_command(program: str, arguments: list[str]) -> tuple[str, list[str]]:
     is_alias = program in _SHARED_NAMES and not _VALUED.isdisjoint(map(str.lower, arguments))
     if program not in _PROGRAM_OF and not is_alias:
         return program, arguments
-    named, positional = _parameters(arguments)
+    named, positional = _parameters(arguments[:_MAX_ARGUMENTS])
     twin = _PROGRAM_OF.get(program, program)
     values = [named[name] for name in _SOURCES if name in named] + positional
     paths = values[0].split(",") if values else []
@@ -59,8 +60,13 @@ def posix_command(program: str, arguments: list[str]) -> tuple[str, list[str]]:
 
 def _parameters(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
     """A cmdlet's named and positional values. A list such as `a, b` is one value."""
-    named, positional = {}, []
-    words = iter(re.sub("\n?,\n?", ",", "\n".join(arguments)).split("\n"))
+    values: list[str] = []
+    for word in arguments:
+        if values and (values[-1].endswith(",") or word.startswith(",")):
+            values[-1] += word
+        else:
+            values.append(word)
+    named, positional, words = {}, [], iter(values)
     for word in words:
         if word.lower() in _VALUED:
             named[word.lower()] = next(words, "")

@@ -32,7 +32,8 @@ _PREFIXES: dict[str, tuple[str, ...]] = {
 }  # fmt: skip
 _LAUNCHERS = frozenset(prefix.partition(" ")[0] for prefix in _PREFIXES)
 _PROGRAMS: dict[CommandClass, str] = {
-    "test": "pytest unittest tox nox jest vitest mocha rspec phpunit ctest bats gotestsum cypress",
+    "test": """pytest unittest tox nox jest vitest mocha rspec phpunit ctest bats gotestsum cypress
+        invoke-pester""",
     "lint": """ruff mypy pyright ty flake8 pylint black eslint biome oxlint prettier tsc vue-tsc
         svelte-check golangci-lint gofmt rubocop shellcheck swiftlint markdownlint pre-commit""",
     "build": "gcc g++ cc clang nvcc javac rustc cmake ninja webpack esbuild tsup pdflatex",

@@ -25,6 +25,7 @@ _NO_ARGUMENTS = ("variable_assignment", "file_redirect", "herestring_redirect")
 _LEAVES = frozenset(
     ("word", "raw_string", "string_content", "number", "comment", "command_name", "heredoc_body")
 ) | {"function_definition"}  # Defining a function runs nothing.
+_NESTING = re.compile(rb"[(`<>]")  # Without these a command holds no other, and no redirection.
 _PATTERN = re.compile(r"[*?{\n]")
 
 
@@ -68,6 +69,8 @@ def _run_script(script: str, folder: str, effects: Effects, depth: int) -> str:
             heredoc = heredocs.get(node.end_byte, "")
             for words in _commands(children, source):
                 folder = _run(unwrapped(words), heredoc, folder, effects, depth)
+            if not _NESTING.search(source, node.start_byte, node.end_byte):
+                continue
         elif kind == "redirected_statement" and children[-1].type == "heredoc_redirect":
             heredocs[children[0].end_byte] = _text(children[-1])
         elif kind == "file_redirect":
@@ -156,7 +159,7 @@ def _commands(children: list[Node], source: bytes) -> list[list[str]]:
 def _word(node: Node) -> str:
     """A word as the program gets it, with `UNKNOWN` for each expansion."""
     kind = node.type
-    if kind in ("word", "number"):
+    if kind in ("word", "number") or (kind == "command_name" and (node.text or b"").isalnum()):
         text = _text(node)
         is_escaped = "\\" in text and text[1:3] != ":\\"  # A Windows path keeps its backslashes.
         return re.sub(r"\\(.)", r"\1", text) if is_escaped else text

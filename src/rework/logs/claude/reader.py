@@ -58,7 +58,7 @@ class ClaudeReader:
         return self._finish() if self._is_recognised or self._log.events else None
 
     def _record(self, record: Record, line: bytes) -> None:
-        tally, read = self._log.tally, _READERS.get(record.type)
+        tally = self._log.tally
         if record.type == "progress":
             tally.metadata += 1
             self._is_recognised |= bool(record.session_id and record.uuid)
@@ -68,7 +68,9 @@ class ClaudeReader:
                 self._nested_record(record)
         elif record.type in METADATA_TYPES:
             self._metadata(record)
-        elif read is None or (record.message is None and record.type in ("user", "assistant")):
+        elif not (read := _READERS.get(record.type)) or (
+            record.message is None and record.type in ("user", "assistant")
+        ):
             self._builder.count_unknown(record.type, may_matter=unread.may_matter(line))
         elif record.uuid in self._threads:
             tally.repeated += 1

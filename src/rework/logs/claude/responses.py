@@ -18,7 +18,9 @@ class Responses:
     def __init__(self, builder: LogBuilder, stem: str) -> None:
         self._builder = builder
         self._stem = stem
-        self._latest: dict[tuple[str | None, str], tuple[Response, Record]] = {}
+        self._latest: dict[tuple[str | None, str], Response] = {}  # By thread and id.
+        # The last line of each id that is not Anthropic's own, and so may be given out again.
+        self._unproven: dict[tuple[str | None, str], Record] = {}
         self._openings: list[tuple[Response, str, str]] = []  # With its id, and its own name.
         self._shared_ids: set[str] = set()
         self._is_usage_constant = False
@@ -27,15 +29,20 @@ class Responses:
     def of(self, record: Record, message: Message) -> Response:
         builder = self._builder
         id = usable(message.id) or usable(record.request_id) or self._own_name(record)
-        response, previous = self._latest.get((builder.agent_id, id), (None, record))
-        if response and not _VENDOR_ID.match(id) and self._is_another(response, previous, record):
+        key = (builder.agent_id, id)
+        response = self._latest.get(key)
+        previous = self._unproven.get(key)
+        if response and previous and self._is_another(response, previous, record):
             self._shared_ids.add(id)
             self._is_usage_constant = _context(previous) == _context(record)
             response = None
         if response is None:
-            response = builder.add_response(id, message.model)
-            self._openings.append((response, id, self._own_name(record)))
-        self._latest[builder.agent_id, id] = response, record
+            response = self._latest[key] = builder.add_response(id, message.model)
+            if not _VENDOR_ID.match(id):
+                previous = record
+                self._openings.append((response, id, self._own_name(record)))
+        if previous:
+            self._unproven[key] = record
         response.last_line = builder.log.lines
         response.is_inherited |= record.forked_from is not None
         self._writers.append((response, record.session_id))
@@ -46,8 +53,9 @@ class Responses:
     def finish(self, session_id: str) -> None:
         for response, writer in self._writers:
             response.is_inherited |= writer not in (None, session_id)
-        for response, id, own_name in self._openings if self._shared_ids else ():
-            if id in self._shared_ids:  # Other sessions have it too, and would pass for copies.
+        for response, id, own_name in self._openings:
+            # Other sessions have it too, and would pass for copies. A mere word is never unique.
+            if id in self._shared_ids or (id.isalpha() and len(id) > 2):
                 response.message_id = own_name
 
     def _own_name(self, record: Record) -> str:

@@ -16,12 +16,11 @@ from rework.logs.lines import RecordDecoder
 from rework.logs.programs import Effects
 
 _DETAILS = RecordDecoder(ShellDetails)
-_HAS_DIFF = re.compile(rb'"bashEditDiff"')
 
 
 def add_script_edits(builder: LogBuilder, call: Call, details: Raw) -> None:
     """Complete a shell call's targets from its result's details."""
-    found = _DETAILS.part(details) if _HAS_DIFF.search(memoryview(details)) else None
+    found = _DETAILS.part(details) if b'"bashEditDiff"' in bytes(details) else None
     if not (found and (diff := found.bash_edit_diff)):
         return
 

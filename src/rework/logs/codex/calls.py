@@ -4,6 +4,7 @@ By default the model calls one tool, `exec`, with a script. Each patch in a scri
 its own. The script's commands stay together as one shell call, which fails if any of them does.
 """
 
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct, field
@@ -37,6 +38,7 @@ _OPENINGS: dict[CallOutcome, tuple[str, ...]] = {
     "cancelled": ("Script terminated",),
 }  # fmt: skip
 _PATCH_OUTCOMES: dict[str | None, CallOutcome] = {"completed": "ok", "declined": "rejected"}
+_RECENT_SLOW_CALLS = 20
 _KILLED = -1  # The exit code of a process that the client ended, as it does when it quits.
 
 
@@ -51,8 +53,17 @@ class _Run(Struct, gc=False):
     polls: set[str] = field(default_factory=set)
     running: set[str] = field(default_factory=set)
     interim: Event | None = None  # The output that said that it is still running.
+    printed: str = ""  # All of that output.
     outcome: CallOutcome = "ok"
     has_patch_calls: bool = False
+
+    def unreported(self) -> set[str]:
+        """A script's commands with no known end. It need not print that they are still running."""
+        is_over = self.outcome != "ok" or self.has_patch_calls or not self.script
+        if is_over or len(self.asked) <= max(len(self.executed), len(self.exit_codes)):
+            return set()
+        ended = {command.text for command in self.executed}
+        return {f"command {command.text}" for command in self.asked if command.text not in ended}
 
 
 class Calls:
@@ -61,6 +72,7 @@ class Calls:
         self._steps = steps
         self._open: dict[str | None, _Run] = {}  # Calls that have no output yet, by id.
         self._slow: dict[str, _Run] = {}  # Calls that outlasted their output, by what was running.
+        self._outlasting: list[_Run] = []
         self._ended: set[str] = set()
         self._closed_ids: set[str | None] = set()
         self._children: dict[str | None, str | None] = {}  # By the id of the call that spawned it.
@@ -91,8 +103,10 @@ class Calls:
             builder.set_targets(call, patch_targets(patch))
         elif kind == "other" and unread.may_edit(arguments):
             builder.count_unread(tool)
-        run = _Run(call, script, asked, polls=commands.polled(tool, script, arguments))
-        self._open[payload.call_id] = run
+        polls = commands.polled(tool, script, arguments)
+        if unanswered := self._open.get(payload.call_id):
+            self._describe(unanswered)
+        self._open[payload.call_id] = _Run(call, script, asked, polls=polls)
 
     def patch(self, payload: Payload) -> None:
         """A `patch_apply_end`, or the `FileChange` that took its place."""
@@ -126,7 +140,10 @@ class Calls:
             run.executed.append(command)
             if item.status == "declined":
                 run.outcome = "rejected"
-            self._advance(run, {process}, set(), item.aggregated_output or "")
+            if run.running:
+                self._slow[process] = run  # For the call that waits for it.
+            ended = {process, f"command {command.text}"}
+            self._advance(run, ended, set(), item.aggregated_output or "")
 
     def spawned(self, activity: Payload) -> None:
         self._children[activity.event_id or activity.id] = activity.agent_thread_id
@@ -149,10 +166,11 @@ class Calls:
             has_script_ended = run.call.event.tool == "wait" and text.startswith("Script ")
             (owners[0] if has_script_ended else run).outcome = outcome
         if run.asked or (run.script and not awaited):
-            run.running = outputs.running - run.polls - self._ended
+            run.running = outputs.running - run.polls - self._ended or run.unreported()
         if run.running:
-            run.interim = builder.add_result(call_id, "ok", text)
+            run.interim, run.printed = builder.add_result(call_id, "ok", text), outputs.text
             self._slow |= dict.fromkeys(run.running, run)
+            self._outlasting.append(run)
         else:
             self._settle(run, builder.add_result(call_id, "ok", text), outputs.text)
         for name, owner in sorted(awaited.items()):
@@ -166,21 +184,21 @@ class Calls:
     def finish(self) -> None:
         """A command that never ended, such as a server, keeps the output that it had."""
         log = self._builder.log
-        for run in (*self._open.values(), *self._slow.values()):
+        for run in self._open.values():
+            self._describe(run)
+        for run in self._outlasting:
             if run.interim and run.running:
-                run.running.clear()
-                self._settle(run, run.interim, run.interim.text or "")
-            elif run.call.event.result_line is None:
-                self._describe(run)
+                self._settle(run, run.interim, run.printed)
         log.events = [e for e in log.events if (e.line, e.block) not in self._superseded]
         log.touches.sort(key=lambda touch: (touch.line, touch.block))
 
     def _running_script(self, command: str | None = None) -> _Run | None:
         """The script that ran a command or a patch: one that spells it out, or else the latest."""
-        slow = [run for run in self._slow.values() if run.running and run.script]
-        scripts = [*slow, *(run for run in self._open.values() if run.script and not run.polls)]
+        slow = islice(reversed(self._slow.values()), _RECENT_SLOW_CALLS)
+        scripts = [run for run in reversed(self._open.values()) if run.script and not run.polls]
+        scripts += [run for run in slow if run.script and run.running]
         spelling = [run for run in scripts if any(command == one.text for one in run.asked)]
-        return next(reversed(spelling or scripts), None)
+        return next(iter(spelling or scripts), None)
 
     def _advance(self, run: _Run, ended: set[str], running: set[str], text: str) -> None:
         if not (run.interim and run.running):

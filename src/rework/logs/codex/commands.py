@@ -13,7 +13,7 @@ from rework.logs.codex.records import Payload
 from rework.logs.content import string
 from rework.logs.lines import embedded_json
 
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
+_STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
 # Other strings are matched too, so that the text of a patch is never taken for an argument.
 _SCRIPT_ARGUMENT = re.compile(
     rf"""(?s)["']?\b(cmd|command|workdir)["']?\s*:\s*({_STRING})|{_STRING}"""
@@ -65,10 +65,10 @@ def scripted_commands(script: str) -> list[Command]:
         if match[1] != "workdir":
             commands.append(Command(_unquoted(match[2]), folder))
             last_end, folder = match.end(), None
-        elif commands and "}" not in script[last_end : match.start()]:
-            commands[-1].folder = _unquoted(match[2])
+        elif last_end and "}" not in script[last_end : match.start()]:
+            commands[-1].folder, last_end = _unquoted(match[2]), 0
         else:
-            folder = _unquoted(match[2])
+            folder, last_end = _unquoted(match[2]), 0
     return commands
 
 

@@ -132,6 +132,7 @@ class CodexReader:
             # Not so a reviewer: its own turn is its parent's too, and older than its thread.
             self._replay.has_parent |= spawn is not None
             root = header.session_id if header.session_id != log.agent_id else None
+            log.is_session_unsure = root is None
             log.session_id = root or spawn or header.parent_thread_id or log.session_id
 
     def _event(self, payload: Payload, ordinal: int | None) -> bool:

@@ -70,12 +70,16 @@ class Steps:
         if usage is None or (total and total == self._total):
             return
         self._total = total
-        is_recorded, self._recorded = usage == self._recorded, None
-        if is_copy or self._is_resumed or (is_recorded and self._unplaced):
+        recorded, self._recorded = self._recorded, None
+        if is_copy or self._is_resumed:
             return
-        response = (None if self._is_new_turn else self.last) or self.current()
-        if not is_recorded:
+        if not (recorded and _size(recorded) == _size(usage)):
+            response = (None if self._is_new_turn else self.last) or self.current()
             _add(response, usage)
+        elif self.last and not self._unplaced:
+            response = self.last
+        else:
+            return
         response.last_line = self._builder.log.lines
         self._is_closed = True
         if not self._unique_turn():
@@ -90,6 +94,10 @@ class Steps:
     def _unique_turn(self) -> str | None:
         """The turn's id, unless it is a mere counter, which other threads use too."""
         return self.turn if self.turn and len(self.turn) >= _UNIQUE_ID_CHARACTERS else None
+
+
+def _size(usage: Usage) -> tuple[int, int]:
+    return usage.input_tokens, usage.output_tokens
 
 
 def _add(response: Response, usage: Usage) -> None:

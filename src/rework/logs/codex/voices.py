@@ -10,7 +10,7 @@ from rework.logs.events import Event, Kind, Origin
 from rework.logs.lines import embedded_json
 
 # The editor and the desktop app put what is open or attached before the person's words.
-_PREAMBLE = re.compile(r"(?s).*## My request for Codex:|\s*[#<].*\n## My request:")
+_PREAMBLE = re.compile(r"(?s).*## My request for Codex:|\s*+[#<].*\n## My request:")
 _REPLY_TAG = "send_user_message_question_reply"
 _PLAN_BUTTON = "Implement the plan."
 
@@ -21,7 +21,8 @@ class Voices:
         self._is_in_turn = False
         self._is_working = False  # The turn has had its opening message, or a call.
         self._turns: list[tuple[int, int]] = []  # The ordinal and line of each that still stands.
-        self._last_message: tuple[int, str, str | None] | None = None
+        self._last_said: tuple[int, str] | None = None
+        self._last_form: str | None = None
         self._goal: tuple[str, int | None] | None = None
         self._plan = ""  # The last that the agent proposed, until the person has answered.
 
@@ -39,9 +40,8 @@ class Voices:
 
     def user_message(self, payload: Payload, ordinal: int | None) -> None:
         text = payload.message or text_of(payload.content)
-        last, self._last_message = self._last_message, (self._builder.step, text, payload.type)
-        if last and last[:2] == self._last_message[:2] and last[2] != payload.type:
-            return  # One message, logged in two forms.
+        if self._is_twin(text, payload.type):
+            return
         is_illustrated = bool(payload.images or payload.local_images) or has_image(payload.content)
         if preamble := _PREAMBLE.match(text):
             text = text[preamble.end() :].strip() or ("" if is_illustrated else text)
@@ -69,10 +69,8 @@ class Voices:
         is_new = self._goal != known if known else not goal.tokens_used
         if not is_new or is_the_agents or not goal.objective:
             return
-        text, step = f"/goal {goal.objective}", self._builder.step
-        if not self._last_message or self._last_message[:2] != (step, text):
-            self._last_message = (step, text, "goal")
-            self._utter("human", "builtin", text, ordinal)
+        if not self._is_twin(goal.objective, "goal"):
+            self._utter("human", "builtin", f"/goal {goal.objective}", ordinal)
 
     def roll_back(self, turns: int) -> None:
         standing = max(len(self._turns) - max(turns, 0), 0)
@@ -84,6 +82,13 @@ class Voices:
         """The thread goes on in a new file, with the history before this ordinal."""
         if turns := sum(ordinal >= end_ordinal for ordinal, _ in self._turns):
             self.roll_back(turns)
+
+    def _is_twin(self, text: str, form: str | None) -> bool:
+        """Whether this is the last message once more, logged in another form."""
+        said = (self._builder.step, text.strip().removeprefix("/goal "))
+        is_twin = said == self._last_said and form != self._last_form
+        self._last_said, self._last_form = None if is_twin else said, form
+        return is_twin
 
     def _after_answers(self, text: str) -> str:
         """Add the answers that a message opens with, and give the rest of it."""
