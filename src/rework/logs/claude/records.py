@@ -47,6 +47,7 @@ class Attachment(Struct, rename="camel", gc=False):
 
 class Worktree(Struct, rename="camel", gc=False):
     worktree_path: str | None = None
+    original_cwd: str | None = None
 
 
 class Record(Struct, rename="camel", gc=False):
