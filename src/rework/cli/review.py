@@ -24,6 +24,12 @@ if TYPE_CHECKING:
     type=click.DateTime(["%Y-%m-%d"]),
     help="Only this day and later.",
 )
+@click.option(
+    "--compare",
+    metavar="YYYY-MM-DD",
+    type=click.DateTime(["%Y-%m-%d"]),
+    help="Set the time before this day beside the time since, to see whether a change helped.",
+)
 @click.option("--ask", is_flag=True, help="Go straight to the questions, the older ones too.")
 @click.option("--no-open", is_flag=True, help="Renew the page without opening it.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; ask and open nothing.")
@@ -37,6 +43,7 @@ if TYPE_CHECKING:
 def command(
     paths: tuple[Path, ...],
     since: datetime | None,
+    compare: datetime | None,
     ask: bool,
     no_open: bool,
     as_json: bool,
@@ -58,11 +65,14 @@ def command(
             "`rework label --import CSV`."
         )
     study, day = study_to_review(), since.date() if since else None
-    _take_in(study, paths)
+    compare_at = compare.date() if compare else None
+    is_first = _take_in(study, paths)
     _attach(study, attach, detach)
     if ask:
         _ask(study, day, only_new=False)
-    summary = summarize(study, day)
+    summary = summarize(study, day, compare_at)
+    if is_first:
+        warn(f"Your answers, and a private copy of your logs, are kept in {study.root}.")
     if as_json:
         say_json(summary.as_json)
         return
@@ -74,13 +84,13 @@ def command(
     elif click.confirm("\nAnswer for some deliveries now, one key each?", default=True):
         _ask(study, day, only_new=True)
         say()
-        _tell(summarize(study, day), is_opening=False)
+        _tell(summarize(study, day, compare_at), is_opening=False)
         say("Reload the page to see your answers in it.")
 
 
-def _take_in(study: Study, paths: tuple[Path, ...]) -> None:
+def _take_in(study: Study, paths: tuple[Path, ...]) -> bool:
+    """Ingest what is new. True if the study had no logs before."""
     from rework.logs.locations import default_log_folders
-    from rework.review.personal import personal_folder
     from rework.store.ingest import catch_up, ingest
     from rework.store.manifest import read_manifest
 
@@ -101,8 +111,7 @@ def _take_in(study: Study, paths: tuple[Path, ...]) -> None:
             f"There is no log to review under {places}; give their folder: `rework review PATH`."
         )
     tell_unread(report)
-    if report.is_first and study.root == personal_folder().resolve():
-        warn(f"A private copy of your logs, and your answers, are kept in {study.root}.")
+    return report.is_first
 
 
 def _lacks_own_logs(study: Study) -> bool:
