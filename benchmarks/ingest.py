@@ -1,18 +1,20 @@
 """Times `rework ingest` beside ccusage and agentsview, then on more and on larger logs.
 
-    python benchmarks/ingest.py CORPUS [--parts peers,tenfold,large] [--repeats 3]
+    python benchmarks/ingest.py CORPUS [--parts ccusage,agentsview,git,tenfold,large] [--repeats 3]
 
 CORPUS is any folder with Claude Code logs under `projects` folders. All three tools read the same
-copy of them, from a scratch home. `peers` needs npm; `tenfold` needs 13 times the corpus in space.
+copy of them, from a scratch home. `ccusage` needs npm; `tenfold` needs 13 times the corpus in space.
 """
 
 import argparse
+import json
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 from ingest_runs import REWORK, Run, machine, measure, new_study
@@ -50,20 +52,30 @@ def ingest_twice(logs: Path, scratch: Path) -> tuple[Run, Run]:
     return cold, again
 
 
-def install_peers(folder: Path) -> tuple[Path, Path]:
-    npm = shutil.which("npm") or sys.exit("The part `peers` needs npm.")
-    subprocess.run([npm, "install", "--silent", "--prefix", folder, CCUSAGE], check=True)
-    pip = [sys.executable, "-m", "pip", "install", "-q", "--target", folder / "python", AGENTSVIEW]
-    subprocess.run(pip, check=True)
-    # The binary itself, so that the start of its Python launcher is not counted against it.
-    agentsview = next(folder.glob("python/agentsview/bin/agentsview*"))
-    agentsview.chmod(0o755)
-    return folder / "node_modules/.bin/ccusage", agentsview
+def ingest_with_summary(logs: Path, scratch: Path) -> Run:
+    """As in a terminal, where it also says whether a study is feasible."""
+    study = new_study(scratch)
+    run = measure((*REWORK, "ingest", "--summary", logs), study, scratch / "home")
+    shutil.rmtree(study, ignore_errors=True)
+    return run
 
 
-def peer_runs(config: Path, scratch: Path) -> dict[str, Callable[[], Run]]:
-    ccusage, agentsview = install_peers(scratch / "peers")
+def ccusage_runs(config: Path, scratch: Path, peers: Path) -> dict[str, Callable[[], Run]]:
+    ccusage = peers / "node_modules/.bin/ccusage"
+    if not ccusage.exists():
+        npm = shutil.which("npm") or sys.exit("The part `ccusage` needs npm.")
+        subprocess.run([npm, "install", "--silent", "--prefix", peers, CCUSAGE], check=True)
     sums = (ccusage, "claude", "session", "--offline", "--json")
+    return {"ccusage": lambda: measure(sums, scratch, scratch / "home", CLAUDE_CONFIG_DIR=config)}
+
+
+def agentsview_runs(config: Path, scratch: Path, peers: Path) -> dict[str, Callable[[], Run]]:
+    if not (peers / "python").exists():
+        pip = [sys.executable, "-m", "pip", "install", "-q", "--target", peers / "python"]
+        subprocess.run([*pip, AGENTSVIEW], check=True)
+    # The binary itself, so that the start of its Python launcher is not counted against it.
+    agentsview = next(peers.glob("python/agentsview/bin/agentsview*"))
+    agentsview.chmod(0o755)
     home = scratch / "agentsview-home"
     settings = {
         "CLAUDE_PROJECTS_DIR": config / "projects",
@@ -78,26 +90,53 @@ def peer_runs(config: Path, scratch: Path) -> dict[str, Callable[[], Run]]:
         return measure((agentsview, "sync"), scratch, home, **settings)
 
     return {
-        "ccusage": lambda: measure(sums, scratch, scratch / "home", CLAUDE_CONFIG_DIR=config),
         "agentsview": lambda: sync(afresh=True),
         "agentsview, again": lambda: sync(afresh=False),
     }
 
 
-def in_rounds(config: Path, scratch: Path, repeats: int, with_peers: bool) -> dict[str, Run]:
+def in_rounds(
+    config: Path, scratch: Path, repeats: int, peers: dict[str, Callable[[], Run]]
+) -> dict[str, Run]:
     """The tools take turns, so that a machine whose speed drifts treats them alike."""
-    peers = peer_runs(config, scratch) if with_peers else {}
     rounds = [
         dict(zip(("ingest", "ingest, again"), ingest_twice(config, scratch), strict=True))
         | {name: run() for name, run in peers.items()}
+        | {"ingest --summary": ingest_with_summary(config, scratch)}
         for _ in range(repeats)
     ]
     medians = {name: median([runs[name] for runs in rounds]) for name in rounds[0]}
     for name, run in medians.items():
         own = medians["ingest, again" if name.endswith("again") else "ingest"]
         ratio = f"  ingest takes {own.seconds / run.seconds:.2f}x" * (name in peers)
+        if name == "ccusage":
+            ratio += f", with the summary {medians['ingest --summary'].seconds / run.seconds:.2f}x"
         print(f"{name:18} {run}{ratio}", flush=True)
     return medians
+
+
+def from_git(config: Path, scratch: Path) -> None:
+    """A fifth of the sessions, each at three checkpoints as the Entire tool would keep them."""
+    repository = scratch / "checkpoints.git"
+    subprocess.run(["git", "init", "--quiet", "--bare", repository], check=True)
+    logs = [log for log in sorted(config.glob("projects/*/*.jsonl")) if "agent-" not in log.name]
+    importing = ["git", "-C", repository, "-c", "pack.compression=1", "fast-import", "--quiet"]
+    with subprocess.Popen(importing, stdin=subprocess.PIPE) as git:
+        for log, third in product(logs[::5], (1, 2, 3)):
+            lines = log.read_bytes().splitlines(keepends=True)
+            files = {
+                "metadata.json": json.dumps({"session_id": log.stem}).encode(),
+                "full.jsonl": b"".join(lines[: len(lines) * third // 3]),
+            }
+            git.stdin.write(b"commit refs/heads/entire/checkpoints/v1\n")
+            git.stdin.write(b"committer Ana <ana@example.com> 0 +0000\ndata 0\n")
+            for name, data in files.items():
+                path = f"{log.stem[:2]}/{log.stem[2:]}-{third}/0/{name}"
+                git.stdin.write(f"M 644 inline {path}\ndata {len(data)}\n".encode() + data)
+    megabytes = sum(log.stat().st_size for log in logs[::5]) / 1e6
+    cold, again = ingest_twice(repository, scratch)
+    print(f"from git           {cold}  {len(logs[::5])} sessions, {megabytes:.0f} MB")
+    print(f"from git, again    {again}")
 
 
 def tenfold(corpus: Path, scratch: Path, cold: Run) -> None:
@@ -123,7 +162,8 @@ def large(config: Path, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--parts", default="peers,tenfold,large")
+    parser.add_argument("--parts", default="ccusage,agentsview,git,tenfold,large")
+    parser.add_argument("--peers", type=Path, help="install the other tools here, and keep them")
     parser.add_argument("--repeats", type=int, default=3, help="the median is reported")
     options = parser.parse_args()
     print(machine())
@@ -134,7 +174,13 @@ def main() -> None:
         if not sizes:
             sys.exit(f"No log in a `projects` folder under {options.corpus}.")
         print(f"{len(sizes)} Claude Code logs, {sum(sizes) / 1e6:.0f} MB, warm page cache")
-        cold = in_rounds(config, scratch, options.repeats, "peers" in options.parts)["ingest"]
+        peers = {}
+        for name, runs in (("ccusage", ccusage_runs), ("agentsview", agentsview_runs)):
+            if name in options.parts:
+                peers |= runs(config, scratch, (options.peers or scratch / "peers").absolute())
+        cold = in_rounds(config, scratch, options.repeats, peers)["ingest"]
+        if "git" in options.parts:
+            from_git(config, scratch)
         if "tenfold" in options.parts:
             tenfold(options.corpus, scratch, cold)
         if "large" in options.parts:

@@ -308,3 +308,12 @@ def test_a_study_is_not_called_feasible_where_no_rule_could_pass(rework, logs, m
     idle = summary("idle", lambda log: log.prompt("Hm").prompt("Hm"))
     assert "No rule is likely to pass" in idle and "feasible" not in idle
     assert "A study is feasible if" in summary("busy", lambda log: log.read("a.py").edit("a.py"))
+
+
+def test_a_script_gets_a_large_studys_summary_only_if_it_asks(rework, logs, monkeypatch):
+    monkeypatch.setattr("rework.cli.ingest.SUMMARY_SESSIONS", 1)
+    rework("init", "mine")
+    monkeypatch.chdir("mine")
+    assert "Eligible" in rework("ingest", session("a").save(logs)).stdout
+    assert "Eligible" not in rework("ingest", session("b").save(logs)).stdout
+    assert "Eligible" in rework("ingest", logs, "--summary").stdout

@@ -27,6 +27,7 @@ RETENTION = (
     "under data/private/, so ingest at least once a month, or raise `cleanupPeriodDays` in "
     "Claude Code's settings.json."
 )
+SUMMARY_SESSIONS = 200  # The summary scores the whole store, so a script is spared a larger one's.
 SHOWN = 5  # Of any list of files or warnings.
 
 
@@ -50,6 +51,11 @@ SHOWN = 5  # Of any list of files or warnings.
 @click.option("--dry-run", is_flag=True, help="Say what would come in, and write nothing.")
 @click.option("--include-forgotten", is_flag=True, help="Take back what `rework forget` removed.")
 @click.option("--rebuild", is_flag=True, help="Normalize every archived log again.")
+@click.option(
+    "--summary/--no-summary",
+    default=None,
+    help="Say whether a study is feasible. By default a large study does so only in a terminal.",
+)
 @click.option("--workers", type=click.IntRange(1, 60), help="Processes; one per core by default.")
 def command(
     paths: tuple[Path, ...],
@@ -61,6 +67,7 @@ def command(
     dry_run: bool,
     include_forgotten: bool,
     rebuild: bool,
+    summary: bool | None,
     workers: int | None,
 ) -> None:
     """Take logs or bundles into the store, and keep a private copy of each log.
@@ -75,7 +82,8 @@ def command(
 
     study = Study.find()
     refuse_mixing(study, paths)
-    with reading(meanwhile=None if dry_run else "rework.scoring.feasibility") as progress:
+    is_wanted = not dry_run and (sys.stdout.isatty() if summary is None else summary)
+    with reading(meanwhile="rework.scoring.feasibility" if is_wanted else None) as progress:
         report = ingest(
             study,
             paths,
@@ -93,10 +101,14 @@ def command(
         report.no_logs.clear()  # The client's folders hold other files too, and that was said.
     _tell_problems(report)
     _tell_result(report, dry_run)
-    if report.has_changes and not dry_run:
-        if report.is_first and report.added and not study.is_example:
-            warn(RETENTION)
+    if dry_run or not (report.has_changes or summary):
+        return
+    if report.is_first and report.added and not study.is_example:
+        warn(RETENTION)
+    if is_wanted or (summary is None and report.sessions <= SUMMARY_SESSIONS):
         _tell_feasibility(study)
+    else:
+        say("Next: `rework status`, which counts the eligible sessions and names the next command.")
 
 
 def refuse_mixing(study: Study, paths: Sequence[Path]) -> None:

@@ -155,6 +155,7 @@ def _take_logs(
 
 def _conclude(study: Study, manifest: Manifest, report: IngestSummary) -> None:
     logs = {version.key for version in manifest.versions.values()}
+    report.sessions = sum(agent_id is None for _, agent_id in logs)
     report.orphans = sum((v.log.session_id, None) not in logs for v in report.added)
     if count := len(manifests.unlisted_copies(study, manifest)):
         report.warnings.append(

@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 
 from rework import git
+from rework.logs.lines import CHUNK_BYTES
 
-_CHUNK_BYTES = 1 << 20
 _RAW = ("--raw", "-r", "--no-abbrev", "--no-renames")
 # A line of that form about a regular file: its new blob, and its path.
 _FILE = re.compile(r':\d+ 100\d+ \w+ (\w+) [AM]\t"?(.*?)"?')
@@ -87,6 +87,6 @@ class Clone:
     def chunks(self, blob: str) -> Generator[bytes, None, None]:
         with git.start(self.root, "cat-file", "blob", blob, is_offline=True) as process:
             assert process.stdout
-            while chunk := process.stdout.read(_CHUNK_BYTES):
+            while chunk := process.stdout.read(CHUNK_BYTES):
                 yield chunk
             git.finish(process)

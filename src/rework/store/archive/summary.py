@@ -10,6 +10,7 @@ from rework.store.manifest import Version
 @dataclass
 class IngestSummary:
     is_first: bool = False
+    sessions: int = 0  # That the store has logs of, afterwards.
     added: list[Version] = field(default_factory=list)
     updated: list[Version] = field(default_factory=list)
     redone: int = 0

@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # A run that finds nothing new loads neither the readers nor 
     from rework.store.archive.workers import Batch, Job, Reading
 
 SEGMENT_BYTES = 192 << 20  # So much of logs makes a segment, and is the most that a kill undoes.
+_LEAST_SEGMENT_BYTES = 32 << 20
 _NO_LOG = f"no log to normalizer {NORMALIZER_VERSION}"
 
 OnBytesRead = Callable[[int, int], object]  # Takes the bytes read, and those to read in all.
@@ -169,7 +170,10 @@ class ArchiveUpdate:
             done += sum(reading.job.size for reading in batch.readings)
             if progress:
                 progress(done, total)
-            if done - committed >= SEGMENT_BYTES:
+            # Writing is some four times as quick as reading, so near the end a smaller segment
+            # is written while the workers finish, and little is left for after them.
+            due = min(SEGMENT_BYTES, max(4 * (total - done), _LEAST_SEGMENT_BYTES))
+            if done - committed >= due and done < total:
                 self._commit(waiting)
                 waiting, committed = [], done
         self._commit(waiting, is_last=True)

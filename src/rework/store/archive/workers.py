@@ -1,5 +1,6 @@
 """One pass over a log, which hashes, archives and normalizes it. Runs in light worker processes."""
 
+import gc
 import hashlib
 import os
 import signal
@@ -16,10 +17,7 @@ from msgspec import Struct, structs
 
 from rework.errors import ReworkError
 from rework.files import make_private_folder
-from rework.logs import parentage
 from rework.logs.events import NORMALIZER_VERSION, Log
-from rework.logs.reader import NotALog, normalize
-from rework.store.archive.parts import chunks_of
 from rework.store.manifest import Version
 from rework.store.schema import TABLES
 
@@ -30,7 +28,7 @@ _CHUNK_ROWS = 256
 _LINE_BYTES = 4 << 20  # DuckDB's buffers grow with the longest line.
 # Logs repeat themselves in long runs, so long matches are both faster and smaller.
 _COMPRESSION = zstandard.ZstdCompressionParameters.from_level(
-    1, window_log=20, hash_log=16, min_match=7, write_checksum=True
+    1, window_log=20, hash_log=14, min_match=7, write_checksum=True
 )
 
 
@@ -165,6 +163,7 @@ def _follow_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    gc.set_threshold(100_000)  # Reading makes many objects and next to no cycles.
 
 
 def read_batch(jobs: Sequence[Job], folder: Path | None) -> Batch:
@@ -193,6 +192,10 @@ def _archiving(
 
 
 def _read(job: Job, copy: BinaryIO | None) -> Reading:
+    from rework.logs import parentage  # The workers' parent starts them sooner without these.
+    from rework.logs.reader import NotALog, normalize
+    from rework.store.archive.parts import chunks_of
+
     try:
         with closing(chunks_of(job.parts, job.repository)) as chunks:
             tap = _Tap(chunks, copy)
