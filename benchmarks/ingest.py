@@ -1,9 +1,9 @@
 """Times `rework ingest` beside ccusage and agentsview, then on more and on larger logs.
 
-    python benchmarks/ingest.py CORPUS [--parts ccusage,agentsview,git,tenfold,large] [--repeats 3]
+    python benchmarks/ingest.py CORPUS [--parts ccusage,agentsview,git,tenfold,large]
 
 CORPUS is any folder with Claude Code logs under `projects` folders. All three tools read the same
-copy of them, from a scratch home. `ccusage` needs npm; `tenfold` needs 13 times the corpus in space.
+copy of them, from a scratch home. `ccusage` needs npm, and `tenfold` 13 times the corpus's space.
 """
 
 import argparse

@@ -146,12 +146,10 @@ class ArchiveUpdate:
                 job = Job(log_id, copy, v.name, v.size, v.contributor, (str(copy),), None, True)
             job.earlier = v.log
             jobs.append(job)
-        return jobs + [
-            Job(
-                log_id, f.path, f.name, f.stamp[0], f.author or names[f.root], f.parts, f.repository
-            )
-            for log_id, f in self.files.items()
-        ]
+        for log_id, f in self.files.items():
+            contributor = self.contributor or f.author or names[f.root]
+            jobs.append(Job(log_id, f.path, f.name, f.stamp[0], contributor, f.parts, f.repository))
+        return jobs
 
     def _read(
         self, jobs: "Sequence[Job]", workers: int | None, progress: OnBytesRead | None
