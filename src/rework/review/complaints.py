@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from rework.review.history import History, Prompt, Turn
@@ -47,9 +48,14 @@ class Complaints:
 
     def __iter__(self) -> Iterator[Complaint]:
         """In order of time, and at most one for a turn."""
+        return iter(self._found)
+
+    @cached_property
+    def _found(self) -> list[Complaint]:
         deliveries = self._history.deliveries.values()
         replied_to = {prompt: delivery for delivery in deliveries for prompt in delivery.reply}
-        raising = {p for delivery in deliveries for p in _raising(delivery) if delivery.reply}
+        raising = {p for delivery in deliveries for p in _raising(delivery)}
+        complaints = []
         for turn in self._history.turns:
             found = (
                 self._complaint(prompt, replied_to.get(prompt), prompt in raising)
@@ -57,7 +63,8 @@ class Complaints:
                 if turn.steps or not turn.is_copy
             )
             if best := max(filter(None, found), key=_weight, default=None):
-                yield best
+                complaints.append(best)
+        return complaints
 
     def redo_of(self, delivery: Turn) -> list[Turn]:
         """The turns that redo a delivery, if it is redone."""

@@ -29,9 +29,15 @@ class Episode:
 
     @property
     def first_redone(self) -> Turn:
-        """The first delivery whose own reply raises rework; failing that, where it began."""
+        """The first delivery whose own reply raises rework; failing that, the first of all."""
         replied = (each.replies_to for each in self.complaints if self._stands_alone(each))
-        return next(filter(None, replied), self.origin or self.repair[0])
+        return next(filter(None, replied), self.deliveries[0])
+
+    @property
+    def deliveries(self) -> list[Turn]:
+        """The work that came back and the repairs that changed a file, in order of time."""
+        turns = {turn for each in self.complaints for turn in (each.delivery, *each.repair) if turn}
+        return sorted((turn for turn in turns if turn.is_delivery), key=lambda turn: turn.order)
 
     @property
     def plainest(self) -> Complaint:
@@ -43,8 +49,7 @@ class Episode:
 
     @property
     def session_ids(self) -> list[str]:
-        turns = [*filter(None, (each.delivery for each in self.complaints)), *self.repair]
-        turns = sorted([self.first_redone, *turns], key=lambda turn: turn.order)
+        turns = sorted([*self.deliveries, *self.repair], key=lambda turn: turn.order)
         return list(dict.fromkeys(turn.session.session_id for turn in turns))
 
     @property
@@ -68,7 +73,8 @@ class Episode:
 
 def find_episodes(history: History, complaints: Iterable[Complaint]) -> list[Episode]:
     """The confirmed and the likely episodes, costliest first. No turn is in two of them."""
-    episodes = [Episode(kept) for group in _groups(history, complaints) if (kept := _kept(group))]
+    found = (Episode(_kept(group)) for group in _groups(history, complaints))
+    episodes = [episode for episode in found if episode.deliveries]
     return sorted(episodes, key=lambda episode: (-episode.minutes, episode.repair[0].order))
 
 

@@ -5,6 +5,7 @@ The words here are as logged. `wording` makes them fit to show.
 
 from bisect import bisect_right
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -12,11 +13,13 @@ from typing import Any, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from rework.store.database import connect
+from rework.store.database import connect_to
 from rework.store.labels.files import read_labels
+from rework.store.manifest import read_manifest
 from rework.study import Study
 
 Position = tuple[str, int]  # A session, and a line of its log.
+Tables = dict[str, dict[str, list[Any]]]  # The rows of each query in sql/, by session.
 
 
 class Link(NamedTuple):
@@ -112,13 +115,13 @@ class History:
     def __init__(self, study: Study) -> None:
         labels = read_labels(study)
         excluded = {id for id, label in labels.items() if label.label == "exclude"}
-        with connect(study, traces=True) as connection:
-            self.sessions = {
-                session.session_id: session
-                for session in (Conversation(*row) for row in _rows(connection, "sessions"))
-                if session.session_id not in excluded
-            }
-            self._add_turns(connection)
+        tables = _read(study)
+        self.sessions = {
+            id: Conversation(id, *row)
+            for id, [row] in tables["sessions"].items()
+            if id not in excluded
+        }
+        self._add_turns(tables)
         self.turns = sorted(
             (turn for session in self.sessions.values() for turn in session.turns),
             key=lambda turn: turn.order,
@@ -131,11 +134,7 @@ class History:
                     # A label may also name a revert command, which the prompt before it led to.
                     self.prompts.get((id, line), turn.prompts[0]).is_labelled_rework = True
 
-    def _add_turns(self, connection: DuckDBPyConnection) -> None:
-        tables = {
-            name: _by_session(_rows(connection, name))
-            for name in ("turns", "prompts", "changes", "links")
-        }
+    def _add_turns(self, tables: Tables) -> None:
         for id, session in self.sessions.items():
             session.turns = [Turn(session, *row) for row in tables["turns"][id]]
             session.links = [Link(*row) for row in tables["links"][id]]
@@ -151,16 +150,25 @@ class History:
                     earlier.reply += [prompt for prompt in turn.prompts if prompt.line <= end]
 
 
-def _rows(connection: DuckDBPyConnection, name: str) -> list[Any]:
+def _read(study: Study) -> Tables:
+    """Traces are found in Python, on one core, so the other queries run meanwhile."""
+    manifest = read_manifest(study)
+
+    def query(*names: str, traces: bool = False) -> Tables:
+        with connect_to(study, manifest, shareable=False, traces=traces) as connection:
+            return {name: _rows(connection, name) for name in names}
+
+    with ThreadPoolExecutor(1) as other_thread:
+        others = other_thread.submit(query, "sessions", "turns", "changes", "links")
+        return query("prompts", traces=True) | others.result()
+
+
+def _rows(connection: DuckDBPyConnection, name: str) -> dict[str, list[Any]]:
     query = (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
-    return connection.execute(query).fetchall()
-
-
-def _by_session(rows: list[Any]) -> dict[str, list[Any]]:
-    grouped = defaultdict(list)
-    for session_id, *rest in rows:
-        grouped[session_id].append(rest)
-    return grouped
+    by_session = defaultdict(list)
+    for session_id, *rest in connection.execute(query).fetchall():
+        by_session[session_id].append(rest)
+    return by_session
 
 
 def _local(seconds: float | None) -> datetime | None:

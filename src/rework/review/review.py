@@ -140,7 +140,7 @@ class Review:
             if delivery.redone is not False
             for turn in self.complaints.redo_of(delivery)
         }
-        confirmed = (each for e in self.episodes for each in e.complaints if each.is_confirmed)
+        confirmed = (each for each in self.complaints if each.is_confirmed)
         repairs = dict.fromkeys(turn for each in confirmed for turn in each.repair)
         return [turn for turn in repairs if turn not in sampled and self.covers(turn)]
 
