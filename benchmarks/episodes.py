@@ -51,9 +51,16 @@ class Trial:
                 exchanges = [self.exchanges[prompt.position] for prompt in prompts]
                 lines, is_rework = set(label.rework_lines), label.label == "rework"
                 self.cases.append(Case(session.contributor, is_rework, None, lines, exchanges))
+        self.labelled_minutes = self.redo_minutes()
         for prompt in self.history.prompts.values():
             prompt.is_labelled_rework = False
             prompt.turn.redone = prompt.turn.raises_by_label = None
+
+    def redo_minutes(self) -> float:
+        """Once the labels are hidden, this is what plain answers of yes would give."""
+        redo_of = complaints.Complaints(self.history, {}).redo_of
+        redone = (delivery for delivery, is_redone in self.truth.items() if is_redone)
+        return sum(turn.minutes for delivery in redone for turn in redo_of(delivery))
 
     def verdicts(self, scale: Scale, likely: int, plausible: int) -> Verdicts:
         for position, prompt in self.history.prompts.items():
@@ -88,6 +95,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=Path)
     trial = Trial(Study.find(parser.parse_args().study))
+    print(f"Minutes: {trial.redo_minutes():.0f} by answers, {trial.labelled_minutes:.0f} by labels")
     print("| episodes | real | without a label |\n|---|---|---|")
     contributors = sorted({session.contributor for session in trial.history.sessions.values()})
     report("first three, left out", {name: trial.left_out(name) for name in contributors})
