@@ -1,5 +1,6 @@
-import asyncio
 import json
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -47,9 +48,7 @@ def test_a_page_ignores_the_users_jupyter_and_holds_nothing_local(tmp_path, home
     assert notebook.read_bytes() == before
 
 
-def test_a_page_ends_where_there_is_nothing_to_show(tmp_path, monkeypatch):
-    for module in (asyncio, asyncio.events):  # On Windows, ZeroMQ warns of the default loop.
-        monkeypatch.setattr(module, "new_event_loop", None)
+def test_a_page_ends_where_there_is_nothing_to_show(tmp_path):
     stop = "from rework.errors import NothingToShow\nraise NothingToShow('No <labels>.')"
     executed = execute(write_notebook(tmp_path / "mine.ipynb", "1", stop, "# Never", "1 / 0"))
     page = BeautifulSoup(render(executed, title=""), "html.parser")
@@ -58,6 +57,19 @@ def test_a_page_ends_where_there_is_nothing_to_show(tmp_path, monkeypatch):
         "This page ends here. No <labels>.",
     ]
     assert not page.h1
+
+
+def test_the_event_loop_of_windows_brings_no_warning(tmp_path):
+    as_on_windows = """
+import asyncio, pathlib, sys, zmq.asyncio
+from rework.reporting.kernel import execute
+asyncio.ProactorEventLoop = type(asyncio.new_event_loop())
+zmq.asyncio._get_selector = zmq.asyncio._get_selector_windows
+print(execute(pathlib.Path(sys.argv[1])).cells[0].outputs[0].data["text/plain"])
+"""
+    words = [sys.executable, "-c", as_on_windows, write_notebook(tmp_path / "mine.ipynb", "6 * 7")]
+    ran = subprocess.run(words, capture_output=True, check=True)
+    assert (ran.stdout.strip(), ran.stderr) == (b"42", b"")
 
 
 def test_a_kernel_that_dies_is_one_line(tmp_path):

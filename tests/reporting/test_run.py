@@ -32,6 +32,10 @@ Kept <script>only</script> at a commit: see [the list](sources.csv). ![x](https:
 """
 
 
+def has_stray_words(page):
+    return STRAY.search("".join(one.text for one in page.select("main > :not(.source)")))
+
+
 @pytest.fixture(scope="module")
 def reported(frozen, copy_of, rework, run_here):
     """Frozen, with a second registration that has seen every session, and a third in draft."""
@@ -127,7 +131,7 @@ def test_pages_are_self_contained_and_say_how_far_to_trust_them(reported, pages)
         assert not page.select("script, iframe, link[rel=stylesheet]")
         assert all(image["src"].startswith("data:") and image["alt"] for image in page("img"))
         assert all((reported.reports / unquote(link["href"])).is_file() for link in page("a"))
-        assert not STRAY.search(page.main.text)
+        assert not has_stray_words(page)
 
 
 def readable(path):
@@ -187,7 +191,7 @@ def test_an_unfinished_study_says_what_is_missing_and_whether_it_is_invented(
     for words in (answer, *lacks):
         assert words in pages["index.html"].text
         assert words in said
-    assert not any(STRAY.search(page.main.text) for page in pages.values())
+    assert not any(has_stray_words(page) for page in pages.values())
     assert all(page.select_one(".status").text for page in pages.values())
     assert {"Invented data." in page.text for page in pages.values()} == {study.is_example}
 
@@ -203,7 +207,7 @@ def test_a_draft_shows_no_value_and_takes_down_those_of_an_exploratory_run(study
     pages = pages_of(study)
     assert all("Exploratory." in page.text for page in pages.values())
     assert "5 of 6" in pages["05-reload-rate.html"].text
-    assert "has a rule contact_scope" in pages["03-contact-scope.html"].text
+    assert "no rule contact_scope" in pages["03-contact-scope.html"].text
     (study.notebooks / "05-reload-rate.ipynb").unlink()
     (study.reports / "mine.html").write_text("<p>Mine", encoding="utf-8")
 

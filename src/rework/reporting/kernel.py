@@ -1,6 +1,5 @@
 """Executes a notebook with this interpreter, whatever kernels and profiles the user has."""
 
-import asyncio
 import os
 import subprocess
 import sys
@@ -37,6 +36,9 @@ KERNEL_VARIABLES = {
     "OPENBLAS_NUM_THREADS": "1",  # Kernels run side by side, where its threads only spin.
 }
 
+# On Windows, ZeroMQ says this in each thread that talks to a kernel, and then works round it.
+warnings.filterwarnings("ignore", "Proactor event loop does not implement", RuntimeWarning)
+
 
 class ThisInterpreter(AsyncKernelManager):
     @property
@@ -70,17 +72,14 @@ def execute(
         manager = ThisInterpreter(**_connection(Path(scratch)))
         client = NotebookClient(notebook, km=manager, timeout=CELL_SECONDS, record_timing=False)
         own = {**KERNEL_VARIABLES, "IPYTHONDIR": scratch, **(variables or {})}
-        running = client.async_execute(
-            cleanup_kc=True,
-            cwd=str(folder or path.parent),
-            env={**os.environ, **own},
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
         try:
-            # ZeroMQ needs this kind of loop, and warns of the one that Windows gives by default.
-            with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
-                runner.run(running)
+            client.execute(
+                cleanup_kc=True,
+                cwd=str(folder or path.parent),
+                env={**os.environ, **own},
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
         except CellExecutionError as error:
             if error.ename == NothingToShow.__name__:
                 return ended_early(notebook)

@@ -1,6 +1,7 @@
 """A notebook's own figures against the recorded result."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from rework.errors import ReworkError
 from rework.registration.records import Result
@@ -21,7 +22,7 @@ def checked(study: Study, rule: RegisteredRule, figures: Figures) -> Block:
     is_sealed = rule.is_frozen and not read_trail(study, registration.folder).changes
     for record in records_like(study, registration)[-1:] if is_sealed else ():
         if _figures(record.result, rule, figures) == figures:
-            return _shown(figures, record.result, f"the record {record.name}")
+            return _shown(figures, record.result, rule, f"the record {record.name}")
     # These sessions may not have been scored yet, or the rules may be no sealed ones.
     rows = leading_rows(study, registration)
     result = summary_of(score_study(rows, registration, exploratory=True))
@@ -33,17 +34,23 @@ def checked(study: Study, rule: RegisteredRule, figures: Figures) -> Block:
                 f"This notebook has {name} = {figures[name]}, but the result of {rule.name} has "
                 f"{expected}; undo the change above, and try it as an idea instead."
             )
-    return _shown(figures, result, "the result just recorded" if is_sealed else "rework score's")
+    return _shown(
+        figures, result, rule, "the result just recorded" if is_sealed else "rework score's"
+    )
+
+
+def _own(result: Result, rule: RegisteredRule) -> dict[str, Any]:
+    return next(one for one in result["metrics"] if one["name"] == rule.name)
 
 
 def _figures(result: Result, rule: RegisteredRule, names: Figures) -> Figures:
-    known = result["cohorts"] | next(one for one in result["metrics"] if one["name"] == rule.name)
+    known = result["cohorts"] | _own(result, rule)
     if unknown := names.keys() - known.keys():
         raise ReworkError(f"A result has no {min(unknown)}; choose from {', '.join(known)}.")
     return {name: known[name] for name in names}
 
 
-def _shown(figures: Figures, result: Result, source: str) -> Block:
+def _shown(figures: Figures, result: Result, rule: RegisteredRule, source: str) -> Block:
     rows = ((name.replace("_", " "), value) for name, value in figures.items())
     sentences = (
         f"These figures equal {source}.",
@@ -54,4 +61,6 @@ def _shown(figures: Figures, result: Result, source: str) -> Block:
         status = paragraph(element("strong", "Confirmatory."), *sentences, kind="earned")
     else:
         status = notice("Exploratory.", *sentences)
-    return table(("Figure", "Here, and in the result"), rows) + status
+    judged = "Decision: {decision}. Verdict by the intervals: {verdict}."
+    answer = paragraph(judged.format_map(_own(result, rule)), kind="answer")
+    return table(("Figure", "Here, and in the result"), rows) + answer + status
