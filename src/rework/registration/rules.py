@@ -2,10 +2,11 @@
 
 import math
 import os
+from contextlib import suppress
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -31,17 +32,23 @@ class Table(Struct, frozen=True, forbid_unknown_fields=True):
     """A table of `rules.toml`. A misspelt key is an error, never a silent default."""
 
 
+Layout = TypeVar("Layout", bound=Table)
+
+
 class Cohorts(Table, frozen=True):
     min_lines: Count
     min_prompts: Count  # The sensitivity cohort does without this one.
     min_edits: Count
 
 
-class Acceptance(Table, frozen=True):
+class Criterion(Table, frozen=True):
     caught_above: Share  # Of the rework cohort; strictly more must be caught.
     false_alerts_at_most: Share  # Of the normal cohort.
     min_rework: Count  # With a smaller cohort, the verdict is "too few".
     min_normal: Count
+
+
+class Acceptance(Criterion, frozen=True):
     needs_permutation_test: bool = False  # Also pass it, at `alpha` after Holm's correction.
     earlier_causes_count: bool = False  # An early alert catches an earlier-session case too.
 
@@ -97,39 +104,63 @@ class Registration:
 
     @classmethod
     def load(cls, folder: Path) -> "Registration":
-        path = folder / RULES
-        if not path.is_file():
-            raise ReworkError(f"{folder} has no {RULES}; restore it, or name another registration.")
-        settings = read_toml(path)
-        require_format(str(path), settings.get("format"), RULES_FORMAT)
-        try:
-            file = msgspec.convert(settings, _RulesFile)
-        except msgspec.ValidationError as error:
-            raise ReworkError(f"{path} is not valid: {error}; correct it.") from None
+        if is_on_deliveries(folder):
+            raise ReworkError(
+                f"{folder.name} counts deliveries, and this needs a registration on sessions; "
+                f"name another, or run `rework score --registration {folder.name}`."
+            )
+        file = read_rules(folder, _RulesFile)
         return cls(
             folder, file.title, file.normalizer, file.cohorts, file.acceptance, file.analysis,
-            file.rules, read_metrics(file.rules, folder / "metrics", path),
+            file.rules, read_metrics(file.rules, folder / "metrics", folder / RULES),
         )  # fmt: skip
+
+
+def is_on_deliveries(folder: Path) -> bool:
+    """Whether it is of the second kind. A damaged file is reported by whatever loads it."""
+    with suppress(ReworkError, OSError):
+        return "unit" in read_toml(folder / RULES)
+    return False
+
+
+def read_rules(folder: Path, layout: type[Layout]) -> Layout:
+    path = folder / RULES
+    if not path.is_file():
+        raise ReworkError(f"{folder} has no {RULES}; restore it, or name another registration.")
+    settings = read_toml(path)
+    require_format(str(path), settings.get("format"), RULES_FORMAT)
+    try:
+        return msgspec.convert(settings, layout)
+    except msgspec.ValidationError as error:
+        raise ReworkError(f"{path} is not valid: {error}; correct it.") from None
 
 
 def read_metrics(rules: tuple[Rule, ...], folder: Path, source: Path) -> dict[str, str]:
     """The SQL of the rules that the file `source` lists."""
     sql: dict[str, str] = {}
     for rule in rules:
-        path = folder / f"{rule.name}.sql"
         if rule.name in sql:
             raise ReworkError(f"{source} has two rules named {rule.name}; rename one.")
         if not math.isfinite(rule.threshold):
             raise ReworkError(f"{source} gives {rule.name} no finite threshold; correct it.")
-        if not path.is_file():
-            raise ReworkError(f"The rule {rule.name} has no SQL; write {path}, or drop the rule.")
-        sql[rule.name] = read_text(path)
+        sql[rule.name] = read_sql(rule.name, folder)
     return sql
+
+
+def read_sql(name: str, folder: Path) -> str:
+    if not (path := folder / f"{name}.sql").is_file():
+        raise ReworkError(f"{name} has no SQL; write {path}, or take it out of {RULES}.")
+    return read_text(path)
 
 
 def registration_folders(study: Study) -> list[Path]:
     """Every registration of a study, the first one first, even one that has lost its rules."""
     return sorted(filter(_is_registration, study.registrations.glob("*/")))
+
+
+def session_folders(study: Study) -> list[Path]:
+    """Those whose unit is the session."""
+    return [folder for folder in registration_folders(study) if not is_on_deliveries(folder)]
 
 
 def _is_registration(folder: Path) -> bool:
@@ -149,7 +180,7 @@ def find_folder(study: Study, choice: Path | str | None = None) -> Path:
                 f"{study.registrations} holds no registration; restore it from git, "
                 "or copy one from a study made with `rework init DIR`."
             )
-        return folders[0]
+        return (session_folders(study) or folders)[0]
     for base in (Path.cwd(), study.root, study.registrations):
         if _is_registration(folder := base / os.path.expanduser(choice)):
             return folder.resolve()
@@ -163,7 +194,7 @@ def find_folder(study: Study, choice: Path | str | None = None) -> Path:
 def command_for(command: str, study: Study, folder: Path) -> str:
     """What to type to run a command on this registration, and not on a namesake in the study."""
     folders = registration_folders(study)
-    if folder in folders[:1]:
+    if folder in session_folders(study)[:1]:
         return f"rework {command}"
     choice = folder.name if folder in folders else str(folder)
     is_plain = re.fullmatch(r"[\w./:\\-]+", choice)

@@ -3,6 +3,8 @@
 Nothing here reads a study or a registration. docs/statistics.md has an example of each function.
 """
 
+from rework.statistics.claims import claim_tests
+from rework.statistics.differences import adjusted_difference
 from rework.statistics.frames import (
     clock_test,
     fisher_test,
@@ -14,6 +16,8 @@ from rework.statistics.frames import (
 )
 
 __all__ = [
+    "adjusted_difference",
+    "claim_tests",
     "clock_test",
     "fisher_test",
     "holm_corrected",

@@ -60,14 +60,14 @@ class Metric:
         with _parser().cursor() as parser, _explained(source):
             statements = parser.extract_statements(sql)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise _refusal(source, "must be one SELECT and nothing else")
+                raise refusal(source, "must be one SELECT and nothing else")
             [(tree,)] = parser.execute("select json_serialize_sql(?)", [sql]).fetchall()
         if found := _UNREPEATABLE.search(tree):
-            raise _refusal(source, f"uses {found[1] or found[2]}, so its scores would not repeat")
+            raise refusal(source, f"uses {found[1] or found[2]}, so its scores would not repeat")
         known = {"threshold": rule.threshold} | rule.parameters
         names = statements[0].named_parameters
         if unknown := sorted(names - known.keys()):
-            raise _refusal(source, f"uses ${unknown[0]}, which is not among the rule's parameters")
+            raise refusal(source, f"uses ${unknown[0]}, which is not among the rule's parameters")
         return cls(rule, _without_semicolons(sql), {name: known[name] for name in names}, source)
 
     def run(
@@ -78,7 +78,7 @@ class Metric:
             sql = f"with metric as ({self._rows(connection)})\n{queries.query(query)}"
         rows = replace(self, query=sql, parameters=self.parameters | own).fetch(connection)
         if rows.filter(pl.col("score").is_not_null() & ~pl.col("is_sound")).height:
-            raise _refusal(self.source, "gives a score that is not finite, or has no step or line")
+            raise refusal(self.source, "gives a score that is not finite, or has no step or line")
         return rows.drop("is_sound")
 
     def fetch(self, connection: DuckDBPyConnection) -> pl.DataFrame:
@@ -92,7 +92,7 @@ class Metric:
         finally:
             timer.cancel()
         if rows.height > MAX_ROWS:
-            raise _refusal(self.source, f"gives more than {MAX_ROWS:,} rows")
+            raise refusal(self.source, f"gives more than {MAX_ROWS:,} rows")
         return rows
 
     def part(self, name: str) -> "Metric":
@@ -115,7 +115,7 @@ class Metric:
         described = connection.execute(f"describe (\n{self.query}\n)", self.parameters).fetchall()
         columns = {row[0].lower() for row in described}
         if missing := [name for name in COLUMNS if name not in columns]:
-            raise _refusal(self.source, f"returns no column {missing[0]}")
+            raise refusal(self.source, f"returns no column {missing[0]}")
         absent = "".join(f", null as {name}" for name in ("reason", "files") if name not in columns)
         return f"select *{absent} from (\n{self.query}\n)"
 
@@ -143,7 +143,7 @@ def _without_semicolons(sql: str) -> str:
     return data.decode()
 
 
-def _refusal(source: str, fault: str) -> ReworkError:
+def refusal(source: str, fault: str) -> ReworkError:
     return ReworkError(f"{source} {fault}; correct it (see docs/own-metric.md).")
 
 
@@ -152,10 +152,10 @@ def _explained(source: str) -> Iterator[None]:
     try:
         yield
     except duckdb.InterruptException:
-        raise _refusal(source, f"ran for more than {MAX_SECONDS} seconds") from None
+        raise refusal(source, f"ran for more than {MAX_SECONDS} seconds") from None
     except duckdb.Error as error:
         cause = shorten(str(error).partition("\n\nLINE")[0], 300).rstrip("!.")
-        raise _refusal(source, f"failed ({cause})") from None
+        raise refusal(source, f"failed ({cause})") from None
 
 
 @contextmanager
