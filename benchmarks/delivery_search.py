@@ -97,7 +97,9 @@ def score(rows, weights):
 
 
 def threshold(rows, weights, false_alerts):
-    return np.quantile(score(rows.filter(~pl.col("redone")), weights), 1 - false_alerts, method="higher")
+    return np.quantile(
+        score(rows.filter(~pl.col("redone")), weights), 1 - false_alerts, method="higher"
+    )
 
 
 def left_out(rows, fitting):
@@ -114,7 +116,7 @@ def left_out(rows, fitting):
 
 
 def candidates(rows):
-    """Each family of rules: its name, the deliveries that have its features, and how it is fitted."""
+    """Each family of rules: its name, the deliveries with its features, and how it is fitted."""
     traced = rows.drop_nulls("own_points")
     for name in (*WORK, *TRACES):
         yield name, traced if name in TRACES else rows, partial(fit, names=[name])
@@ -159,8 +161,15 @@ def exposure_rows(rows):
                 continue
             others = [name for name in names if name != exposure]
             for sample in samples:
-                [row] = adjusted_difference(sample, "redone", exposure, adjusted_for=others).to_dicts()
-                yield {"exposure": exposure, "adjusted_for": label, "corpus": sample["corpus"][0], **row}
+                [row] = adjusted_difference(
+                    sample, "redone", exposure, adjusted_for=others
+                ).to_dicts()
+                yield {
+                    "exposure": exposure,
+                    "adjusted_for": label,
+                    "corpus": sample["corpus"][0],
+                    **row,
+                }
 
 
 if __name__ == "__main__":

@@ -23,8 +23,9 @@ def command(
     DIR is the registration's folder, name or number; the first one by default. Sessions that were
     scored before the amendment stay exploratory.
     """
+    from rework.registration.deliveries import load_registration
     from rework.registration.freezing import amend, check_amendable, finish_sealing
-    from rework.registration.rules import Registration, find_folder
+    from rework.registration.rules import find_folder
     from rework.registration.trail import read_trail
     from rework.scoring.metrics.foresight import check_registration
     from rework.study import Study
@@ -35,7 +36,7 @@ def command(
         say(f"Amendment {trail.amendments[-1].number} had not been committed, and now is.")
         return
     check_amendable(trail)
-    registration = Registration.load(trail.folder)
+    registration = load_registration(trail.folder)
     check_registration(study, registration)
     if is_terminal():
         warn(f"In {registration.name}, {'; '.join(trail.changes)}.")

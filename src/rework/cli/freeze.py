@@ -9,7 +9,7 @@ from rework.cli.output import say, warn
 from rework.errors import ReworkError
 
 if TYPE_CHECKING:
-    from rework.registration.rules import Registration
+    from rework.registration.deliveries import AnyRegistration
     from rework.study import Study
 
 
@@ -26,9 +26,10 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
 
     DIR is the registration's folder, name or number; the first one by default.
     """
+    from rework.registration.deliveries import load_registration
     from rework.registration.freezing import check_draft, finish_sealing, freeze
     from rework.registration.plan import mismatches
-    from rework.registration.rules import Registration, command_for, drafts, find_folder
+    from rework.registration.rules import command_for, drafts, find_folder
     from rework.registration.seal import digest
     from rework.registration.trail import read_trail
     from rework.scoring.metrics.foresight import check_registration
@@ -49,7 +50,7 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
         else:
             say(f"{name} was already frozen on {trail.seal.frozen_at[:10]}, and is unchanged.")
         return
-    registration = Registration.load(trail.folder)
+    registration = load_registration(trail.folder)
     check_draft(registration, trail)
     check_registration(study, registration)
     stored = stored_sessions(study)
@@ -103,7 +104,7 @@ def stored_sessions(study: "Study") -> list[str]:
         return [id for (id,) in store.execute("select session_id from sessions").fetchall()]
 
 
-def warn_of_gaps(study: "Study", registration: "Registration") -> None:
+def warn_of_gaps(study: "Study", registration: "AnyRegistration") -> None:
     from rework.registration import git
     from rework.registration.rules import command_for
     from rework.registration.trail import read_trail

@@ -8,7 +8,9 @@ import click
 from rework.cli.output import corpus_option, say, say_json, say_table, warn
 
 if TYPE_CHECKING:
+    from rework.registration.deliveries import DeliveryRegistration
     from rework.registration.readings import Readings
+    from rework.registration.records import Result
     from rework.registration.rules import Registration
     from rework.scoring.summary import RuleSummary, Summary
     from rework.study import Study
@@ -31,7 +33,8 @@ def command(
 
     A result of frozen rules is kept in data/records/, with the rows and labels that gave it.
     """
-    from rework.registration.rules import find_registration
+    from rework.registration.deliveries import DeliveryRegistration, load_registration
+    from rework.registration.rules import find_folder
     from rework.registration.seal import read_records
     from rework.scoring.frames import withheld
     from rework.scoring.readings import leading_rows, readings_beside
@@ -47,9 +50,12 @@ def command(
     from rework.study import Study
 
     study = Study.find(corpus=corpus)
-    chosen = find_registration(study, registration)
+    chosen = load_registration(find_folder(study, registration))
     if not exploratory and not read_records(chosen.folder):
         raise withheld(study, chosen)
+    if isinstance(chosen, DeliveryRegistration):
+        _score_deliveries(study, chosen, as_json or full)
+        return
     scoring = score_study(leading_rows(study, chosen), chosen, exploratory=exploratory)
     summary = summary_of(scoring)
     readings = readings_beside(study, scoring.study, chosen, summary)
@@ -62,6 +68,25 @@ def command(
         _say_readings(study, readings)
     for warning in warnings_of(scoring):
         warn(warning)
+
+
+def _score_deliveries(study: "Study", registration: "DeliveryRegistration", as_json: bool) -> None:
+    from rework.cli.score_deliveries import say_result, warn_of
+    from rework.scoring.readings import leading_rows, readings_beside
+    from rework.scoring.recording import result_of
+
+    rows = leading_rows(study, registration)
+    result = result_of(rows, registration)
+    readings = readings_beside(study, rows, registration, result)
+    if as_json:
+        say_json({**result, **readings.as_json()})
+    else:
+        say(f"{registration.name}: this result is {result['status']}.")
+        for line in (*result["reasons"], *_disclosures(result)):
+            say(f"  - {line}")
+        say_result(result, registration)
+        _say_readings(study, readings)
+    warn_of(result)
 
 
 def _say_summary(summary: "Summary", registration: "Registration", notes: list[str]) -> None:
@@ -99,6 +124,8 @@ def _say_summary(summary: "Summary", registration: "Registration", notes: list[s
 
 
 def _say_readings(study: "Study", readings: "Readings") -> None:
+    from rework.scoring.deliveries.wording import points
+
     if readings.own:
         folder = (study.records / readings.own.name).relative_to(study.root).as_posix()
         say(f"The record of this result is {folder}.")
@@ -111,10 +138,13 @@ def _say_readings(study: "Study", readings: "Readings") -> None:
              one["decision"])
             for one in result["metrics"]
         )  # fmt: skip
-        say_table(("rule", "caught", "false alerts", "decision"), rows)
+        if result["metrics"]:
+            say_table(("rule", "caught", "false alerts", "decision"), rows)
+        for one in result.get("hypotheses", ()):
+            say(f"{one['name']}: {points(one)}, {one['verdict']}")
 
 
-def _disclosures(summary: "Summary") -> Iterator[str]:
+def _disclosures(summary: "Result") -> Iterator[str]:
     """What leaves the status as it is, and must be read with it."""
     counts = {
         "Amendments": len(summary["amendments"]),

@@ -29,7 +29,15 @@ def say_result(result: Result, registration: DeliveryRegistration) -> None:
         say("after adjustment. It is an association, and shows no cause.")
     if result["metrics"]:
         say()
-        header = ("rule", "deliveries", "caught", "false alerts", "clock catches", "decision", "verdict")
+        header = (
+            "rule",
+            "deliveries",
+            "caught",
+            "false alerts",
+            "clock catches",
+            "decision",
+            "verdict",
+        )
         say_table(header, (row for rule in result["metrics"] for row in _rule_rows(rule)))
         say(
             f"A rule must catch more than {goal.caught_above:.0%} of redone deliveries, and alert "

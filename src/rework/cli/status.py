@@ -16,13 +16,18 @@ if TYPE_CHECKING:
 @click.option("--registration", metavar="DIR", help="The one to look at; the first by default.")
 def command(as_json: bool, registration: str | None) -> None:
     """Say where the study stands, and the next command."""
-    from rework.registration.rules import find_registration, registration_folders
+    from rework.cli.score_deliveries import say_status
+    from rework.registration.deliveries import DeliveryRegistration, load_registration
+    from rework.registration.rules import find_folder, registration_folders
     from rework.registration.trail import read_trail
     from rework.scoring.progress import progress_of
     from rework.study import Study
 
     study = Study.find()
-    chosen = find_registration(study, registration)
+    chosen = load_registration(find_folder(study, registration))
+    if isinstance(chosen, DeliveryRegistration):
+        say_status(study, chosen, as_json)
+        return
     progress = progress_of(study, chosen)
     feasible, standing = progress.feasibility, progress.standing
     if as_json:

@@ -12,7 +12,7 @@ import polars as pl
 from rework.errors import ReworkError
 from rework.logs.events import Event
 from rework.phrases import Phrases
-from rework.registration.rules import Registration, find_registration, registration_folders
+from rework.registration.rules import Registration, find_registration, session_folders
 from rework.store.database import connect, first_line
 from rework.store.eligibility import Thresholds, drop_out_reason
 from rework.store.labels.label import Label
@@ -50,7 +50,7 @@ class Sessions:
 
     @cached_property
     def _registration(self) -> Registration | None:
-        return find_registration(self.study) if registration_folders(self.study) else None
+        return find_registration(self.study) if session_folders(self.study) else None
 
     @property
     def seed(self) -> int:

@@ -110,4 +110,6 @@ def _check(file: _RulesFile, path: Path) -> None:
             raise ReworkError(f"{path} adjusts {one.name} for itself; correct it.")
         if (one.claim in NEEDS_SMALLEST_EFFECT) != (one.smallest_effect is not None):
             mend = "remove its" if one.smallest_effect else "give it a"
-            raise ReworkError(f'In {path}, {one.name} claims "{one.claim}"; {mend} smallest_effect.')
+            raise ReworkError(
+                f'In {path}, {one.name} claims "{one.claim}"; {mend} smallest_effect.'
+            )

@@ -10,9 +10,10 @@ from rework.errors import ReworkError
 from rework.files import make_private_folder, read_text, write_atomically
 from rework.logs.events import NORMALIZER_VERSION
 from rework.registration import git
+from rework.registration.deliveries import AnyRegistration
 from rework.registration.history import next_number, witness
 from rework.registration.ledger import restore, seen_sessions
-from rework.registration.rules import PLAN, RULES, Registration
+from rework.registration.rules import PLAN, RULES
 from rework.registration.seal import (
     AMENDMENTS,
     SEAL_FORMAT,
@@ -30,7 +31,7 @@ from rework.study import Study
 _LAST_SEALED = "last-sealed"
 
 
-def check_draft(registration: Registration, trail: Trail) -> None:
+def check_draft(registration: AnyRegistration, trail: Trail) -> None:
     """Refuse what could not be sealed, before the person is asked anything."""
     if registration.normalizer > NORMALIZER_VERSION:
         raise ReworkError(

@@ -7,20 +7,29 @@ from math import isclose
 
 from rework.errors import ReworkError
 from rework.files import read_text
-from rework.registration.rules import PLAN, RULES, Registration, Rule, drafts, registration_folders
+from rework.registration.deliveries import (
+    AnyRegistration,
+    DeliveryRegistration,
+    Hypothesis,
+    load_registration,
+)
+from rework.registration.rules import PLAN, RULES, Rule, drafts, registration_folders
 from rework.study import Study, published_files
 
 _NUMBER = re.compile(r"\d*\.\d+|\d+")
 
 
-def mismatches(study: Study, registration: Registration) -> list[str]:
+def mismatches(study: Study, registration: AnyRegistration) -> list[str]:
     """Signs that the plan describes other rules, one clause each. Prose gives no certainty."""
     plan = _plan_of(registration)
     faults = []
-    for rule in registration.rules:
+    named: list[Rule | Hypothesis] = [*registration.rules]
+    if isinstance(registration, DeliveryRegistration):
+        named += registration.hypotheses
+    for rule in named:
         if not any(_words(name) in _words(plan) for name in (rule.name, rule.heading)):
             faults.append(f"it never mentions {rule.name}")
-        elif not _gives_threshold(plan, rule):
+        elif isinstance(rule, Rule) and not _gives_threshold(plan, rule):
             faults.append(f"it never gives {rule.threshold:g}, the threshold of {rule.name}")
     for other in _copies(study, plan):
         if _design(other) != _design(registration):
@@ -29,7 +38,7 @@ def mismatches(study: Study, registration: Registration) -> list[str]:
     return faults
 
 
-def _plan_of(registration: Registration) -> str:
+def _plan_of(registration: AnyRegistration) -> str:
     return read_text(registration.folder / PLAN, "replace")
 
 
@@ -43,16 +52,18 @@ def _gives_threshold(plan: str, rule: Rule) -> bool:
     return any(isclose(n, abs(rule.threshold) * scale) for n in numbers for scale in (1, 100))
 
 
-def _copies(study: Study, plan: str) -> Iterator[Registration]:
+def _copies(study: Study, plan: str) -> Iterator[AnyRegistration]:
     """The registrations with this plan that it may have come from: the frozen and the published."""
     frozen = (folder for folder in registration_folders(study) if folder not in drafts(study))
     for folder in (*frozen, *registration_folders(Study(published_files()))):
         with suppress(ReworkError, OSError):  # Another registration's fault is not this one's.
-            if _plan_of(other := Registration.load(folder)) == plan:
+            if _plan_of(other := load_registration(folder)) == plan:
                 yield other
 
 
-def _design(registration: Registration) -> object:
+def _design(registration: AnyRegistration) -> object:
     """What decides the result."""
     rules = {rule.name: (rule.threshold, rule.parameters) for rule in registration.rules}
+    if isinstance(registration, DeliveryRegistration):
+        return rules, registration.sql, registration.hypotheses, registration.acceptance
     return rules, registration.sql, registration.cohorts, registration.acceptance

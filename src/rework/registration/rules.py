@@ -2,8 +2,8 @@
 
 import math
 import os
-from contextlib import suppress
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar

@@ -6,7 +6,7 @@ import polars as pl
 
 from rework.registration.readings import Readings
 from rework.registration.records import RECORD, Result, read_record, result_records
-from rework.registration.rules import Registration, find_folder, registration_folders
+from rework.registration.rules import Registration, find_folder, session_folders
 from rework.registration.seal import read_records
 from rework.reporting.evidence import Evidence
 from rework.scoring.cost import cost_of
@@ -43,7 +43,7 @@ def gather_other_corpora(study: Study) -> list[Evidence]:
 
 def _frozen(study: Study) -> list[Path]:
     """A corpus is reported under the registrations that it was scored under, and no others."""
-    frozen = [folder for folder in registration_folders(study) if read_records(folder)]
+    frozen = [folder for folder in session_folders(study) if read_records(folder)]
     return [folder for folder in frozen if not study.corpus or result_records(study, folder.name)]
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rework.files import read_text, write_atomically
+from rework.registration.deliveries import load_registration
 from rework.registration.ledger import LedgerEntry, first_labels, read_ledger, seen_sessions
 from rework.registration.records import Result, figures_of, start_records
-from rework.registration.rules import Registration
 from rework.registration.seal import fingerprint
 from rework.registration.trail import Trail, read_trail
 from rework.scoring.cohorts import in_words
@@ -57,7 +57,7 @@ def _was_scored(trail: Trail) -> bool:
 def _adopt_reported(study: Study, trail: Trail) -> None:
     if not (reported := _reported(study, trail)):
         return
-    registration = Registration.load(trail.folder)
+    registration = load_registration(trail.folder)
     seals = trail.records[: len(reported["amendments"]) + 1]
     if seals == trail.records and not trail.changes and is_whole(study.tables):
         for labels in _labels_when_scored(study, trail):
@@ -71,7 +71,7 @@ def _adopt_reported(study: Study, trail: Trail) -> None:
 def _adopt_last_scored(study: Study, trail: Trail) -> None:
     if not trail.changes and (labels := next(_labels_when_scored(study, trail), None)):
         refresh_tables(study)
-        registration = Registration.load(trail.folder)
+        registration = load_registration(trail.folder)
         with _with_labels(study, labels) as then:
             if not records_like(then, registration):
                 keep_result(then, registration, result_of(then, registration))

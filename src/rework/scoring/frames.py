@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from rework.errors import ReworkError
+from rework.registration.deliveries import AnyRegistration
 from rework.registration.rules import Registration, Rule, command_for
 from rework.registration.standing import Standing
 from rework.study import Study
@@ -105,7 +106,7 @@ class Scoring:
             raise withheld(self.study, self.registration)
 
 
-def withheld(study: Study, registration: Registration) -> ReworkError:
+def withheld(study: Study, registration: AnyRegistration) -> ReworkError:
     return ReworkError(
         f"{registration.name} is a draft, so no metric value is shown; run "
         f"`{command_for('freeze', study, registration.folder)}`, or add --exploratory, which is "

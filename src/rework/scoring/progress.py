@@ -7,7 +7,7 @@ import polars as pl
 
 from rework.files import read_text
 from rework.registration.ledger import seen_sessions
-from rework.registration.rules import Registration, command_for, registration_folders
+from rework.registration.rules import Registration, command_for, session_folders
 from rework.registration.standing import Standing, standing_of
 from rework.registration.trail import Trail, read_trail
 from rework.scoring.cohorts import normalizers_of
@@ -62,7 +62,7 @@ def _next_step(
     needed: LabelsNeeded,
     is_scored: bool,
 ) -> tuple[str, str]:
-    is_first = trail.folder in registration_folders(study)[:1]
+    is_first = trail.folder in session_folders(study)[:1]
     acceptance, cohorts = feasible.registration.acceptance, feasible.cohorts
     is_few = cohorts["rework"] < acceptance.min_rework or cohorts["normal"] < acceptance.min_normal
     can_label = needed.unlabelled > 0 and not study.is_published

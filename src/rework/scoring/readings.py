@@ -4,20 +4,20 @@ New labels or sessions give a new result, and the recorded ones are shown beside
 reader gives none: the recorded result stays in front, and the later reading goes beside it.
 """
 
+from rework.registration.deliveries import AnyRegistration
 from rework.registration.readings import Readings, outcome_of
 from rework.registration.records import (
     Result,
     result_records,
     why_not_computable,
 )
-from rework.registration.rules import Registration
 from rework.registration.trail import read_trail
 from rework.scoring.adoption import adopt_results
 from rework.scoring.recording import keep_result, normalizers_in, records_like, result_of
 from rework.study import Study
 
 
-def leading_rows(study: Study, registration: Registration) -> Study:
+def leading_rows(study: Study, registration: AnyRegistration) -> Study:
     """What to score: the study, or a record's rows if only the log reader has changed since."""
     adopt_results(study)
     whole = [one for one in records_like(study, registration) if not why_not_computable(study, one)]
@@ -27,7 +27,7 @@ def leading_rows(study: Study, registration: Registration) -> Study:
 
 
 def readings_beside(
-    study: Study, scored: Study, registration: Registration, result: Result
+    study: Study, scored: Study, registration: AnyRegistration, result: Result
 ) -> Readings:
     """Record a result that `scored`, from `leading_rows`, gave. Read `study` too, if it differs."""
     trail = read_trail(study, registration.folder)

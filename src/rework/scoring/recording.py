@@ -1,7 +1,7 @@
 """Makes the record of a result, and computes a recorded result again."""
 
 import os
-import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from rework.errors import ReworkError
-from rework.files import write_atomically
+from rework.files import read_text, write_atomically
+from rework.registration.deliveries import AnyRegistration, DeliveryRegistration, load_registration
 from rework.registration.records import (
     RECORD_FORMAT,
     Result,
@@ -21,45 +22,58 @@ from rework.registration.records import (
     write_result_record,
 )
 from rework.registration.repository import Repository
-from rework.registration.rules import Registration, registration_folders
+from rework.registration.rules import registration_folders
 from rework.registration.seal import Record, fingerprint, hash_content, name_of, read_records
 from rework.registration.trail import read_trail
-from rework.scoring.metrics.sandbox import RELATIONS
+from rework.scoring.deliveries.result import delivery_result
+from rework.scoring.deliveries.scoring import score_deliveries
+from rework.scoring.metrics.sandbox import RELATIONS, words_of
+from rework.scoring.queries import query
 from rework.scoring.scoring import score_study
 from rework.scoring.summary import summary_of
 from rework.store.bundles.export import label_texts
 from rework.store.bundles.kept import keep_tables
 from rework.store.bundles.tables import refresh_tables
-from rework.store.database import connect
+from rework.store.database import DELIVERY_SQL, connect
+from rework.store.labels.answers import read_answers
 from rework.store.labels.files import read_labels
+from rework.store.schema import sql_file
 from rework.study import Study, published_files
 
 _LIBRARIES = ("duckdb", "polars", "numpy", "scipy")
 
 
-def result_of(study: Study, registration: Registration) -> Result:
+def result_of(study: Study, registration: AnyRegistration) -> Result:
+    if isinstance(registration, DeliveryRegistration):
+        return delivery_result(score_deliveries(study, registration))
     return summary_of(score_study(study, registration))
 
 
 def normalizers_in(study: Study) -> tuple[int, ...]:
     """The versions that read the labelled sessions."""
-    labelled = read_labels(study)
+    labelled = read_labels(study) or {id for id, _ in read_answers(study)}
     with connect(study, shareable=True) as store:
         rows = store.execute("select session_id, normalizer_version from sessions").fetchall()
     return tuple(sorted({version for id, version in rows if id in labelled}))
 
 
-def records_like(study: Study, registration: Registration) -> list[ResultRecord]:
-    """The records of the seal in force and of the present labels."""
-    seal, labels = fingerprint(read_records(registration.folder)), read_labels(study)
+def records_like(study: Study, registration: AnyRegistration) -> list[ResultRecord]:
+    """The records of the seal in force and of the present labels, and answers if they count."""
+
+    def outcomes(source: Study) -> object:
+        counts_answers = isinstance(registration, DeliveryRegistration)
+        answers = read_answers(source).values() if counts_answers else ()
+        return read_labels(source), [answer for answer in answers if answer.redone is not None]
+
+    seal, present = fingerprint(read_records(registration.folder)), outcomes(study)
     return [
         record
         for record in result_records(study, registration.name)
-        if record.rules.seal == seal and record.rows and read_labels(record.opened(study)) == labels
+        if record.rules.seal == seal and record.rows and outcomes(record.opened(study)) == present
     ]
 
 
-def keep_result(study: Study, registration: Registration, result: Result) -> None:
+def keep_result(study: Study, registration: AnyRegistration, result: Result) -> None:
     """Record a result of sealed rules on this study's rows and labels, unless that is done."""
     recorded = (figures_of(record.result) for record in records_like(study, registration))
     if not any(result["cohorts"].values()) or figures_of(result) in recorded:
@@ -73,7 +87,7 @@ def keep_result(study: Study, registration: Registration, result: Result) -> Non
 
 def make_record(
     study: Study,
-    registration: Registration,
+    registration: AnyRegistration,
     seals: list[Record],
     result: Result,
     *,
@@ -81,7 +95,6 @@ def make_record(
 ) -> None:
     """`seals` are the seal and the amendments that were in force."""
     start_records(study)
-    words = set(re.findall(r"\w+", " ".join(registration.sql.values()).lower()))
     labels = label_texts(study) if has_inputs else {}
     record = ResultRecord(
         format=RECORD_FORMAT,
@@ -89,11 +102,7 @@ def make_record(
         number=max((one.number for one in result_records(study, registration.name)), default=0) + 1,
         recorded_on=datetime.now(UTC).date().isoformat(),
         rules=SealedRules(fingerprint(seals), len(seals) - 1, seals[-1].files),
-        relations={
-            name: hash_content(path.read_bytes())
-            for name, path in RELATIONS.items()
-            if name in words
-        },
+        relations={name: hash_content(sql.encode()) for name, sql in _relations(registration)},
         rows=keep_tables(study) if has_inputs else None,
         labels={name: hash_content(text.encode()) for name, text in labels.items()},
         normalizers=normalizers_in(study) if has_inputs else (seals[-1].normalizer,),
@@ -101,6 +110,14 @@ def make_record(
         result=_without_sessions(result),
     )
     write_result_record(study, record, labels)
+
+
+def _relations(registration: AnyRegistration) -> Iterator[tuple[str, str]]:
+    """The SQL of those that its queries name, and of the deliveries that it counts."""
+    words = words_of(" ".join(registration.sql.values()))
+    yield from ((name, read_text(path)) for name, path in RELATIONS.items() if name in words)
+    if isinstance(registration, DeliveryRegistration):
+        yield "deliveries", "".join([*map(sql_file, DELIVERY_SQL), query("deliveries")])
 
 
 def _without_sessions(result: Result) -> dict[str, Any]:
@@ -123,12 +140,12 @@ def computed_again(study: Study, record: ResultRecord, folders: list[Path]) -> R
             continue
         trail = read_trail(study, folder)
         if trail.fingerprint == record.rules.seal and not trail.changes:
-            return result_of(record.opened(study), Registration.load(folder))
+            return result_of(record.opened(study), load_registration(folder))
         if commit := trail.history.commits.get(name_of(seals[-1])):
             with TemporaryDirectory(prefix="rework-") as scratch:
                 copy = Path(scratch, record.registration)
                 _check_out(folder, commit, copy)
-                return result_of(record.opened(study), Registration.load(copy))
+                return result_of(record.opened(study), load_registration(copy))
     raise ReworkError(
         f"The rules of the record {record.name} are not in this study or its history; name their "
         "folder with `rework verify --recompute DIR`."

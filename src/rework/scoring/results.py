@@ -6,8 +6,10 @@ machine or a bundle of the same logs gives the same bytes.
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 
+from rework.registration.standing import Standing
 from rework.scoring.cost import cost_of
 from rework.scoring.earlier_study import FINDINGS
 from rework.scoring.frames import Scoring
@@ -27,6 +29,7 @@ from rework.scoring.verdict import judge_study
 from rework.statistics.clock import clock_within
 from rework.statistics.estimates import rounded, share, spread
 from rework.store.labels.files import Label, agreement
+from rework.study import Study
 
 _MAKERS = {"person": "by a person", "model": "by a model", "unknown": "of unknown origin"}
 
@@ -71,7 +74,7 @@ def results_of(scoring: Scoring) -> Results:
             "discovery": spread(rework["cut_step"], confidence),
         },
         labels=labels_of(scoring),
-        amendments=amendments_of(scoring),
+        amendments=amendments_of(scoring.standing),
         explored_sessions=standing.explored_sessions,
         metrics=metrics,
         comparators=family_results(scoring.comparators, scoring, sample),
@@ -96,14 +99,23 @@ def format_results(results: Results) -> str:
 
 def labels_of(scoring: Scoring) -> Labels:
     """Who made the cohorts' labels, and how steady they are. It shows no metric value."""
-    labellers = Counter(scoring.sessions.drop_nulls("cohort")["labelled_by"])
+    labelled_by = scoring.sessions.drop_nulls("cohort")["labelled_by"]
+    confidence = scoring.registration.analysis.confidence
+    return labels_among(scoring.study, labelled_by, scoring.standing, confidence)
+
+
+def labels_among(
+    study: Study, labelled_by: Iterable[str], standing: Standing, confidence: float
+) -> Labels:
+    """`labelled_by` has a value for each unit that was scored."""
+    labellers = Counter(labelled_by)
     makers: Counter[str] = Counter()
     for labeller, count in labellers.items():
         makers[Label("", "", labelled_by=labeller).made_by] += count
     second_pass = None
-    if passes := agreement(scoring.study):
+    if passes := agreement(study):
         second_pass = SecondPass(
-            agreed=share(passes.agreed, passes.sessions, scoring.registration.analysis.confidence),
+            agreed=share(passes.agreed, passes.sessions, confidence),
             kappa=None if passes.kappa is None else rounded(passes.kappa),
         )
     return Labels(
@@ -111,7 +123,7 @@ def labels_of(scoring: Scoring) -> Labels:
         labelled_by=dict(sorted(labellers.items())),
         description=_describe(makers),
         second_pass=second_pass,
-        changed_after_scoring=[asdict(change) for change in scoring.standing.label_changes],
+        changed_after_scoring=[asdict(change) for change in standing.label_changes],
     )
 
 
@@ -127,7 +139,7 @@ def _describe(makers: Counter[str]) -> str:
     return f"labelled ({', '.join(parts)})"
 
 
-def amendments_of(scoring: Scoring) -> list[Amendment]:
+def amendments_of(standing: Standing) -> list[Amendment]:
     return [
         Amendment(
             number=amendment.number,
@@ -137,7 +149,7 @@ def amendments_of(scoring: Scoring) -> list[Amendment]:
             results_seen=amendment.results_seen,
             changes=list(amendment.changes),
         )
-        for amendment in scoring.standing.amendments
+        for amendment in standing.amendments
     ]
 
 

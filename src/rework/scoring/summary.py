@@ -62,7 +62,7 @@ def summary_of(scoring: Scoring) -> Summary:
         decision=decision,
         verdict=verdict,
         reasons=list(standing.reasons),
-        amendments=amendments_of(scoring),
+        amendments=amendments_of(standing),
         explored_sessions=standing.explored_sessions,
         labels=labels_of(scoring),
         is_example=scoring.study.is_example,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rework.registration.rules import Acceptance, Registration
+from rework.registration.rules import Acceptance, Criterion, Registration
 from rework.scoring.result_format import Decision, Fragility, Rates, Verdict
 from rework.statistics.estimates import exact_bounds, share
 
@@ -25,7 +25,7 @@ class Counts(NamedTuple):
 Grades = NDArray[np.int64]
 
 
-def grade_shares(counts: ArrayLike, acceptance: Acceptance) -> Grades:
+def grade_shares(counts: ArrayLike, acceptance: Criterion) -> Grades:
     """1 where the observed shares meet the criterion, else 0."""
     caught, rework, false_alerts, normal = np.moveaxis(np.asarray(counts), -1, 0)
     catches = caught / np.maximum(rework, 1) > acceptance.caught_above
@@ -44,7 +44,7 @@ def grade_intervals(counts: ArrayLike, acceptance: Acceptance, confidence: float
     return is_met.astype(np.int64) - is_failed
 
 
-def is_too_few(counts: Counts, acceptance: Acceptance) -> bool:
+def is_too_few(counts: Counts, acceptance: Criterion) -> bool:
     fewest_rework, fewest_normal = max(acceptance.min_rework, 1), max(acceptance.min_normal, 1)
     return counts.rework < fewest_rework or counts.normal < fewest_normal
 

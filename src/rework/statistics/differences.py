@@ -44,16 +44,20 @@ def adjusted_difference(
         is_exposed = pl.col(exposure).cast(pl.Boolean)
         exposed, unexposed = units.filter(is_exposed), units.filter(~is_exposed)
         compared = units.filter(is_exposed.n_unique().over(strata) == 2)
-        fewest = min(compared.filter(side)[cluster].n_unique() for side in (is_exposed, ~is_exposed))
+        fewest = min(
+            compared.filter(side)[cluster].n_unique() for side in (is_exposed, ~is_exposed)
+        )
         fitted = None
         if fewest >= max(min_clusters, 2):
-            fitted = _fit(units, outcome, exposure, _basis(units, strata, others), cluster, confidence)
+            fitted = _fit(
+                units, outcome, exposure, _basis(units, strata, others), cluster, confidence
+            )
         return {
             "exposed": len(exposed),
             "unexposed": len(unexposed),
-            "share_exposed": ratio(exposed[outcome].sum(), len(exposed)),
-            "share_unexposed": ratio(unexposed[outcome].sum(), len(unexposed)),
-            **dict(zip(_FITTED, fitted or [None] * len(_FITTED), strict=True)),
+            "share_exposed": ratio(len(exposed.filter(outcome)), len(exposed)),
+            "share_unexposed": ratio(len(unexposed.filter(outcome)), len(unexposed)),
+            **(dict(zip(_FITTED, fitted, strict=True)) if fitted else dict.fromkeys(_FITTED)),
         }
 
     return for_each(frame, by, row)
@@ -105,7 +109,7 @@ def _clustered(
         terms.append(stretched @ residuals[rows])
         lengths.append(stretched @ stretched)
         projections.append(basis[rows].T @ stretched)
-    # Satterthwaite's, from the traces of diag(lengths) - projections @ projections.T and its square.
+    # Satterthwaite's, from the traces of diag(own) - shared @ shared.T and of its square.
     own, shared = np.array(lengths), np.array(projections)
     lost = (shared**2).sum(axis=1)
     squares = own @ own - 2 * own @ lost + ((shared.T @ shared) ** 2).sum()

@@ -40,6 +40,7 @@ RELATIONS = (
 _OWN = ("logs", "events", "touches", "planned_paths", "responses", "sessions", "lineage")
 # In sql/deliveries/, each built on those before it.
 _PARTS = ("delegations", "work", "logged_turns", "replies", "judged_turns")
+DELIVERY_SQL = [f"deliveries/{part}" for part in _PARTS]
 
 
 def connect(study: Study, *, shareable: bool = False, traces: bool = False) -> DuckDBPyConnection:

@@ -45,13 +45,16 @@ def _figures(result: Result, rule: RegisteredRule, names: Figures) -> Figures:
 
 def _shown(figures: Figures, result: Result, source: str) -> Block:
     rows = ((name.replace("_", " "), value) for name, value in figures.items())
+    return table(("Figure", "Here, and in the result"), rows) + status_of(result, source)
+
+
+def status_of(result: Result, source: str) -> Block:
+    """For figures that have been found equal to this result."""
     sentences = (
         f"These figures equal {source}.",
         *result["reasons"],
         f"The sessions are {result['labels']['description']}.",
     )
     if result["status"] == "confirmatory":
-        status = paragraph(element("strong", "Confirmatory."), *sentences, kind="earned")
-    else:
-        status = notice("Exploratory.", *sentences)
-    return table(("Figure", "Here, and in the result"), rows) + status
+        return paragraph(element("strong", "Confirmatory."), *sentences, kind="earned")
+    return notice("Exploratory.", *sentences)

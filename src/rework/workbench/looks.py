@@ -6,7 +6,7 @@ import warnings
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from rework.errors import ReworkError
+from rework.errors import NothingToShow, ReworkError
 from rework.registration import ledger
 from rework.registration.rules import Registration
 from rework.registration.standing import record_showing
@@ -41,6 +41,13 @@ def at_idea(study: Study, idea: Idea, like: Registration, part: str | None) -> p
     tried = json.dumps([idea.sql, metric.rule.threshold, metric.rule.parameters], sort_keys=True)
     ledger.record_look(study, "idea", tried, shown)
     return rows
+
+
+def hidden_draft(name: str) -> NothingToShow:
+    return NothingToShow(
+        f"{name} is a draft, so its values are hidden. Run `rework freeze {name}` first; or open "
+        "the study with exploratory=True, after which these sessions cannot confirm it."
+    )
 
 
 def _labelled(store: DuckDBPyConnection, registration: Registration) -> list[str]:

@@ -10,7 +10,17 @@ from pathlib import Path
 import polars as pl
 
 from rework.errors import NothingToShow, ReworkError
-from rework.registration.rules import Registration, drafts, find_registration, registration_folders
+from rework.registration.deliveries import DeliveryRegistration
+from rework.registration.rules import (
+    Registration,
+    drafts,
+    find_folder,
+    find_registration,
+    is_on_deliveries,
+    registration_folders,
+    session_folders,
+)
+from rework.registration.seal import read_records
 from rework.registration.trail import read_trail
 from rework.reporting import Report
 from rework.reporting.blocks import Block
@@ -23,6 +33,7 @@ from rework.store.database import connect
 from rework.study import EXPORTING, LEADING, SHOWN_DRAFT, Study
 from rework.workbench import looks
 from rework.workbench.checks import checked
+from rework.workbench.deliveries import OpenDeliveries
 from rework.workbench.drafts import write_draft
 from rework.workbench.query import metric_warning, query_frame
 from rework.workbench.rules import Idea, Parameters, RegisteredRule, find_rule
@@ -125,6 +136,16 @@ class OpenStudy:
         self._require_values(rule)
         return checked(self._study, rule, figures)
 
+    def on_deliveries(self, registration: str | None = None) -> OpenDeliveries:
+        """A registration on deliveries with its frames: the first frozen one, or else a draft."""
+        folders = filter(is_on_deliveries, registration_folders(self._study))
+        first = min(folders, key=drafts(self._study).count, default=None)
+        if not (choice := registration or first):
+            raise NothingToShow("This study has no registration on deliveries.")
+        folder = find_folder(self._study, choice)
+        shows_values = self._shows_drafts or bool(read_records(folder))
+        return OpenDeliveries(self._study, DeliveryRegistration.load(folder), shows_values)
+
     def report(self) -> Report:
         """The sections of the study's own report."""
         is_draft = self.registration().folder in drafts(self._study)
@@ -136,7 +157,7 @@ class OpenStudy:
 
     def _folders(self) -> list[Path]:
         """The frozen registrations, then the drafts."""
-        return sorted(registration_folders(self._study), key=drafts(self._study).count)
+        return sorted(session_folders(self._study), key=drafts(self._study).count)
 
     def _like(self, idea: Idea) -> Registration:
         return self.registration(idea.like and idea.like.registration)
@@ -150,8 +171,4 @@ class OpenStudy:
     def _require_values(self, rule: RegisteredRule) -> None:
         folder = rule.registration.folder
         if not (rule.is_frozen or self._shows_drafts or os.environ.get(SHOWN_DRAFT) == str(folder)):
-            raise NothingToShow(
-                f"{folder.name} is a draft, so its values are hidden. Run `rework freeze "
-                f"{folder.name}` first; or open the study with exploratory=True, after which "
-                "these sessions cannot confirm it."
-            )
+            raise looks.hidden_draft(folder.name)

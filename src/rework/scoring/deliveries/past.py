@@ -80,7 +80,9 @@ def values_of(
 
 def _for_each(query: Query, mark: str) -> str:
     session, line, last_line = (name + mark for name in ("session_id", "line", "last_line"))
-    pasts = {"delivery": f"select {session} as session_id, {line} as line, {last_line} as last_line"}
+    pasts = {
+        "delivery": f"select {session} as session_id, {line} as line, {last_line} as last_line"
+    }
     for name in sorted(query.relations):
         rows = f"from {name}{mark} where session_id = {session}"
         if name == "deliveries":  # The earlier ones: their replies are over by this one's end.
@@ -105,5 +107,7 @@ def _checked(query: Query, rows: pl.DataFrame) -> pl.DataFrame:
         if not value.is_finite().all():
             raise sandbox.refusal(query.metric.source, "gives a value that is not finite")
     elif value.dtype not in (pl.Boolean, pl.String):
-        raise sandbox.refusal(query.metric.source, "gives neither a number, a word nor true or false")
+        raise sandbox.refusal(
+            query.metric.source, "gives neither a number, a word nor true or false"
+        )
     return rows.select(*KEY, value.alias(query.name))

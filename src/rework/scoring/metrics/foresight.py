@@ -4,18 +4,32 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
+from rework.registration.deliveries import AnyRegistration, DeliveryRegistration
 from rework.registration.rules import Registration
 from rework.registration.seal import hash_content, read_records
+from rework.scoring.deliveries.scoring import check_queries
 from rework.scoring.metrics.catalogue import registered_metrics
-from rework.scoring.metrics.sandbox import RELATIONS, Metric, narrowed, sandbox
+from rework.scoring.metrics.sandbox import RELATIONS, Metric, narrowed, sandbox, words_of
 from rework.scoring.queries import frame
 from rework.store.database import connect
 from rework.store.schema import literal
 from rework.study import Study, published_files
 
+# A delivery's row tells of three later lines, so cutting it is more than dropping it.
+_CUT_DELIVERIES = """
+    create temp view deliveries as
+    select session_id, line, last_line,
+        if(reply_line <= cut, reply_line, null) as reply_line,
+        if(reply_line <= cut, least(reply_end_line, cut), null) as reply_end_line
+    from (select *, if(session_id = {session}, {line}, 2147483647) as cut from copies.deliveries)
+    where last_line <= cut"""
 
-def check_registration(study: Study, registration: Registration) -> None:
+
+def check_registration(study: Study, registration: AnyRegistration) -> None:
     """A study with no sessions yet can tell only whether the SQL runs."""
+    if isinstance(registration, DeliveryRegistration):
+        check_queries(study, registration)
+        return
     metrics = registered_metrics(registration)
     with connect(study, shareable=True) as store:
         longest = frame(store, "cuts")["session_id"].to_list()
@@ -59,7 +73,9 @@ def _check_cut(
         return rows.select("line", "step", "score").sort(pl.all())
 
     kept = f"session_id <> {literal(session)} or line <= {line}"
-    with narrowed(connection, kept, RELATIONS.keys() - {"sessions"}):
+    with narrowed(connection, kept, RELATIONS.keys() - {"sessions", "deliveries"}):
+        if "deliveries" in words_of(metric.query):
+            connection.execute(_CUT_DELIVERIES.format(session=literal(session), line=line))
         cut = metric.run(connection)
     if not earlier(whole).equals(earlier(cut)):
         raise ReworkError(

@@ -164,12 +164,20 @@ def sandbox(
 ) -> Iterator[DuckDBPyConnection]:
     """A read-only database of its own, with a copy of each relation that the metrics name.
 
-    `only` limits it to some sessions.
+    A labelled session ends where its label does. `only` limits it to some sessions.
     """
     words = {word for metric in metrics for word in words_of(metric.query)}
-    copies = {name: read_text(RELATIONS[name]) for name in sorted(words & RELATIONS.keys())}
+    copies = {name: _as_labelled(name) for name in sorted(words & RELATIONS.keys())}
     with isolated(store, copies, only) as connection:
         yield connection
+
+
+def _as_labelled(name: str) -> str:
+    rows = read_text(RELATIONS[name])
+    if name == "sessions":
+        return rows
+    is_unseen = "rows.session_id = labels.session_id and rows.line > labels.lines_seen"
+    return f"from (\n{rows}\n) as rows anti join labels on {is_unseen}"
 
 
 def words_of(sql: str) -> set[str]:

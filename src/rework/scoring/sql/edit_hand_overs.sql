@@ -6,7 +6,10 @@ with edits as (
 ),
 
 hand_overs as (
-    select session_id, step from steps where calls = 0
+    select session_id, step
+    from steps
+    left join labels using (session_id)
+    where calls = 0 and line <= coalesce(lines_seen, line)
 )
 
 select distinct edits.session_id, hand_overs.step::bigint as step

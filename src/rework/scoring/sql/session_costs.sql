@@ -9,6 +9,7 @@ with spending as (
         is_undercounted
     from labels
     join steps using (session_id)
+    where line <= coalesce(lines_seen, line)
 )
 
 select
