@@ -88,6 +88,14 @@ def fit(rows, names, most=None):
     return {names[column]: weight for column, weight in zip(chosen, weights, strict=True)}
 
 
+def stacked(rows, more, most):
+    """The work's weights use `more` too. Their sum is then weighed against the pilot's score."""
+    work = fit(pl.concat([rows, more]), WORK, most)
+    both = fit(rows.with_columns(work=score(rows, work)), ["work", "likelihoods_fading_by_06"])
+    scale = both.pop("work")
+    return {name: scale * weight for name, weight in work.items()} | both
+
+
 def matrix(rows, names):
     return rows.select(names).cast(pl.Float64).fill_null(0).to_numpy()
 
@@ -125,16 +133,18 @@ def candidates(rows):
         for most in (2, 3, 4, 6, None):
             label = f"best {most} of {group}" if most else f"all of {group}"
             yield label, sample, partial(fit, names=names, most=most)
+    untraced = rows.filter(pl.col("own_points").is_null())
+    for most in (3, 6):
+        yield f"best {most} of work, and traces", traced, partial(stacked, more=untraced, most=most)
 
 
 def rule_rows(rows):
     for name, sample, fitting in candidates(rows):
         folds = left_out(sample, fitting)
         redone, fine = folds.filter("redone"), folds.filter(~pl.col("redone"))
+        weights, pairs = fitting(sample), len(redone) * len(fine)
         for limit in FALSE_ALERTS:
             alert, is_early = pl.col(str(limit)), pl.col("is_before_first_rework")
-            pairs = len(redone) * len(fine)
-            weights = fitting(sample)
             yield {
                 "candidate": name,
                 "tuned_to": limit,

@@ -110,6 +110,7 @@ FORESEEING = (
     "select session_id, step, line, count(*) over (partition by session_id) as score from steps",
     "select session_id, step, last_line as line, 1 as score from steps "
     "semi join prompts using (session_id, step)",
+    "select session_id, 1 as step, last_line as line, reply_line as score from deliveries",
 )
 
 

@@ -3,7 +3,7 @@
 Nothing here reads a study or a registration. docs/statistics.md has an example of each function.
 """
 
-from rework.statistics.claims import claim_tests
+from rework.statistics.claims import claim_tests, claimed_range
 from rework.statistics.differences import adjusted_difference
 from rework.statistics.frames import (
     clock_test,
@@ -18,6 +18,7 @@ from rework.statistics.frames import (
 __all__ = [
     "adjusted_difference",
     "claim_tests",
+    "claimed_range",
     "clock_test",
     "fisher_test",
     "holm_corrected",

@@ -1,0 +1,95 @@
+"""A registration on deliveries, from its draft to its record."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+import rework as package
+from rework.errors import ReworkError
+from rework.registration.ledger import read_ledger
+from rework.scoring.deliveries.result import left_out
+from rework.scoring.deliveries.scoring import all_deliveries
+from rework.store.labels.answers import Answer, save_answers
+from rework.store.labels.files import labels_path
+from tests.registration.acts import change
+from tests.reporting.notebooks import execute_here
+
+SCORE = ("score", "--registration", "03")
+
+
+def test_it_is_frozen_scored_and_recorded(rework, study):
+    assert "is a draft" in rework(*SCORE, fails=True).stderr
+    assert "rework freeze 03-advice" in rework("status", "--registration", "03").stdout
+    assert "other rules" not in rework("freeze", "03").stderr
+    assert read_ledger(study) == []
+    result = json.loads(rework(*SCORE, "--json").stdout)
+    assert result["status"] == "confirmatory" and sum(result["cohorts"].values()) == 120
+    assert len(read_ledger(study)[0].sessions) == 30
+    found = {one["name"]: one for one in result["hypotheses"]}
+    tested = found["tested"]
+    assert tested["low"] < -0.8 < tested["high"]
+    assert (tested["supported"], tested["verdict"]) == (False, "contradicted")
+    assert (found["planned"]["estimate"], found["planned"]["verdict"]) == (None, "too few")
+    assert [one["computable"] for one in result["metrics"]] == [120, 120]
+
+    save_answers(study, [Answer("ana-0", 1, True), Answer("ana-1", 1, False)])
+    said = rework(*SCORE).stdout
+    assert "before any rework" in said and "Record 1" in said
+    assert len(list(study.records.glob("03-advice-*"))) == 2
+    rework("verify", "--recompute")
+
+
+def test_a_look_before_the_freeze_makes_it_exploratory(rework, study):
+    package.open(study.root).on_deliveries().explore(long="select count(*) > 3 from steps")
+    rework("freeze", "03")
+    result = json.loads(rework(*SCORE, "--json").stdout)
+    assert result["status"] == "exploratory" and "30 of 30 sessions" in result["reasons"][0]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("rules.toml", "smallest_effect = 0.1", "", "give it a smallest_effect"),
+        ("rules.toml", 'claim = "more"', 'claim = "higher"', "Invalid enum value 'higher'"),
+        ("rules.toml", '["earlier_deliveries"', '["tested"', "adjusts tested for itself"),
+        ("rules.toml", '["earlier_deliveries"', '["mood"', "mood has no SQL"),
+        ("rules.toml", '"unsettled_work"', '"tested"', "uses the name tested twice"),
+        ("metrics/tested.sql", "count(*) > 0", "count(*)", "must give true or false"),
+    ],
+)
+def test_a_faulty_draft_is_not_frozen(rework, study, file, old, new, message):
+    change(study, f"../03-advice/{file}", old, new)
+    [line] = rework("freeze", "03", fails=True).stderr.splitlines()
+    assert message in line and not list(study.registrations.glob("*/seal.json"))
+
+
+def test_answers_count_only_where_nothing_was_picked(study):
+    labels_path(study).unlink()
+    lines = dict(all_deliveries(study).group_by("session_id").agg("line").rows())
+
+    def answers(id, count, round=None):
+        drawn = [Answer(id, line, None, round=round, weight=round and 1.0) for line in lines[id]]
+        return [replace(one, redone=True) if n < count else one for n, one in enumerate(drawn)]
+
+    whole_session, picked = answers("ana-0", 4), answers("ana-1", 2)
+    sampled = answers("ana-2", 4, "1") + answers("ana-3", 1, "1")
+    save_answers(study, [*whole_session, *picked, *sampled, *answers("ana-4", 4, "2")])
+    deliveries = all_deliveries(study)
+    counted = {id for id, why in deliveries.select("session_id", "drop_reason").rows() if not why}
+    assert counted == {"ana-0", "ana-4"}
+    assert left_out(deliveries) == {"only a sample was answered": 7, "unanswered": 105}
+
+
+@pytest.mark.slow
+def test_the_notebook_gives_the_recorded_result_and_notices_a_change(rework, study):
+    path = study.notebooks / "09-advice.ipynb"
+    assert "is a draft" in str(execute_here(path)) and read_ledger(study) == []
+    rework("freeze", "03")
+    assert "These figures equal the record 03-advice-1" in str(execute_here(path))
+    assert {entry.action for entry in read_ledger(study)} == {"scored"}
+    execute_here(path, skips=False)
+    assert read_ledger(study)[-1].registration == "(idea)"
+    path.write_bytes(path.read_bytes().replace(b"> rule.threshold", b"> rule.threshold - 9"))
+    with pytest.raises(ReworkError, match="This notebook has caught"):
+        execute_here(path)
