@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
-from statsmodels.formula.api import ols
+from statsmodels.regression.linear_model import OLS
 
 from rework.statistics import adjusted_difference, claim_tests
 from tests.deliveries.simulated import deliveries, rates
@@ -14,11 +14,10 @@ def fitted(frame, **options):
 
 def test_it_is_the_coefficient_of_a_linear_model_with_bell_and_mccaffreys_interval():
     frame = deliveries(np.random.default_rng(1), contributors=5, sessions=60)
-    columns = frame.cast({pl.Boolean: pl.Float64}).to_dict(as_series=False)
-    model = ols("redone ~ by_delivery + position + C(contributor)", columns).fit()
+    design = frame.select("by_delivery", "position", "contributor").to_dummies("contributor")
+    x, y = design.cast(pl.Float64).to_numpy(), frame["redone"].cast(pl.Float64).to_numpy()
     # The textbook's formulas, with every matrix written out.
-    x, place = model.model.exog, model.model.exog_names.index("by_delivery")
-    weights, maker = np.linalg.pinv(x)[place], np.eye(len(x)) - x @ np.linalg.pinv(x)
+    weights, maker = np.linalg.pinv(x)[0], np.eye(len(x)) - x @ np.linalg.pinv(x)
     parts = []
     for id in frame["session_id"].unique():
         rows = (frame["session_id"] == id).to_numpy()
@@ -26,9 +25,9 @@ def test_it_is_the_coefficient_of_a_linear_model_with_bell_and_mccaffreys_interv
         roots = np.where(values > 1e-9, np.abs(values), np.inf) ** -0.5
         parts.append(maker[:, rows] @ (axes * roots) @ axes.T @ weights[rows])
     parts = np.array(parts)
-    error, values = np.linalg.norm(parts @ model.model.endog), np.linalg.eigvalsh(parts @ parts.T)
+    error, values = np.linalg.norm(parts @ y), np.linalg.eigvalsh(parts @ parts.T)
     margin = error * stats.t.ppf(0.975, values.sum() ** 2 / (values**2).sum())
-    estimate, row = model.params["by_delivery"], fitted(frame, adjusted_for="position")
+    estimate, row = OLS(y, x).fit().params[0], fitted(frame, adjusted_for="position")
     expected = estimate, estimate - margin, estimate + margin
     assert (row["estimate"], row["low"], row["high"]) == pytest.approx(expected, abs=1e-6)
 

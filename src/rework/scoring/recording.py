@@ -17,13 +17,13 @@ from rework.registration.records import (
     ResultRecord,
     SealedRules,
     figures_of,
-    result_records,
+    records_of,
     start_records,
     write_result_record,
 )
 from rework.registration.repository import Repository
 from rework.registration.rules import registration_folders
-from rework.registration.seal import Record, fingerprint, hash_content, name_of, read_records
+from rework.registration.seal import SEAL, Record, fingerprint, hash_content, name_of, read_records
 from rework.registration.trail import read_trail
 from rework.scoring.deliveries.result import delivery_result
 from rework.scoring.deliveries.scoring import score_deliveries
@@ -68,7 +68,7 @@ def records_like(study: Study, registration: AnyRegistration) -> list[ResultReco
     seal, present = fingerprint(read_records(registration.folder)), outcomes(study)
     return [
         record
-        for record in result_records(study, registration.name)
+        for record in records_of(study, registration.folder)
         if record.rules.seal == seal and record.rows and outcomes(record.opened(study)) == present
     ]
 
@@ -99,7 +99,7 @@ def make_record(
     record = ResultRecord(
         format=RECORD_FORMAT,
         registration=registration.name,
-        number=max((one.number for one in result_records(study, registration.name)), default=0) + 1,
+        number=max((one.number for one in records_of(study, registration.folder)), default=0) + 1,
         recorded_on=datetime.now(UTC).date().isoformat(),
         rules=SealedRules(fingerprint(seals), len(seals) - 1, seals[-1].files),
         relations={name: hash_content(sql.encode()) for name, sql in _relations(registration)},
@@ -154,8 +154,9 @@ def computed_again(study: Study, record: ResultRecord, folders: list[Path]) -> R
 
 def _check_out(folder: Path, commit: str, copy: Path) -> None:
     repository = Repository.of(folder)
-    trees = repository.objects_at([commit], repository.prefix)
-    files = repository.files_in(trees[commit]) if trees else {}
+    paths = (repository.prefix, *(one.removesuffix(SEAL) for one in repository.former_paths(SEAL)))
+    trees = (tree for path in paths for tree in repository.objects_at([commit], path).values())
+    files = repository.files_in(tree) if (tree := next(trees, None)) else {}
     contents = repository.contents(files.values())
     for name, blob in files.items():
         write_atomically(copy / name, contents[blob])
