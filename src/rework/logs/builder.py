@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from rework import scope
-from rework.logs import cues, plans, prompts, unread
+from rework.logs import cues, plans, prompts, repository, unread
 from rework.logs.changes import Change, Target, checksums
 from rework.logs.events import (
     CallOutcome,
@@ -74,13 +74,14 @@ class LogBuilder:
 
     def relocate(self, folder: str) -> None:
         """Make a folder the project from now on. The log stays with the first that it edited."""
-        if folder == self._cwd or len(folder) > MAX_PATH_CHARACTERS:
+        if len(folder) > MAX_PATH_CHARACTERS:
             return
-        has_edits = any(t.action == "edit" and t.place == "project" for t in self.log.touches)
         place, file = self.project.locate(f"{folder}/_")
-        is_inside = self._cwd is not None and place == "project"
-        self._cwd = folder
-        if is_inside and (has_edits or file == "_"):
+        is_inside, self._cwd = self._cwd is not None and place == "project", folder
+        if is_inside and file == "_":
+            return  # It is the project already, or one of its worktrees.
+        has_edits = any(t.action == "edit" and t.place == "project" for t in self.log.touches)
+        if is_inside and has_edits:
             return  # Its files keep their names.
         self.project = Project(folder)
         if not has_edits:
@@ -219,6 +220,7 @@ class LogBuilder:
             result.text = text  # A subagent's report is kept whole.
         elif use.command_classes:
             result.cue = cues.output_cue(use.command_classes, text)
+            repository.note_git_output(self.log, self.project, use.text or "", call.cwd, text)
         if touched is None:
             touched = call.targets if result.outcome == "ok" else ()
         for position, target in enumerate(touched):
@@ -258,6 +260,7 @@ class LogBuilder:
         """Complete the log, once its `session_id` and `agent_id` are known."""
         log = self.log
         _complete_responses(log.responses)
+        repository.complete(log, self.project)
         hand_overs = {r.step for r in log.responses if r.agent_id is None and not r.calls}
         for event in log.events:
             if event.kind == "text" and event.agent_id is None and event.step in hand_overs:

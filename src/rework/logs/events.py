@@ -161,8 +161,9 @@ class Log(Struct, gc=False):
     is_automated: bool = False  # The log says that a program, not a person, sent the prompts.
     ends_mid_turn: bool = False  # The last step never handed over.
     folder: str | None = None  # The working folder as logged.
-    remote: str | None = None  # The repository's address, where the log gives it.
-    worktrees: list[str] = field(default_factory=list)
+    remote: str | None = None  # The repository's host and path, where the log shows them.
+    worktrees: list[str] = field(default_factory=list)  # That the log names; the main one first.
+    is_session_unsure: bool = False  # `session_id` is its parent's, which may be a subagent.
     spawned_by: str | None = None  # The id of the call that began this subagent, if a file says.
     tally: Tally = field(default_factory=Tally)
     events: list[Event] = field(default_factory=list)

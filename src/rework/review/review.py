@@ -10,6 +10,7 @@ import polars as pl
 
 from rework.errors import ReworkError
 from rework.review import draws, estimates
+from rework.review.comparison import Comparison, compare
 from rework.review.complaints import Complaint, Complaints
 from rework.review.episodes import Episode, find_episodes
 from rework.review.estimates import Estimated
@@ -42,8 +43,10 @@ class Spending:
 
 
 class Review:
-    def __init__(self, study: Study, since: date | None = None) -> None:
-        self.study, self.since = study, since
+    def __init__(
+        self, study: Study, since: date | None = None, compare_at: date | None = None
+    ) -> None:
+        self.study, self.since, self.compare_at = study, since, compare_at
         self.history = History(study)
         self.turns = list(filter(self.covers, self.history.turns))
         self.deliveries = [turn for turn in self.turns if turn.is_delivery]
@@ -53,7 +56,7 @@ class Review:
         self.complaints = Complaints(self.history, self.attachments)
         self.drawn = draws.draw(study, self._frame())
         if since:  # Part of a draw is a draw too, whose questions have a turn of their own.
-            self.drawn = draws.with_chances(self._part(self.covers))
+            self.drawn = draws.with_chances(self.drawn.filter(pl.col("started_at") >= since))
 
     def covers(self, turn: Turn) -> bool:
         return not self.since or bool(turn.started_at and turn.started_at.date() >= self.since)
@@ -70,6 +73,10 @@ class Review:
     @cached_property
     def share(self) -> Estimated | None:
         return estimates.share(self.drawn)
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        return compare(self.drawn, self.compare_at) if self.compare_at else None
 
     @cached_property
     def queue(self) -> list[Turn]:
@@ -113,9 +120,9 @@ class Review:
         self, cost: str, is_in: Callable[[Turn], bool] = lambda turn: True
     ) -> Estimated | None:
         """The minutes or tokens of redoing work: the sample's estimate, and the later repairs."""
-        part = self._part(is_in)
         if not self.share:
             return None
+        part = self.drawn.filter(pl.Series(list(map(is_in, self._in_frame)), dtype=pl.Boolean))
         total = Estimated(0, 0, 0, 0) if part.is_empty() else estimates.total(part, cost)
         if total is None:
             return None
@@ -153,9 +160,9 @@ class Review:
             sum(turn.tokens for turn in redo),
         )
 
-    def _part(self, is_in: Callable[[Turn], bool]) -> pl.DataFrame:
-        chosen = list(map(is_in, self._deliveries_of(self.drawn)))
-        return self.drawn.filter(pl.Series(chosen, dtype=pl.Boolean))
+    @cached_property
+    def _in_frame(self) -> list[Turn]:
+        return self._deliveries_of(self.drawn)
 
     def _deliveries_of(self, frame: pl.DataFrame) -> list[Turn]:
         positions: Sequence[Any] = frame.select("session_id", "line").rows()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -22,8 +23,6 @@ from rework.registration.rules import (
 )
 from rework.registration.seal import read_records
 from rework.registration.trail import read_trail
-from rework.reporting import Report
-from rework.reporting.blocks import Block
 from rework.scoring.cohorts import labelled_sessions
 from rework.scoring.queries import frame
 from rework.scoring.readings import leading_rows
@@ -32,11 +31,14 @@ from rework.scoring.scoring import with_trail
 from rework.store.database import connect
 from rework.study import EXPORTING, LEADING, SHOWN_DRAFT, Study
 from rework.workbench import looks
-from rework.workbench.checks import checked
-from rework.workbench.deliveries import OpenDeliveries
 from rework.workbench.drafts import write_draft
 from rework.workbench.query import metric_warning, query_frame
 from rework.workbench.rules import Idea, Parameters, RegisteredRule, find_rule
+
+if TYPE_CHECKING:  # These load matplotlib, which a script that only queries does not need.
+    from rework.reporting import Report
+    from rework.reporting.blocks import Block
+    from rework.workbench.deliveries import OpenDeliveries
 
 Choice = Registration | str | None
 
@@ -51,7 +53,7 @@ class OpenStudy:
         self._study = Study.find(folder)
         # Invented sessions can confirm nothing, so a person's look at them spoils nothing.
         is_free = self._study.is_example and EXPORTING not in os.environ
-        self._shows_drafts = exploratory or is_free
+        self._is_exploratory, self._shows_drafts = exploratory, exploratory or is_free
 
     def __repr__(self) -> str:
         return f"rework.open({str(self._study.root)!r})"
@@ -119,25 +121,25 @@ class OpenStudy:
             like = metric if isinstance(metric, RegisteredRule) else metric.like
             metric = Idea(metric.sql, metric.threshold, merged, like)
         if isinstance(metric, Idea):
-            return looks.at_idea(
-                self._rows_of(metric.like and metric.like.registration),
-                metric,
-                self._like(metric),
-                part,
-            )
+            rows = self._rows_of(metric.like and metric.like.registration)
+            return looks.at_idea(rows, metric, self._like(metric), part)
         self._require_values(metric)
         return looks.at_rule(self._rows_of(metric.registration), metric, part)
 
-    def check(self, rule: RegisteredRule, **figures: float | None) -> Block:
+    def check(self, rule: RegisteredRule, **figures: float | None) -> "Block":
         """Sets figures beside the recorded result, and refuses any that differ.
 
         Their names are those of `rework score --json`: a cohort's, or one of the rule's fields.
         """
+        from rework.workbench.checks import checked
+
         self._require_values(rule)
         return checked(self._study, rule, figures)
 
-    def on_deliveries(self, registration: str | None = None) -> OpenDeliveries:
+    def on_deliveries(self, registration: str | None = None) -> "OpenDeliveries":
         """A registration on deliveries with its frames: the first frozen one, or else a draft."""
+        from rework.workbench.deliveries import OpenDeliveries
+
         folders = filter(is_on_deliveries, registration_folders(self._study))
         first = min(folders, key=drafts(self._study).count, default=None)
         if not (choice := registration or first):
@@ -146,10 +148,12 @@ class OpenStudy:
         shows_values = self._shows_drafts or bool(read_records(folder))
         return OpenDeliveries(self._study, DeliveryRegistration.load(folder), shows_values)
 
-    def report(self) -> Report:
+    def report(self) -> "Report":
         """The sections of the study's own report."""
+        from rework.reporting import Report
+
         is_draft = self.registration().folder in drafts(self._study)
-        return Report(exploratory=self._shows_drafts and is_draft, study=self._study)
+        return Report(exploratory=self._is_exploratory and is_draft, study=self._study)
 
     def draft(self, name: str, idea: Idea) -> Path:
         """Makes an idea a draft registration with one rule, and returns its folder."""

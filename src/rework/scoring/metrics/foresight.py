@@ -40,7 +40,7 @@ def check_registration(study: Study, registration: AnyRegistration) -> None:
 
 
 def refuse_foresight(store: DuckDBPyConnection, registration: Registration) -> None:
-    """Cuts a few sessions short. The published SQL is spared: its tests cut at every line."""
+    """Cuts a few sessions short. The published SQL is spared: a property test covers it."""
     published = {
         hash
         for folder in published_files().glob("preregistration/*/")
