@@ -16,7 +16,7 @@ from rework.errors import ReworkError
 
 # Each command is the attribute `command` of the module of its name.
 SECTIONS = {
-    "Start here": ("review",),
+    "Start here": ("review", "lesson"),
     "The study, in the order of use": (
         "init", "ingest", "freeze", "label", "lab", "score", "run", "export",
     ),

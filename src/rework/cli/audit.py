@@ -1,6 +1,7 @@
 """`rework audit`: measure the setup, and act on what is found."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -76,6 +77,7 @@ def command(
     elif since or until:
         _finish(audit.look_back(config, state, since, until), as_json)
     else:
+        _check_lessons(state, Path.cwd())
         _act(config, state, audit.run_audit, as_json=as_json, repair=repair)
 
 
@@ -86,6 +88,23 @@ def _warn_of_places(state: State) -> None:
         warn(f"{state.setup} does not exist; set CLAUDE_CONFIG_DIR if your setup is elsewhere.")
     elif state.folder.resolve().is_relative_to(state.setup):
         warn(f"The state folder {state.folder} is inside the setup; set REWORK_STATE_DIR.")
+
+
+def _check_lessons(state: State, folder: Path | None) -> None:
+    """Those of the personal study, and of the one around a folder. A failure stops no audit."""
+    from rework.review.lessons.findings import renew_findings
+    from rework.review.personal import personal_folder
+    from rework.study import Study
+
+    studies = set()
+    for start in filter(None, (personal_folder(), folder)):
+        with suppress(ReworkError):  # It is in no study.
+            studies.add(Study.find(start))
+    for study in studies:
+        try:
+            renew_findings(study, state)
+        except (ReworkError, OSError) as error:
+            state.record_fault("lessons", error)
 
 
 def _act(
@@ -147,6 +166,7 @@ def weekly(study: Path | None, repair: bool) -> None:
     for folder in {study, personal_folder()}:
         if folder and folder.is_dir():
             run_chore(state, "review", "--no-open", folder=folder)
+    _check_lessons(state, study)
     run_chore(state, "feed", "--refresh")
     try:
         _act(Config(), state, run_audit, as_json=False, repair=repair)

@@ -89,7 +89,7 @@ def restore(file: Path, apply: bool) -> None:
 @click.command("changes")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def list_changes(as_json: bool) -> None:
-    """List what repairs, clean-ups and restores have changed."""
+    """List what repairs, clean-ups, restores and lessons have changed."""
     import msgspec
 
     from rework.loop.audit.changes import read_changes, undone_changes
@@ -114,7 +114,7 @@ def list_changes(as_json: bool) -> None:
 @click.argument("change", type=int, required=False)
 @click.option("--force", is_flag=True, help="Even if its files have changed again since.")
 def undo(change: int | None, force: bool) -> None:
-    """Revert a repair, clean-up or restore: the latest by default."""
+    """Revert a change to your files: the latest by default."""
     from rework.loop.audit import changes
     from rework.loop.audit.findings import update_findings
 

@@ -58,7 +58,7 @@ def command(
             "`rework label --import CSV`."
         )
     study, day = study_to_review(), since.date() if since else None
-    _take_in(study, paths)
+    take_in(study, paths)
     _attach(study, attach, detach)
     if ask:
         _ask(study, day, only_new=False)
@@ -78,7 +78,7 @@ def command(
         say("Reload the page to see your answers in it.")
 
 
-def _take_in(study: Study, paths: tuple[Path, ...]) -> None:
+def take_in(study: Study, paths: tuple[Path, ...]) -> None:
     from rework.logs.locations import default_log_folders
     from rework.review.personal import personal_folder
     from rework.store.ingest import catch_up, ingest

@@ -12,6 +12,7 @@ from rework.review.review import Review
 from rework.store.labels.answers import Answer, save_answers
 from rework.store.labels.attachments import save_attachment, take_back_attachment
 from rework.store.labels.label import PERSON
+from rework.store.lessons import toggle_mark
 
 _ENOUGH = 40  # About five minutes' worth.
 _MOST_CANDIDATES = 6
@@ -93,6 +94,7 @@ class Asker:
             Action("y", "redone", partial(self._answer, question, True)),
             Action("n", "fine", partial(self._answer, question, False)),
             Action("e", "earlier work", partial(self._offer_earlier, question)),
+            Action("k", "I keep saying this", partial(self._mark, question)),
             Action("s", "skip", partial(self._advance, None)),
             *undo,
             Action("space", "less" if self.is_unfolded else "more", self._unfold),
@@ -126,6 +128,13 @@ class Asker:
             save_attachment(self.study, complaint, about if redone else None)
         self._advance(take_back)
         self.message = f"Saved: {'had to be redone' if redone else 'fine'}."
+
+    def _mark(self, question: Question) -> None:
+        """It answers nothing: a reminder may follow work that was fine."""
+        if toggle_mark(self.study, question.complaint.position):
+            self.message = "Noted for the page's repeats; k takes that back. Now: was it redone?"
+        else:
+            self.message = "It is no longer noted as a repeat."
 
     def _advance(self, take_back: Callable[[], object] | None) -> None:
         self._taking_back.append(take_back)

@@ -53,8 +53,9 @@ class Prompt:
     turn: "Turn" = field(repr=False)  # The one that it began, or was typed in the middle of.
     line: int
     said_at: datetime | None  # On the person's own clock.
-    text: str
+    whole_text: str
     is_plan: bool
+    is_command: bool
     points: int  # Of its traces. Some of their signs follow.
     complains: bool
     has_rework_phrase: bool
@@ -67,6 +68,15 @@ class Prompt:
     @property
     def position(self) -> Position:
         return self.turn.session.session_id, self.line
+
+    @property
+    def text(self) -> str:
+        """As much as is ever shown: masking a long paste would be slow."""
+        return self.whole_text[:6000]
+
+    @property
+    def order(self) -> tuple[datetime, Position]:
+        return self.said_at or datetime.min, self.position
 
     @property
     def is_mid_turn(self) -> bool:
@@ -119,6 +129,8 @@ class History:
                 if session.session_id not in excluded
             }
             self._add_turns(connection)
+            self.instruction_changes = _rows(connection, "instruction_changes")
+            self.model_uses = _rows(connection, "model_uses")
         self.turns = sorted(
             (turn for session in self.sessions.values() for turn in session.turns),
             key=lambda turn: turn.order,
@@ -141,7 +153,7 @@ class History:
             session.links = [Link(*row) for row in tables["links"][id]]
             for line, seconds, *rest in tables["prompts"][id]:
                 if turn := session.turn_at(line):
-                    turn.prompts.append(Prompt(turn, line, _local(seconds), *rest))
+                    turn.prompts.append(Prompt(turn, line, local_time(seconds), *rest))
             for line, file in tables["changes"][id]:
                 if (turn := session.turn_at(line)) and file not in turn.files:
                     turn.files.append(file)
@@ -163,7 +175,7 @@ def _by_session(rows: list[Any]) -> dict[str, list[Any]]:
     return grouped
 
 
-def _local(seconds: float | None) -> datetime | None:
+def local_time(seconds: float | None) -> datetime | None:
     """A clock that was never set, or is far ahead, gives no time at all."""
     is_plausible = seconds is not None and 1e9 < seconds < 4e9
     return datetime.fromtimestamp(seconds or 0) if is_plausible else None

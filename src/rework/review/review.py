@@ -16,7 +16,13 @@ from rework.review.estimates import Estimated
 from rework.review.history import History, Turn
 from rework.review.likelihood import likelihood
 from rework.store.labels.attachments import read_attachments
+from rework.review.lessons.courses import Course, Courses
+from rework.review.lessons.sayings import Sayings
+from rework.review.lessons.timeline import Milestone, timeline_of
+from rework.review.repeats.points import Point, all_points, is_settled
+from rework.store.lessons import read_lessons
 from rework.study import Study
+from rework.traces.trace import study_phrases
 
 _FRAME = {
     "session_id": pl.String, "line": pl.Int64, "started_at": pl.Datetime, "redone": pl.Boolean,
@@ -50,6 +56,7 @@ class Review:
         if not self.deliveries:
             raise ReworkError(self._why_empty())
         self.attachments = read_attachments(study)
+        self.book, self.courses = read_lessons(study), Courses(self.history, since)
         self.complaints = Complaints(self.history, self.attachments)
         self.drawn = draws.draw(study, self._frame())
         if since:  # Part of a draw is a draw too, whose questions have a turn of their own.
@@ -62,6 +69,28 @@ class Review:
     def episodes(self) -> list[Episode]:
         found = find_episodes(self.history, self.complaints)
         return [episode for episode in found if any(map(self.covers, episode.repair))]
+
+    @property
+    def sayings(self) -> Sayings:
+        return self.courses.sayings
+
+    @cached_property
+    def repeats(self) -> list[Point]:
+        """Less those that the person has dismissed, or made a lesson of."""
+        return [
+            point
+            for point in all_points(self.sayings, self.book, study_phrases(self.study))
+            if self.covers(point.prompts[-1].turn) and not is_settled(point, self.book, self.sayings)
+        ]
+
+    @cached_property
+    def lessons(self) -> list[Course]:
+        return list(map(self.courses.of, self.book.active))
+
+    @cached_property
+    def timeline(self) -> list[Milestone]:
+        milestones = timeline_of(self.history, self.book)
+        return [each for each in milestones if each.at.date() >= (self.since or date.min)]
 
     @property
     def answered(self) -> int:

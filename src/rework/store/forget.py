@@ -20,6 +20,7 @@ from rework.store.forgotten import folder_mark, forgotten_in
 from rework.store.labels.answers import remove_answers
 from rework.store.labels.attachments import remove_attachments
 from rework.store.labels.files import remove_labels
+from rework.store.lessons import forget_in_lessons
 from rework.store.manifest import Manifest, Notify
 from rework.store.schema import scan
 from rework.study import Study
@@ -30,6 +31,7 @@ REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (
     remove_labels,
     remove_answers,
     remove_attachments,
+    forget_in_lessons,
     forget_in_kept,
 )
 

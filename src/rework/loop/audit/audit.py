@@ -15,6 +15,7 @@ from rework.loop.audit.activity import Logs
 from rework.loop.audit.changes import unfinished_findings
 from rework.loop.audit.disk import disk_findings, disk_use, in_units
 from rework.loop.audit.faults import fault_findings, installation_findings, unread_findings
+from rework.loop.audit.feedback import feedback_findings
 from rework.loop.audit.findings import (
     MAX_EVIDENCE,
     Finding,
@@ -47,8 +48,8 @@ from rework.loop.state import State
 from rework.phrases import load_phrases
 
 AUDIT_FORMAT = 1
-_KINDS = ("breach", "change", "agents", "skill", "disk", "marker", "phrases", "fault", "repair")
-_ADVICE = ("agents", "skill", "disk", "marker", "phrases")  # Nothing has gone wrong yet.
+_KINDS = ("breach", "change", "agents", "skill", "disk", "marker", "phrases", "fault", "repair", "feedback")
+_ADVICE = ("agents", "skill", "disk", "marker", "phrases", "feedback")  # Nothing has gone wrong yet.
 _SHOWN = 5  # Findings of one kind, and lines of one finding's evidence.
 _TOP_CAUSES = 3
 _FEW_EVENTS = 2  # No more than this show no pattern.
@@ -273,6 +274,7 @@ def _add_findings(
         *fault_findings(state, past, now),
         *installation_findings(),
         *unread_findings(state, logs),
+        *feedback_findings(config),
         *marker_findings(audit.markers),
         *disk_findings(state.setup, now.timestamp()),
         *skill_findings(state.setup, now.timestamp(), stale_days),

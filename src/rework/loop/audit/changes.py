@@ -1,4 +1,4 @@
-"""The only way in which the audit alters a setup: logged first, all or nothing, and undoable.
+"""The only way in which the audit or a lesson alters a file: logged first, all or nothing, and undoable.
 
 A change is marked as unfinished until its last write, so the next audit knows of one that a
 kill or a power cut has left half done.
@@ -23,7 +23,8 @@ from rework.loop.state import State
 CHANGES = "changes.jsonl"
 _FOLDER = "folder"
 
-# New contents by path in the setup, with forward slashes. None removes a file or a folder.
+# New contents by path in the setup, or by full path, with forward slashes. None removes a file or
+# a folder.
 Edits = Mapping[str, bytes | None]
 
 
@@ -103,7 +104,7 @@ def apply(
                     write_atomically(kept / "snapshot.zip", snapshot, private=True)
                 for name in names:
                     path = state.setup / name
-                    _replace(path, edits[name], kept / "before" / name)
+                    _replace(path, edits[name], _original(state, change, name))
                     if name in executable:
                         path.chmod(path.stat().st_mode | 0o100)
         except BaseException:
@@ -123,7 +124,7 @@ def undo(state: State, id: int | None = None, *, force: bool = False) -> Change:
             raise ReworkError(f"There is {which} to undo; see `rework audit changes`.")
         for target in change.targets:
             current = _checksum_at(state.setup / target.path)
-            original = folder_of(state, change.id) / "before" / target.path
+            original = _original(state, change, target.path)
             is_kept = os.path.lexists(original)
             if target.before and not is_kept and current != target.before:
                 raise ReworkError(f"{original} is gone, so change {change.id} cannot be undone.")
@@ -138,22 +139,21 @@ def undo(state: State, id: int | None = None, *, force: bool = False) -> Change:
 
 def _revert(state: State, change: Change, reason: str) -> None:
     """Put the originals back. This is a change too, so it destroys nothing either."""
-    originals = folder_of(state, change.id) / "before"
     targets = {
         target.path: target.before
         for target in change.targets
-        if os.path.lexists(originals / target.path) or target.before is None
+        if os.path.lexists(_original(state, change, target.path)) or target.before is None
     }
     reverting = _log(state, targets, reason, undoes=change.id)
-    kept = folder_of(state, reverting.id) / "before"
     with _under_way(state, reverting):
         for name in sorted(targets, key=lambda name: targets[name] is None):
-            path, original, checksum = state.setup / name, originals / name, targets[name]
+            path, checksum = state.setup / name, targets[name]
+            original, kept = _original(state, change, name), _original(state, reverting, name)
             if checksum not in (None, _FOLDER) and path.is_file():
                 if _checksum_at(path) != checksum:
-                    _replace(path, original.read_bytes(), kept / name)
+                    _replace(path, original.read_bytes(), kept)
                 continue
-            _replace(path, None, kept / name)
+            _replace(path, None, kept)
             if checksum:
                 _move(original, path)
 
@@ -164,6 +164,13 @@ def _under_way(state: State, change: Change) -> Iterator[None]:
     write_atomically(_unfinished_mark(state, change), b"")
     yield
     _unfinished_mark(state, change).unlink()
+
+
+def _original(state: State, change: Change, name: str) -> Path:
+    """Where a change keeps what stood at a path. One outside the setup goes by its checksum."""
+    path = Path(name)
+    inner = f"elsewhere/{_checksum(os.fsencode(name))}/{path.name}" if path.is_absolute() else name
+    return folder_of(state, change.id) / "before" / inner
 
 
 def _unfinished_mark(state: State, change: Change) -> Path:

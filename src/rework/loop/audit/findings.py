@@ -11,7 +11,7 @@ from rework.loop.state import FINDINGS, State
 
 Kind = Literal[
     "breach", "change", "agents", "skill", "disk", "marker", "phrases", "fault", "repair",
-    "delivery",
+    "delivery", "feedback", "lesson",
 ]  # fmt: skip
 MAX_EVIDENCE = 100
 

@@ -22,12 +22,14 @@ TEMPLATE = """\
 <!--
 Add an entry at the end whenever the agent should do something differently.
 Each session is told the title and the "How to apply" line of the last three.
+A fourth displaces the first; end a title with "(paused)" to leave out that one instead.
 
 ## 2026-01-31 A migration was edited after it had shipped
 Why: the staging database had already run the old version.
 How to apply: never change a merged migration; add a new one.
 -->
 """
+PAUSED = "(paused)"  # At the end of an entry's title, it makes room for an older entry.
 _ADVICE = re.compile(r"[-*+>#_\s]*how to apply[*_\s]*(?:[:：][*_]*|$)(.*)", re.IGNORECASE)
 _CLIENT_LIMIT = 9000  # The client swaps a context of 10,000 characters for a preview.
 _MAX_PENDING = 10  # More would cut the feedback down to stubs.
@@ -89,7 +91,7 @@ def _feedback(occasion: Occasion) -> list[str]:
         raise ReworkError(f"{path} is over {_MAX_FILE_BYTES:,} bytes; move old entries out of it.")
     return [
         f"Feedback: {title}" + (f"\nHow to apply: {advice}" if advice else "")
-        for title, advice in entries(read_text(path, "replace"))[::-1][: settings.entries]
+        for title, advice in told_entries(read_text(path, "replace"), settings)
     ]
 
 
@@ -106,6 +108,15 @@ def feedback_file(config: Config, settings: FeedbackSettings) -> Path:
         return config.path.parent / Path(settings.file).expanduser()
     places = [config_folder() / "feedback.md", config_folder() / "memory" / "feedback.md"]
     return next(filter(Path.exists, places), places[0])
+
+
+def told_entries(text: str, settings: FeedbackSettings) -> list[tuple[str, str]]:
+    """Those that a session is told, newest first."""
+    return unpaused_entries(text)[::-1][: settings.entries]
+
+
+def unpaused_entries(text: str) -> list[tuple[str, str]]:
+    return [entry for entry in entries(text) if not entry[0].endswith(PAUSED)]
 
 
 def entries(text: str) -> list[tuple[str, str]]:

@@ -4,8 +4,9 @@ with prompts as (
         session_id,
         line,
         epoch(min(timestamp)) as said_at,
-        left(coalesce(string_agg(text, e'\n' order by block), ''), 6000) as text,
-        bool_or(origin = 'plan') as is_plan
+        coalesce(string_agg(text, e'\n' order by block), '') as whole_text,
+        bool_or(origin = 'plan') as is_plan,
+        bool_or(kind = 'command') as is_command
     from events
     where agent_id is null and is_prompt
     group by session_id, line

@@ -1,0 +1,142 @@
+"""What `rework lesson` shows of past prompts, and how it settles a lesson's words."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import click
+
+from rework.cli.ingest import reading, tell_unread
+from rework.cli.output import say, warn
+from rework.errors import ReworkError
+from rework.review import wording
+from rework.review.attaching import find_position
+from rework.review.history import History, Prompt
+from rework.review.lessons import keeping, telling
+from rework.review.lessons.courses import Courses, making_point
+from rework.review.lessons.proposals import Proposal, proposals_for, related_to
+from rework.store.ingest import catch_up
+from rework.store.lessons import Lesson, read_lessons
+from rework.study import Study
+
+Answer = TypeVar("Answer")
+
+_SHOWN = 12  # The latest prompts, while words are being chosen.
+_WIDTH = 110
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+class Dialogue:
+    """Without a terminal it asks nothing, and takes silence for a no."""
+
+    def __init__(self, study: Study, *, has_yes: bool) -> None:
+        self.study, self.has_yes = study, has_yes
+        self.can_ask = has_terminal()
+
+    @cached_property
+    def history(self) -> History:
+        with reading(meanwhile="duckdb") as progress:
+            tell_unread(catch_up(self.study, progress=progress, notify=warn))
+        return History(self.study)
+
+    @cached_property
+    def courses(self) -> Courses:
+        return Courses(self.history)
+
+    def lesson(self, number: int) -> Lesson:
+        return read_lessons(self.study).lesson(number)
+
+    def prompt_at(self, reference: str) -> Prompt:
+        prompts = self.history.prompts
+        return prompts[find_position(reference, prompts, "prompt")]
+
+    def ask(self, question: str, read: Callable[[str], Answer], default: str | None = None) -> Answer:
+        """Until `read` takes the answer."""
+        while True:
+            try:
+                return read(click.prompt(question, default, show_default=bool(default)))
+            except ReworkError as error:
+                warn(str(error))
+
+    def agrees(self, question: str) -> bool:
+        return self.has_yes or (self.can_ask and click.confirm(question))
+
+    def settle_words(self, lesson: Lesson, source: Prompt | None) -> None:
+        """Show the prompts that the words match, until the person is content with them."""
+        is_given = bool(lesson.text and lesson.watch)
+        if source:
+            say(f"On {wording.day(source.said_at)} you said: {wording.said(source, 400)}\n")
+            lesson.included = [source.position]
+        if source and not lesson.watch:
+            self._choose_words(lesson, source)
+        elif not lesson.watch:
+            lesson.watch = self.ask("The words by which you know its point", _as_watch)
+        self._show_matches(lesson)
+        question = "Press Enter if these make the point, or type other words"
+        while self.can_ask and not is_given and (watch := self.ask(question, _as_watch, "")):
+            lesson.watch, lesson.words_from = watch, None
+            self._show_matches(lesson)
+
+    def _choose_words(self, lesson: Lesson, source: Prompt) -> None:
+        proposals = proposals_for(source, self.courses.sayings)
+        offered = {str(number): each.words for number, each in enumerate(proposals, 1)}
+        if not offered and not self.can_ask:
+            raise ReworkError("That prompt has no telling word; name the point with --watch WORDS.")
+        answer = "1"
+        if self.can_ask:
+            for number, each in enumerate(proposals, 1):
+                say(f"  {number}  {each.words}  ({wording.count(len(each.prompts), 'prompt')})")
+            question = "Watch for which? Give numbers, or words of your own"
+            answer = self.ask(question, keeping.as_line, "1" if offered else None)
+        numbers = answer.replace(",", " ").split()
+        if numbers and set(numbers) <= offered.keys():
+            lesson.watch = keeping.as_watch([offered[number] for number in numbers])
+            lesson.words_from = source.position
+        else:
+            lesson.watch = _as_watch(answer)
+
+    def _show_matches(self, lesson: Lesson) -> None:
+        prompts = making_point(lesson, self.courses.sayings)
+        more = f"; the latest {_SHOWN}" if len(prompts) > _SHOWN else ""
+        matches = wording.count(len(prompts), "past prompt")
+        say(f"It {telling.watched(lesson)}, as in {matches}{more}{':' if prompts else '.'}")
+        _list(prompts[-_SHOWN:], lesson.watch)
+
+    def show_related(self, lesson: Lesson) -> None:
+        """In a terminal, each can be counted at once."""
+        for proposal in related_to(lesson, self.courses.sayings):
+            say(f"\nNot counted, but perhaps the same point, since it shares “{proposal.words}”:")
+            _list(proposal.prompts, [proposal.words])
+            self._offer(lesson, proposal)
+
+    def _offer(self, lesson: Lesson, proposal: Proposal) -> None:
+        words = " ".join(f"--include {wording.reference(each)}" for each in proposal.prompts)
+        say(f"  To count it: rework lesson edit {lesson.number} {words}")
+
+    def show_course(self, lesson: Lesson) -> None:
+        course = self.courses.of(lesson)
+        say(f"Lesson {lesson.number}: {telling.line_of(lesson)}\nIt {telling.watched(lesson)}.")
+        for standing in course.written:
+            say(f"It is in {standing.file}.")
+        say(f"Before {course.added_at:%Y-%m-%d}: {telling.tally(course.before)}.")
+        _list(course.before.prompts, lesson.watch)
+        say(f"Since: {telling.tally(course.since)}.")
+        _list(course.since.prompts, lesson.watch)
+        if course.is_recurring:
+            say(f"{telling.alarm(course)} {telling.next_step(course)}")
+        self.show_related(lesson)
+
+
+def _as_watch(answer: str) -> list[str]:
+    """A bar parts two wordings."""
+    return keeping.as_watch(answer.split("|")) if answer else []
+
+
+def _list(prompts: Sequence[Prompt], watch: Sequence[str]) -> None:
+    for prompt in prompts:
+        day, reference = wording.day(prompt.said_at), wording.reference(prompt)
+        say(f"  {day:>6}  {reference:<13} {telling.excerpt(prompt, watch, _WIDTH)}")

@@ -1,0 +1,81 @@
+"""What changed around a person's work: their lessons, instruction and memory files, and models."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import Literal
+
+from rework.review import wording
+from rework.review.history import Conversation, History, local_time
+from rework.store.lessons import Lesson, LessonBook
+
+
+@dataclass(frozen=True)
+class Milestone:
+    at: datetime  # On the person's own clock.
+    kind: Literal["lesson", "instructions", "memory", "model"]
+    title: str  # Fit to show.
+    session: Conversation | None = None  # Of a change to a file, with its line of the main thread.
+    line: int | None = None
+
+    @property
+    def project(self) -> str | None:
+        return self.session.project if self.session else None
+
+
+def timeline_of(history: History, book: LessonBook) -> list[Milestone]:
+    lessons = (milestone for lesson in book.lessons for milestone in milestones_of(lesson))
+    found = [*lessons, *_file_changes(history), *_model_changes(history)]
+    return sorted(found, key=lambda milestone: milestone.at)
+
+
+def on_own_clock(moment: datetime) -> datetime:
+    return moment.astimezone().replace(tzinfo=None)
+
+
+def milestones_of(lesson: Lesson) -> Iterator[Milestone]:
+    name = f"Lesson {lesson.number}"
+    yield Milestone(on_own_clock(lesson.added_at), "lesson", f"{name} was added")
+    for each in lesson.placements:
+        file = wording.name(Path(each.file).name)
+        yield Milestone(on_own_clock(each.at), "lesson", f"{name} was written to {file}")
+    if lesson.retired_at:
+        yield Milestone(on_own_clock(lesson.retired_at), "lesson", f"{name} was retired")
+
+
+def _file_changes(history: History) -> Iterator[Milestone]:
+    for id, line, seconds, file, is_memory in history.instruction_changes:
+        if (session := history.sessions.get(id)) and (at := local_time(seconds)):
+            if file is None:
+                yield Milestone(at, "instructions", "You opened /memory", session, line)
+            elif is_memory:
+                title = f"The agent wrote to its memory file {wording.file_names([file])}"
+                yield Milestone(at, "memory", title, session, line)
+            else:
+                title = f"The agent changed {wording.name(file)}"
+                yield Milestone(at, "instructions", title, session, line)
+
+
+def _model_changes(history: History) -> Iterator[Milestone]:
+    """Many people switch to and fro, so only a model's first use counts, and a day's main model."""
+    responses: dict[tuple[str, date], Counter[str]] = defaultdict(Counter)
+    first_uses: dict[tuple[str, date, str], datetime] = {}
+    for id, model, seconds, count in history.model_uses:
+        if (session := history.sessions.get(id)) and (at := local_time(seconds)):
+            responses[session.client, at.date()][model] += count
+            first_uses.setdefault((session.client, at.date(), model), at)
+    seen: set[str] = set()
+    main_before: dict[str, str] = {}
+    for (client, day), counts in responses.items():
+        main = counts.most_common(1)[0][0]
+        earlier = main_before.get(client, next(iter(counts)))
+        for model in counts:
+            at, name = first_uses[client, day, model], wording.name(model)
+            if model == main != earlier:
+                yield Milestone(at, "model", f"Model: {name}, after {wording.name(earlier)}")
+            elif seen and model not in seen:
+                yield Milestone(at, "model", f"First use of the model {name}")
+            seen.add(model)
+        main_before[client] = main

@@ -1,0 +1,76 @@
+"""The points that a person keeps making: those that they marked, and those that were found."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rework.phrases import Phrases
+from rework.review.history import Prompt
+from rework.review.lessons.courses import making_point
+from rework.review.lessons.proposals import proposals_for
+from rework.review.lessons.sayings import Sayings
+from rework.review.repeats.finding import FollowUp, find_repeats
+from rework.store.lessons import LessonBook
+
+
+@dataclass(frozen=True)
+class Point:
+    words: str  # By which it is known; empty if a marked prompt has none to go by.
+    prompts: list[Prompt]  # In order of time.
+    marked: Prompt | None = None  # Of which the person said "I keep saying this".
+
+    @property
+    def is_marked(self) -> bool:
+        return self.marked is not None
+
+
+def all_points(sayings: Sayings, book: LessonBook, phrases: Phrases) -> list[Point]:
+    """Likeliest first, and each once."""
+    points: list[Point] = []
+    for point in (*_marked(sayings, book), *_found(sayings, phrases)):
+        if not any(_is_within(point, other.prompts) for other in points):
+            points.append(point)
+    return points
+
+
+def is_settled(point: Point, book: LessonBook, sayings: Sayings) -> bool:
+    """Whether the person has dismissed it, or made a lesson of it."""
+    taught = (making_point(lesson, sayings) for lesson in book.lessons)
+    return bool(dismissals_of(point, book)) or any(_is_within(point, each) for each in taught)
+
+
+def dismissals_of(point: Point, book: LessonBook) -> list[list[tuple[str, int]]]:
+    """A dismissal holds while the point grows, and whichever of its words come to name it."""
+    own = {prompt.position for prompt in point.prompts}
+    same = [each for each in book.dismissed if 2 * len(own.intersection(each)) > len(each)]
+    return [] if point.marked else same  # Dismissing a marked one takes the mark away.
+
+
+def _is_within(point: Point, prompts: Sequence[Prompt]) -> bool:
+    if point.marked:
+        return point.marked in prompts
+    return 2 * len(set(point.prompts).intersection(prompts)) > len(point.prompts)
+
+
+def _marked(sayings: Sayings, book: LessonBook) -> Iterator[Point]:
+    for prompt in reversed(sayings.prompts):
+        if prompt.position in book.marked:
+            best = proposals_for(prompt, sayings, most=1)
+            yield Point(best[0].words, best[0].prompts, prompt) if best else Point("", [prompt], prompt)
+
+
+def _found(sayings: Sayings, phrases: Phrases) -> Iterator[Point]:
+    """A repeat is one person's, though a study may hold the logs of several."""
+    follow_ups: dict[str, dict[FollowUp, Prompt]] = defaultdict(dict)
+    for prompt in sayings.prompts:
+        if is_follow_up(prompt):
+            own = follow_ups[prompt.turn.session.contributor]
+            own[FollowUp(*prompt.position, prompt.text)] = prompt
+    found = [(each, own) for own in follow_ups.values() for each in find_repeats(list(own), phrases)]
+    for repeat, own in sorted(found, key=lambda pair: -pair[0].likelihood()):
+        yield Point(" ".join(repeat.words), [own[each] for each in repeat.prompts])
+
+
+def is_follow_up(prompt: Prompt) -> bool:
+    """Typed after the session's first prompt, which sets its task."""
+    return not prompt.is_command and prompt is not prompt.turn.session.turns[0].prompts[0]
