@@ -78,7 +78,10 @@ def add(
 
     dialogue = _dialogue(yes=yes)
     if not dialogue.can_ask and (text is None or not (watch or source)):
-        raise ReworkError("Give the line and its words: `rework lesson add TEXT --watch WORDS`.")
+        raise ReworkError(
+            "There is no terminal to ask in, so give the lesson's line and its words: "
+            "`rework lesson add TEXT --watch WORDS`, or `rework lesson add TEXT --from SESSION:LINE`."
+        )
     lesson = keeping.new_lesson(text, watch, day)
     dialogue.settle_words(lesson, dialogue.prompt_at(source) if source else None)
     if text is None:
@@ -131,7 +134,9 @@ def show(number: int) -> None:
 @watch_option
 @date_option
 @click.option("--include", metavar="SESSION:LINE", multiple=True, help="It makes the point too.")
-@click.option("--exclude", metavar="SESSION:LINE", multiple=True, help="It is about something else.")
+@click.option(
+    "--exclude", metavar="SESSION:LINE", multiple=True, help="It is about something else."
+)
 @yes_option
 def edit(
     number: int,

@@ -15,7 +15,7 @@ from rework.review.attaching import find_position
 from rework.review.history import History, Prompt
 from rework.review.lessons import keeping, telling
 from rework.review.lessons.courses import Courses, making_point
-from rework.review.lessons.proposals import Proposal, proposals_for, related_to
+from rework.review.lessons.proposals import proposals_for, related_to
 from rework.store.ingest import catch_up
 from rework.store.lessons import Lesson, read_lessons
 from rework.study import Study
@@ -54,7 +54,9 @@ class Dialogue:
         prompts = self.history.prompts
         return prompts[find_position(reference, prompts, "prompt")]
 
-    def ask(self, question: str, read: Callable[[str], Answer], default: str | None = None) -> Answer:
+    def ask(
+        self, question: str, read: Callable[[str], Answer], default: str | None = None
+    ) -> Answer:
         """Until `read` takes the answer."""
         while True:
             try:
@@ -76,7 +78,7 @@ class Dialogue:
         elif not lesson.watch:
             lesson.watch = self.ask("The words by which you know its point", _as_watch)
         self._show_matches(lesson)
-        question = "Press Enter if these make the point, or type other words"
+        question = "Press Enter if these make the point, or type other words (| parts two wordings)"
         while self.can_ask and not is_given and (watch := self.ask(question, _as_watch, "")):
             lesson.watch, lesson.words_from = watch, None
             self._show_matches(lesson)
@@ -107,20 +109,16 @@ class Dialogue:
         _list(prompts[-_SHOWN:], lesson.watch)
 
     def show_related(self, lesson: Lesson) -> None:
-        """In a terminal, each can be counted at once."""
-        for proposal in related_to(lesson, self.courses.sayings):
-            say(f"\nNot counted, but perhaps the same point, since it shares “{proposal.words}”:")
-            _list(proposal.prompts, [proposal.words])
-            self._offer(lesson, proposal)
-
-    def _offer(self, lesson: Lesson, proposal: Proposal) -> None:
-        words = " ".join(f"--include {wording.reference(each)}" for each in proposal.prompts)
-        say(f"  To count it: rework lesson edit {lesson.number} {words}")
+        if related := related_to(lesson, self.courses.sayings):
+            say("Not counted, but perhaps the same point in other words:")
+            for proposal in related:
+                _list(proposal.prompts, [proposal.words])
+            say(f"`rework lesson edit {lesson.number} --include SESSION:LINE` counts one.")
 
     def show_course(self, lesson: Lesson) -> None:
         course = self.courses.of(lesson)
         say(f"Lesson {lesson.number}: {telling.line_of(lesson)}\nIt {telling.watched(lesson)}.")
-        for standing in course.written:
+        for standing in course.standings:
             say(f"It is in {standing.file}.")
         say(f"Before {course.added_at:%Y-%m-%d}: {telling.tally(course.before)}.")
         _list(course.before.prompts, lesson.watch)

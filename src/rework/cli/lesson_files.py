@@ -141,7 +141,9 @@ def _giving_way(
         for number, entry in enumerate(told, 1):
             if str(answer) == str(number):
                 return entry
-        option = "" if dialogue.can_ask else ", as in `rework lesson write N --to feedback --pause 1`"
+        option = (
+            "" if dialogue.can_ask else ", as in `rework lesson write N --to feedback --pause 1`"
+        )
         raise ReworkError(f"The feedback is full; choose an entry from 1 to {len(told)}{option}.")
 
     if pause is None and dialogue.can_ask:

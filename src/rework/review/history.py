@@ -78,6 +78,9 @@ class Prompt:
     def order(self) -> tuple[datetime, Position]:
         return self.said_at or datetime.min, self.position
 
+    def as_json(self) -> dict[str, Any]:
+        return {"session_id": self.turn.session.session_id, "line": self.line}
+
     @property
     def is_mid_turn(self) -> bool:
         return self.line != self.turn.line

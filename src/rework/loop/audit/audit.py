@@ -48,8 +48,26 @@ from rework.loop.state import State
 from rework.phrases import load_phrases
 
 AUDIT_FORMAT = 1
-_KINDS = ("breach", "change", "agents", "skill", "disk", "marker", "phrases", "fault", "repair", "feedback")
-_ADVICE = ("agents", "skill", "disk", "marker", "phrases", "feedback")  # Nothing has gone wrong yet.
+_KINDS = (
+    "breach",
+    "change",
+    "agents",
+    "skill",
+    "disk",
+    "marker",
+    "phrases",
+    "fault",
+    "repair",
+    "feedback",
+)
+_ADVICE = (
+    "agents",
+    "skill",
+    "disk",
+    "marker",
+    "phrases",
+    "feedback",
+)  # Nothing has gone wrong yet.
 _SHOWN = 5  # Findings of one kind, and lines of one finding's evidence.
 _TOP_CAUSES = 3
 _FEW_EVENTS = 2  # No more than this show no pattern.

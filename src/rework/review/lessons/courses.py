@@ -29,7 +29,7 @@ class Course:
     added_at: datetime
     before: Span
     since: Span
-    written: list[Standing]
+    standings: list[Standing]  # The files that hold the line today.
     relapses: dict[Prompt, Standing]  # Made again in a session that had been told the line.
     is_recurring: bool  # One of those is from the logs' last seven days.
 
@@ -65,8 +65,9 @@ class Courses:
             if prompt.position in lesson.included or not _is_only_pasted(prompt, lesson)
         }
         is_recurring = any(self._said[-1].order[0] - each.order[0] <= _RECENT for each in relapses)
-        written = self.instructions.written(lesson)
-        return Course(lesson, added_at, before, since, written, relapses, is_recurring)
+        sessions = {prompt.turn.session: None for prompt in before.prompts + since.prompts}
+        standings = self.instructions.standings(lesson, sessions)
+        return Course(lesson, added_at, before, since, standings, relapses, is_recurring)
 
 
 def making_point(lesson: Lesson, sayings: Sayings) -> list[Prompt]:
@@ -81,6 +82,8 @@ def making_point(lesson: Lesson, sayings: Sayings) -> list[Prompt]:
 
 def _is_only_pasted(prompt: Prompt, lesson: Lesson) -> bool:
     """Words that stand only in a pasted log or in code are too little to raise an alarm."""
-    lines = zip(prompt.whole_text.split("\n"), own_words(prompt.whole_text).split("\n"), strict=True)
+    lines = zip(
+        prompt.whole_text.split("\n"), own_words(prompt.whole_text).split("\n"), strict=True
+    )
     own = "\n".join(line for line, words in lines if words.strip())
     return not Sayings({prompt: own}).holding(lesson.watch)

@@ -1,5 +1,7 @@
 """Where a lesson's line stands today, so that the agent is told it."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -14,8 +16,6 @@ from rework.loop.state import State
 from rework.review.history import Conversation, History
 from rework.review.lessons.timeline import on_own_clock
 from rework.store.lessons import Lesson
-
-PROJECT_FILES = ("CLAUDE.md", "AGENTS.md")
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Instructions:
 
     def __init__(self, history: History) -> None:
         self._projects = {Path(s.project) for s in history.sessions.values() if s.project}
+        self._setup = State().setup
         self._texts: dict[Path, str] = {}
         self._loaded: dict[str, list[Path]] = {}
 
@@ -39,7 +40,19 @@ class Instructions:
     def paths(self) -> list[Path]:
         return list(self._texts)
 
-    def written(self, lesson: Lesson) -> list[Standing]:
+    def standings(self, lesson: Lesson, sessions: Iterable[Conversation]) -> list[Standing]:
+        """Where the line was written, or stands in these sessions' instructions, one per file."""
+        by_hand = (each for session in sessions for each in self._by_hand(lesson, session))
+        return list({each.file: each for each in (*self._written(lesson), *by_hand)}.values())
+
+    def told(self, lesson: Lesson, session: Conversation) -> Standing | None:
+        """The file that gave a session the line. Instructions are read when a session begins."""
+        written = (each for each in self._written(lesson) if self._reaches(each, session))
+        began = session.turns[0].started_at or datetime.min
+        reaching = (*written, *self._by_hand(lesson, session))
+        return next((each for each in reaching if each.since <= began), None)
+
+    def _written(self, lesson: Lesson) -> list[Standing]:
         """Where `rework lesson` put the line, if it is still in use there."""
         return [
             Standing(Path(each.file), on_own_clock(each.at), each.is_feedback)
@@ -47,24 +60,22 @@ class Instructions:
             if each.text in (self._feedback if each.is_feedback else self._text(Path(each.file)))
         ]
 
-    def told(self, lesson: Lesson, session: Conversation) -> Standing | None:
-        """The file that gave a session the line. One put there by hand counts from the lesson."""
-        written = self.written(lesson)
-        by_hand = (
+    def _by_hand(self, lesson: Lesson, session: Conversation) -> list[Standing]:
+        """Nothing says when such a line was put there, so it counts from the lesson's own date."""
+        ours = {each.file for each in lesson.placements}
+        return [
             Standing(file, on_own_clock(lesson.added_at))
             for file in self._files_of(session)
-            if lesson.text in self._text(file)
-            if all(file.resolve() != each.file for each in written)
-        )
-        began = session.turns[0].started_at or datetime.min  # That is when instructions are read.
-        reaching = [*(each for each in written if self._reaches(each, session)), *by_hand]
-        return next((each for each in reaching if each.since <= began), None)
+            if lesson.text in self._text(file) and os.path.realpath(file) not in ours
+        ]
 
     def _reaches(self, standing: Standing, session: Conversation) -> bool:
-        if session.client == "codex" and standing.file.name != "AGENTS.md":
+        if session.client == "codex" and not _is_for_codex(standing.file):
             return False
-        owners = {each for each in self._projects if standing.file.parent in (each, each / ".claude")}
-        is_everywhere = standing.is_feedback or standing.file.parent == State().setup or not owners
+        owners = {
+            each for each in self._projects if standing.file.parent in (each, each / ".claude")
+        }
+        is_everywhere = standing.is_feedback or standing.file.parent == self._setup or not owners
         return is_everywhere or Path(session.project or "") in owners
 
     def _files_of(self, session: Conversation) -> list[Path]:
@@ -73,20 +84,24 @@ class Instructions:
         if session.client == "codex":
             return [folder / "AGENTS.md"]
         if session.project not in self._loaded:
-            loaded = loaded_instructions(State().setup, folder if folder.is_dir() else None)
+            loaded = loaded_instructions(self._setup, folder if folder.is_dir() else None)
             self._loaded[session.project] = [folder / "CLAUDE.md", *loaded]
         return self._loaded[session.project]
 
     def _text(self, path: Path) -> str:
         if path not in self._texts:
-            self._texts[path] = text_of(path)
-        return " ".join(self._texts[path].split())
+            self._texts[path] = " ".join(text_of(path).split())
+        return self._texts[path]
 
     @cached_property
     def _feedback(self) -> str:
         config = Config()
         settings = config.table("hooks", HookSettings).feedback
         path = feedback_file(config, settings)
-        self._texts |= {config.path: "", path: text_of(path)}
-        in_use = told_entries(self._texts[path], settings)
+        self._texts |= {config.path: "", path: ""}
+        in_use = told_entries(text_of(path), settings)
         return "\n".join(advice for _, advice in in_use) if settings.enabled else ""
+
+
+def _is_for_codex(file: Path) -> bool:
+    return os.path.realpath(file.with_name("AGENTS.md")) == str(file)

@@ -19,7 +19,9 @@ def now() -> datetime:
 def as_line(text: str) -> str:
     line = " ".join(printable(text).split())
     if not 0 < len(line) <= MAX_LINE:
-        raise ReworkError(f"A lesson is one line of 1 to {MAX_LINE} characters; this has {len(line):,}.")
+        raise ReworkError(
+            f"A lesson is one line of 1 to {MAX_LINE} characters; this has {len(line):,}."
+        )
     return line
 
 
@@ -46,7 +48,9 @@ def keep(study: Study, lesson: Lesson) -> None:
     with editing_lessons(study) as book:
         for other in book.active:
             if (other.text, other.watch) == (lesson.text, lesson.watch):
-                raise ReworkError(f"That is lesson {other.number} already; `rework lesson edit` changes it.")
+                raise ReworkError(
+                    f"That is lesson {other.number} already; `rework lesson edit` changes it."
+                )
         lesson.number = max((each.number for each in book.lessons), default=0) + 1
         book.lessons.append(lesson)
 

@@ -3,17 +3,19 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from rework.labeling.wording import safe
 from rework.phrases import own_words
 from rework.review.history import Prompt
+from rework.review.lessons.courses import making_point
 from rework.review.lessons.sayings import Sayings
 from rework.review.lessons.words import SPACED_WORD
 from rework.review.repeats.clauses import role, stem
 from rework.review.repeats.finding import MAX_CHARACTERS
+from rework.store.lessons import Lesson
 
 _BREAK = re.compile(r"[.,:;!?()\[\]\n。、，！？]")
 # Where no spaces part the words, a run of Han, katakana or Hangul holds the nouns.
@@ -47,15 +49,14 @@ def proposals_for(prompt: Prompt, sayings: Sayings, most: int = 5) -> list[Propo
     return _distinct(ranked)[:most]
 
 
-def related_to(
-    prompts: Sequence[Prompt], sayings: Sayings, settled: Collection[Prompt] = (), most: int = 3
-) -> list[Proposal]:
+def related_to(lesson: Lesson, sayings: Sayings, most: int = 3) -> list[Proposal]:
     """Prompts that may make the same point in other words: they share a rare pair of words."""
-    known = {*prompts, *settled}
+    prompts = making_point(lesson, sayings)
+    known = {*(prompt.position for prompt in prompts), *lesson.excluded}
     remarks = list(filter(_is_remark, prompts))[-_RELATED_FROM:]
     found = []
     for pair in dict.fromkeys(term for each in remarks for term in _terms(each) if " " in term):
-        further = [each for each in sayings.holding([pair]) if each not in known]
+        further = [each for each in sayings.holding([pair]) if each.position not in known]
         if 0 < len(further) <= _RARE and all(_is_remark(p) and pair in _terms(p) for p in further):
             found.append(Proposal(pair, further))
     found.sort(key=lambda proposal: -max(each.points for each in proposal.prompts))
@@ -71,7 +72,9 @@ def _terms(prompt: Prompt) -> Iterator[str]:
     text = own_words(safe(prompt.text).replace("`", " ")).lower().strip()[:MAX_CHARACTERS]
     for clause in _BREAK.split(text):
         words = [word if _is_telling(word) else "" for word in SPACED_WORD.findall(clause)]
-        yield from (word for word in words if word and role(stem(word)) not in ("routine", "action"))
+        yield from (
+            word for word in words if word and role(stem(word)) not in ("routine", "action")
+        )
         yield from (f"{one} {other}" for one, other in pairwise(words) if one and other)
         for run in _NOUNS.findall(clause):
             for size in range(2, min(len(run), _LONGEST_NOUN) + 1):

@@ -40,7 +40,9 @@ class Sayings:
                     found.update(prompts)
                 elif shares_root(word, other):
                     is_latin = other.isascii()
-                    found.update(p for p in prompts if not (is_latin and self._wordings[p].is_english))
+                    found.update(
+                        p for p in prompts if not (is_latin and self._wordings[p].is_english)
+                    )
         return self._holders[word]
 
     @cached_property

@@ -7,13 +7,13 @@ rarer whatever one does.
 import re
 from collections.abc import Sequence
 
+from rework.labeling.wording import safe
 from rework.review import wording
 from rework.review.history import Prompt
 from rework.review.lessons.courses import Course, Span
 from rework.review.lessons.instructions import Standing
 from rework.store.lessons import Lesson
 from rework.text import shorten
-from rework.labeling.wording import safe
 
 CAVEAT = (
     "A drop does not show that a lesson worked: you notice a point when it is most frequent, "
@@ -23,6 +23,23 @@ CAVEAT = (
 
 def line_of(lesson: Lesson) -> str:
     return safe(lesson.text)
+
+
+def watched(lesson: Lesson) -> str:
+    if not lesson.watch:
+        return "watches for no words, since they came from a forgotten session"
+    return "watches for " + " or ".join(f"“{safe(words)}”" for words in lesson.watch)
+
+
+def untold(lesson: Lesson) -> str:
+    if lesson.placements:
+        return "The agent is no longer told this line: it was removed, paused or displaced."
+    return "The agent has not been told this line."
+
+
+def argument(words: str) -> str:
+    """As every shell takes it. The words of a repeat hold no quotation mark."""
+    return f'"{safe(words)}"' if " " in words else safe(words)
 
 
 def times(number: int) -> str:

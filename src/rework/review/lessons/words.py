@@ -10,7 +10,9 @@ from rework.review.repeats.clauses import stem
 # Han and Hangul. A word in one of them is looked for inside the text.
 _JOINED = "\u0590-\u06ff\u0e00-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _JOINED_RUN = re.compile(f"[{_JOINED}]+")
-SPACED_WORD = re.compile(rf"(?:[^\W_{_JOINED}]|[\u0900-\u0963\u0966-\u0dff])+")  # With Indic vowels.
+SPACED_WORD = re.compile(
+    rf"(?:[^\W_{_JOINED}]|[\u0900-\u0963\u0966-\u0dff])+"
+)  # With Indic vowels.
 _ACCENT = re.compile("[\u0300-\u036f]")
 _ENGLISH = frozenset(
     "the you your and this that it its is are please with should of for why what not dont we be "  # noqa: SIM905

@@ -47,9 +47,16 @@ class Draft:
     def text(self) -> str:
         return "\n".join(line.rstrip("\r\n") for line in self.lines)
 
+    def holds(self, text: str) -> bool:
+        return any(line.strip().removeprefix("- ") == text for line in prose_lines(self.text))
+
     def preview(self) -> list[str]:
         difference = list(unified_diff(_lines_of(self.original or b""), self.lines, n=0))[2:]
-        return [f"{line[0]} {line[1:].rstrip()}" for line in difference if line[1:].strip() and line[0] != "@"]
+        return [
+            f"{line[0]} {line[1:].rstrip()}"
+            for line in difference
+            if line[1:].strip() and line[0] != "@"
+        ]
 
     def add_instruction(self, text: str) -> None:
         """At the end of the list under our heading, which is made if need be."""
@@ -79,7 +86,9 @@ class Draft:
         wanted[wanted.index(entry)] = f"{title} {PAUSED}", advice
         for at, line in enumerate(list(self.lines)):
             if title in " ".join(line.split()):
-                end = len(line.rstrip().removesuffix("**") if heading(line.strip()) else line.rstrip())
+                end = len(
+                    line.rstrip().removesuffix("**") if heading(line.strip()) else line.rstrip()
+                )
                 self.lines[at] = f"{line[:end]} {PAUSED}{line[end:]}"
                 if entries(self.text) == wanted:
                     return

@@ -56,7 +56,11 @@ def _marked(sayings: Sayings, book: LessonBook) -> Iterator[Point]:
     for prompt in reversed(sayings.prompts):
         if prompt.position in book.marked:
             best = proposals_for(prompt, sayings, most=1)
-            yield Point(best[0].words, best[0].prompts, prompt) if best else Point("", [prompt], prompt)
+            yield (
+                Point(best[0].words, best[0].prompts, prompt)
+                if best
+                else Point("", [prompt], prompt)
+            )
 
 
 def _found(sayings: Sayings, phrases: Phrases) -> Iterator[Point]:
@@ -66,7 +70,9 @@ def _found(sayings: Sayings, phrases: Phrases) -> Iterator[Point]:
         if is_follow_up(prompt):
             own = follow_ups[prompt.turn.session.contributor]
             own[FollowUp(*prompt.position, prompt.text)] = prompt
-    found = [(each, own) for own in follow_ups.values() for each in find_repeats(list(own), phrases)]
+    found = [
+        (each, own) for own in follow_ups.values() for each in find_repeats(list(own), phrases)
+    ]
     for repeat, own in sorted(found, key=lambda pair: -pair[0].likelihood()):
         yield Point(" ".join(repeat.words), [own[each] for each in repeat.prompts])
 

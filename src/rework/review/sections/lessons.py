@@ -27,14 +27,40 @@ class Card:
 
 
 def context(review: Review) -> dict[str, Any]:
-    return {"cards": [_card(course, review) for course in _urgent_first(review)], "telling": telling}
+    return {
+        "cards": [_card(course, review) for course in _urgent_first(review)],
+        "telling": telling,
+    }
 
 
 def lines(review: Review) -> list[str]:
     return [
         f"Lesson {course.lesson.number}, “{shorten(telling.line_of(course.lesson), 40)}”: "
-        + (telling.alarm(course) if course.is_recurring else f"since, {telling.tally(course.since)}.")
+        + (
+            telling.alarm(course)
+            if course.is_recurring
+            else f"since, {telling.tally(course.since)}."
+        )
         for course in _urgent_first(review)[:_IN_TERMINAL]
+    ]
+
+
+def as_json(review: Review) -> list[dict[str, Any]]:
+    return [
+        {
+            "number": course.lesson.number,
+            "text": course.lesson.text,
+            "watch": course.lesson.watch,
+            "added_at": course.lesson.added_at.isoformat(),
+            "before": [prompt.as_json() for prompt in course.before.prompts],
+            "since": [prompt.as_json() for prompt in course.since.prompts],
+            "sessions_before": course.before.sessions,
+            "sessions_since": course.since.sessions,
+            "files": [str(standing.file) for standing in course.standings],
+            "relapses": [prompt.as_json() for prompt in course.relapses],
+            "is_recurring": course.is_recurring,
+        }
+        for course in review.lessons
     ]
 
 

@@ -22,3 +22,14 @@ def lines(review: Review) -> list[str]:
         if point.words
     ]
     return [f"You may be repeating yourself: {', '.join(named)}."] if named else []
+
+
+def as_json(review: Review) -> list[dict[str, Any]]:
+    return [
+        {
+            "words": point.words,
+            "is_marked": point.is_marked,
+            "prompts": [prompt.as_json() for prompt in point.prompts],
+        }
+        for point in review.repeats
+    ]
