@@ -16,13 +16,15 @@ import click
 import numpy as np
 from scipy.stats import binomtest
 
-import rework
 from rework.files import read_text
 from rework.phrases import Phrases
+from rework.review.history import History
+from rework.review.lessons.sayings import Sayings
 from rework.review.repeats import finding
-from rework.review.repeats.finding import MIN_LIKELIHOOD, WEIGHTS, FollowUp, Repeat
+from rework.review.repeats.finding import MIN_LIKELIHOOD, WEIGHTS, Repeat
+from rework.review.repeats.points import follow_ups
+from rework.study import Study
 
-FOLLOW_UPS = Path(finding.__file__).with_name("follow_ups.sql")
 SHOWN = 3
 PENALTY = 1.0
 
@@ -42,12 +44,10 @@ def judged_candidates(study: Path, labels: Path) -> Judged:
         size = len(repeat.prompts)
         return any(len(set(ids)) > 1 and 2 * len(ids) >= size for ids in sessions.values())
 
-    prompts = rework.open(study).sql(read_text(FOLLOW_UPS), text=True)
-    judged = {}
-    for (contributor,), rows in prompts.group_by("contributor", maintain_order=True):
-        own = [FollowUp(*row) for row in rows.select("session_id", "line", "text").iter_rows()]
-        judged[contributor] = [(one, is_right(one)) for one in finding.candidates(own, Phrases())]
-    return judged
+    return {
+        contributor: [(one, is_right(one)) for one in finding.candidates(list(own), Phrases())]
+        for contributor, own in follow_ups(Sayings.of(History(Study.find(study)))).items()
+    }
 
 
 def fit(judged: Judged) -> dict[str, float]:

@@ -80,7 +80,7 @@ def add(
     if not dialogue.can_ask and (text is None or not (watch or source)):
         raise ReworkError(
             "There is no terminal to ask in, so give the lesson's line and its words: "
-            "`rework lesson add TEXT --watch WORDS`, or `rework lesson add TEXT --from SESSION:LINE`."
+            "`rework lesson add TEXT --watch WORDS`, or --from SESSION:LINE in place of --watch."
         )
     lesson = keeping.new_lesson(text, watch, day)
     dialogue.settle_words(lesson, dialogue.prompt_at(source) if source else None)
@@ -88,7 +88,6 @@ def add(
         lesson.text = dialogue.ask("The lesson, as one line for the agent", keeping.as_line)
     keeping.keep(dialogue.study, lesson)
     say(f"Lesson {lesson.number} is kept. `rework review` shows whether its point still comes up.")
-    dialogue.show_related(lesson)
     offer_to_write(dialogue, lesson, to, pause)
 
 

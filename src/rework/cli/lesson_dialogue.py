@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 import click
+from msgspec.structs import replace
 
 from rework.cli.ingest import reading, tell_unread
 from rework.cli.output import say, warn
@@ -23,7 +24,7 @@ from rework.study import Study
 Answer = TypeVar("Answer")
 
 _SHOWN = 12  # The latest prompts, while words are being chosen.
-_WIDTH = 110
+_WIDTH = 90
 
 
 def has_terminal() -> bool:
@@ -77,43 +78,54 @@ class Dialogue:
             self._choose_words(lesson, source)
         elif not lesson.watch:
             lesson.watch = self.ask("The words by which you know its point", _as_watch)
-        self._show_matches(lesson)
-        question = "Press Enter if these make the point, or type other words (| parts two wordings)"
-        while self.can_ask and not is_given and (watch := self.ask(question, _as_watch, "")):
-            lesson.watch, lesson.words_from = watch, None
+        if is_given or not self.can_ask:
             self._show_matches(lesson)
+            return
+        question = "Enter if that is right; numbers to tick or untick; or other words"
+        while True:
+            listed = self._show_matches(lesson)
+            if not (answer := self.ask(question, _as_watch, "")):
+                return
+            if chosen := _picked(answer[0], listed):
+                making = making_point(lesson, self.courses.sayings)
+                keeping.correct(lesson, {each.position: each not in making for each in chosen})
+            else:
+                lesson.watch, lesson.words_from = answer, None
 
     def _choose_words(self, lesson: Lesson, source: Prompt) -> None:
         proposals = proposals_for(source, self.courses.sayings)
-        offered = {str(number): each.words for number, each in enumerate(proposals, 1)}
-        if not offered and not self.can_ask:
+        if not proposals and not self.can_ask:
             raise ReworkError("That prompt has no telling word; name the point with --watch WORDS.")
-        answer = "1"
+        answer = ["1"]
         if self.can_ask:
             for number, each in enumerate(proposals, 1):
                 say(f"  {number}  {each.words}  ({wording.count(len(each.prompts), 'prompt')})")
             question = "Watch for which? Give numbers, or words of your own"
-            answer = self.ask(question, keeping.as_line, "1" if offered else None)
-        numbers = answer.replace(",", " ").split()
-        if numbers and set(numbers) <= offered.keys():
-            lesson.watch = keeping.as_watch([offered[number] for number in numbers])
-            lesson.words_from = source.position
+            answer = self.ask(question, _as_watch, "1" if proposals else None)
+        if chosen := _picked(answer[0], proposals):
+            lesson.watch, lesson.words_from = [each.words for each in chosen], source.position
         else:
-            lesson.watch = _as_watch(answer)
+            lesson.watch = answer
 
-    def _show_matches(self, lesson: Lesson) -> None:
-        prompts = making_point(lesson, self.courses.sayings)
-        more = f"; the latest {_SHOWN}" if len(prompts) > _SHOWN else ""
-        matches = wording.count(len(prompts), "past prompt")
-        say(f"It {telling.watched(lesson)}, as in {matches}{more}{':' if prompts else '.'}")
-        _list(prompts[-_SHOWN:], lesson.watch)
-
-    def show_related(self, lesson: Lesson) -> None:
-        if related := related_to(lesson, self.courses.sayings):
-            say("Not counted, but perhaps the same point in other words:")
-            for proposal in related:
-                _list(proposal.prompts, [proposal.words])
-            say(f"`rework lesson edit {lesson.number} --include SESSION:LINE` counts one.")
+    def _show_matches(self, lesson: Lesson) -> list[Prompt]:
+        """Gives the prompts as they are numbered. One that is unticked keeps its number."""
+        sayings = self.courses.sayings
+        making = making_point(lesson, sayings)
+        by_words = replace(lesson, included=[], excluded=[])
+        matches = making_point(by_words, sayings)[-_SHOWN:]
+        listed: dict[Prompt, Sequence[str]] = dict.fromkeys(matches, lesson.watch)
+        for proposal in related_to(by_words, sayings):
+            listed |= dict.fromkeys(proposal.prompts, (proposal.words,))
+        count = wording.count(len(making), "past prompt")
+        latest = ", the latest of them" if len(making) > _SHOWN else ""
+        say(
+            f"\nThe lesson {telling.watched(lesson)}. It counts {count}{latest}{':' if listed else '.'}"
+        )
+        for number, (prompt, watch) in enumerate(listed.items(), 1):
+            if number == len(matches) + 1:
+                say("Perhaps the same point in other words:")
+            say(f"{number:>3} [{'x' if prompt in making else ' '}]{_row(prompt, watch)}")
+        return list(listed)
 
     def show_course(self, lesson: Lesson) -> None:
         course = self.courses.of(lesson)
@@ -126,7 +138,10 @@ class Dialogue:
         _list(course.since.prompts, lesson.watch)
         if course.is_recurring:
             say(f"{telling.alarm(course)} {telling.next_step(course)}")
-        self.show_related(lesson)
+        if related := related_to(lesson, self.courses.sayings):
+            say("Not counted, but perhaps the same point (`rework lesson edit --include`):")
+            for proposal in related:
+                _list(proposal.prompts, [proposal.words])
 
 
 def _as_watch(answer: str) -> list[str]:
@@ -134,7 +149,18 @@ def _as_watch(answer: str) -> list[str]:
     return keeping.as_watch(answer.split("|")) if answer else []
 
 
+def _picked(answer: str, choices: Sequence[Answer]) -> list[Answer]:
+    """Nothing, unless the answer is all numbers from the list."""
+    offered = {str(number): each for number, each in enumerate(choices, 1)}
+    numbers = dict.fromkeys(answer.split())
+    return [offered[number] for number in numbers] if numbers.keys() <= offered.keys() else []
+
+
 def _list(prompts: Sequence[Prompt], watch: Sequence[str]) -> None:
     for prompt in prompts:
-        day, reference = wording.day(prompt.said_at), wording.reference(prompt)
-        say(f"  {day:>6}  {reference:<13} {telling.excerpt(prompt, watch, _WIDTH)}")
+        say(_row(prompt, watch))
+
+
+def _row(prompt: Prompt, watch: Sequence[str]) -> str:
+    day, reference = wording.day(prompt.said_at), wording.reference(prompt)
+    return f"  {day:>6}  {reference:<13} {telling.excerpt(prompt, watch, _WIDTH)}"

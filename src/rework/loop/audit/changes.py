@@ -1,4 +1,4 @@
-"""The only way in which the audit or a lesson alters a file: logged first, all or nothing, and undoable.
+"""How the audit and the lessons alter files: logged first, all or nothing, and undoable.
 
 A change is marked as unfinished until its last write, so the next audit knows of one that a
 kill or a power cut has left half done.

@@ -63,7 +63,6 @@ def revise(
     day: datetime | None,
     verdicts: Mapping[Position, bool],
 ) -> Lesson:
-    """`verdicts` says of single prompts whether they make the point."""
     with editing_lessons(study) as book:
         lesson = book.lesson(number)
         if text is not None:
@@ -72,11 +71,16 @@ def revise(
             lesson.watch, lesson.words_from = as_watch(watch), None
         if day:
             lesson.added_at = as_moment(day)
-        known = dict.fromkeys(lesson.included, True) | dict.fromkeys(lesson.excluded, False)
-        known |= verdicts
-        lesson.included = sorted(each for each in known if known[each])
-        lesson.excluded = sorted(each for each in known if not known[each])
+        correct(lesson, verdicts)
     return lesson
+
+
+def correct(lesson: Lesson, verdicts: Mapping[Position, bool]) -> None:
+    """Take the person's word on whether single prompts make the point."""
+    known = dict.fromkeys(lesson.included, True) | dict.fromkeys(lesson.excluded, False)
+    known.update(verdicts)
+    lesson.included = sorted(each for each in known if known[each])
+    lesson.excluded = sorted(each for each in known if not known[each])
 
 
 def retire(study: Study, number: int, *, undo: bool = False) -> Lesson:

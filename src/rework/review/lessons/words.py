@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from os.path import commonprefix
+from itertools import takewhile
 
 from rework.review.repeats.clauses import stem
 
@@ -40,7 +40,7 @@ class Wording:
 
     @property
     def is_english(self) -> bool:
-        """Or too short to tell. Latin letters amid Chinese, Japanese or Korean spell English too."""
+        """Or too short to tell. Amid Chinese, Japanese or Korean, Latin letters are English."""
         return len(self.spaced) < 3 or bool(self.joined) or not _ENGLISH.isdisjoint(self.spaced)
 
 
@@ -53,5 +53,7 @@ def shares_root(word: str, other: str) -> bool:
 
     It is too loose for English, where it would take "content" for "context".
     """
-    root = len(commonprefix([word, other]))
+    root = sum(
+        1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(word, other, strict=False))
+    )
     return root >= max(_MIN_ROOT, len(word) - _MAX_ENDING, min(len(word), len(other)) - 2)

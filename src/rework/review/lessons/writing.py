@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from difflib import unified_diff
+from difflib import ndiff
 from pathlib import Path
 
 from rework.errors import ReworkError
@@ -51,12 +51,10 @@ class Draft:
         return any(line.strip().removeprefix("- ") == text for line in prose_lines(self.text))
 
     def preview(self) -> list[str]:
-        difference = list(unified_diff(_lines_of(self.original or b""), self.lines, n=0))[2:]
-        return [
-            f"{line[0]} {line[1:].rstrip()}"
-            for line in difference
-            if line[1:].strip() and line[0] != "@"
-        ]
+        """The lines that go and those that come, blank ones aside."""
+        old = [line.rstrip() for line in _lines_of(self.original or b"")]
+        difference = ndiff(old, [line.rstrip() for line in self.lines])
+        return [line for line in difference if line[0] in "+-" and line[1:].strip()]
 
     def add_instruction(self, text: str) -> None:
         """At the end of the list under our heading, which is made if need be."""

@@ -35,7 +35,7 @@ def all_points(sayings: Sayings, book: LessonBook, phrases: Phrases) -> list[Poi
 
 def is_settled(point: Point, book: LessonBook, sayings: Sayings) -> bool:
     """Whether the person has dismissed it, or made a lesson of it."""
-    taught = (making_point(lesson, sayings) for lesson in book.lessons)
+    taught = (making_point(lesson, sayings) for lesson in book.active)
     return bool(dismissals_of(point, book)) or any(_is_within(point, each) for each in taught)
 
 
@@ -64,19 +64,20 @@ def _marked(sayings: Sayings, book: LessonBook) -> Iterator[Point]:
 
 
 def _found(sayings: Sayings, phrases: Phrases) -> Iterator[Point]:
-    """A repeat is one person's, though a study may hold the logs of several."""
-    follow_ups: dict[str, dict[FollowUp, Prompt]] = defaultdict(dict)
-    for prompt in sayings.prompts:
-        if is_follow_up(prompt):
-            own = follow_ups[prompt.turn.session.contributor]
-            own[FollowUp(*prompt.position, prompt.text)] = prompt
     found = [
-        (each, own) for own in follow_ups.values() for each in find_repeats(list(own), phrases)
+        (repeat, own)
+        for own in follow_ups(sayings).values()
+        for repeat in find_repeats(list(own), phrases)
     ]
     for repeat, own in sorted(found, key=lambda pair: -pair[0].likelihood()):
         yield Point(" ".join(repeat.words), [own[each] for each in repeat.prompts])
 
 
-def is_follow_up(prompt: Prompt) -> bool:
-    """Typed after the session's first prompt, which sets its task."""
-    return not prompt.is_command and prompt is not prompt.turn.session.turns[0].prompts[0]
+def follow_ups(sayings: Sayings) -> dict[str, dict[FollowUp, Prompt]]:
+    """What each contributor typed after a session's first prompt, which sets its task."""
+    found: dict[str, dict[FollowUp, Prompt]] = defaultdict(dict)
+    for prompt in sayings.prompts:
+        session = prompt.turn.session
+        if not prompt.is_command and prompt is not session.turns[0].prompts[0]:
+            found[session.contributor][FollowUp(*prompt.position, prompt.text)] = prompt
+    return found
