@@ -117,10 +117,8 @@ class Dialogue:
         for proposal in related_to(by_words, sayings):
             listed |= dict.fromkeys(proposal.prompts, (proposal.words,))
         count = wording.count(len(making), "past prompt")
-        latest = ", the latest of them" if len(making) > _SHOWN else ""
-        say(
-            f"\nThe lesson {telling.watched(lesson)}. It counts {count}{latest}{':' if listed else '.'}"
-        )
+        latest = f"; these are the latest {_SHOWN}" if len(making) > _SHOWN else ""
+        say(f"\nThe lesson {telling.watched(lesson)}. It counts {count}{latest}.")
         for number, (prompt, watch) in enumerate(listed.items(), 1):
             if number == len(matches) + 1:
                 say("Perhaps the same point in other words:")
