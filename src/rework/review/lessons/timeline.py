@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from rework.review import wording
-from rework.review.history import Conversation, History, local_time
+from rework.review.history import Conversation, History, Position, local_time
 from rework.store.lessons import Lesson, LessonBook
 
 
@@ -23,6 +23,10 @@ class Milestone:
     @property
     def project(self) -> str | None:
         return self.session.project if self.session else None
+
+    @property
+    def position(self) -> Position | None:
+        return (self.session.session_id, self.line) if self.session and self.line else None
 
 
 def timeline_of(history: History, book: LessonBook) -> list[Milestone]:
@@ -46,8 +50,10 @@ def milestones_of(lesson: Lesson) -> Iterator[Milestone]:
 
 
 def _file_changes(history: History) -> Iterator[Milestone]:
-    for id, line, seconds, file, is_memory in history.instruction_changes:
-        if (session := history.sessions.get(id)) and (at := local_time(seconds)):
+    for id, session in history.sessions.items():
+        for line, seconds, file, is_memory in history.instruction_changes[id]:
+            if not (at := local_time(seconds)):
+                continue
             if file is None:
                 yield Milestone(at, "instructions", "You opened /memory", session, line)
             elif is_memory:
@@ -62,10 +68,15 @@ def _model_changes(history: History) -> Iterator[Milestone]:
     """Many people switch to and fro, so only a model's first use counts, and a day's main model."""
     responses: dict[tuple[str, date], Counter[str]] = defaultdict(Counter)
     first_uses: dict[tuple[str, date, str], datetime] = {}
-    for id, model, seconds, count in history.model_uses:
-        if (session := history.sessions.get(id)) and (at := local_time(seconds)):
-            responses[session.client, at.date()][model] += count
-            first_uses.setdefault((session.client, at.date(), model), at)
+    uses = (
+        (at, session.client, model, count)
+        for id, session in history.sessions.items()
+        for model, seconds, count in history.model_uses[id]
+        if (at := local_time(seconds))
+    )
+    for at, client, model, count in sorted(uses):
+        responses[client, at.date()][model] += count
+        first_uses.setdefault((client, at.date(), model), at)
     seen: set[str] = set()
     main_before: dict[str, str] = {}
     for (client, day), counts in responses.items():
