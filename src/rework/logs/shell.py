@@ -25,6 +25,8 @@ _NO_ARGUMENTS = ("variable_assignment", "file_redirect", "herestring_redirect")
 _LEAVES = frozenset(
     ("word", "raw_string", "string_content", "number", "comment", "command_name", "heredoc_body")
 ) | {"function_definition"}  # Defining a function runs nothing.
+# Most commands are bare words, and splitting them is faster than visiting a node for each.
+_BARE = re.compile(rb"[\w./-]++(?: [\w./:,@%+~*=-]++)*+")
 _NESTING = re.compile(rb"[(`<>]")  # Without these a command holds no other, and no redirection.
 _PATTERN = re.compile(r"[*?{\n]")
 
@@ -64,7 +66,11 @@ def _run_script(script: str, folder: str, effects: Effects, depth: int) -> str:
         if isinstance(node, str):
             folder = node
             continue
-        kind, children = node.type, node.named_children
+        kind = node.type
+        if kind == "command" and not heredocs and (bare := _BARE.fullmatch(node.text or b"")):
+            folder = _run(unwrapped(bare[0].decode().split()), "", folder, effects, depth)
+            continue
+        children = node.named_children
         if kind == "command":
             heredoc = heredocs.get(node.end_byte, "")
             for words in _commands(children, source):

@@ -19,7 +19,7 @@ _SCRIPT_ARGUMENT = re.compile(
     rf"""(?s)["']?\b(cmd|command|workdir)["']?\s*:\s*({_STRING})|{_STRING}"""
 )
 _POLLED_SESSION = re.compile(r"""write_stdin\(\s*\{[^{}]{0,500}?session_id["']?\s*:\s*["']?(\d+)""")
-_EXIT_CODE = re.compile(r"(?im)^(?:Process exited with code |exit[ _]code[:=]? ?)(-?\d{1,10})\b")
+_EXIT_CODE = re.compile(r"\n(?:Process exited with code |[Ee]xit[ _]code[:=]? ?)(-?\d{1,10})\b")
 _RUNNING = re.compile(r"(?m)^(?:Process|Script) running with (session|cell) ID (\S+)")
 _RESULT_OBJECT = re.compile(r'\{\s*"(?:chunk_id|wall_time_seconds|exit_code|session_id|output)"')
 _MAX_RESULT_OBJECTS = 100
@@ -83,9 +83,9 @@ def polled(tool: str, script: str, arguments: dict[str, Any]) -> set[str]:
 
 def read_outputs(text: str) -> Outputs:
     header = text[:300].partition("Output:")[0]
-    running = set(map(" ".join, _RUNNING.findall(header)))
+    running = set(map(" ".join, _RUNNING.findall(header))) if " running " in header else set()
     if not text.startswith(("Script ", "{")):
-        return Outputs(text, list(map(int, _EXIT_CODE.findall(header))), running)
+        return Outputs(text, list(map(int, _EXIT_CODE.findall(f"\n{header}"))), running)
     # A script prints what it likes, which is mostly each command's result as JSON.
     outputs, parts, end = Outputs("", [], running), [], 0
     for _ in range(_MAX_RESULT_OBJECTS):
