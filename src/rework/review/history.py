@@ -56,8 +56,9 @@ class Prompt:
     turn: "Turn" = field(repr=False)  # The one that it began, or was typed in the middle of.
     line: int
     said_at: datetime | None  # On the person's own clock.
-    text: str
+    whole_text: str
     is_plan: bool
+    is_command: bool
     points: int  # Of its traces. Some of their signs follow.
     complains: bool
     has_rework_phrase: bool
@@ -70,6 +71,18 @@ class Prompt:
     @property
     def position(self) -> Position:
         return self.turn.session.session_id, self.line
+
+    @property
+    def text(self) -> str:
+        """As much as is ever shown: masking a long paste would be slow."""
+        return self.whole_text[:6000]
+
+    @property
+    def order(self) -> tuple[datetime, Position]:
+        return self.said_at or datetime.min, self.position
+
+    def as_json(self) -> dict[str, Any]:
+        return {"session_id": self.turn.session.session_id, "line": self.line}
 
     @property
     def is_mid_turn(self) -> bool:
@@ -122,6 +135,7 @@ class History:
             if id not in excluded
         }
         self._add_turns(tables)
+        self.instruction_changes, self.model_uses = tables["instruction_changes"], tables["models"]
         self.turns = sorted(
             (turn for session in self.sessions.values() for turn in session.turns),
             key=lambda turn: turn.order,
@@ -140,7 +154,7 @@ class History:
             session.links = [Link(*row) for row in tables["links"][id]]
             for line, seconds, *rest in tables["prompts"][id]:
                 if turn := session.turn_at(line):
-                    turn.prompts.append(Prompt(turn, line, _local(seconds), *rest))
+                    turn.prompts.append(Prompt(turn, line, local_time(seconds), *rest))
             for line, file in tables["changes"][id]:
                 if (turn := session.turn_at(line)) and file not in turn.files:
                     turn.files.append(file)
@@ -159,7 +173,9 @@ def _read(study: Study) -> Tables:
             return {name: _rows(connection, name) for name in names}
 
     with ThreadPoolExecutor(1) as other_thread:
-        others = other_thread.submit(query, "sessions", "turns", "changes", "links")
+        others = other_thread.submit(
+            query, "sessions", "turns", "changes", "links", "instruction_changes", "models"
+        )
         return query("prompts", traces=True) | others.result()
 
 
@@ -171,7 +187,7 @@ def _rows(connection: DuckDBPyConnection, name: str) -> dict[str, list[Any]]:
     return by_session
 
 
-def _local(seconds: float | None) -> datetime | None:
+def local_time(seconds: float | None) -> datetime | None:
     """A clock that was never set, or is far ahead, gives no time at all."""
     is_plausible = seconds is not None and 1e9 < seconds < 4e9
     return datetime.fromtimestamp(seconds or 0) if is_plausible else None

@@ -52,15 +52,18 @@ def _figures(result: Result, rule: RegisteredRule, names: Figures) -> Figures:
 
 def _shown(figures: Figures, result: Result, rule: RegisteredRule, source: str) -> Block:
     rows = ((name.replace("_", " "), value) for name, value in figures.items())
+    judged = "Decision: {decision}. Verdict by the intervals: {verdict}."
+    answer = paragraph(judged.format_map(_own(result, rule)), kind="answer")
+    return table(("Figure", "Here, and in the result"), rows) + answer + status_of(result, source)
+
+
+def status_of(result: Result, source: str) -> Block:
+    """For figures that have been found equal to this result."""
     sentences = (
         f"These figures equal {source}.",
         *result["reasons"],
         f"The sessions are {result['labels']['description']}.",
     )
     if result["status"] == "confirmatory":
-        status = paragraph(element("strong", "Confirmatory."), *sentences, kind="earned")
-    else:
-        status = notice("Exploratory.", *sentences)
-    judged = "Decision: {decision}. Verdict by the intervals: {verdict}."
-    answer = paragraph(judged.format_map(_own(result, rule)), kind="answer")
-    return table(("Figure", "Here, and in the result"), rows) + answer + status
+        return paragraph(element("strong", "Confirmatory."), *sentences, kind="earned")
+    return notice("Exploratory.", *sentences)

@@ -119,8 +119,8 @@ def _metric_relations() -> dict[str, str]:
     # Without these, a view in the schema `metric` would take a name for one of its neighbours.
     sources = ", ".join(f"{name} as (from main.{name})" for name in RELATIONS)
     queries = {
-        name: f"with {sources} from (\n{read_text(path)}\n)"
-        for name, path in sandbox.RELATIONS.items()
+        name: f"with {sources} from (\n{sandbox.as_labelled(name)}\n)"
+        for name in sandbox.RELATIONS
     }
     qualified = {f"metric.{name}": query for name, query in queries.items()}
     return qualified | {name: queries[name] for name in _METRICS_ONLY}
