@@ -15,7 +15,6 @@ import polars as pl
 from duckdb import DuckDBPyConnection, StatementType
 
 from rework.errors import ReworkError
-from rework.files import read_text
 from rework.scoring.metrics import sandbox
 from rework.store.bundles.contents import tables_folder
 from rework.store.database import RELATIONS, connect
@@ -119,8 +118,7 @@ def _metric_relations() -> dict[str, str]:
     # Without these, a view in the schema `metric` would take a name for one of its neighbours.
     sources = ", ".join(f"{name} as (from main.{name})" for name in RELATIONS)
     queries = {
-        name: f"with {sources} from (\n{sandbox.as_labelled(name)}\n)"
-        for name in sandbox.RELATIONS
+        name: f"with {sources} from (\n{sandbox.as_labelled(name)}\n)" for name in sandbox.RELATIONS
     }
     qualified = {f"metric.{name}": query for name, query in queries.items()}
     return qualified | {name: queries[name] for name in _METRICS_ONLY}
