@@ -111,6 +111,27 @@ def test_log_text_stays_text_and_the_page_loads_nothing(rework, review, keep):
         assert SECRET not in shown and "\x1b" not in shown and "\u202e" not in shown
 
 
+def undated(log):
+    for record in log.records:
+        del record["timestamp"]
+    return log
+
+
+@pytest.mark.parametrize(
+    ("log", "word", "heading"),
+    [
+        (session("no-reply", ("Add a cart", "cart.py")), None, "No plain sign of rework"),
+        (steady_work("all-fine", 3), "no", "0 min went to redoing work"),
+        (undated(steady_work("no-clock", 3)), "yes", "100% of your deliveries were redone"),
+    ],
+)
+def test_thin_logs_still_give_a_page(rework, review, keep, log, word, heading):
+    keep(log)
+    if word:
+        answer(rework, [(row, word) for row in review()["queue"]])
+    assert heading in words_of(review())
+
+
 def test_attachments_are_kept_until_a_session_is_forgotten(rework, review, keep):
     keep(*across_sessions())
     found = review("--attach", "sec:1", "other:1", "--detach", "third:1")

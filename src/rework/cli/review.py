@@ -92,7 +92,6 @@ def _take_in(study: Study, paths: tuple[Path, ...]) -> bool:
     """Ingest what is new. True if the study had no logs before."""
     from rework.logs.locations import default_log_folders
     from rework.store.ingest import catch_up, ingest
-    from rework.store.manifest import read_manifest
 
     with reading(meanwhile="rework.review.page") as progress:
         if paths:
@@ -105,13 +104,19 @@ def _take_in(study: Study, paths: tuple[Path, ...]) -> bool:
             has_own = any(folder.is_dir() for folder in default_log_folders())
             if is_elsewhere and has_own and _lacks_own_logs(study):
                 report = ingest(study, progress=progress, notify=warn)
-    if report.is_first and not report.unreadable and not read_manifest(study).versions:
+    if report.is_first and not (report.has_changes or report.unreadable or _has_bundles(study)):
         places = ", ".join(map(str, default_log_folders()))
         raise ReworkError(
             f"There is no log to review under {places}; give their folder: `rework review PATH`."
         )
     tell_unread(report)
     return report.is_first
+
+
+def _has_bundles(study: Study) -> bool:
+    from rework.store.manifest import read_manifest
+
+    return bool(read_manifest(study).bundles) or study.tables.exists()
 
 
 def _lacks_own_logs(study: Study) -> bool:

@@ -43,8 +43,9 @@ def lines(review: Review) -> list[str]:
     active = wording.duration(whole.active_minutes)
     if not (redoing := whole.redoing):
         found = wording.count(len(review.episodes), "likely episode")
-        took = f", which took {wording.duration(whole.episode_minutes)}" if review.episodes else ""
-        return [f"In {active} of active time, the logs show {found} of rework{took}. No rate yet."]
+        took = f"{found} of rework, which took {wording.duration(whole.episode_minutes)}"
+        shown = took if review.episodes else "no plain sign of rework"
+        return [f"In {active} of active time, the logs show {shown}. No rate yet."]
     within = wording.span(redoing.low, redoing.high)
     interval = f" (95% interval {within})" if " to " in within else ""
     said = [f"Redoing work took {wording.duration(redoing.value)}{interval} of {active} active."]
