@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from itertools import groupby, takewhile
 
-from rework.labeling.wording import plan_of, safe
+from rework.labeling.wording import excerpt, plan_of, safe
 from rework.phrases import own_words
 from rework.review.history import Conversation, Prompt, Turn
 from rework.text import printable, shorten
 
 _MIN_REQUEST = 60  # Characters. A shorter prompt often only says yes to what came before.
 _MARKUP = re.compile(r"(?m)^[ \t]*(?:#{1,6} |\|.*|[-─=]{3,}.*|```.*)|\*\*|`|[─━═]{3,}")
+_BROKEN_WORD = re.compile(r" [A-Za-z]{1,15}…$")
 _LIST_ITEM = re.compile(r"\n[ \t]*(?:[-*•]|\d{1,2}\.) ")
 
 
@@ -25,7 +26,7 @@ def said(prompt: Prompt, limit: int) -> str:
         pairs = zip(text.split("\n"), own.split("\n"), strict=True)
         lines = (line if words.strip() else "[…]" for line, words in pairs if line.strip())
         text = "\n".join(line for line, _ in groupby(lines))
-    return shorten(text, limit) or "(no words)"
+    return _cut(text, limit) or "(no words)"
 
 
 def closing(turn: Turn, limit: int) -> str:
@@ -33,7 +34,12 @@ def closing(turn: Turn, limit: int) -> str:
 
 
 def _prose(markdown: str, limit: int) -> str:
-    return shorten(_LIST_ITEM.sub(" · ", _MARKUP.sub("", safe(markdown))), limit)
+    return _cut(_LIST_ITEM.sub(" · ", _MARKUP.sub("", safe(markdown))), limit)
+
+
+def _cut(text: str, limit: int) -> str:
+    line = excerpt(text, (), limit)
+    return _BROKEN_WORD.sub("…", line) if len(line) == limit else line
 
 
 def request(delivery: Turn) -> Prompt:
