@@ -144,7 +144,7 @@ def test_new_likelihoods_order_the_questions_that_are_left(tmp_path):
     person, deliveries = Person(tmp_path), invented(200, 0.1, misled=True)
     person.answer(deliveries, 12)
     told = deliveries.with_columns(likelihood=pl.when("truth").then(0.9).otherwise(0.02))
-    drawn = person.review(told, afresh=True)
+    drawn = person.review(told, afresh=set(person.review(deliveries)["round"]))
     assert drawn["redone"].count() == 12
     assert drawn.filter("truth")["weight"].min() > drawn.filter(~pl.col("truth"))["weight"].max()
 

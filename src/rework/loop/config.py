@@ -12,7 +12,7 @@ from rework.errors import ReworkError, require_format
 from rework.files import read_toml
 
 CONFIG_FORMAT = 1
-TABLES = ("audit", "markers", "repair", "notify", "hooks", "feed")
+TABLES = ("audit", "markers", "repair", "notify", "hooks", "feed", "suggest")
 _EXPECTED = {
     bool: "true or false",
     int: "a whole number of 0 or more",

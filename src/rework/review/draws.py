@@ -9,6 +9,7 @@ unknown), likelihood and minutes (what its redo takes, if it is redone).
 """
 
 import secrets
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
@@ -28,18 +29,16 @@ _DRAW = {"round": pl.String, "weight": pl.Float64, "priority": pl.Float64}
 _is_known = pl.col("redone").is_not_null()
 
 
-def draw(study: Study, deliveries: pl.DataFrame, *, afresh: bool = False) -> pl.DataFrame:
+def draw(study: Study, deliveries: pl.DataFrame, *, afresh: Collection[str] = ()) -> pl.DataFrame:
     """The deliveries with their stored draw and `with_chances`. New ones begin a round.
 
-    A round that does not count yet is drawn again with them. With `afresh`, so is every round
-    that has a question left, for when the likelihoods have changed.
+    A round that does not count yet is drawn again with them. So are the rounds named in
+    `afresh`, for when their likelihoods have changed.
     """
     frame = with_chances(_with_stored_draws(study, deliveries))
-    is_open = pl.col("chance").is_null()
-    if afresh:
-        is_open |= ~_is_known.all().over("round")
-    elif not frame["round"].has_nulls():
+    if not afresh and not frame["round"].has_nulls():
         return frame
+    is_open = pl.col("chance").is_null() | pl.col("round").is_in(list(afresh))
     number = max(map(_number, frame["round"].drop_nulls().unique()), default=0) + 1
     name = f"{number}-{secrets.token_hex(4)}"  # Rounds from different studies can be pooled.
     fresh = new_round(frame.filter(is_open), name, np.random.default_rng())

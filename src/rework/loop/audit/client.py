@@ -33,19 +33,39 @@ class RepairSettings(NamedTuple):
     max_seconds: float = 600
 
 
+class Run(NamedTuple):
+    """How the client is to run once."""
+
+    table: str  # Where the user sets the next four.
+    client: str
+    model: str
+    max_dollars: float
+    max_seconds: float
+    flags: tuple[str, ...]  # Its tools and turns.
+
+
+class Reply(NamedTuple):
+    text: str  # The client's last words.
+    dollars: float  # By its own estimate.
+
+
 class ClientFailed(ReworkError):
     """The client gave no usable answer."""
 
+    def __init__(self, message: str, dollars: float = 0) -> None:
+        super().__init__(message)
+        self.dollars = dollars
 
-def find_client(settings: RepairSettings) -> Path:
-    if not (found := shutil.which(os.path.expanduser(settings.client))):
-        raise ClientFailed(f"The client {settings.client} was not found; set repair.client.")
+
+def find_client(client: str, table: str) -> Path:
+    if not (found := shutil.which(os.path.expanduser(client))):
+        raise ClientFailed(f"The client {client} was not found; set {table}.client.")
     return Path(found).absolute()
 
 
 @unwinding_on_signals()
-def run_client(settings: RepairSettings, setup: Path, folder: Path, prompt: str) -> str:
-    """The client's last words. Its own files go beside the folder, which should be private."""
+def run_client(run: Run, setup: Path, folder: Path, prompt: str) -> Reply:
+    """The client's own files go beside the folder, which should be private."""
     files = {name: folder.with_name(name) for name in ("settings", "stdin", "stdout", "stderr")}
     own = json_object(setup / SETTINGS) or {}
     carried = {key: own[key] for key in _CARRIED_SETTINGS if key in own}
@@ -53,24 +73,24 @@ def run_client(settings: RepairSettings, setup: Path, folder: Path, prompt: str)
     write_atomically(files["settings"], json_bytes(carried), private=True)
     write_atomically(files["stdin"], prompt.encode("utf-8", "replace"))
     command = [
-        str(find_client(settings)),
+        str(find_client(run.client, run.table)),
         *("-p", "--output-format", "json", "--no-session-persistence"),
         # Without the user's settings, none of their allow rules opens a way out of the folder.
         *("--safe-mode", "--setting-sources", "", "--settings", str(files["settings"])),
-        *("--strict-mcp-config", "--tools", "Read,Edit,Write,Glob,Grep"),
-        *("--permission-mode", "dontAsk", "--allowedTools", "Edit(./**)"),
-        *("--max-turns", str(settings.max_turns), "--max-budget-usd", str(settings.max_dollars)),
-        *(("--model", settings.model) if settings.model else ()),
+        *("--strict-mcp-config", "--permission-mode", "dontAsk", *run.flags),
+        *("--max-budget-usd", str(run.max_dollars)),
+        *(("--model", run.model) if run.model else ()),
     ]
-    code = _run(command, environment, folder, files, settings.max_seconds)
+    code = _run(command, environment, folder, files, run)
     result = _result(read_text(files["stdout"], "replace"))
+    dollars = cost if isinstance(cost := result.get("total_cost_usd"), int | float) else 0
     if code or result.get("subtype") != "success" or result.get("is_error"):
         said = (
             result.get("result") or result.get("subtype") or read_text(files["stderr"], "replace")
         )
         why = shorten(mask(str(said)), 200) or "no answer"
-        raise ClientFailed(f"The client failed with exit code {code} ({why}).")
-    return str(result.get("result") or "")
+        raise ClientFailed(f"The client failed with exit code {code} ({why}).", dollars)
+    return Reply(str(result.get("result") or ""), dollars)
 
 
 def _environment(from_settings: object) -> dict[str, str]:
@@ -91,7 +111,7 @@ def _run(
     environment: dict[str, str],
     folder: Path,
     files: dict[str, Path],
-    seconds: float,
+    run: Run,
 ) -> int:
     with (
         files["stdin"].open("rb") as stdin,
@@ -108,10 +128,10 @@ def _run(
         except ValueError as error:
             raise ClientFailed(f"The client could not start ({error}); correct `env`.") from None
     try:
-        return process.wait(seconds)
+        return process.wait(run.max_seconds)
     except subprocess.TimeoutExpired:
         raise ClientFailed(
-            f"The client ran out of time after {seconds:g} s; see repair.max_seconds."
+            f"The client ran out of time after {run.max_seconds:g} s; see {run.table}.max_seconds."
         ) from None
     finally:
         _stop(process)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from rework.errors import ReworkError
 from rework.loop.audit import changes, history
-from rework.loop.audit.client import RepairSettings, run_client
+from rework.loop.audit.client import RepairSettings, Run, run_client
 from rework.loop.audit.findings import Finding, fingerprint_of, update_findings
 from rework.loop.audit.history import EVENT_METRICS, SETUP_METRICS, Measurement
 from rework.loop.audit.measure import Measured, measure_setup
@@ -90,8 +90,8 @@ def _attempt(
     with TemporaryDirectory(prefix="rework-repair-", ignore_cleanup_errors=True) as scratch:
         stage = Stage(state.setup, snapshot, real(Path(scratch)) / "setup")
         repair.withheld = stage.withheld
-        answer = run_client(settings, state.setup, stage.folder, _prompt(breaches, stage))
-        answer = mask(printable(answer))
+        reply = run_client(_run_of(settings), state.setup, stage.folder, _prompt(breaches, stage))
+        answer = mask(printable(reply.text))
         if needs_human := _NEEDS_HUMAN.search(answer):
             repair.needs_human = shorten(needs_human[1], 300) or "no reason given"
         repair.claims_fix = bool(_FIXED.search(answer)) or not needs_human
@@ -106,6 +106,13 @@ def _attempt(
             expected=dict.fromkeys(edits) | stage.originals,
             snapshot=snapshot.to_zip(),
         ).id
+
+
+def _run_of(settings: RepairSettings) -> Run:
+    client, model, max_turns, max_dollars, max_seconds = settings
+    tools = ("--tools", "Read,Edit,Write,Glob,Grep", "--allowedTools", "Edit(./**)")
+    flags = (*tools, "--max-turns", str(max_turns))
+    return Run("repair", client, model, max_dollars, max_seconds, flags)
 
 
 def _prompt(breaches: list[Finding], stage: Stage) -> str:
