@@ -6,6 +6,8 @@ import msgspec
 from msgspec import Struct
 
 from rework.files import make_private_folder, write_atomically
+from rework.store.forgotten import refuse_forgotten
+from rework.store.labels.files import locked
 from rework.study import Study
 
 
@@ -24,6 +26,12 @@ class SuggestedAnswer(Struct, frozen=True):
 class Suggestions(Struct):
     answers: list[SuggestedAnswer] = []
 
+    def add(self, later: "Suggestions") -> None:
+        self.answers += later.answers
+
+    def session_ids(self) -> set[str]:
+        return {answer.session_id for answer in self.answers}
+
 
 def suggestions_path(study: Study) -> Path:
     return study.derived / "suggestions.json"
@@ -36,6 +44,10 @@ def read_suggestions(study: Study) -> Suggestions:
         return Suggestions()  # Nothing rests on them, and they can be asked for again.
 
 
-def save_suggestions(study: Study, suggestions: Suggestions) -> None:
-    make_private_folder(study.derived)
-    write_atomically(suggestions_path(study), msgspec.json.encode(suggestions), private=True)
+def add_suggestions(study: Study, later: Suggestions) -> None:
+    with locked(study):
+        refuse_forgotten(study, later.session_ids())  # While the model was at work.
+        suggestions = read_suggestions(study)
+        suggestions.add(later)
+        make_private_folder(study.derived)
+        write_atomically(suggestions_path(study), msgspec.json.encode(suggestions), private=True)
