@@ -14,17 +14,20 @@ import polars as pl
 
 from rework.review import draws, estimates
 from rework.review.comparison import compare
+from rework.review.likelihood import with_suggestion
 from rework.review.review import Review
 from rework.study import Study
 
 STOPS = (20, 40, 80)
 ROUNDING = 1e-9
 TRUTH = pl.col("truth")
-# What the order of asking is told of each delivery.
-LIKELIHOODS = {
-    "traces": pl.col("likelihood"),
-    "all right": pl.when(TRUTH).then(0.7).otherwise(0.05),
-    "all wrong": pl.when(TRUTH).then(0.05).otherwise(0.7),
+# Invented models: how often each suggests "redone" for a redone delivery, and for a fine one.
+SUGGESTIONS = {
+    "none": None,
+    "all right": (1, 0),
+    "mostly right": (0.75, 0.1),
+    "by chance": (0.25, 0.25),
+    "all wrong": (0, 1),
 }
 
 
@@ -37,6 +40,13 @@ def contributors(study: Study) -> list[pl.DataFrame]:
         redone=pl.lit(None, pl.Boolean),
         contributor=pl.col("session_id").replace_strict(names),
     ).partition_by("contributor")
+
+
+def told(own: pl.DataFrame, model: str, random: np.random.Generator) -> pl.DataFrame:
+    if not (rates := SUGGESTIONS[model]):
+        return own
+    suggested = pl.lit(random.random(len(own)) < np.where(own["truth"], *rates))
+    return own.with_columns(likelihood=with_suggestion(pl.col("likelihood"), suggested))
 
 
 def stopped_at(drawn: pl.DataFrame, answers: int) -> pl.DataFrame:
@@ -91,10 +101,10 @@ def main(study: Path, runs: int) -> None:
     people, random = contributors(Study.find(study)), np.random.default_rng(1)
     print(f"{sum(map(len, people))} labelled deliveries of {len(people)} contributors")
     pl.Config(tbl_cols=-1, tbl_width_chars=160, float_precision=3, tbl_hide_column_data_types=True)
-    for name, likelihood in LIKELIHOODS.items():
-        told = [own.with_columns(likelihood=likelihood) for own in people]
-        rows = [row for own in told for _ in range(runs) for row in answering(own, random)]
-        print(f"\nLikelihoods: {name}\n{summary(pl.DataFrame(rows)).sort('stop')}")
+    for model in SUGGESTIONS:
+        frames = (told(own, model, random) for own in people for _ in range(runs))
+        rows = [row for frame in frames for row in answering(frame, random)]
+        print(f"\nSuggestions: {model}\n{summary(pl.DataFrame(rows)).sort('stop')}")
     rows = [row for own in people for _ in range(runs) for row in comparing(own, random)]
     dates = pl.DataFrame(rows).group_by("answers")
     print(dates.agg(pl.len(), pl.col("claimed").mean(), pl.col("detectable").median()))

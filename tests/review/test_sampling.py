@@ -8,6 +8,7 @@ import pytest
 
 from rework.review import draws, estimates
 from rework.review.comparison import compare
+from rework.review.likelihood import with_suggestion
 from rework.store.labels.answers import Answer, read_answers, save_answers
 from rework.study import Study
 
@@ -54,6 +55,17 @@ def test_intervals_hold_the_truth_and_estimates_centre_on_it(misled):
         found = [estimate(run) for run in runs]
         assert sum(one.low <= truth <= one.high for one in found) >= 93
         assert np.mean([one.value for one in found]) == pytest.approx(truth, rel=0.12)
+
+
+def test_right_suggestions_narrow_the_interval_and_wrong_ones_do_not_break_it():
+    deliveries, widths = invented(120), []
+    truth = deliveries["truth"].mean()
+    for suggested in (pl.col("truth"), pl.lit(None, pl.Boolean), ~pl.col("truth")):
+        told = deliveries.with_columns(likelihood=with_suggestion(pl.col("likelihood"), suggested))
+        found = [estimates.share(stopped_at(told, 40, seed)) for seed in range(60)]
+        assert sum(one.low <= truth <= one.high for one in found) >= 56
+        widths.append(np.mean([one.high - one.low for one in found]))
+    assert widths[0] < 0.8 * widths[1]
 
 
 @pytest.mark.parametrize(

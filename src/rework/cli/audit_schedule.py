@@ -46,7 +46,9 @@ def schedule(
     config, found = Config(), Study.find(study) if study else None
     if found and (found.is_published or found.is_example):
         raise ReworkError(f"{found.root} takes no logs of yours; run `rework init DIR` first.")
-    client = find_client(config.table("repair", RepairSettings).client, "repair") if repair else None
+    client = (
+        find_client(config.table("repair", RepairSettings).client, "repair") if repair else None
+    )
     job = weekly_job(state, found.root if found else None, client)
     chosen = scheduler(name, job)
     warn(chosen.caveat)

@@ -9,6 +9,7 @@ import click
 
 from rework.cli.ingest import reading, refuse_mixing, tell_unread
 from rework.cli.output import say, say_json, warn
+from rework.cli.review_suggest import consult
 from rework.errors import ReworkError
 from rework.study import Study
 
@@ -31,6 +32,12 @@ if TYPE_CHECKING:
     help="Set the time before this day beside the time since, to see whether a change helped.",
 )
 @click.option("--ask", is_flag=True, help="Go straight to the questions, the older ones too.")
+@click.option(
+    "--suggest",
+    is_flag=True,
+    help="Have your own `claude` make suggestions. It asks before it sends.",
+)
+@click.option("--yes", is_flag=True, help="With --suggest, send without asking.")
 @click.option("--no-open", is_flag=True, help="Renew the page without opening it.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; ask and open nothing.")
 @click.option(
@@ -45,6 +52,8 @@ def command(
     since: datetime | None,
     compare: datetime | None,
     ask: bool,
+    suggest: bool,
+    yes: bool,
     no_open: bool,
     as_json: bool,
     attach: tuple[str, str] | None,
@@ -64,10 +73,14 @@ def command(
             "--ask needs a terminal, and no --json; answers can also come from `rework lab` or "
             "`rework label --import CSV`."
         )
+    if suggest and as_json and not yes:
+        raise ReworkError("--json asks nothing, so --suggest needs --yes to send your logs' text.")
     study, day = study_to_review(), since.date() if since else None
     compare_at = compare.date() if compare else None
     is_first = _take_in(study, paths)
     _attach(study, attach, detach)
+    if suggest:
+        consult(study, day, is_agreed=yes)
     if ask:
         _ask(study, day, only_new=False)
     summary = summarize(study, day, compare_at)

@@ -8,7 +8,7 @@ from rework.cli.output import warn
 from rework.study import Study
 
 
-def suggest(study: Study, since: date | None, *, is_agreed: bool) -> None:
+def consult(study: Study, since: date | None, *, is_agreed: bool) -> None:
     """All of it goes to stderr, so that `--json` stays whole."""
     from rework.loop.config import Config
     from rework.review.review import Review

@@ -193,6 +193,10 @@ class Asker:
                 passages.append(("Agent", "", wording.closing(prompt.turn, share)))
         if hidden := len(question.reply) - len(reply):
             passages.append(("", "", f"Space shows {wording.count(hidden, 'more prompt')}."))
+        suggested = None if question.is_later else self.review.suggested.get(delivery.position)
+        if suggested and suggested.redone is not None:
+            guess = f"had to be redone: “{suggested.quote}”" if suggested.redone else "was fine."
+            passages.append(("A model", f"guesses that it {guess}", ""))
         return passages
 
 

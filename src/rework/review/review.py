@@ -15,13 +15,14 @@ from rework.review.complaints import Complaint, Complaints
 from rework.review.episodes import Episode, find_episodes
 from rework.review.estimates import Estimated
 from rework.review.history import History, Turn
-from rework.review.likelihood import likelihood
+from rework.review.likelihood import likelihood, with_suggestion
+from rework.review.suggestions.stored import read_suggestions
 from rework.store.labels.attachments import read_attachments
 from rework.study import Study
 
 _FRAME = {
     "session_id": pl.String, "line": pl.Int64, "started_at": pl.Datetime, "redone": pl.Boolean,
-    "points": pl.Int64, "minutes": pl.Float64, "tokens": pl.Float64,
+    "points": pl.Int64, "suggested": pl.Boolean, "minutes": pl.Float64, "tokens": pl.Float64,
 }  # fmt: skip
 
 
@@ -54,7 +55,9 @@ class Review:
             raise ReworkError(self._why_empty())
         self.attachments = read_attachments(study)
         self.complaints = Complaints(self.history, self.attachments)
-        self.drawn = draws.draw(study, self._frame())
+        self.suggestions = read_suggestions(study)
+        self.suggested = {answer.position: answer for answer in self.suggestions.answers}
+        self.drawn = draws.draw(study, self.frame())
         if since:  # Part of a draw is a draw too, whose questions have a turn of their own.
             self.drawn = draws.with_chances(self.drawn.filter(pl.col("started_at") >= since))
 
@@ -144,18 +147,21 @@ class Review:
         repairs = dict.fromkeys(turn for each in confirmed for turn in each.repair)
         return [turn for turn in repairs if turn not in sampled and self.covers(turn)]
 
-    def _frame(self) -> pl.DataFrame:
+    def frame(self) -> pl.DataFrame:
+        """What `draws` needs to know of every delivery with a reply."""
         rows = [self._row(turn) for turn in self.history.deliveries.values() if turn.reply]
         frame = pl.DataFrame(rows, _FRAME, orient="row")
-        return frame.with_columns(likelihood=likelihood(pl.col("points")))
+        by_traces = likelihood(pl.col("points"))
+        return frame.with_columns(likelihood=with_suggestion(by_traces, pl.col("suggested")))
 
     def _row(self, delivery: Turn) -> tuple[Any, ...]:
-        redo = self.complaints.redo_of(delivery)
+        redo, suggested = self.complaints.redo_of(delivery), self.suggested.get(delivery.position)
         return (
             *delivery.position,
             delivery.started_at,
             delivery.redone,
             max(prompt.points for prompt in delivery.reply),
+            suggested and suggested.redone,
             sum(turn.minutes for turn in redo),
             sum(turn.tokens for turn in redo),
         )

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from rework.files import make_private_folder, write_atomically
+from rework.review.suggestions.stored import suggestions_path
 from rework.study import Study
 
 if TYPE_CHECKING:
@@ -89,6 +90,11 @@ def _as_json(review: "Review") -> dict[str, Any]:
             for episode in review.episodes
         ],
         "queue": [place(delivery.position) for delivery in review.queue],
+        "suggestions": [
+            place(delivery.position) | {"redone": each.redone, "cited_line": each.cited_line}
+            for delivery in review.queue
+            if (each := review.suggested.get(delivery.position)) and each.redone is not None
+        ],
         "repeats": [],
         "lessons": [],
         **(compared or {}),
@@ -99,8 +105,10 @@ def _fingerprint(study: Study, *days: date | None) -> str:
     """Of the manifest, labels, answers and all that lies beside them, and of this very code."""
     place = (str(study.root), days, time.tzname, time.timezone)
     digest = hashlib.sha256(repr(place).encode())
-    for path in sorted([*study.data.glob("*.*"), *study.private.glob("*.*")]):
-        if path.suffix in (".csv", ".json", ".toml"):
+    for path in sorted(
+        [*study.data.glob("*.*"), *study.private.glob("*.*"), suggestions_path(study)]
+    ):
+        if path.suffix in (".csv", ".json", ".toml") and path.is_file():
             digest.update(ascii(path.name).encode() + path.read_bytes())
     for path in sorted(Path(__file__).parent.rglob("*.*")):
         if path.suffix != ".pyc":

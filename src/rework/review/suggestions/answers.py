@@ -10,6 +10,7 @@ from rework.review import wording
 from rework.review.history import Turn
 from rework.review.suggestions.request import Request, as_data, items_of, look_up, words_of
 from rework.review.suggestions.stored import SuggestedAnswer, Suggestions
+from rework.text import shorten
 
 _MOST_PROMPTS = 8  # Of a reply.
 _CONTEXT_CHARACTERS = 250
@@ -46,7 +47,7 @@ class AnswersRequest(Request):
             return SuggestedAnswer(*delivery.position, False)
         for prompt in delivery.reply:
             if prompt.line == verdict.line and (quote := look_up(verdict.quote or "", prompt)):
-                return SuggestedAnswer(*delivery.position, True, prompt.line, quote)
+                return SuggestedAnswer(*delivery.position, True, prompt.line, shorten(quote, 120))
         return None
 
 

@@ -12,7 +12,7 @@ from rework.loop.audit.client import ClientFailed, Run, find_client, run_client
 from rework.loop.config import Config
 from rework.loop.signals import unwinding_on_signals
 from rework.review import wording
-from rework.review.draws import MIN_ANSWERS
+from rework.review.draws import MIN_ANSWERS, draw
 from rework.review.history import Turn
 from rework.review.review import Review
 from rework.review.suggestions.answers import AnswersRequest
@@ -64,7 +64,9 @@ class Consultation:
         text = "".join(request.text for request in self.requests)
         copy = make_private_folder(self.study.derived) / "suggestions-text.txt"
         write_atomically(copy, text, private=True)
-        deliveries = wording.count(len(self.deliveries), "unanswered delivery", "unanswered deliveries")
+        deliveries = wording.count(
+            len(self.deliveries), "unanswered delivery", "unanswered deliveries"
+        )
         lines = [
             f"This sends {len(text):,} characters of your logs to a model, through {self.client}: "
             f"the prompts and the agent's last words around {deliveries}.",
@@ -107,7 +109,7 @@ class Consultation:
         finally:
             told = {each.position for each in self.taken.answers if each.redone is not None}
             if rounds := self._rounds_of(told):
-                Review(self.study, afresh=rounds)
+                draw(self.study, Review(self.study).frame(), afresh=rounds)
 
     def outcome(self) -> list[str]:
         """Raises the failure if nothing came of it at all."""

@@ -1,0 +1,191 @@
+"""`rework review --suggest`, with a stand-in for the client. tests/client has the real one."""
+
+import json
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from rework.review.asker import Asker
+from rework.review.review import Review
+from rework.review.suggestions import consultation
+from rework.review.suggestions.stored import read_suggestions
+from rework.store.forget import forget
+from rework.store.ingest import catch_up
+from rework.store.labels.answers import Answer, answers_path, save_answers
+from tests.labeling.studies import SECRET, copy_of, marked_up_log, study_of
+from tests.review.stand_in import StandIn, right_answers, rows_in
+from tests.review.stories import steady_work
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    logs = steady_work("old", 28), steady_work("new", 12, at="06T09:00")
+    return study_of(tmp_path_factory.mktemp("suggestions"), *logs)
+
+
+@pytest.fixture
+def study(original, tmp_path, monkeypatch):
+    study = copy_of(original, tmp_path / "study")
+    monkeypatch.chdir(study.root)
+    return study
+
+
+@pytest.fixture(autouse=True)
+def model(monkeypatch):
+    monkeypatch.setenv("REWORK_SUGGEST_CLIENT", sys.executable)
+    monkeypatch.setattr(consultation, "run_client", stand_in := StandIn())
+    return stand_in
+
+
+@pytest.fixture
+def suggest(rework):
+    return lambda *more, input="y\n", fails=False: (
+        rework("review", "--suggest", "--no-open", *more, input=input, fails=fails).output
+    )
+
+
+def answer(study, count):
+    save_answers(study, [Answer(*each.position, False) for each in Review(study).queue[:count]])
+
+
+@pytest.mark.parametrize(("input", "fails"), [("n\n", False), ("\n", False), ("", True)])
+def test_nothing_is_sent_without_a_yes(study, suggest, model, input, fails):
+    assert "40 unanswered deliveries" in suggest(input=input, fails=fails)
+    assert "needs --yes" in suggest("--json", fails=True) and not model.texts
+
+
+def test_suggestions_order_the_questions_and_are_no_answers(study, suggest, rework, model):
+    output = suggest()
+    assert f"sends {len(''.join(model.texts)):,} characters" in output
+    assert "suggests 40 answers, 10 of them redone ($0.20 spent" in output
+    told = json.loads(rework("review", "--suggest", "--yes", "--json").stdout)
+    assert (told["answered"], told["redone"], len(told["queue"])) == (0, None, 40)
+    assert len(told["suggestions"]) == 40 and len(model.texts) == 2
+    weights = Review(study).drawn.group_by("suggested").mean().sort("suggested")["weight"]
+    assert 2 < weights[1] / weights[0] < 6
+
+
+def test_a_question_shows_the_guess_with_the_persons_own_words(study, suggest):
+    suggest()
+    asker, guesses = Asker(Review(study)), set()
+    while asker.question:
+        guesses |= {remark for who, remark, _ in asker.passages(2000) if who == "A model"}
+        asker.press("s")
+    assert guesses == {
+        "guesses that it was fine.",
+        "guesses that it had to be redone: “it still fails”",
+    }
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"line": 999},
+        {"line": None},
+        {"quote": "words that nobody wrote"},
+        {"quote": "my mistake"},  # The agent's.
+        {"quote": " "},
+        {"quote": "\ud800"},
+        {"delivery": 99},
+        {"redone": "yes"},
+    ],
+    ids=ascii,
+)
+def test_what_cannot_be_looked_up_is_discarded(study, suggest, model, change):
+    model.answers = lambda text: [a | change if a["redone"] else a for a in right_answers(text)]
+    output = suggest()
+    assert "30 answers, 0 of them redone" in output and "Discarded: 10 items" in output
+
+
+def test_a_line_of_another_delivery_is_no_evidence(study, suggest, model):
+    def same_for_all(text):
+        cited = next(each for each in right_answers(text) if each["redone"])
+        return [cited | {"delivery": row["delivery"]} for row in rows_in(text)]
+
+    model.answers = same_for_all
+    suggest()
+    for each in read_suggestions(study).answers:
+        assert each.redone is None or each.line < each.cited_line <= each.line + 5
+
+
+def test_a_failed_request_keeps_the_others_and_is_sent_again(study, suggest, model):
+    model.answers = lambda text: right_answers(text) if len(model.texts) == 1 else "no list"
+    assert "Run it again for the 1 request that gave nothing" in suggest()
+    model.answers = right_answers
+    assert "10 unanswered deliveries" in suggest()
+    assert "nothing new" in suggest()
+
+
+def test_useless_replies_leave_the_draw_alone(study, suggest, model):
+    answer(study, 10)
+    before, model.answers = answers_path(study).read_bytes(), lambda text: []
+    assert "Nothing was suggested or changed ($0.10 spent" in suggest(fails=True)
+    assert answers_path(study).read_bytes() == before
+
+
+def test_the_cap_covers_all_requests_together(study, suggest, model, monkeypatch):
+    monkeypatch.setenv("REWORK_SUGGEST_MAX_DOLLARS", "0.1")
+    assert "The cap on spending was reached" in suggest() and len(model.runs) == 1
+
+
+def test_the_newest_deliveries_go_first_when_not_all_fit(study, suggest, model, monkeypatch):
+    monkeypatch.setenv("REWORK_SUGGEST_MAX_CHARACTERS", "1000")
+    assert "oldest deliveries do not fit" in suggest() and len("".join(model.texts)) <= 1000
+    assert read_suggestions(study).session_ids() == {"new"}
+
+
+def test_the_person_hears_beforehand_what_becomes_of_their_answers(study, suggest):
+    answer(study, 12)
+    warning, _ = suggest().split("Send it?")
+    assert "The 12 answers that you gave among them will be kept" in warning
+    assert (Review(study).answered, Review(study).share) == (12, None)
+    answer(study, 10)
+    assert Review(study).share.deliveries == 40
+
+
+def test_next_week_only_the_new_is_sent_and_the_rate_stays(tmp_path, suggest, model, monkeypatch):
+    study = study_of(tmp_path, steady_work("old", 24))
+    monkeypatch.chdir(study.root)
+    model.answers = lambda text: right_answers(text)[1:]
+    suggest()
+    answer(study, 10)
+    before = Review(study).share
+    steady_work("new", 4, at="12T09:00").save(tmp_path / "logs")
+    catch_up(study)
+    output = suggest()
+    assert "4 unanswered deliveries" in output and "new order" not in output
+    assert Review(study).share == before
+
+
+def test_the_text_is_masked_and_inert(tmp_path, suggest, model, monkeypatch):
+    monkeypatch.chdir(study_of(tmp_path, marked_up_log()).root)
+    suggest()
+    assert "[masked]" in model.texts[0]
+    assert not any(part in model.texts[0] for part in (SECRET, "\x1b", "\\u001b", "marked-up"))
+
+
+def test_forgetting_leaves_no_suggestion(study, suggest):
+    suggest()
+    answer(study, 20)
+    forget(study, ["old"])
+    assert not list(study.root.rglob("suggestions*")) and not Review(study).suggested
+
+
+def test_a_session_forgotten_while_the_model_works_stays_so(study, suggest, model):
+    model.answers = lambda text: forget(study, ["old"]) and right_answers(text)
+    assert "was forgotten" in suggest(fails=True)
+    assert not list(study.root.rglob("suggestions*"))
+
+
+def test_a_missing_client_is_named_before_anything_is_asked(study, suggest, monkeypatch):
+    monkeypatch.setenv("REWORK_SUGGEST_CLIENT", "no-such-client")
+    output = suggest(fails=True)
+    assert "set suggest.client" in output and "Send it?" not in output
+
+
+def test_the_page_gives_every_setting_with_its_default():
+    page = (Path(__file__).parents[2] / "docs" / "suggestions.md").read_text(encoding="utf-8")
+    settings = tomllib.loads(page.split("```toml")[1].split("```")[0])
+    assert settings == {"suggest": consultation.SuggestSettings()._asdict()}
