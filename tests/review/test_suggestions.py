@@ -63,8 +63,9 @@ def test_suggestions_order_the_questions_and_are_no_answers(study, suggest, rewo
     told = json.loads(rework("review", "--suggest", "--yes", "--json").stdout)
     assert (told["answered"], told["redone"], len(told["queue"])) == (0, None, 40)
     assert len(told["suggestions"]) == 40 and len(model.texts) == 2
-    weights = Review(study).drawn.group_by("suggested").mean().sort("suggested")["weight"]
-    assert 2 < weights[1] / weights[0] < 6
+    drawn = Review(study).drawn  # By their traces alone, the complaints would weigh far more.
+    redone, fine = (drawn.filter(suggested=each)["weight"].mean() for each in (True, False))
+    assert 2 < redone / fine < 6
 
 
 def test_a_question_shows_the_guess_with_the_persons_own_words(study, suggest):

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 @click.option(
     "--suggest",
     is_flag=True,
-    help="Have your own `claude` make suggestions. It asks before it sends.",
+    help="Get suggestions from your own `claude`. It asks first.",
 )
 @click.option("--yes", is_flag=True, help="With --suggest, send without asking.")
 @click.option("--no-open", is_flag=True, help="Renew the page without opening it.")
