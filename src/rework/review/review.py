@@ -15,10 +15,16 @@ from rework.review.complaints import Complaint, Complaints
 from rework.review.episodes import Episode, find_episodes
 from rework.review.estimates import Estimated
 from rework.review.history import History, Turn
+from rework.review.lessons.courses import Course, Courses
+from rework.review.lessons.sayings import Sayings
+from rework.review.lessons.timeline import Milestone, timeline_of
 from rework.review.likelihood import likelihood, with_suggestion
+from rework.review.repeats.points import Point, all_points, is_settled
 from rework.review.suggestions.stored import read_suggestions
 from rework.store.labels.attachments import read_attachments
+from rework.store.lessons import read_lessons
 from rework.study import Study
+from rework.traces.trace import study_phrases
 
 _FRAME = {
     "session_id": pl.String, "line": pl.Int64, "started_at": pl.Datetime, "redone": pl.Boolean,
@@ -54,6 +60,7 @@ class Review:
         if not self.deliveries:
             raise ReworkError(self._why_empty())
         self.attachments = read_attachments(study)
+        self.book, self.courses = read_lessons(study), Courses(self.history, since)
         self.complaints = Complaints(self.history, self.attachments)
         self.suggestions = read_suggestions(study)
         self.suggested = {answer.position: answer for answer in self.suggestions.answers}
@@ -68,6 +75,29 @@ class Review:
     def episodes(self) -> list[Episode]:
         found = find_episodes(self.history, self.complaints)
         return [episode for episode in found if any(map(self.covers, episode.repair))]
+
+    @property
+    def sayings(self) -> Sayings:
+        return self.courses.sayings
+
+    @cached_property
+    def repeats(self) -> list[Point]:
+        """Less those that the person has dismissed, or made a lesson of."""
+        return [
+            point
+            for point in all_points(self.sayings, self.book, study_phrases(self.study))
+            if self.covers(point.prompts[-1].turn)
+            and not is_settled(point, self.book, self.sayings)
+        ]
+
+    @cached_property
+    def lessons(self) -> list[Course]:
+        return list(map(self.courses.of, self.book.active))
+
+    @cached_property
+    def timeline(self) -> list[Milestone]:
+        milestones = timeline_of(self.history, self.book)
+        return [each for each in milestones if each.at.date() >= (self.since or date.min)]
 
     @property
     def answered(self) -> int:
@@ -143,7 +173,7 @@ class Review:
             if delivery.redone is not False
             for turn in self.complaints.redo_of(delivery)
         }
-        confirmed = (each for e in self.episodes for each in e.complaints if each.is_confirmed)
+        confirmed = (each for each in self.complaints if each.is_confirmed)
         repairs = dict.fromkeys(turn for each in confirmed for turn in each.repair)
         return [turn for turn in repairs if turn not in sampled and self.covers(turn)]
 
