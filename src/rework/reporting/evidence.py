@@ -5,12 +5,14 @@ from typing import Any
 
 import polars as pl
 
+from rework.registration.deliveries import AnyRegistration, DeliveryRegistration
 from rework.registration.readings import Readings
 from rework.registration.records import Result
 from rework.registration.rules import Registration, Rule
 from rework.reporting.blocks import Block, link
 from rework.scoring.frames import Scoring
 from rework.scoring.result_format import Cost, Funnel, Labels, Results, RuleResult
+from rework.study import Study
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Evidence:
 
     @property
     def plan_page(self) -> str:
-        return f"plan-{self.registration.name}.html"
+        return plan_page_of(self.registration)
 
     def plan_link(self, text: str) -> Block | str:
         """Plain text where no pages are written, as in JupyterLab."""
@@ -56,6 +58,20 @@ class Evidence:
         """The published result that has a rule of this name, and that rule's counts."""
         pairs = ((result, rule) for result in self.published for rule in result["metrics"])
         return next((pair for pair in pairs if pair[1]["name"] == name), None)
+
+
+@dataclass(frozen=True)
+class DeliveryEvidence:
+    """The same for a frozen registration on deliveries."""
+
+    study: Study
+    registration: DeliveryRegistration
+    result: Result | None  # None until a delivery is scored.
+    readings: Readings
+
+
+def plan_page_of(registration: AnyRegistration) -> str:
+    return f"plan-{registration.name}.html"
 
 
 def result_of(results: Results | None, name: str) -> RuleResult | None:

@@ -4,15 +4,23 @@ from pathlib import Path
 
 import polars as pl
 
+from rework.registration.deliveries import DeliveryRegistration
 from rework.registration.readings import Readings
 from rework.registration.records import RECORD, Result, read_record, records_of
-from rework.registration.rules import Registration, find_folder, session_folders
+from rework.registration.rules import (
+    Registration,
+    find_folder,
+    is_on_deliveries,
+    registration_folders,
+    session_folders,
+)
 from rework.registration.seal import read_records
-from rework.reporting.evidence import Evidence
+from rework.reporting.evidence import DeliveryEvidence, Evidence
 from rework.scoring.cost import cost_of
 from rework.scoring.funnel import funnel_of
 from rework.scoring.power import labels_needed
 from rework.scoring.readings import leading_rows, readings_beside
+from rework.scoring.recording import result_of
 from rework.scoring.results import is_untested, labels_of, results_of
 from rework.scoring.scoring import score_study
 from rework.scoring.summary import summary_from
@@ -41,10 +49,36 @@ def gather_other_corpora(study: Study) -> list[Evidence]:
     return [_evidence(corpus, folder) for corpus in others for folder in _frozen(corpus)]
 
 
-def _frozen(study: Study) -> list[Path]:
+def gather_deliveries(study: Study) -> list[list[DeliveryEvidence]]:
+    """For each frozen registration on deliveries, its evidence in every corpus."""
+    return [
+        [_delivery_evidence(corpus, registration) for corpus in study.corpora or [study]]
+        for registration in frozen_on_deliveries(study)
+    ]
+
+
+def frozen_on_deliveries(study: Study) -> list[DeliveryRegistration]:
+    folders = filter(is_on_deliveries, registration_folders(study))
+    return [DeliveryRegistration.load(folder) for folder in folders if read_records(folder)]
+
+
+def _delivery_evidence(study: Study, registration: DeliveryRegistration) -> DeliveryEvidence:
+    if not _is_reported(study, registration.folder):
+        return DeliveryEvidence(study, registration, None, Readings())
+    rows = leading_rows(study, registration)
+    result = result_of(rows, registration)
+    readings = readings_beside(study, rows, registration, result)
+    return DeliveryEvidence(study, registration, result if result["sessions"] else None, readings)
+
+
+def _is_reported(study: Study, folder: Path) -> bool:
     """A corpus is reported under the registrations that it was scored under, and no others."""
+    return not study.corpus or bool(records_of(study, folder))
+
+
+def _frozen(study: Study) -> list[Path]:
     frozen = [folder for folder in session_folders(study) if read_records(folder)]
-    return [folder for folder in frozen if not study.corpus or records_of(study, folder)]
+    return [folder for folder in frozen if _is_reported(study, folder)]
 
 
 def _evidence(
@@ -83,4 +117,6 @@ def published_results(study: Study) -> list[Result]:
         return []
     paths = sorted(published_files().glob(f"data/*/records/*/{RECORD}"))
     results = (read_record(path).result for path in paths)
-    return [result for result in results if result["status"] == "confirmatory"]
+    return [
+        result for result in results if result["status"] == "confirmatory" and "unit" not in result
+    ]

@@ -5,30 +5,37 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from rework.files import read_text
+from rework.registration.deliveries import AnyRegistration
 from rework.registration.rules import PLAN, RULES, drafts
 from rework.reporting.blocks import Block, code, element, heading, link, paragraph
-from rework.reporting.evidence import Evidence
+from rework.reporting.evidence import DeliveryEvidence, Evidence
 from rework.reporting.markdown import from_markdown
-from rework.reporting.sections import answer, checks, cost, logs, method, readings, trail, verdict
+from rework.reporting.sections import (
+    answer,
+    checks,
+    cost,
+    deliveries,
+    logs,
+    method,
+    readings,
+    trail,
+    verdict,
+)
 from rework.reporting.sections.status import earned, status
 from rework.reporting.wording import listed
 from rework.study import Study
 from rework.text import printable
 
 CREDITS = "CREDITS.md"
-READINGS = "readings.json"
 
 
-def results_file(evidence: Evidence, main: Evidence) -> str:
-    if evidence is main:
-        return "results.json"
-    corpus = evidence.scoring.study.corpus
-    prefix = "" if corpus == main.scoring.study.corpus else f"{corpus}-"
-    return f"results-{prefix}{evidence.registration.name}.json"
-
-
-def paper(gathered: Sequence[Evidence], elsewhere: Sequence[Evidence] = ()) -> list[Block]:
-    """`elsewhere` is the evidence of the study's other corpora."""
+def paper(
+    gathered: Sequence[Evidence],
+    elsewhere: Sequence[Evidence],
+    on_deliveries: Sequence[list[DeliveryEvidence]],
+    files: Sequence[str],
+) -> list[Block]:
+    """`elsewhere` is the evidence of the study's other corpora. `files` hold the results."""
     main, leading = gathered[0], answer.alike(gathered)
     further = [one for one in gathered if not any(one is other for other in leading)]
     return [
@@ -37,17 +44,18 @@ def paper(gathered: Sequence[Evidence], elsewhere: Sequence[Evidence] = ()) -> l
         answer.answer(*leading),
         Block() if earned(*leading) else status(main),
         answer.answer_picture(answer.together(leading)) or logs.funnel(main),
-        *map(readings.earlier_results, leading),
+        *(readings.earlier_results(one.readings) for one in leading),
         heading("Method"),
         method.method(gathered),
         *_results(leading),
         *([heading("Other registrations")] if further else []),
         *map(verdict.further_registration, further),
+        *map(deliveries.section, on_deliveries),
         *_other_corpora(main, elsewhere),
         *_descriptions(main),
         heading("Audit trail"),
         trail.audit_trail(main, gathered[1:]),
-        _files(main, [*gathered, *elsewhere]),
+        _files(main, files),
         heading("Limits"),
         trail.limits(main),
         *_credits(main.scoring.study),
@@ -61,7 +69,8 @@ def _results(leading: Sequence[Evidence]) -> list[Block]:
     blocks = [heading("Results")]
     for evidence in leading:
         title = heading(verdict.title_of(evidence), 3) if len(leading) > 1 else Block()
-        blocks += [title, verdict.registered_result(evidence), readings.later_reading(evidence)]
+        later = readings.later_reading(evidence.readings, evidence.results or {})
+        blocks += [title, verdict.registered_result(evidence), later]
     return [*blocks, verdict.strongest_cohort(main, results)]
 
 
@@ -96,9 +105,8 @@ def _descriptions(evidence: Evidence) -> list[Block]:
     ]
 
 
-def _files(main: Evidence, scored: Sequence[Evidence]) -> Block:
-    names = [results_file(evidence, main) for evidence in scored if evidence.results]
-    links = Block(listed(link(name, name).html for name in (*names, READINGS)))
+def _files(main: Evidence, names: Sequence[str]) -> Block:
+    links = Block(listed(link(name, name).html for name in names))
     folders = drafts(main.scoring.study)
     unscored = [folder.name for folder in folders if folder.name != main.registration.name]
     return paragraph(
@@ -118,15 +126,13 @@ def _credits(study: Study) -> list[Block]:
     return blocks
 
 
-def plan_page(evidence: Evidence) -> list[Block]:
+def plan_page(study: Study, registration: AnyRegistration) -> list[Block]:
     """A registration as it stands, so that a reader needs no clone to see what was promised."""
-    registration = evidence.registration
     plan = registration.folder / PLAN
     sources = {RULES: read_text(registration.folder / RULES)}
     sources |= {f"metrics/{name}.sql": sql for name, sql in registration.sql.items()}
     return [
-        status(evidence),
-        trail.borrowed_plan(evidence),
+        trail.borrowed_plan(study, registration.name),
         from_markdown(read_text(plan)) if plan.is_file() else heading(registration.title, 1),
         heading("Rules and SQL"),
         *(

@@ -1,6 +1,5 @@
 """Writes `reports/`. Every page is made before any is written, so a failure changes nothing."""
 
-import json
 import os
 import pickle
 import tempfile
@@ -8,22 +7,24 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from nbformat import NotebookNode
 
 from rework.files import write_atomically
+from rework.registration.deliveries import AnyRegistration
 from rework.reporting import paper
 from rework.reporting.blocks import Block
-from rework.reporting.evidence import Evidence
+from rework.reporting.evidence import Evidence, plan_page_of
 from rework.reporting.export import Link, notebook_of, render, title_of
-from rework.reporting.gathering import gather_other_corpora
+from rework.reporting.gathering import frozen_on_deliveries, gather_deliveries, gather_other_corpora
 from rework.reporting.kernel import execute
 from rework.reporting.notebooks import Notebook, write_rule_notebook
 from rework.reporting.report import SHARED_EVIDENCE
+from rework.reporting.result_files import READINGS, result_files
 from rework.reporting.sections import answer, status
 from rework.reporting.style import as_svg
-from rework.scoring.results import format_results
 from rework.study import LEADING, SHOWN_DRAFT, Study
 
 INDEX, FIGURE = "index.html", "answer.svg"
@@ -32,7 +33,7 @@ MOST_KERNELS = 4
 OWN_FILES = {
     "*.html": b'<nav aria-label="Pages of the study">',
     "results*.json": b'\n "registration": ',
-    paper.READINGS: b'\n  "recorded_results": ',
+    READINGS: b'\n  "recorded_results": ',
     FIGURE: b'id="figure_1"',
 }
 
@@ -46,7 +47,7 @@ def write_reports(
     """Returns the path of the first page."""
     gathered = _with_pages(gathered, notebooks)
     main = gathered[0]
-    page = partial(render, navigation=_menu(gathered, notebooks))
+    page = partial(render, navigation=_menu(study, gathered, notebooks))
     with tempfile.TemporaryDirectory(prefix="rework-") as scratch:
         shared = Path(scratch, "evidence")
         shared.write_bytes(pickle.dumps(gathered))
@@ -62,10 +63,7 @@ def write_reports(
             queue = [*notebooks[-1:], *notebooks[:-1]]
             queue += _rule_notebooks(gathered, notebooks, Path(scratch))
             runs = kernels.map(run, [notebook.path for notebook in queue])
-            elsewhere = gather_other_corpora(study)  # While the kernels work, since none needs it.
-            files = _data_files(gathered, elsewhere)
-            for name, title, blocks in _own_pages(gathered, elsewhere):
-                files[name] = page(notebook_of(blocks), title=title, current=name)
+            files = _own_files(study, gathered, page)  # While the kernels work.
             for notebook, executed in zip(queue, runs, strict=True):
                 tell(f"Ran {notebook.path.name}.")
                 banner = status.status(about.get(notebook.page, main))
@@ -96,7 +94,7 @@ def _with_pages(gathered: Sequence[Evidence], notebooks: Sequence[Notebook]) -> 
     return placed
 
 
-def _menu(gathered: Sequence[Evidence], notebooks: Sequence[Notebook]) -> list[Link]:
+def _menu(study: Study, gathered: Sequence[Evidence], notebooks: Sequence[Notebook]) -> list[Link]:
     """The paper and the notebooks, then a row for each registration: its plan and its rules."""
     of_rules = {page for evidence in gathered for page in evidence.pages.values()}
     links = [Link("Paper", INDEX)]
@@ -105,23 +103,9 @@ def _menu(gathered: Sequence[Evidence], notebooks: Sequence[Notebook]) -> list[L
         name, rules = evidence.registration.name, evidence.registration.rules
         links.append(Link("Plan", evidence.plan_page, name))
         links += [Link(rule.heading, evidence.pages[rule.name], name) for rule in rules]
-    return links
-
-
-def _data_files(gathered: Sequence[Evidence], elsewhere: Sequence[Evidence]) -> dict[str, str]:
-    files, readings = {}, []
-    for evidence in (*gathered, *elsewhere):
-        if evidence.results:
-            name = paper.results_file(evidence, gathered[0])
-            files[name] = format_results(evidence.results)
-            own = evidence.readings.own
-            place = {"results": name, "corpus": evidence.scoring.study.corpus or None}
-            readings.append(place | {"record": own and own.name} | evidence.readings.as_json())
-    if readings:
-        files[paper.READINGS] = json.dumps(readings, indent=1) + "\n"
-    if results := answer.together(answer.alike(gathered)).findings:
-        files[FIGURE] = as_svg(answer.answer_figure(results))
-    return files
+    return links + [
+        Link("Plan", plan_page_of(one), one.name) for one in frozen_on_deliveries(study)
+    ]
 
 
 def _rule_notebooks(
@@ -136,13 +120,25 @@ def _rule_notebooks(
     ]
 
 
-def _own_pages(
-    gathered: Sequence[Evidence], elsewhere: Sequence[Evidence]
-) -> list[tuple[str, str, list[Block]]]:
-    pages = [(INDEX, answer.QUESTION, paper.paper(gathered, elsewhere))]
-    for evidence in gathered:
-        pages.append((evidence.plan_page, evidence.registration.title, paper.plan_page(evidence)))
-    return pages
+def _own_files(
+    study: Study, gathered: Sequence[Evidence], page: Callable[..., str]
+) -> dict[str, str]:
+    """All that needs no notebook: the results, the paper with its figure, and the plans."""
+    elsewhere, on_deliveries = gather_other_corpora(study), gather_deliveries(study)
+    files = result_files(study, [*gathered, *elsewhere], [*chain(*on_deliveries)])
+    pages = {INDEX: (answer.QUESTION, paper.paper(gathered, elsewhere, on_deliveries, [*files]))}
+    plans: list[tuple[AnyRegistration, Block]] = [
+        *((one.registration, status.status(one)) for one in gathered),
+        *((tests[0].registration, Block()) for tests in on_deliveries),
+    ]
+    for registration, banner in plans:
+        blocks = [banner, *paper.plan_page(study, registration)]
+        pages[plan_page_of(registration)] = registration.title, blocks
+    for name, (title, blocks) in pages.items():
+        files[name] = page(notebook_of(blocks), title=title, current=name)
+    if results := answer.together(answer.alike(gathered)).findings:
+        files[FIGURE] = as_svg(answer.answer_figure(results))
+    return files
 
 
 def _shows_status(executed: NotebookNode) -> bool:

@@ -6,7 +6,7 @@ machine or a bundle of the same logs gives the same bytes.
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
 from rework.registration.standing import Standing
@@ -92,7 +92,7 @@ def is_untested(scoring: Scoring) -> bool:
     return scoring.standing.is_frozen and len(seen) > 0 and seen.all()
 
 
-def format_results(results: Results) -> str:
+def format_results(results: Mapping[str, object]) -> str:
     """The text of `reports/results.json`."""
     return json.dumps(results, indent=1, allow_nan=False) + "\n"
 

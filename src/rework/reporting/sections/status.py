@@ -39,12 +39,15 @@ def earned(*tests: Evidence) -> Block:
         return Block()
     names = listed(one.registration.name for one in tests)
     notes = dict.fromkeys(note for one in tests for note in one.scoring.standing.normalizer_notes)
+    return green_mark(names, *notes, _labels(tests[0]))
+
+
+def green_mark(names: str, *notes: str) -> Block:
     mark = paragraph(
         element("strong", "Confirmatory."),
         f"This is the registered test of {names}. By the study's records, the rules were fixed "
         "before anyone saw their scores on these sessions.",
         *notes,
-        _labels(tests[0]),
         kind="earned",
     )
     return element("div", mark, class_="status of-test")

@@ -21,7 +21,7 @@ from rework.reporting.evidence import Evidence
 from rework.reporting.markdown import from_markdown, section_of
 from rework.reporting.wording import counted, percent, plural
 from rework.scoring.result_format import Results
-from rework.study import published_files
+from rework.study import Study, published_files
 
 LISTED_IN_FULL = 10
 
@@ -118,13 +118,14 @@ def _prior_knowledge(evidence: Evidence) -> Block:
     if not known:
         return Block()
     title = "What its plan says was known beforehand"
-    return folded(title, borrowed_plan(evidence) + from_markdown(known, demotion=1))
+    borrowed = borrowed_plan(evidence.scoring.study, evidence.registration.name)
+    return folded(title, borrowed + from_markdown(known, demotion=1))
 
 
-def borrowed_plan(evidence: Evidence) -> Block:
+def borrowed_plan(study: Study, name: str) -> Block:
     """`rework init` copies the published plans, which tell of the published study's sessions."""
-    is_copy = (published_files() / "preregistration" / evidence.registration.name).is_dir()
-    if evidence.scoring.study.is_published or not is_copy:
+    is_copy = (published_files() / "preregistration" / name).is_dir()
+    if study.is_published or not is_copy:
         return Block()
     return notice(
         "This plan came with the kit.",

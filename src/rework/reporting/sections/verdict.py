@@ -278,6 +278,6 @@ def further_registration(evidence: Evidence) -> Block:
         answer.answer(evidence, prominent=False),
         Block() if earned(evidence) else status(evidence),
         figures,
-        earlier_results(evidence),
-        later_reading(evidence),
+        earlier_results(evidence.readings),
+        later_reading(evidence.readings, evidence.results or {}),
     ])  # fmt: skip

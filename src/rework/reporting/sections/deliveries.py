@@ -1,0 +1,100 @@
+"""A registration on deliveries, in the paper. Its notebook shows the analysis in full."""
+
+from typing import Any
+
+from rework.registration.records import Result
+from rework.reporting.blocks import Block, element, heading, joined, link, notice, paragraph, table
+from rework.reporting.evidence import DeliveryEvidence, plan_page_of
+from rework.reporting.sections import readings
+from rework.reporting.sections.status import green_mark
+from rework.reporting.wording import p_value, percent, plural, with_interval
+from rework.scoring.deliveries.wording import claim_of, points
+
+
+def section(tests: list[DeliveryEvidence]) -> Block:
+    """One registration, with its result in each corpus that has one."""
+    registration = tests[0].registration
+    opening = paragraph(
+        "A delivery is one piece of work that the agent handed over. This registration asks in "
+        "which circumstances deliveries have to be redone.",
+        link("Its plan", plan_page_of(registration)),
+        "says what it claims, and what it expects.",
+    )
+    results = [_result(test, test.result) for test in tests if test.result]
+    untested = notice("Registered and untested.", "No delivery has been scored under it.")
+    return joined(
+        [heading(f"{registration.name}: {registration.title}"), opening, *(results or [untested])]
+    )
+
+
+def _result(test: DeliveryEvidence, result: Result) -> Block:
+    cohorts, hypotheses = result["cohorts"], result["hypotheses"]
+    supported = sum(one["supported"] for one in hypotheses)
+    accepted = sum(rule["accepted"] for rule in result["metrics"])
+    answer = paragraph(
+        f"The corpus is {test.study.corpus}." if test.study.corpus else "",
+        f"In {plural(result['sessions'], 'session')} of "
+        f"{plural(result['contributors'], 'contributor')}, {cohorts['rework']:,} deliveries were "
+        f"redone and {cohorts['normal']:,} were fine.",
+        element("strong", f"Claims supported: {supported} of {len(hypotheses)}.")
+        if hypotheses
+        else "",
+        element("strong", f"Rules accepted: {accepted} of {len(result['metrics'])}.")
+        if result["metrics"]
+        else "",
+    )
+    return joined([
+        answer, _status(result), _hypotheses(test, result), _rules(test, result),
+        readings.earlier_results(test.readings), readings.later_reading(test.readings, result),
+    ])  # fmt: skip
+
+
+def _status(result: Result) -> Block:
+    notes = (*result["normalizer_notes"], f"The deliveries are {result['labels']['description']}.")
+    if result["status"] == "confirmatory":
+        return green_mark(result["registration"], *notes)
+    return notice("Exploratory.", *result["reasons"], *notes)
+
+
+def _hypotheses(test: DeliveryEvidence, result: Result) -> Block:
+    titles = {one.name: one.heading for one in test.registration.hypotheses}
+
+    def redone(one: dict[str, Any], side: str) -> str:
+        return f"{percent(one[f'share_{side}'])} of {one[side]:,}"
+
+    rows = (
+        (titles[one["name"]], claim_of(one), redone(one, "exposed"), redone(one, "unexposed"),
+         points(one), p_value(one["p_holm"]), one["verdict"])
+        for one in result["hypotheses"]
+    )  # fmt: skip
+    caption = (
+        "A difference is in percentage points of deliveries redone, within contributors and after "
+        "the plan's adjustments. It is an association, and shows no cause. Its "
+        f"{percent(test.registration.analysis.confidence)} interval allows for deliveries that "
+        "share a session; p is after Holm's correction."
+    )
+    header = ("Circumstance", "Claim", "Redone with it", "Without", "Difference", "p", "Verdict")
+    return table(header, rows, caption)
+
+
+def _rules(test: DeliveryEvidence, result: Result) -> Block:
+    titles, goal = (
+        {one.name: one.heading for one in test.registration.rules},
+        test.registration.acceptance,
+    )
+
+    def early(counts: dict[str, int]) -> str:
+        return "{caught:,}/{rework:,} caught; {false_alerts:,}/{normal:,} false".format(**counts)
+
+    rows = (
+        (titles[rule["name"]], with_interval(rule["caught_share"], goal.caught_above),
+         with_interval(rule["false_alert_share"], goal.false_alerts_at_most),
+         early(rule["before_first_rework"]), rule["decision"], rule["verdict"])
+        for rule in result["metrics"]
+    )  # fmt: skip
+    caption = (
+        f"A rule must alert on more than {percent(goal.caught_above)} of the redone deliveries, "
+        f"and on at most {percent(goal.false_alerts_at_most)} of the others."
+    )
+    header = ("Rule", "Caught", "False alerts", "Before any rework", "Decision", "Verdict")
+    return table(header, rows, caption)
