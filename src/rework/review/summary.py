@@ -4,7 +4,9 @@ Nothing heavy is imported until then, which is what makes a second review quick.
 """
 
 import hashlib
+import os
 import time
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +26,7 @@ class Summary(Struct):
     as_json: dict[str, Any]
     lines: list[str]  # For the terminal.
     new_questions: int
+    stamps: dict[str, int]  # Of the files outside the study in which lessons were looked for.
 
 
 def page_path(study: Study) -> Path:
@@ -35,7 +38,8 @@ def summarize(study: Study, since: date | None = None, compare_at: date | None =
     path = study.derived / "review.json"
     try:
         kept = msgspec.json.decode(path.read_bytes(), type=Summary)
-        if kept.made_from == _fingerprint(study, since, compare_at) and page_path(study).exists():
+        is_same = kept.made_from == _fingerprint(study, since, compare_at)
+        if is_same and kept.stamps == _stamps(kept.stamps) and page_path(study).exists():
             return kept
     except (FileNotFoundError, ValueError):
         pass  # It is only a copy.
@@ -49,6 +53,7 @@ def summarize(study: Study, since: date | None = None, compare_at: date | None =
         _as_json(review),
         [line for section in SECTIONS for line in section.lines(review)],
         len(review.new_queue) + len(review.open_complaints),
+        _stamps(map(str, review.courses.instructions.paths)),
     )
     page = render(review)
     make_private_folder(study.derived)
@@ -61,7 +66,7 @@ def summarize(study: Study, since: date | None = None, compare_at: date | None =
 def _as_json(review: "Review") -> dict[str, Any]:
     from dataclasses import asdict
 
-    from rework.review.sections import comparison
+    from rework.review.sections import comparison, lessons, repeats, timeline
 
     def place(position: tuple[str, int]) -> dict[str, Any]:
         return {"session_id": position[0], "line": position[1]}
@@ -89,10 +94,15 @@ def _as_json(review: "Review") -> dict[str, Any]:
             for episode in review.episodes
         ],
         "queue": [place(delivery.position) for delivery in review.queue],
-        "repeats": [],
-        "lessons": [],
+        "repeats": repeats.as_json(review),
+        "lessons": lessons.as_json(review),
+        "timeline": timeline.as_json(review),
         **(compared or {}),
     }
+
+
+def _stamps(paths: Iterable[str]) -> dict[str, int]:
+    return {path: os.stat(path).st_mtime_ns if os.path.exists(path) else 0 for path in paths}
 
 
 def _fingerprint(study: Study, *days: date | None) -> str:
