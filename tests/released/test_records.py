@@ -52,6 +52,11 @@ def test_a_record_names_what_gave_it_and_is_made_once(study, score):
     assert files_of(study.records) == kept
 
 
+def test_a_dry_run_makes_no_record(study, rework):
+    rework("forget", "--dry-run", "invented-00")
+    assert not study.records.exists()
+
+
 def test_new_labels_give_a_new_record_beside_the_first(study, score):
     first = score()
     remove_labels(study, ["invented-00"])

@@ -43,6 +43,14 @@ class Commands(click.Group):
             ctx.fail(f"No such command {cmd_name!r}. Did you mean `rework {near[0]}`?")
         return None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        only_asks = ctx.resilient_parsing or {"--dry-run", "--help", "-h"}.intersection(args)
+        if args[0] in _CHANGE_INPUTS and not only_asks:
+            _record_earlier_results()
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
             with formatter.section(title):
@@ -99,22 +107,23 @@ def _load(name: str) -> click.Command:
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="rework")
-@click.pass_context
-def rework(context: click.Context) -> None:
+def rework() -> None:
     """Could this rework have been seen coming? A pre-registered study of your own agent logs."""
-    if context.invoked_subcommand in _CHANGE_INPUTS:
-        _record_earlier_results()
 
 
 def _record_earlier_results() -> None:
     """The first release kept no records, so its results get theirs before their inputs change."""
+    from rework.files import read_text
     from rework.study import Study
 
     try:
         study = Study.find()
     except ReworkError:
         return  # The command says so itself, if it needs a study.
-    if not study.records.exists() and (study.data / "ledger.jsonl").exists():
+    ledger = study.data / "ledger.jsonl"
+    if study.records.exists() or not ledger.exists():
+        return
+    if '"scored"' in read_text(ledger, "replace"):  # The scorer is too slow to load each time.
         from rework.cli.output import warn
         from rework.scoring.adoption import adopt_results
 

@@ -7,7 +7,7 @@ from rework.reporting.blocks import Block, element, heading, joined, link, notic
 from rework.reporting.evidence import DeliveryEvidence, plan_page_of
 from rework.reporting.sections import readings
 from rework.reporting.sections.status import green_mark
-from rework.reporting.wording import p_value, percent, plural, with_interval
+from rework.reporting.wording import DASH, p_value, percent, plural, with_interval
 from rework.scoring.deliveries.wording import claim_of, points
 
 
@@ -60,7 +60,7 @@ def _hypotheses(test: DeliveryEvidence, result: Result) -> Block:
     titles = {one.name: one.heading for one in test.registration.hypotheses}
 
     def redone(one: dict[str, Any], side: str) -> str:
-        return f"{percent(one[f'share_{side}'])} of {one[side]:,}"
+        return f"{percent(one[f'share_{side}'])} of {one[side]:,}" if one[side] else DASH
 
     rows = (
         (titles[one["name"]], claim_of(one), redone(one, "exposed"), redone(one, "unexposed"),
