@@ -167,12 +167,13 @@ def sandbox(
     A labelled session ends where its label does. `only` limits it to some sessions.
     """
     words = {word for metric in metrics for word in words_of(metric.query)}
-    copies = {name: _as_labelled(name) for name in sorted(words & RELATIONS.keys())}
+    copies = {name: as_labelled(name) for name in sorted(words & RELATIONS.keys())}
     with isolated(store, copies, only) as connection:
         yield connection
 
 
-def _as_labelled(name: str) -> str:
+def as_labelled(name: str) -> str:
+    """The query that gives one of a metric's relations."""
     rows = read_text(RELATIONS[name])
     if name == "sessions":
         return rows
