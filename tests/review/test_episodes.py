@@ -86,6 +86,7 @@ def test_each_repair_is_in_the_total_once(tmp_path):
     review = Review(study)
     repair = review.episodes[0].repair
     assert review.total("minutes").value == pytest.approx(repair[1].minutes)
+    assert review.episodes[0].unconfirmed_minutes == repair[0].minutes + repair[2].minutes
     for complaint in (("second", 1), ("second", 5), ("third", 1)):
         save_attachment(study, complaint, ("first", 1))
     total = Review(study).total("minutes")

@@ -57,6 +57,11 @@ class Episode:
         return sum(turn.minutes for turn in self.repair)
 
     @property
+    def unconfirmed_minutes(self) -> float:
+        sure = {turn for each in self.complaints if each.is_confirmed for turn in each.repair}
+        return sum(turn.minutes for turn in self.repair if turn not in sure)
+
+    @property
     def steps(self) -> int:
         return sum(turn.steps for turn in self.repair)
 

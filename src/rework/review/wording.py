@@ -13,7 +13,7 @@ from rework.text import printable, shorten
 
 _MIN_REQUEST = 60  # Characters. A shorter prompt often only says yes to what came before.
 _MARKUP = re.compile(r"(?m)^[ \t]*(?:#{1,6} |\|.*|[-─=]{3,}.*|```.*)|\*\*|`|[─━═]{3,}")
-_BROKEN_WORD = re.compile(r" [A-Za-z]{1,15}…$")
+_BROKEN_WORD = re.compile(r" (?:[A-Za-z]{1,15}|\[…\]?)…$")
 _LIST_ITEM = re.compile(r"\n[ \t]*(?:[-*•]|\d{1,2}\.) ")
 
 
@@ -39,7 +39,7 @@ def _prose(markdown: str, limit: int) -> str:
 
 def _cut(text: str, limit: int) -> str:
     line = excerpt(text, (), limit)
-    return _BROKEN_WORD.sub("…", line) if len(line) == limit else line
+    return _BROKEN_WORD.sub("…", line) if len(line) == limit or line.endswith("]…") else line
 
 
 def request(delivery: Turn) -> Prompt:

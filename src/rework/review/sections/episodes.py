@@ -3,6 +3,7 @@
 from typing import Any
 
 from rework.review import wording
+from rework.review.episodes import Episode
 from rework.review.review import Review
 from rework.text import shorten
 
@@ -29,7 +30,14 @@ def lines(review: Review) -> list[str]:
         f"{wording.duration(episode.minutes):>9}  "
         f"{shorten(wording.name(episode.repair[0].session.project_name), 20)}, "
         f"{wording.day(episode.repair[0].started_at)}"
-        f"{'' if episode.is_confirmed else ' (unconfirmed)'}: "
+        f"{_doubt(episode)}: "
         f"“{wording.said(episode.plainest.prompt, 60)}”"
         for episode in review.episodes[:_IN_TERMINAL]
     ]
+
+
+def _doubt(episode: Episode) -> str:
+    if not episode.is_confirmed:
+        return " (unconfirmed)"
+    minutes = episode.unconfirmed_minutes
+    return f" ({wording.duration(minutes)} unconfirmed)" if minutes >= 1 else ""
