@@ -17,7 +17,7 @@ from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
 from rework.store.allowlist import ALLOWED, shareable_rows, tables_of, types_of
-from rework.store.bundles.contents import read_contents, tables_digest, tables_folder
+from rework.store.bundles.contents import read_contents, tables_digest
 from rework.store.forgotten import forgotten_in
 from rework.store.labels.relations import add_labels
 from rework.store.manifest import Manifest, out_of_space, read_manifest
@@ -114,7 +114,7 @@ def bundle_folders(study: Study, manifest: Manifest) -> list[Path]:
     """The unpacked bundles that the study pools. A clone has only data/tables/."""
     folders = [study.private / "bundles" / digest for digest in sorted(manifest.bundles)]
     if tables_digest(study) not in (None, manifest.tables):
-        folders.append(tables_folder(study))
+        folders.append(study.tables)
     return folders
 
 

@@ -9,7 +9,7 @@ from rework.files import read_text, write_atomically
 from rework.store import manifest as manifests
 from rework.store.archive.places import forget_places
 from rework.store.archive.segments import compact
-from rework.store.bundles.contents import read_contents, tables_folder
+from rework.store.bundles.contents import read_contents
 from rework.store.bundles.export import copy_without
 from rework.store.bundles.kept import forget_in_kept
 from rework.store.bundles.pooling import adopt_tables
@@ -93,7 +93,7 @@ def _drop_from_store(study: Study, manifest: Manifest, request: Request) -> None
     for spill in study.private.glob("rework-spill-*"):  # What a killed query left.
         manifest.discard(spill.name)
     manifests.save_manifest(study, manifest)
-    if tables_folder(study).exists():
+    if study.tables.exists():
         write_tables_folder(study, manifest)
 
 

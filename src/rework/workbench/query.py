@@ -16,7 +16,6 @@ from duckdb import DuckDBPyConnection, StatementType
 
 from rework.errors import ReworkError
 from rework.scoring.metrics import sandbox
-from rework.store.bundles.contents import tables_folder
 from rework.store.database import RELATIONS, connect
 from rework.store.schema import as_glob
 from rework.study import Study
@@ -86,7 +85,7 @@ def metric_warning(query: str, columns: list[str]) -> str:
 
 @contextmanager
 def _in_store(study: Study, query: str, shareable: bool) -> Iterator[DuckDBPyConnection]:
-    folders = [study.private / "segments", study.private / "bundles", tables_folder(study)]
+    folders = [study.private / "segments", study.private / "bundles", study.tables]
     traces = "traces" in sandbox.words_of(query)
     with connect(study, shareable=shareable, traces=traces) as connection:
         connection.execute("create schema metric")

@@ -53,10 +53,6 @@ def is_whole(folder: Path) -> bool:
     )
 
 
-def tables_folder(study: Study) -> Path:
-    return study.tables
-
-
 def tables_digest(study: Study) -> str | None:
-    folder = tables_folder(study)
+    folder = study.tables
     return read_contents(folder).digest if (folder / CONTENTS).exists() else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from rework.files import read_text, write_atomically
 from rework.store import manifest as manifests
 from rework.store.bundles.checking import Checked, check
-from rework.store.bundles.contents import LABEL_FILES, read_contents, tables_digest, tables_folder
+from rework.store.bundles.contents import LABEL_FILES, read_contents, tables_digest
 from rework.store.bundles.export import copy_without
 from rework.store.bundles.unpacking import unpack
 from rework.store.database import bundle_folders, session_lines
@@ -69,8 +69,8 @@ def adopt_tables(study: Study, manifest: Manifest) -> None:
     """Pool tables that came by git, since they may hold sessions that exist nowhere else."""
     if (digest := tables_digest(study)) not in (None, manifest.tables):
         draft = manifests.scratch_folder(study)
-        unpack(tables_folder(study), draft)
-        _keep(study, manifest, check(study, draft, tables_folder(study)), contributor=None)
+        unpack(study.tables, draft)
+        _keep(study, manifest, check(study, draft, study.tables), contributor=None)
         manifest.tables = digest
         manifests.save_manifest(study, manifest)
 
