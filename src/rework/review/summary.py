@@ -4,7 +4,9 @@ Nothing heavy is imported until then, which is what makes a second review quick.
 """
 
 import hashlib
+import os
 import time
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +15,7 @@ import msgspec
 from msgspec import Struct
 
 from rework.files import make_private_folder, write_atomically
+from rework.review.suggestions.stored import suggestions_path
 from rework.study import Study
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ class Summary(Struct):
     as_json: dict[str, Any]
     lines: list[str]  # For the terminal.
     new_questions: int
+    stamps: dict[str, int]  # Of the files outside the study in which lessons were looked for.
 
 
 def page_path(study: Study) -> Path:
@@ -35,7 +39,8 @@ def summarize(study: Study, since: date | None = None, compare_at: date | None =
     path = study.derived / "review.json"
     try:
         kept = msgspec.json.decode(path.read_bytes(), type=Summary)
-        if kept.made_from == _fingerprint(study, since, compare_at) and page_path(study).exists():
+        is_same = kept.made_from == _fingerprint(study, since, compare_at)
+        if is_same and kept.stamps == _stamps(kept.stamps) and page_path(study).exists():
             return kept
     except (FileNotFoundError, ValueError):
         pass  # It is only a copy.
@@ -49,6 +54,7 @@ def summarize(study: Study, since: date | None = None, compare_at: date | None =
         _as_json(review),
         [line for section in SECTIONS for line in section.lines(review)],
         len(review.new_queue) + len(review.open_complaints),
+        _stamps(map(str, review.courses.instructions.paths)),
     )
     page = render(review)
     make_private_folder(study.derived)
@@ -61,7 +67,7 @@ def summarize(study: Study, since: date | None = None, compare_at: date | None =
 def _as_json(review: "Review") -> dict[str, Any]:
     from dataclasses import asdict
 
-    from rework.review.sections import comparison
+    from rework.review.sections import comparison, lessons, repeats, timeline
 
     def place(position: tuple[str, int]) -> dict[str, Any]:
         return {"session_id": position[0], "line": position[1]}
@@ -89,18 +95,30 @@ def _as_json(review: "Review") -> dict[str, Any]:
             for episode in review.episodes
         ],
         "queue": [place(delivery.position) for delivery in review.queue],
-        "repeats": [],
-        "lessons": [],
+        "suggestions": [
+            place(delivery.position) | {"redone": each.redone, "cited_line": each.cited_line}
+            for delivery in review.queue
+            if (each := review.suggested.get(delivery.position)) and each.redone is not None
+        ],
+        "repeats": repeats.as_json(review),
+        "lessons": lessons.as_json(review),
+        "timeline": timeline.as_json(review),
         **(compared or {}),
     }
+
+
+def _stamps(paths: Iterable[str]) -> dict[str, int]:
+    return {path: os.stat(path).st_mtime_ns if os.path.exists(path) else 0 for path in paths}
 
 
 def _fingerprint(study: Study, *days: date | None) -> str:
     """Of the manifest, labels, answers and all that lies beside them, and of this very code."""
     place = (str(study.root), days, time.tzname, time.timezone)
     digest = hashlib.sha256(repr(place).encode())
-    for path in sorted([*study.data.glob("*.*"), *study.private.glob("*.*")]):
-        if path.suffix in (".csv", ".json", ".toml"):
+    for path in sorted(
+        [*study.data.glob("*.*"), *study.private.glob("*.*"), suggestions_path(study)]
+    ):
+        if path.suffix in (".csv", ".json", ".toml") and path.is_file():
             digest.update(ascii(path.name).encode() + path.read_bytes())
     for path in sorted(Path(__file__).parent.rglob("*.*")):
         if path.suffix != ".pyc":

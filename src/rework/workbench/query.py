@@ -15,9 +15,7 @@ import polars as pl
 from duckdb import DuckDBPyConnection, StatementType
 
 from rework.errors import ReworkError
-from rework.files import read_text
 from rework.scoring.metrics import sandbox
-from rework.store.bundles.contents import tables_folder
 from rework.store.database import RELATIONS, connect
 from rework.store.schema import as_glob
 from rework.study import Study
@@ -87,7 +85,7 @@ def metric_warning(query: str, columns: list[str]) -> str:
 
 @contextmanager
 def _in_store(study: Study, query: str, shareable: bool) -> Iterator[DuckDBPyConnection]:
-    folders = [study.private / "segments", study.private / "bundles", tables_folder(study)]
+    folders = [study.private / "segments", study.private / "bundles", study.tables]
     traces = "traces" in sandbox.words_of(query)
     with connect(study, shareable=shareable, traces=traces) as connection:
         connection.execute("create schema metric")
@@ -119,8 +117,7 @@ def _metric_relations() -> dict[str, str]:
     # Without these, a view in the schema `metric` would take a name for one of its neighbours.
     sources = ", ".join(f"{name} as (from main.{name})" for name in RELATIONS)
     queries = {
-        name: f"with {sources} from (\n{read_text(path)}\n)"
-        for name, path in sandbox.RELATIONS.items()
+        name: f"with {sources} from (\n{sandbox.as_labelled(name)}\n)" for name in sandbox.RELATIONS
     }
     qualified = {f"metric.{name}": query for name, query in queries.items()}
     return qualified | {name: queries[name] for name in _METRICS_ONLY}
