@@ -5,7 +5,7 @@ from rework.store import manifest as manifests
 from rework.store.archive.selection import Selection
 from rework.store.forget import forget
 from rework.store.ingest import catch_up, ingest
-from tests.store.studies import rows, session, session_ids
+from tests.store.studies import files_of, rows, session, session_ids
 
 
 def test_a_study_reads_its_own_places_again_as_they_were_selected(study, logs, home, tmp_path):
@@ -14,14 +14,14 @@ def test_a_study_reads_its_own_places_again_as_they_were_selected(study, logs, h
     ingest(study, [logs], contributor="Ana", selection=Selection(excluded=("secret",)))
     ingest(study, [tmp_path / "bo"], selection=Selection(("shop",)))
     ingest(study, [tmp_path / "bo"], selection=Selection(("blog",), since=date(2026, 1, 1)))
-    state = manifests.store_state(study)
-    assert not catch_up(study).has_changes and manifests.store_state(study) == state
+    before = files_of(study.private)
+    assert not catch_up(study).has_changes and files_of(study.private) == before
 
     session("mine").save(home / ".claude/projects/shop")
     for folder in (logs, tmp_path / "bo"):
         for project in ("shop", "blog", "secret"):
             session(f"{folder.name}-{project}", cwd=f"/invented/{project}").save(folder)
-    assert len(catch_up(study).added) == 4 and manifests.store_state(study) != state
+    assert len(catch_up(study).added) == 4
     assert rows(study, "select contributor, list(session_id order by session_id) from sessions "
         "group by all order by all") == [
         ("Ana", ["a", "ana-blog", "ana-shop"]),

@@ -127,14 +127,6 @@ def read_manifest(study: Study) -> Manifest:
         ) from None
 
 
-def store_state(study: Study) -> str:
-    """A digest that changes whenever the store does, and is quick to get."""
-    try:
-        return hashlib.sha256((study.private / "manifest.json").read_bytes()).hexdigest()
-    except FileNotFoundError:
-        return ""
-
-
 def save_manifest(study: Study, manifest: Manifest) -> None:
     """Make this state the store's, then delete what no reader needs any more."""
     content = msgspec.json.encode(manifest)

@@ -225,6 +225,8 @@ class ArchiveUpdate:
             manifest.sources[mark] = Source(file.stamp, left_out_by=self.fingerprint)
             self.report.left_out += 1
             return False
+        for part in () if file.is_in_git else file.parts[1:]:  # It may have come in alone once.
+            manifest.sources.pop(manifest.mark(os.path.realpath(part)), None)
         before = manifest.sources.get(mark)
         manifest.sources[mark] = Source(file.stamp, version.digest)
         if twin := manifest.versions.get(version.digest):
