@@ -36,6 +36,13 @@ def test_each_session_comes_once_from_its_fullest_checkpoint(study, repository, 
     assert files_of(tmp_path / "clone") == before
 
 
+def test_a_work_tree_with_a_zip_and_a_mailmap_gives_its_checkpoints(study, repository):
+    (repository / "icons.zip").write_bytes(b"PK")
+    (repository / ".mailmap").write_text("Ana Lima <a@example.com>\n", encoding="utf-8")
+    ingest(study, [repository])
+    assert rows(study, SESSIONS) == [("a", "Ana Lima", 7), ("b", "Ana Lima", 6)]
+
+
 def test_a_named_contributor_holds_for_later_sessions_too(study, repository):
     ingest(study, [repository])
     ingest(study, [repository], contributor="team")
@@ -161,5 +168,5 @@ def test_a_corpus_is_rebuilt_from_exactly_its_sources(rework, study, repository,
     with pytest.raises(ReworkError, match="Give a git clone"):
         ingest(study, [tmp_path], sources=sources)
     sources.write_text("session_id,label\na,normal\n", encoding="utf-8")
-    with pytest.raises(ReworkError, match="no list of sources"):
+    with pytest.raises(ReworkError, match="no header row"):
         ingest(study, [repository], sources=sources)

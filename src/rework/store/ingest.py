@@ -178,8 +178,7 @@ def _drop_damaged_bundles(study: Study, manifest: Manifest, report: IngestSummar
 def _explain_emptiness(found: Found, report: IngestSummary, may_be_empty: bool) -> None:
     """A run that saw no log fails, unless it merely finds that the store has outlived them all."""
     if found.bundles or report.saw_logs:
-        empty = (folder for folder in found.empty if folder not in found.repositories)
-        report.warnings += [f"No session log under {folder}." for folder in empty]
+        report.warnings += [f"No session log under {folder}." for folder in found.empty]
         return
     message = " ".join((_why_no_log(found, report), *(() if may_be_empty else report.warnings)))
     if not may_be_empty:

@@ -20,9 +20,6 @@ from rework import git
 from rework.store.archive.clones import Clone
 from rework.store.archive.sources import File
 
-_REF = re.compile(
-    r"refs/(?:heads/|remotes/.+/)?entire/(?:checkpoints/.+|sessions)"  # The last is its old name.
-)
 # A session's log, or a subagent's under tasks/. Past 50 MB either goes on in numbered parts.
 _LOG = re.compile(
     r"((?:.*/)?)(?:full\.(?:jsonl|log)|tasks/[^/]+/(agent-[\w-]+)\.jsonl)(?:\.(\d+))?"
@@ -67,11 +64,6 @@ class Checkpoints:
     files: list[File] = field(default_factory=list)
     other_agents: Counter[str] = field(default_factory=Counter)  # Sessions, by agent.
     lacking: int = 0  # Logs that a checkpoint lists and the clone does not hold.
-
-
-def checkpoint_commits(clone: Clone) -> list[str]:
-    refs = clone.refs("refs/heads/entire", "refs/remotes", "refs/entire")
-    return sorted({commit for name, commit in refs.items() if _REF.fullmatch(name)})
 
 
 def read_checkpoints(clone: Clone, commits: Collection[str]) -> Checkpoints:

@@ -13,6 +13,8 @@ from pathlib import Path
 from rework import git
 from rework.logs.lines import CHUNK_BYTES
 
+# `entire/sessions` is the branch's old name.
+_REF = re.compile(r"refs/(?:heads/|remotes/.+/)?entire/(?:checkpoints/.+|sessions)")
 _RAW = ("--raw", "-r", "--no-abbrev", "--no-renames")
 # A line of that form about a regular file: its new blob, and its path.
 _FILE = re.compile(r':\d+ 100\d+ \w+ (\w+) [AM]\t"?(.*?)"?')
@@ -31,12 +33,12 @@ class Clone:
         output = git.run(self.root, *arguments, input=request, is_offline=True)
         return output.decode("utf-8", "replace").split("\n")[:-1]
 
-    def refs(self, *folders: str) -> dict[str, str]:
-        """The commit of each ref under these folders of refs."""
-        lines = self._lines(
-            "for-each-ref", "--format=%(objecttype) %(refname) %(objectname)", *folders
-        )
-        return {name: id for kind, name, id in map(str.split, lines) if kind == "commit"}
+    def checkpoint_commits(self) -> list[str]:
+        """The commits at the refs under which the Entire tool keeps its checkpoints."""
+        form = "--format=%(objecttype) %(refname) %(objectname)"
+        lines = self._lines("for-each-ref", form, "refs/heads", "refs/remotes", "refs/entire")
+        refs = (line.split(" ") for line in lines)
+        return sorted({id for kind, name, id in refs if kind == "commit" and _REF.fullmatch(name)})
 
     def is_shallow(self) -> bool:
         return self._lines("rev-parse", "--is-shallow-repository") == ["true"]

@@ -1,6 +1,5 @@
 """Finds in clones exactly the logs that a corpus's `sources.csv` lists."""
 
-import csv
 import hashlib
 import re
 from collections import defaultdict
@@ -8,14 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rework.errors import ReworkError
-from rework.files import read_text
 from rework.store.archive.checkpoints import Transcript, transcripts
 from rework.store.archive.clones import Clone
 from rework.store.archive.parts import chunks_of
 from rework.store.archive.sources import File, Found, is_repository
+from rework.store.labels.sheet import Row, read_sheet, rows_of
 
 _COLUMNS = ("repository", "session_id", "commit", "sha256")
-Row = dict[str, str]
 
 
 def find_listed(sources: Path, paths: Sequence[Path]) -> Found:
@@ -27,7 +25,7 @@ def find_listed(sources: Path, paths: Sequence[Path]) -> Found:
         )
     by_commit: dict[str, dict[str, Row]] = defaultdict(dict)
     for row in _rows(sources):
-        by_commit[row["commit"]][row["sha256"]] = row
+        by_commit[row.word("commit")][row.word("sha256")] = row
     found = Found([clone.root for clone in clones])
     lacking: dict[str, list[str]] = defaultdict(list)
     for commit, wanted in by_commit.items():
@@ -35,7 +33,7 @@ def find_listed(sources: Path, paths: Sequence[Path]) -> Found:
             if wanted and clone.has_commit(commit):
                 found.files += _take(clone, commit, wanted)
         for row in wanted.values():
-            lacking[row["repository"]].append(commit)
+            lacking[row.cells.get("repository", "")].append(commit)
     found.warnings += [
         f"Not in these clones: {len(commits)} of the logs of {repository}. Clone it whole, or "
         f"fetch its commit {commits[0]}."
@@ -46,19 +44,13 @@ def find_listed(sources: Path, paths: Sequence[Path]) -> Found:
     return found
 
 
-def _rows(sources: Path) -> list[Row]:
-    try:
-        table = csv.DictReader(read_text(sources).splitlines(), restval="")
-        rows = [{name: row.get(name, "").strip() for name in _COLUMNS} for row in table]
-    except csv.Error:
-        rows = []
-    rows = [row for row in rows if any(row.values())]
-    if not rows or not all(re.fullmatch("[0-9a-f]{40,64}", row["commit"]) for row in rows):
-        raise ReworkError(
-            f"{sources} is no list of sources; it needs the columns {', '.join(_COLUMNS)}, "
-            "with commas between them and a whole commit id in each row."
-        )
-    return rows
+def _rows(sources: Path) -> Iterator[Row]:
+    for row in rows_of(read_sheet(sources), str(sources), _COLUMNS):
+        if not all(re.fullmatch("[0-9a-f]{40,64}", row.word(name)) for name in _COLUMNS[2:]):
+            raise ReworkError(
+                f"{sources}, row {row.number}: its commit or sha256 is not whole; restore the file."
+            )
+        yield row
 
 
 def _take(clone: Clone, commit: str, wanted: dict[str, Row]) -> Iterator[File]:
@@ -69,12 +61,13 @@ def _take(clone: Clone, commit: str, wanted: dict[str, Row]) -> Iterator[File]:
     sizes = clone.sizes(plain.values(), [commit])
     for path, blob in plain.items():
         logs.setdefault(path, Transcript(path, (blob,), None, [], sizes.get(blob)))
-    ids = {row["session_id"] for row in wanted.values()}
+    ids = {row.word("session_id") for row in wanted.values()}
     for log in sorted(logs.values(), key=lambda log: (log.session_id not in ids, -(log.size or 0))):
         if not (wanted and log.size):
             continue
         if row := wanted.pop(_digest(clone, log), None):
-            yield log.as_file(clone, row["sha256"], row["repository"].partition("/")[0])
+            owner = row.cells.get("repository", "").partition("/")[0]
+            yield log.as_file(clone, row.word("sha256"), owner or "unknown")
 
 
 def _digest(clone: Clone, log: Transcript) -> str:

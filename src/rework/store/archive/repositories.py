@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rework.git import GitError
-from rework.store.archive.checkpoints import checkpoint_commits, read_checkpoints
+from rework.store.archive.checkpoints import read_checkpoints
 from rework.store.archive.clones import Clone
 from rework.store.archive.sources import File, storable
 from rework.store.archive.update import ArchiveUpdate
@@ -29,7 +29,7 @@ class RepositoryUpdate:
             manifest.contributors[self._mark] = self._update.contributor
         named = manifest.contributors.get(self._mark)
         try:
-            commits = checkpoint_commits(self._clone)
+            commits = self._clone.checkpoint_commits()
             fingerprint = manifest.mark((commits, named, self._update.fingerprint))
             last = manifest.repositories.get(self._mark)
             if last and last.fingerprint == fingerprint and last.taken and not rebuild:

@@ -80,13 +80,13 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
             found.bundles.append(bundle)
             continue
         is_in_store = (os.path.realpath(root) + os.sep).startswith(store)
-        if paths and is_repository(root):
-            found.repositories.append(root)
         paths_here = [path for path in log_files(root, note) if not _is_archived_below(root, path)]
-        if paths and (bundles := _collected(study, root, paths_here)):
+        if paths and (bundles := _collected(study, root, paths_here)) and not _is_of_code(root):
             found.bundles += bundles
             continue
-        if paths and not paths_here:
+        if paths and is_repository(root):
+            found.repositories.append(root)
+        elif paths and not paths_here:
             found.empty.append(root)
         for path in paths_here:
             real = os.path.join(real_folder(os.path.dirname(path)), path.name)
@@ -113,6 +113,19 @@ def is_repository(folder: Path) -> bool:
     """Whether this is the top of a git work tree, or a bare repository."""
     is_bare = all(os.path.exists(folder / name) for name in ("HEAD", "objects", "refs"))
     return is_bare or os.path.exists(folder / ".git")
+
+
+def _is_of_code(folder: Path) -> bool:
+    """A repository with checkpoints is no collection of bundles just because it holds a zip."""
+    if not is_repository(folder) or (folder / SETTINGS).is_file():
+        return False
+    from rework.git import GitError
+    from rework.store.archive.clones import Clone
+
+    try:
+        return bool(Clone(folder).checkpoint_commits())
+    except GitError:
+        return False
 
 
 def _with_threads_joined(files: Iterable[File]) -> Iterator[File]:
