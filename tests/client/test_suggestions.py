@@ -8,7 +8,7 @@ from rework.review.review import Review
 from rework.store.labels.answers import read_answers
 from tests.client.rig import call, say, text_of
 from tests.labeling.studies import SECRET, study_of
-from tests.review.stand_in import right_answers
+from tests.review.stand_in import DRAFT, npm_corrections, one_group, right_answers
 from tests.review.stories import BROKEN, session, steady_work
 
 pytestmark = pytest.mark.client
@@ -51,6 +51,16 @@ def test_the_model_gets_the_text_on_offer_and_no_tools(suggest, model, client, t
     assert not request.get("tools") and "My own instructions" not in json.dumps(request)
     assert not (tmp_path / "hooked").exists()
     assert client.logs() == []  # So no later review or audit takes the run for a session.
+
+
+def test_repeats_are_grouped_and_a_lesson_is_drafted(suggest, model):
+    model.script(CUE, answering_rightly)
+    model.script(
+        '{"prompt": 1,', lambda request: say(json.dumps(one_group(text_of(request["messages"]))))
+    )
+    _, review = suggest(*npm_corrections())
+    assert [(len(point.prompts), point.draft) for point in review.repeats] == [(3, DRAFT)]
+    assert not review.book.lessons
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,10 @@
 import json
 
 from rework.loop.audit.client import Reply
-from tests.review.stories import BROKEN
+from tests.review.stories import BROKEN, session
+
+CORRECTIONS = ("We use pnpm in this shop", "Not that package manager", "Who added package-lock?")
+DRAFT = "Use pnpm <b>always</b>."
 
 
 def rows_in(text):
@@ -19,13 +22,28 @@ def right_answers(text):
     return [verdict(row) for row in rows_in(text)]
 
 
+def one_group(text):
+    """The prompts of `npm_corrections`, which have no telling word in common."""
+    rows = (row for row in rows_in(text) if row["said"] in CORRECTIONS)
+    cited = [{"prompt": row["prompt"], "quote": row["said"][-12:]} for row in rows]
+    return [{"prompts": cited, "watch": "pnpm", "lesson": DRAFT}]
+
+
+def npm_corrections():
+    return [
+        session(f"s{n}", ("Add a page", "a.py"), (words,), ("Thanks",), at=f"0{n}T09:00")
+        for n, words in enumerate(CORRECTIONS, 1)
+    ]
+
+
 class StandIn:
-    """Replies with what `answers` makes of the text, at ten cents a time."""
+    """Replies with what `answers` or `groups` makes of the text. Answers cost ten cents a time."""
 
     def __init__(self):
-        self.answers, self.runs, self.texts = right_answers, [], []
+        self.answers, self.groups, self.texts = right_answers, lambda text: [], []
 
     def __call__(self, run, setup, folder, text):
-        self.runs.append(run)
         self.texts.append(text)
-        return Reply(f"Here you are:\n```json\n{json.dumps(self.answers(text))}\n```", 0.1)
+        is_of_groups = "prompt" in rows_in(text)[0]
+        items = json.dumps((self.groups if is_of_groups else self.answers)(text))
+        return Reply(f"Here you are:\n```json\n{items}\n```", 0 if is_of_groups else 0.1)

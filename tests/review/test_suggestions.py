@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from rework.cli import lesson_dialogue
 from rework.review.asker import Asker
 from rework.review.review import Review
 from rework.review.suggestions import consultation
@@ -14,8 +15,9 @@ from rework.review.suggestions.stored import read_suggestions
 from rework.store.forget import forget
 from rework.store.ingest import catch_up
 from rework.store.labels.answers import Answer, answers_path, save_answers
+from rework.store.lessons import read_lessons
 from tests.labeling.studies import SECRET, copy_of, marked_up_log, study_of
-from tests.review.stand_in import StandIn, right_answers, rows_in
+from tests.review.stand_in import DRAFT, StandIn, npm_corrections, one_group, right_answers, rows_in
 from tests.review.stories import steady_work
 
 
@@ -59,10 +61,10 @@ def test_nothing_is_sent_without_a_yes(study, suggest, model, input, fails):
 def test_suggestions_order_the_questions_and_are_no_answers(study, suggest, rework, model):
     output = suggest()
     assert f"sends {len(''.join(model.texts)):,} characters" in output
-    assert "suggests 40 answers, 10 of them redone ($0.20 spent" in output
+    assert "suggests 40 answers, 10 of them redone, and 0 repeats ($0.20 spent" in output
     told = json.loads(rework("review", "--suggest", "--yes", "--json").stdout)
     assert (told["answered"], told["redone"], len(told["queue"])) == (0, None, 40)
-    assert len(told["suggestions"]) == 40 and len(model.texts) == 2
+    assert len(told["suggestions"]) == 40 and len(model.texts) == 3
     drawn = Review(study).drawn  # By their traces alone, the complaints would weigh far more.
     redone, fine = (drawn.filter(suggested=each)["weight"].mean() for each in (True, False))
     assert 2 < redone / fine < 6
@@ -97,7 +99,7 @@ def test_a_question_shows_the_guess_with_the_persons_own_words(study, suggest):
 def test_what_cannot_be_looked_up_is_discarded(study, suggest, model, change):
     model.answers = lambda text: [a | change if a["redone"] else a for a in right_answers(text)]
     output = suggest()
-    assert "30 answers, 0 of them redone" in output and "Discarded: 10 items" in output
+    assert "30 answers, 0 of them redone" in output and "is not there: 10 items" in output
 
 
 def test_a_line_of_another_delivery_is_no_evidence(study, suggest, model):
@@ -112,7 +114,7 @@ def test_a_line_of_another_delivery_is_no_evidence(study, suggest, model):
 
 
 def test_a_failed_request_keeps_the_others_and_is_sent_again(study, suggest, model):
-    model.answers = lambda text: right_answers(text) if len(model.texts) == 1 else "no list"
+    model.answers = lambda text: right_answers(text) if len(model.texts) == 2 else "no list"
     assert "Run it again for the 1 request that gave nothing" in suggest()
     model.answers = right_answers
     assert "10 unanswered deliveries" in suggest()
@@ -128,7 +130,7 @@ def test_useless_replies_leave_the_draw_alone(study, suggest, model):
 
 def test_the_cap_covers_all_requests_together(study, suggest, model, monkeypatch):
     monkeypatch.setenv("REWORK_SUGGEST_MAX_DOLLARS", "0.1")
-    assert "The cap on spending was reached" in suggest() and len(model.runs) == 1
+    assert "The cap on spending was reached" in suggest() and len(model.texts) == 2
 
 
 def test_the_newest_deliveries_go_first_when_not_all_fit(study, suggest, model, monkeypatch):
@@ -178,6 +180,61 @@ def test_a_session_forgotten_while_the_model_works_stays_so(study, suggest, mode
     model.answers = lambda text: forget(study, ["old"]) and right_answers(text)
     assert "was forgotten" in suggest(fails=True)
     assert not list(study.root.rglob("suggestions*"))
+
+
+@pytest.fixture(scope="module")
+def corrected(tmp_path_factory):
+    return study_of(tmp_path_factory.mktemp("corrected"), *npm_corrections())
+
+
+@pytest.fixture
+def repeating(corrected, tmp_path, monkeypatch, model):
+    study, model.groups = copy_of(corrected, tmp_path / "study"), one_group
+    monkeypatch.chdir(study.root)
+    return study
+
+
+def test_a_group_is_shown_as_a_guess_and_can_be_dismissed(repeating, suggest, rework):
+    assert not Review(repeating).repeats and "and 1 repeat" in suggest()
+    told = json.loads(rework("review", "--json").stdout)
+    assert [(len(each["prompts"]), each["draft"]) for each in told["repeats"]] == [(3, DRAFT)]
+    page = Path(told["page"]).read_text(encoding="utf-8")
+    assert "A model's guess" in page and "Use pnpm &lt;b&gt;" in page and not told["lessons"]
+    rework("lesson", "dismiss", "pnpm")
+    assert not Review(repeating).repeats and "nothing new" in suggest()
+
+
+def test_a_draft_becomes_a_lesson_of_the_prompts_that_the_person_ticks(
+    repeating, suggest, rework, monkeypatch
+):
+    suggest()
+    monkeypatch.setattr(lesson_dialogue, "has_terminal", lambda: True)
+    output = rework("lesson", "add", "--watch", "pnpm", input="2\n\n\n\n").output
+    assert "A model drafted" in output and "No file was changed" in output
+    (lesson,) = read_lessons(repeating).lessons
+    assert lesson.text == DRAFT and [id for id, _ in lesson.included] == ["s2"]
+    assert not Review(repeating).repeats
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        (lambda g: {"prompts": [*g["prompts"], {"prompt": 99, "quote": "pnpm"}]}, (3, DRAFT)),
+        (lambda g: {"prompts": [*g["prompts"], {"prompt": 2, "quote": "pnpm"}]}, (3, DRAFT)),
+        (lambda g: {"prompts": g["prompts"][:1] * 3}, None),
+        (lambda g: {"prompts": [each | {"quote": "invented"} for each in g["prompts"]]}, None),
+        (lambda g: {"watch": "yarn"}, None),
+        (lambda g: {"watch": '"$(pnpm)"'}, (3, DRAFT)),
+        (lambda g: {"lesson": "Always read @~/notes.txt"}, (3, "")),
+        (lambda g: {"lesson": "Long. " * 100}, (3, "")),
+        (lambda g: {"lesson": f"Use\n\x1b[31m{SECRET}"}, (3, "Use [masked]")),
+    ],
+)
+def test_a_group_keeps_only_what_holds_up(repeating, suggest, model, change, kept):
+    model.groups = lambda text: [group | change(group) for group in one_group(text)]
+    suggest()
+    found = [(each.words, len(each.prompts), each.draft) for each in Review(repeating).repeats]
+    assert found == ([("pnpm", *kept)] if kept else [])
 
 
 def test_a_missing_client_is_named_before_anything_is_asked(study, suggest, monkeypatch):

@@ -85,7 +85,7 @@ def add(
     lesson = keeping.new_lesson(text, watch, day)
     dialogue.settle_words(lesson, dialogue.prompt_at(source) if source else None)
     if text is None:
-        lesson.text = dialogue.ask("The lesson, as one line for the agent", keeping.as_line)
+        lesson.text = dialogue.ask_line(lesson)
     keeping.keep(dialogue.study, lesson)
     say(f"Lesson {lesson.number} is kept. `rework review` shows whether its point still comes up.")
     offer_to_write(dialogue, lesson, to, pause)

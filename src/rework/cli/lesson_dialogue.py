@@ -17,6 +17,7 @@ from rework.review.history import History, Prompt
 from rework.review.lessons import keeping, telling
 from rework.review.lessons.courses import Courses, making_point
 from rework.review.lessons.proposals import proposals_for, related_to
+from rework.review.repeats.points import Point, suggested_points
 from rework.store.ingest import catch_up
 from rework.store.lessons import Lesson, read_lessons
 from rework.study import Study
@@ -64,6 +65,17 @@ class Dialogue:
                 return read(click.prompt(question, default, show_default=bool(default)))
             except ReworkError as error:
                 warn(str(error))
+
+    def ask_line(self, lesson: Lesson) -> str:
+        point = self._suggested(lesson)
+        if draft := point.draft if point else None:
+            say("A model drafted the line in brackets. Enter takes it; or type your own.")
+        return self.ask("The lesson, as one line for the agent", keeping.as_line, draft or None)
+
+    def _suggested(self, lesson: Lesson) -> Point | None:
+        """The group of prompts that a model knows by the lesson's words."""
+        points = suggested_points(self.study, self.courses.sayings)
+        return next((point for point in points if point.words in lesson.watch), None)
 
     def agrees(self, question: str) -> bool:
         return self.has_yes or (self.can_ask and click.confirm(question))
@@ -116,6 +128,8 @@ class Dialogue:
         listed: dict[Prompt, Sequence[str]] = dict.fromkeys(matches, lesson.watch)
         for proposal in related_to(by_words, sayings):
             listed |= dict.fromkeys(proposal.prompts, (proposal.words,))
+        if point := self._suggested(lesson):
+            listed |= dict.fromkeys(point.prompts, lesson.watch)
         count = wording.count(len(making), "past prompt")
         latest = f"; these are the latest {_SHOWN}" if len(making) > _SHOWN else ""
         say(f"\nThe lesson {telling.watched(lesson)}. It counts {count}{latest}.")

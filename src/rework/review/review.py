@@ -24,7 +24,6 @@ from rework.review.suggestions.stored import read_suggestions
 from rework.store.labels.attachments import read_attachments
 from rework.store.lessons import read_lessons
 from rework.study import Study
-from rework.traces.trace import study_phrases
 
 _FRAME = {
     "session_id": pl.String, "line": pl.Int64, "started_at": pl.Datetime, "redone": pl.Boolean,
@@ -85,7 +84,7 @@ class Review:
         """Less those that the person has dismissed, or made a lesson of."""
         return [
             point
-            for point in all_points(self.sayings, self.book, study_phrases(self.study))
+            for point in all_points(self.study, self.sayings, self.book)
             if self.covers(point.prompts[-1].turn)
             and not is_settled(point, self.book, self.sayings)
         ]

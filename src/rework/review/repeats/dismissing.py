@@ -7,13 +7,12 @@ from rework.review.repeats.points import Point, all_points, dismissals_of
 from rework.store.labels.sheet import quoted
 from rework.store.lessons import editing_lessons
 from rework.study import Study
-from rework.traces.trace import study_phrases
 
 
 def dismiss(study: Study, sayings: Sayings, name: str, *, undo: bool = False) -> None:
     """A repeat is named by its words, or by one of its prompts as SESSION:LINE."""
     with editing_lessons(study) as book:
-        point = _named(name, all_points(sayings, book, study_phrases(study)))
+        point = _named(name, all_points(study, sayings, book))
         earlier = dismissals_of(point, book)
         book.dismissed = [each for each in book.dismissed if each not in earlier]
         if not undo:

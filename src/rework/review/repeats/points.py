@@ -1,4 +1,4 @@
-"""The points that a person keeps making: those that they marked, and those that were found."""
+"""The points that a person keeps making: marked by them, suggested by a model, or found."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,10 @@ from rework.review.lessons.courses import making_point
 from rework.review.lessons.proposals import proposals_for
 from rework.review.lessons.sayings import Sayings
 from rework.review.repeats.finding import FollowUp, find_repeats
+from rework.review.suggestions.stored import read_suggestions
 from rework.store.lessons import LessonBook
+from rework.study import Study
+from rework.traces.trace import study_phrases
 
 
 @dataclass(frozen=True)
@@ -18,16 +21,18 @@ class Point:
     words: str  # By which it is known; empty if a marked prompt has none to go by.
     prompts: list[Prompt]  # In order of time.
     marked: Prompt | None = None  # Of which the person said "I keep saying this".
+    draft: str | None = None  # A model's line for a lesson. None unless a model made the group.
 
     @property
     def is_marked(self) -> bool:
         return self.marked is not None
 
 
-def all_points(sayings: Sayings, book: LessonBook, phrases: Phrases) -> list[Point]:
+def all_points(study: Study, sayings: Sayings, book: LessonBook) -> list[Point]:
     """Likeliest first, and each once."""
     points: list[Point] = []
-    for point in (*_marked(sayings, book), *_found(sayings, phrases)):
+    found = _found(sayings, study_phrases(study))
+    for point in (*_marked(sayings, book), *suggested_points(study, sayings), *found):
         if not any(_is_within(point, other.prompts) for other in points):
             points.append(point)
     return points
@@ -35,6 +40,8 @@ def all_points(sayings: Sayings, book: LessonBook, phrases: Phrases) -> list[Poi
 
 def is_settled(point: Point, book: LessonBook, sayings: Sayings) -> bool:
     """Whether the person has dismissed it, or made a lesson of it."""
+    if point.draft is not None and any(point.words in lesson.watch for lesson in book.active):
+        return True  # Its words need not match most of a model's group.
     taught = (making_point(lesson, sayings) for lesson in book.active)
     return bool(dismissals_of(point, book)) or any(_is_within(point, each) for each in taught)
 
@@ -61,6 +68,14 @@ def _marked(sayings: Sayings, book: LessonBook) -> Iterator[Point]:
                 if best
                 else Point("", [prompt], prompt)
             )
+
+
+def suggested_points(study: Study, sayings: Sayings) -> Iterator[Point]:
+    """Their lines are looked up again, since a session may have been excluded meanwhile."""
+    for group in read_suggestions(study).groups:
+        prompts = [prompt for prompt in sayings.prompts if prompt.position in group.prompts]
+        if len(prompts) == len(group.prompts):
+            yield Point(group.words, prompts, draft=group.draft)
 
 
 def _found(sayings: Sayings, phrases: Phrases) -> Iterator[Point]:

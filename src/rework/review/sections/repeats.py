@@ -5,13 +5,15 @@ from typing import Any
 from rework.review import wording
 from rework.review.lessons import telling
 from rework.review.review import Review
+from rework.review.suggestions.stored import MOST_GROUPS
 
-_SHOWN = 3  # Besides the marked ones. Further down, most are wrong.
+_SHOWN = 3  # Besides the marked ones and a model's. Further down, most are wrong.
 _IN_TERMINAL = 2
 
 
 def context(review: Review) -> dict[str, Any]:
-    shown = _SHOWN + sum(point.is_marked for point in review.repeats)
+    suggested = min(MOST_GROUPS, sum(point.draft is not None for point in review.repeats))
+    shown = _SHOWN + suggested + sum(point.is_marked for point in review.repeats)
     return {"points": review.repeats[:shown], "telling": telling}
 
 
@@ -29,6 +31,7 @@ def as_json(review: Review) -> list[dict[str, Any]]:
         {
             "words": point.words,
             "is_marked": point.is_marked,
+            "draft": point.draft,
             "prompts": [prompt.as_json() for prompt in point.prompts],
         }
         for point in review.repeats

@@ -1,6 +1,6 @@
-"""One `rework review --suggest`: what would be sent, and then the sending, under its limits."""
+"""One `rework review --suggest`: the offer, the sending under its limits, and the outcome."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -13,15 +13,12 @@ from rework.loop.config import Config
 from rework.loop.signals import unwinding_on_signals
 from rework.review import wording
 from rework.review.draws import MIN_ANSWERS, draw
-from rework.review.history import Turn
 from rework.review.review import Review
-from rework.review.suggestions.answers import AnswersRequest
+from rework.review.suggestions.plan import Plan
 from rework.review.suggestions.request import Request
 from rework.review.suggestions.stored import Suggestions, add_suggestions
 from rework.store.labels.answers import read_answers
 
-# The client counts its spending only after a reply, so the cap is as exact as a request is small.
-_DELIVERIES_PER_REQUEST = 30
 _MOST_FAILURES = 2  # In a row.
 
 
@@ -44,39 +41,33 @@ class Consultation:
                 f"{config.path}: each limit in [suggest] must be above 0; correct it."
             )
         self.client = find_client(settings.client, "suggest")
-        unasked = (each for each in review.queue if each.position not in review.suggested)
-        self.waiting = sorted(unasked, key=lambda delivery: delivery.order, reverse=True)
-        self.deliveries = list(_fitting(self.waiting, settings.max_characters))
-        if self.waiting and not self.deliveries:
-            raise ReworkError("No delivery fits within suggest.max_characters; raise it.")
-        self.requests: list[Request] = [
-            AnswersRequest(self.deliveries[start : start + _DELIVERIES_PER_REQUEST])
-            for start in range(0, len(self.deliveries), _DELIVERIES_PER_REQUEST)
-        ]
+        self.plan = Plan(review, settings.max_characters)
+        self.requests = self.plan.requests
         self.dollars = 0.0
         self.taken = Suggestions()
         self.discarded = 0  # Items of the model's replies.
         self.failures: list[str] = []
-        self.unsent = 0  # Requests.
+        self.unsent = len(self.requests)
 
     def offer(self) -> list[str]:
         """What the person should know before they agree. The text is laid out for them to read."""
         text = "".join(request.text for request in self.requests)
         copy = make_private_folder(self.study.derived) / "suggestions-text.txt"
         write_atomically(copy, text, private=True)
-        deliveries = wording.count(
-            len(self.deliveries), "unanswered delivery", "unanswered deliveries"
-        )
+        deliveries = len(self.plan.deliveries)
         lines = [
-            f"This sends {len(text):,} characters of your logs to a model, through {self.client}: "
-            f"the prompts and the agent's last words around {deliveries}.",
+            f"This sends {len(text):,} characters of your logs to a model, through {self.client}:",
+            f"  {wording.count(deliveries, 'unanswered delivery', 'unanswered deliveries')}, "
+            "with your prompts and the agent's last words, for suggested answers;",
+            f"  {wording.count(self.plan.prompts, 'short prompt')} of yours, "
+            "for repeats and drafts of lessons.",
             f"Secrets are masked; names, paths and pasted code are not. Read it first in {copy}",
             f"The model gets no tools. Sending stops at ${self.settings.max_dollars:g}, which the "
             f"last of {wording.count(len(self.requests), 'request')} can overrun.",
         ]
-        if left := len(self.waiting) - len(self.deliveries):
-            lines.append(f"The {left:,} oldest deliveries do not fit, and wait for another run.")
-        rounds = self._rounds_of({delivery.position for delivery in self.deliveries})
+        if left := self.plan.left_out:
+            lines.append(f"The oldest deliveries do not fit, and wait for another run: {left:,}.")
+        rounds = self._rounds_of({delivery.position for delivery in self.plan.deliveries})
         if given := sum(
             answer.round in rounds and answer.redone is not None and bool(answer.priority)
             for answer in read_answers(self.study).values()
@@ -92,7 +83,6 @@ class Consultation:
     def hold(self, notify: Callable[[str], None]) -> None:
         """Send the requests. What each yields is saved at once, since it has been paid for."""
         in_a_row = 0
-        self.unsent = len(self.requests)
         try:
             for number, request in enumerate(self.requests, 1):
                 if self.dollars >= self.settings.max_dollars or in_a_row == _MOST_FAILURES:
@@ -117,16 +107,17 @@ class Consultation:
         failure = self.failures[-1] if self.failures else ""
         if self.dollars >= self.settings.max_dollars and (self.failures or self.unsent):
             failure = "The cap on spending was reached; see suggest.max_dollars."
-        if self.taken == Suggestions():
+        if failure and not (self.taken.answers or self.taken.groups):
             raise ReworkError(f"{failure} Nothing was suggested or changed ({spent}).")
         answers = [each.redone for each in self.taken.answers if each.redone is not None]
         lines = [
             f"The model suggests {wording.count(len(answers), 'answer')}, {sum(answers):,} of "
-            f"them redone ({spent}). None counts until you give it yourself."
+            f"them redone, and {wording.count(len(self.taken.groups), 'repeat')} ({spent}). "
+            "None counts until you confirm it."
         ]
         if self.discarded:
             items = wording.count(self.discarded, "item")
-            lines.append(f"Discarded: {items} that were misshapen or cited what is not there.")
+            lines.append(f"Discarded, as misshapen or citing what is not there: {items}.")
         if missed := len(self.failures) + self.unsent:
             requests = wording.count(missed, "request")
             lines.append(f"{failure} Run it again for the {requests} that gave nothing.")
@@ -149,11 +140,3 @@ class Consultation:
     def _rounds_of(self, positions: set[tuple[str, int]]) -> set[str]:
         rows = self.review.drawn.select("session_id", "line", "round").rows()
         return {round for session_id, line, round in rows if (session_id, line) in positions}
-
-
-def _fitting(deliveries: list[Turn], room: int) -> Iterator[Turn]:
-    for delivery in deliveries:
-        room -= len(AnswersRequest([delivery]).text) + 1  # Its number may have two digits.
-        if room < 0:
-            return
-        yield delivery

@@ -10,6 +10,8 @@ from rework.store.forgotten import refuse_forgotten
 from rework.store.labels.files import locked
 from rework.study import Study
 
+MOST_GROUPS = 5
+
 
 class SuggestedAnswer(Struct, frozen=True):
     session_id: str
@@ -23,14 +25,27 @@ class SuggestedAnswer(Struct, frozen=True):
         return self.session_id, self.line
 
 
+class SuggestedGroup(Struct, frozen=True):
+    """Prompts that may make one point."""
+
+    prompts: tuple[tuple[str, int], ...]
+    words: str  # By which the point is known.
+    draft: str  # Of a lesson's line; empty if the model gave none that is fit to offer.
+
+
 class Suggestions(Struct):
     answers: list[SuggestedAnswer] = []
+    groups: list[SuggestedGroup] = []  # The latest request's first.
+    grouped: list[str] = []  # Digests of the texts that were searched for them.
 
     def add(self, later: "Suggestions") -> None:
         self.answers += later.answers
+        self.groups = later.groups + self.groups
+        self.grouped += later.grouped
 
     def session_ids(self) -> set[str]:
-        return {answer.session_id for answer in self.answers}
+        cited = {session_id for group in self.groups for session_id, _ in group.prompts}
+        return cited | {answer.session_id for answer in self.answers}
 
 
 def suggestions_path(study: Study) -> Path:
