@@ -14,6 +14,7 @@ from rework.study import Study, published_files
 # `rework.edition` in its metadata.
 _EARLIER = {
     "01-logs.ipynb": ("7addd661c457d0be",),
+    "02-labeling.ipynb": ("e6d5bcf9782b5e0e",),
     "03-contact-scope.ipynb": ("91ccba85c18b63a7",),
     "04-tokens-per-progress.ipynb": ("ac8d01c599b85c3a",),
     "05-reload-rate.ipynb": ("25dbeb4d19a1c8c6",),
