@@ -2,7 +2,7 @@
 
 import os
 
-import matplotlib
+import matplotlib.style
 import polars as pl
 from IPython.core.getipython import get_ipython
 from matplotlib.figure import Figure
@@ -22,10 +22,10 @@ ROWS_LISTED = 1000
 
 def setup() -> None:
     """The reports' look for figures and frames. On a page, a figure is laid out for phones too."""
-    matplotlib.rcParams.update(style.STYLE | style.IN_NOTEBOOKS)
+    matplotlib.style.use(style.STYLE | style.IN_NOTEBOOKS)
     pl.Config.set_tbl_rows(ROWS_SHOWN)
     pl.Config.set_fmt_str_lengths(60)
-    if EXPORTING in os.environ and (shell := get_ipython()):  # type: ignore[no-untyped-call]
+    if EXPORTING in os.environ and (shell := get_ipython()) and shell.display_formatter:
         from matplotlib_inline.backend_inline import set_matplotlib_formats
 
         set_matplotlib_formats()  # type: ignore[no-untyped-call]

@@ -7,12 +7,12 @@ from textwrap import shorten
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader
-from markupsafe import escape
+from markupsafe import Markup, escape
 
 from rework.text import printable
 
 # A table wider than this cannot be read across on a phone. A long one is still easier scrolled.
-_STACKED_COLUMNS, _STACKED_ROWS = 4, 30
+_STACKED_CHARACTERS, _STACKED_ROWS = 46, 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,13 +107,21 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], caption: str 
     cells = [list(row) for row in rows]
     if not cells:
         return Block()
-    columns = []
+    columns, width = [], 0
     for index, (title, *column) in enumerate(zip(header, *cells, strict=True)):
         has_figures = all(map(_is_figure, column)) and (index or _is_count(column))
         columns.append({"title": _shown(title), "kind": "figures" if has_figures else None})
+        width += 1 + _least_width(title, column, is_unbroken=bool(has_figures))
     shown = [[_shown(_grouped(cell)) for cell in row] for row in cells]
-    is_stacked = len(columns) > _STACKED_COLUMNS and len(cells) <= _STACKED_ROWS
+    is_stacked = width > _STACKED_CHARACTERS and len(cells) <= _STACKED_ROWS
     return _render("table", columns, shown, _shown(caption), is_stacked)
+
+
+def _least_width(title: str, column: Sequence[object], *, is_unbroken: bool) -> int:
+    """In characters. Text can be broken between words, but a figure cannot."""
+    texts = [Markup(as_html(_grouped(cell))).striptags() for cell in column]
+    pieces = texts if is_unbroken else " ".join(texts).split()
+    return max(map(len, [*title.split(), *pieces]), default=0)
 
 
 def _is_figure(cell: object) -> bool:

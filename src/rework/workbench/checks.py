@@ -40,7 +40,7 @@ def checked(study: Study, rule: RegisteredRule, figures: Figures) -> Block:
 
 
 def _own(result: Result, rule: RegisteredRule) -> dict[str, Any]:
-    return next(one for one in result["metrics"] if one["name"] == rule.name)
+    return dict(next(one for one in result["metrics"] if one["name"] == rule.name))
 
 
 def _figures(result: Result, rule: RegisteredRule, names: Figures) -> Figures:

@@ -39,6 +39,10 @@ class Idea:
     parameters: Parameters = field(default_factory=dict)
     like: RegisteredRule | None = None
 
+    @property
+    def registration(self) -> Registration | None:
+        return self.like.registration if self.like else None
+
     def metric(self, name: str = "idea") -> Metric:
         fields = {"name": name, "threshold": self.threshold, "parameters": dict(self.parameters)}
         try:

@@ -121,7 +121,7 @@ class OpenStudy:
             like = metric if isinstance(metric, RegisteredRule) else metric.like
             metric = Idea(metric.sql, metric.threshold, merged, like)
         if isinstance(metric, Idea):
-            rows = self._rows_of(metric.like and metric.like.registration)
+            rows = self._rows_of(metric.registration)
             return looks.at_idea(rows, metric, self._like(metric), part)
         self._require_values(metric)
         return looks.at_rule(self._rows_of(metric.registration), metric, part)
@@ -164,7 +164,7 @@ class OpenStudy:
         return sorted(session_folders(self._study), key=drafts(self._study).count)
 
     def _like(self, idea: Idea) -> Registration:
-        return self.registration(idea.like and idea.like.registration)
+        return self.registration(idea.registration)
 
     def _rows_of(self, registration: Choice) -> Study:
         """A result keeps the rows of its record, even after a newer reader has read the logs."""
