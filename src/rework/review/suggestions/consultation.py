@@ -20,6 +20,7 @@ from rework.review.suggestions.stored import Suggestions, add_suggestions
 from rework.store.labels.answers import read_answers
 
 _MOST_FAILURES = 2  # In a row.
+_ONE_REPLY = ("--tools", "", "--max-turns", "1")
 
 
 class SuggestSettings(NamedTuple):
@@ -125,8 +126,7 @@ class Consultation:
 
     def _send(self, request: Request) -> None:
         client, model, max_dollars, max_seconds, _ = self.settings
-        flags = ("--tools", "", "--max-turns", "1")
-        flags += ("--system-prompt-file", str(request.instructions))
+        flags = (*_ONE_REPLY, "--system-prompt-file", str(request.instructions))
         run = Run("suggest", client, model, max_dollars - self.dollars, max_seconds, flags)
         with TemporaryDirectory(prefix="rework-suggest-", ignore_cleanup_errors=True) as scratch:
             folder = make_private_folder(Path(scratch, "empty"))
