@@ -9,6 +9,7 @@ import click
 
 from rework.cli.ingest import reading, refuse_mixing, tell_unread
 from rework.cli.output import say, say_json, warn
+from rework.cli.review_suggest import consult
 from rework.errors import ReworkError
 from rework.study import Study
 
@@ -31,6 +32,12 @@ if TYPE_CHECKING:
     help="Set the time before this day beside the time since, to see whether a change helped.",
 )
 @click.option("--ask", is_flag=True, help="Go straight to the questions, the older ones too.")
+@click.option(
+    "--suggest",
+    is_flag=True,
+    help="Get suggestions from your own `claude`. It asks first.",
+)
+@click.option("--yes", is_flag=True, help="With --suggest, send without asking.")
 @click.option("--no-open", is_flag=True, help="Renew the page without opening it.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; ask and open nothing.")
 @click.option(
@@ -45,6 +52,8 @@ def command(
     since: datetime | None,
     compare: datetime | None,
     ask: bool,
+    suggest: bool,
+    yes: bool,
     no_open: bool,
     as_json: bool,
     attach: tuple[str, str] | None,
@@ -64,10 +73,14 @@ def command(
             "--ask needs a terminal, and no --json; answers can also come from `rework lab` or "
             "`rework label --import CSV`."
         )
+    if suggest and as_json and not yes:
+        raise ReworkError("--json asks nothing, so --suggest needs --yes to send your logs' text.")
     study, day = study_to_review(), since.date() if since else None
     compare_at = compare.date() if compare else None
     is_first = _take_in(study, paths)
     _attach(study, attach, detach)
+    if suggest:
+        consult(study, day, is_agreed=yes)
     if ask:
         _ask(study, day, only_new=False)
     summary = summarize(study, day, compare_at)
@@ -92,7 +105,6 @@ def _take_in(study: Study, paths: tuple[Path, ...]) -> bool:
     """Ingest what is new. True if the study had no logs before."""
     from rework.logs.locations import default_log_folders
     from rework.store.ingest import catch_up, ingest
-    from rework.store.manifest import read_manifest
 
     with reading(meanwhile="rework.review.page") as progress:
         if paths:
@@ -105,13 +117,19 @@ def _take_in(study: Study, paths: tuple[Path, ...]) -> bool:
             has_own = any(folder.is_dir() for folder in default_log_folders())
             if is_elsewhere and has_own and _lacks_own_logs(study):
                 report = ingest(study, progress=progress, notify=warn)
-    if report.is_first and not report.unreadable and not read_manifest(study).versions:
+    if report.is_first and not (report.has_changes or report.unreadable or _has_bundles(study)):
         places = ", ".join(map(str, default_log_folders()))
         raise ReworkError(
             f"There is no log to review under {places}; give their folder: `rework review PATH`."
         )
     tell_unread(report)
     return report.is_first
+
+
+def _has_bundles(study: Study) -> bool:
+    from rework.store.manifest import read_manifest
+
+    return bool(read_manifest(study).bundles) or study.tables.exists()
 
 
 def _lacks_own_logs(study: Study) -> bool:
