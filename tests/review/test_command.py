@@ -16,17 +16,6 @@ from tests.labeling.studies import SECRET, marked_up_log, study_of
 from tests.review.stories import across_sessions, session, steady_work
 
 
-@pytest.fixture
-def keep(home):
-    """Puts logs where the client would."""
-    return lambda *logs: [log.save(home / ".claude/projects/shop") for log in logs]
-
-
-@pytest.fixture
-def review(rework):
-    return lambda *words: json.loads(rework("review", "--json", *words).stdout)
-
-
 def page_of(found):
     return BeautifulSoup(Path(found["page"]).read_text(encoding="utf-8"), "html.parser")
 

@@ -15,7 +15,7 @@ from rework.store.lessons import lessons_path
 from rework.study import Study
 from tests.labeling.studies import SECRET
 from tests.review.stories import session
-from tests.review.test_command import keep, page_of, review, words_of  # noqa: F401
+from tests.review.test_command import page_of, words_of
 
 LINE = "Never edit an old migration."
 WORK = ("Add a column", "db/schema.sql")

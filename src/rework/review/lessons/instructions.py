@@ -7,9 +7,10 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from rework.errors import ReworkError
 from rework.loop.audit.instructions import loaded_instructions
 from rework.loop.audit.setup import text_of
-from rework.loop.config import Config
+from rework.loop.config import Config, config_file
 from rework.loop.hooks.feedback import feedback_file, told_entries
 from rework.loop.hooks.settings import HookSettings
 from rework.loop.state import State
@@ -57,17 +58,18 @@ class Instructions:
         return [
             Standing(Path(each.file), on_own_clock(each.at), each.is_feedback)
             for each in lesson.placements
-            if each.text in (self._feedback if each.is_feedback else self._text(Path(each.file)))
+            if each.text in (self._feedback[1] if each.is_feedback else self._text(Path(each.file)))
         ]
 
     def _by_hand(self, lesson: Lesson, session: Conversation) -> list[Standing]:
         """Nothing says when such a line was put there, so it counts from the lesson's own date."""
-        ours = {each.file for each in lesson.placements}
-        return [
-            Standing(file, on_own_clock(lesson.added_at))
-            for file in self._files_of(session)
-            if lesson.text in self._text(file) and os.path.realpath(file) not in ours
-        ]
+        ours, since = {each.file for each in lesson.placements}, on_own_clock(lesson.added_at)
+        files = (file for file in self._files_of(session) if lesson.text in self._text(file))
+        found = [Standing(file, since) for file in files]
+        feedback, advice = self._feedback
+        if lesson.text in advice and session.client != "codex":
+            found.append(Standing(feedback, since, is_feedback=True))
+        return [each for each in found if os.path.realpath(each.file) not in ours]
 
     def _reaches(self, standing: Standing, session: Conversation) -> bool:
         if session.client == "codex" and not _is_for_codex(standing.file):
@@ -94,13 +96,18 @@ class Instructions:
         return self._texts[path]
 
     @cached_property
-    def _feedback(self) -> str:
-        config = Config()
-        settings = config.table("hooks", HookSettings).feedback
+    def _feedback(self) -> tuple[Path, str]:
+        """Its file, and the advice in it that the hooks give."""
+        self._texts[config_file()] = ""
+        try:
+            config = Config()
+            settings = config.table("hooks", HookSettings).feedback
+        except ReworkError:
+            return config_file(), ""  # The hooks say nothing either, and the audit says why.
         path = feedback_file(config, settings)
-        self._texts |= {config.path: "", path: ""}
-        in_use = told_entries(text_of(path), settings)
-        return "\n".join(advice for _, advice in in_use) if settings.enabled else ""
+        self._texts[path] = ""
+        told = told_entries(text_of(path), settings) if settings.enabled else []
+        return path, "\n".join(advice for _, advice in told)
 
 
 def _is_for_codex(file: Path) -> bool:

@@ -34,6 +34,7 @@ def stem(word: str) -> str:
     return word if "." in word else str(_STEMMER.stemWord(word))
 
 
+@cache
 def role(stem: str) -> Role:
     return _roles().get(stem) or ("paper" if stem.endswith(".md") else "other")
 

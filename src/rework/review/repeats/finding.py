@@ -90,11 +90,13 @@ def candidates(prompts: Sequence[FollowUp], phrases: Phrases) -> Iterator[Repeat
 
 
 def _keys(stems: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    naming = {one for one in stems if role(one) not in ("routine", "action")}
     for at, first in enumerate(stems):
-        pairs = (tuple(sorted((first, second))) for second in stems[at + 1 : at + 1 + _NEAR])
-        for key in ((first,), *pairs):
-            if any(role(one) not in ("routine", "action") for one in key):
-                yield key
+        if first in naming:
+            yield (first,)
+        for second in stems[at + 1 : at + 1 + _NEAR]:
+            if first in naming or second in naming:
+                yield min(first, second), max(first, second)
 
 
 def _as_written(key: tuple[str, ...], held: Mapping[FollowUp, Clause]) -> tuple[str, ...]:
