@@ -8,6 +8,13 @@ from rework.store.ingest import catch_up, ingest
 from tests.store.studies import files_of, rows, session, session_ids
 
 
+def drop_places(study):
+    """The first release kept none."""
+    with manifests.writing(study) as manifest:
+        manifest.places.clear()
+        manifests.save_manifest(study, manifest)
+
+
 def test_a_study_reads_its_own_places_again_as_they_were_selected(study, logs, home, tmp_path):
     session("a").save(logs)
     session("b").save(tmp_path / "bo")
@@ -47,12 +54,20 @@ def test_a_place_that_is_gone_is_named_and_kept(study, logs):
 
 def test_a_store_without_places_takes_in_no_strangers_logs(study, logs, home):
     ingest(study, [session("a").save(logs)])
-    with manifests.writing(study) as manifest:
-        manifest.places.clear()
-        manifests.save_manifest(study, manifest)
+    drop_places(study)
     session("mine").save(home / ".claude/projects/shop")
     assert "give their PATH" in catch_up(study).warnings[0]
     assert session_ids(study) == ["a"]
+
+
+def test_a_store_of_own_logs_without_places_goes_on_reading_them(study, logs, home):
+    session("a").save(home / ".claude/projects/shop")
+    ingest(study)
+    drop_places(study)
+    ingest(study, [session("b").save(logs)])
+    session("c").save(home / ".claude/projects/shop")
+    catch_up(study)
+    assert session_ids(study) == ["a", "b", "c"]
 
 
 def test_no_place_or_selection_names_what_was_forgotten(study, logs):

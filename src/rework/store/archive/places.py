@@ -19,6 +19,8 @@ OWN_FOLDERS = ""  # The place of a run that is given no path.
 def remember(study: Study, manifest: Manifest, found: Found, selection: Selection) -> bool:
     """Keep each place with its latest selection, in which projects add up. True if that is news."""
     before = dict(manifest.places)
+    if manifest.versions and not before and _is_of_own_logs(study, manifest):
+        manifest.places[OWN_FOLDERS] = Selection()
     excluded = tuple(map(in_full, selection.excluded))
     for root in sorted({file.root for file in found.files} | {*found.repositories}, key=str):
         if root and root.resolve().is_relative_to(study.private):
