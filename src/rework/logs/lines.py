@@ -16,8 +16,7 @@ from rework.files import encoding_of
 from rework.logs.events import Tally
 
 MAX_LINE_BYTES = 64 * 2**20  # The longest line seen in a real log has 2.6 MB.
-CHUNK_BYTES = 2**17  # So that hashing, compressing and decoding find a chunk in the cache.
-_RETRIED_BYTES = 2**20  # A damaged line that is longer gets fewer retries.
+CHUNK_BYTES = 2**20
 _PACKED_BYTES = 2**12  # Few, since each can unpack to 32 KiB.
 _MAX_RETRIES = 200  # Per damaged line, so that no line takes quadratic time.
 
@@ -202,7 +201,7 @@ def _parses(line: bytes) -> bool:
 def _objects(text: str) -> Iterator[dict[str, Any]]:
     """The whole records along a line, past any half-written one."""
     end, is_adrift = 0, not text.startswith("{")
-    retries = _MAX_RETRIES * _RETRIED_BYTES // max(len(text), _RETRIED_BYTES)
+    retries = _MAX_RETRIES * CHUNK_BYTES // max(len(text), CHUNK_BYTES)
     while retries and (opening := _OBJECT.search(text, end)):
         try:
             value, end = _JSON.raw_decode(text, opening.start())

@@ -37,10 +37,17 @@ edits as materialized (
     from numbered_edits
 ),
 
+main_edits as not materialized (
+    from edits where agent_id is null
+),
+
+original_edits as not materialized (
+    from edits where not is_copy
+),
+
 removals as (
     select line_id, file_id, unnest(removed) as checksum, timestamp
-    from edits
-    where agent_id is null
+    from main_edits
 ),
 
 additions as (
@@ -50,7 +57,7 @@ additions as (
         session_id,
         min(timestamp) as timestamp,
         arg_min(edit_id, (timestamp, line)) as edit_id
-    from (select *, unnest(added) as checksum from edits where not is_copy) as lines
+    from (select *, unnest(added) as checksum from original_edits) as lines
     semi join removals using (file_id, checksum)
     group by file_id, checksum, session_id, lines.timestamp::date
 ),
@@ -65,16 +72,18 @@ histories as (
     qualify timestamp is distinct from lead(timestamp) over in_order
 ),
 
+-- `range`, unlike `unnest`, tells the planner that these are many, so it hashes `edits` instead.
 edit_pairs as (
     select
         line_id,
         removals.checksum,
-        unnest(if(removals.checksum = -1, edit_ids[-4:], edit_ids)) as earlier_edit_id
+        if(removals.checksum = -1, edit_ids[-4:], edit_ids)[place] as earlier_edit_id
     from removals
     asof inner join histories
         on removals.file_id = histories.file_id
         and removals.checksum = histories.checksum
         and removals.timestamp > histories.timestamp
+    cross join range(1, 9) as places (place)
 ),
 
 links as (
@@ -99,8 +108,8 @@ links as (
 dated_links as (
     select later.edit_id, latest.edit_id as earlier_edit_id, lines_rewritten
     from links
-    inner join edits as later on links.line_id = later.edit_id
-    asof inner join (from edits where not is_copy) as latest
+    inner join main_edits as later on links.line_id = later.edit_id
+    asof inner join original_edits as latest
         on links.editor_id = latest.editor_id and later.timestamp > latest.timestamp
 )
 
@@ -114,8 +123,8 @@ select
     lines_rewritten,
     date_sub('hour', earlier.timestamp, later.timestamp) as hours_between
 from dated_links
-inner join edits as later using (edit_id)
-inner join edits as earlier on dated_links.earlier_edit_id = earlier.edit_id
+inner join main_edits as later using (edit_id)
+inner join original_edits as earlier on dated_links.earlier_edit_id = earlier.edit_id
 anti join own.shared_responses as copied
     on later.message_id = copied.message_id and earlier.session_id = copied.session_id
 anti join own.shared_responses as inherited
