@@ -7,6 +7,7 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
+from rework.registration.ledger import LEDGER, read_ledger, record_look
 from rework.registration.records import RECORD, faults_of, result_records, why_not_computable
 from rework.scoring import scoring
 from rework.store.labels.files import read_labels, remove_labels, save_labels
@@ -55,6 +56,18 @@ def test_a_record_names_what_gave_it_and_is_made_once(study, score):
 def test_a_dry_run_makes_no_record(study, rework):
     rework("forget", "--dry-run", "invented-00")
     assert not study.records.exists()
+
+
+def test_a_lesson_reads_no_log_before_the_results_have_their_records(study, rework):
+    rework("lesson", "list")
+    assert [record.normalizers for record in result_records(study)] == [(2,)]
+
+
+def test_a_look_at_a_records_rows_outlasts_a_checkout_of_the_ledger(study, score):
+    score()
+    record_look(result_records(study)[0].opened(study), "idea", "select 1", ["invented-00"])
+    git(study, "checkout", "--", LEDGER.as_posix())
+    assert read_ledger(study)[-1].registration == "(idea)"
 
 
 def test_new_labels_give_a_new_record_beside_the_first(study, score):

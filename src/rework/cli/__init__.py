@@ -26,7 +26,7 @@ SECTIONS = {
     "The loop, which needs no study": ("audit", "hooks", "claims", "feed"),
 }  # fmt: skip
 _PATTERN_OPTIONS = ("--project", "--exclude")
-_CHANGE_INPUTS = ("ingest", "review", "label", "lab", "run", "forget", "amend")
+_CHANGE_INPUTS = ("ingest", "review", "lesson", "label", "lab", "run", "forget", "amend")
 
 
 class Commands(click.Group):

@@ -71,7 +71,12 @@ def read_committable(study: Study) -> list[LedgerEntry]:
 
 def read_ledger(study: Study) -> list[LedgerEntry]:
     """Every entry, also one that `git checkout` or `git clean` took before it was committed."""
-    return _merged(read_committable(study), _read(study.private / LEDGER.name))
+    return _merged(read_committable(study), _read(_private(study) / LEDGER.name))
+
+
+def _private(study: Study) -> Path:
+    """One ledger has one copy and one lock, whichever corpus or record is open."""
+    return Study(study.root).private
 
 
 def _read(path: Path) -> list[LedgerEntry]:
@@ -133,11 +138,11 @@ def restore(study: Study, lost: Sequence[LedgerEntry]) -> None:
 
 @contextmanager
 def _appending(study: Study) -> Iterator[list[LedgerEntry]]:
-    with FileLock(make_private_folder(study.private) / "ledger.lock"):
+    with FileLock(make_private_folder(_private(study)) / "ledger.lock"):
         entries = read_ledger(study)
         yield entries
         lines = msgspec.json.Encoder().encode_lines(entries)
-        write_atomically(study.private / LEDGER.name, lines, private=True)
+        write_atomically(_private(study) / LEDGER.name, lines, private=True)
         write_atomically(study.root / LEDGER, lines)
 
 
