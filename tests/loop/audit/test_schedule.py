@@ -14,6 +14,7 @@ from rework.loop.audit import weekly
 from rework.loop.audit.history import read_history
 from rework.study import Study
 from tests.loop.audit.setups import FAILED, audit, log, program, write
+from tests.store.studies import session, session_ids
 
 STAND_IN = """
 import os, sys
@@ -113,8 +114,30 @@ def test_a_crontab_that_cannot_be_listed_is_not_replaced(programs):
     assert calls(programs) == ["crontab -l"]
 
 
+@pytest.fixture
+def chores(rework, monkeypatch):
+    """The weekly job's commands run in this process."""
+
+    def run(state, *arguments, folder=None):
+        with chdir(folder or "."):
+            rework(*arguments)
+
+    monkeypatch.setattr(weekly, "run_chore", run)
+
+
 @pytest.mark.slow
-def test_the_installed_job_ingests_audits_and_reports(setup, programs, rework, monkeypatch):
+def test_the_job_leaves_out_what_the_person_excluded(setup, rework, monkeypatch, chores):
+    study = Study.create(setup.home / "study")
+    monkeypatch.chdir(study.root)
+    for name in ("shop", "acme"):
+        session(name, cwd=f"/code/{name}").save(setup.state.setup / "projects" / "p")
+    rework("ingest", "--exclude", "acme")
+    rework("audit", "weekly", "--study", study.root)
+    assert session_ids(study) == ["shop"]
+
+
+@pytest.mark.slow
+def test_the_installed_job_ingests_audits_and_reports(setup, programs, rework, monkeypatch, chores):
     study = Study.create(setup.home / "it's 100% mine").root
     setup.save(log().prompt("Add a page.").edit("a.py").say("Done."))
     # A stand-in for Python shows what the shell makes of the line, which then runs in-process.
@@ -129,11 +152,6 @@ def test_the_installed_job_ingests_audits_and_reports(setup, programs, rework, m
     words = json.loads((setup.state.folder / "weekly.log").read_bytes())
     assert words[:3] == ["-P", "-m", "rework"]
 
-    def run_in_process(state, *arguments, folder=None):
-        with chdir(folder or "."):
-            rework(*arguments)
-
-    monkeypatch.setattr(weekly, "run_chore", run_in_process)
     assert "Green" in rework(*words[3:]).output
     assert "within bounds" in (setup.state.folder / "health.html").read_text(encoding="utf-8")
     assert (study / "data/private/derived/review.html").exists()
