@@ -210,3 +210,64 @@ def test_files_that_git_brings_back_do_not_bring_the_session_back(doomed, tmp_pa
     assert session_ids(other) == ["kept"] and mentions(other, "doomed") == []
     forget(doomed, ["doomed-session"])
     assert mentions(doomed, "doomed") == []
+
+
+ACME = "/home/ana/code/acme"
+WORKTREES = [
+    f"{ACME}-worktrees/fix",
+    f"{ACME}.worktrees/fix",
+    "/home/ana/.codex/worktrees/1a2b/acme",
+    "/home/ana/conductor/workspaces/acme/lima",
+]
+
+
+def pushing(id, folder, remote="example.com:ana/acme.git"):
+    return session(id, cwd=folder).shell("git push", f"To {remote}\n * [new branch] a -> a")
+
+
+@pytest.mark.parametrize("is_held", [True, False], ids=["afterwards", "beforehand"])
+def test_later_worktrees_of_a_forgotten_project_stay_out(study, logs, is_held):
+    work_in(study, logs, other="/home/ana/.codex/worktrees/1a2b/shop")
+    if is_held:
+        work_in(study, logs, main=ACME)
+    forget(study, projects=[ACME])
+    work_in(study, logs, **{f"w{n}": folder for n, folder in enumerate(WORKTREES)})
+    assert session_ids(study) == ["other"] and mentions(study, "acme") == []
+
+
+def test_a_later_clone_stays_out_until_the_project_is_let_in_again(study, logs):
+    pushing("main", ACME).save(logs)
+    work_in(study, logs, other="/code/shop")
+    forget(study, projects=["acme"])
+    clone = pushing("clone", "/tmp/second").save(logs)
+    assert ingest(study, [clone]).left_out == 1
+    clone.unlink()
+    ingest(study, [logs], include_forgotten=True)
+    pushing("clone", "/tmp/second").save(logs)
+    work_in(study, logs, worktree=WORKTREES[2])
+    assert session_ids(study) == ["clone", "main", "other", "worktree"]
+
+
+def test_a_subfolder_or_a_namesake_takes_no_other_repository_along(study, logs):
+    pushing("part", f"{ACME}/api").save(logs)
+    work_in(study, logs, namesake="/home/ana/api")
+    assert forget(study, projects=[f"{ACME}/api"]) == ["part"]
+    pushing("main", ACME).save(logs)
+    work_in(study, logs, worktree="/home/ana/.codex/worktrees/1a2b/api")
+    assert session_ids(study) == ["main", "namesake", "worktree"]
+
+
+def test_a_name_means_a_project_with_its_worktrees_and_a_path_can_mean_one(study, logs):
+    work_in(study, logs, main=ACME, **{f"w{n}": folder for n, folder in enumerate(WORKTREES)})
+    for n, folder in enumerate(WORKTREES):
+        assert forget(study, projects=[folder], dry_run=True) == [f"w{n}"]
+    forget(study, projects=[WORKTREES[1]])
+    work_in(study, logs, later=ACME)
+    assert forget(study, projects=["acme"]) == ["later", "main", "w0", "w2", "w3"]
+
+
+def test_an_exclusion_takes_the_worktrees_beside_a_project(rework, study, logs):
+    session("beside", cwd=WORKTREES[0]).save(logs)
+    session("other").save(logs)
+    rework("ingest", logs, "--exclude", ACME)
+    assert session_ids(study) == ["other"]

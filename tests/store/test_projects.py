@@ -2,8 +2,9 @@ import pytest
 
 from rework.logs.invented import InventedLog
 from rework.logs.reader import read_log
+from rework.store.forget import forget
 from rework.store.ingest import ingest
-from rework.store.manifest import Version
+from rework.store.manifest import Version, save_manifest, writing
 from rework.store.projects import projects_of
 from tests.store.studies import rows
 
@@ -164,3 +165,18 @@ def test_an_edit_has_few_links_however_many_sessions_edited_its_file(study, logs
         where link = 'file' and session_id = '{}' order by all"""
     assert rows(study, links.format("s19")) == [(f"s{n}", 0) for n in range(15, 19)]
     assert rows(study, links.format("s20")) == [(f"s{n:02}", 1) for n in (0, *range(12, 20))]
+
+
+@pytest.mark.parametrize(("normalizer", "count"), [(2, 2), (3, 1)])
+def test_an_upgrade_joins_no_folders_until_their_logs_are_read_again(
+    study, logs, normalizer, count
+):
+    for id, folder in enumerate((SHOP, f"{SHOP}-worktrees/cart")):
+        InventedLog(str(id), folder).prompt("Go").save(logs)
+    ingest(study, [logs])
+    with writing(study) as manifest:
+        for version in manifest.versions.values():
+            version.normalizer_version = normalizer
+        save_manifest(study, manifest)
+    assert len(rows(study, "select distinct project from sessions")) == count
+    assert forget(study, projects=[SHOP], dry_run=True) == ["0", "1"]

@@ -139,7 +139,7 @@ def _add_own(connection: DuckDBPyConnection, study: Study, manifest: Manifest) -
     served = manifest.served()
     versions = msgspec.json.encode(served).decode()
     connection.execute(f"create table stored.logs as {sql_file('stored_logs')}", [versions])
-    projects = msgspec.json.encode(projects_of(served)).decode()
+    projects = msgspec.json.encode(projects_of(served, as_read=True)).decode()
     connection.execute(f"create table stored.projects as {sql_file('stored_projects')}", [projects])
     segments = sorted({version.segment for version in served})
     for table, columns in TABLES.items():

@@ -16,7 +16,7 @@ from rework.store.bundles.pooling import adopt_tables
 from rework.store.bundles.tables import write_tables_folder
 from rework.store.database import empty_database
 from rework.store.forget_request import Request, resolve
-from rework.store.forgotten import folder_mark, forgotten_in
+from rework.store.forgotten import folder_mark, forgotten_in, repository_mark
 from rework.store.labels.answers import remove_answers
 from rework.store.labels.attachments import remove_attachments
 from rework.store.labels.files import remove_labels
@@ -86,6 +86,7 @@ def _drop_from_store(study: Study, manifest: Manifest, request: Request) -> None
     adopt_tables(study, manifest)
     manifest.forgotten |= set(map(manifest.mark, request.sessions | request.projects))
     manifest.forgotten |= {folder_mark(manifest, folder) for folder in request.folders}
+    manifest.forgotten |= {repository_mark(manifest, one) for one in request.repositories}
     forget_places(manifest, request.sessions, request.projects)
     _drop_logs(study, manifest, request.sessions)
     compact(study, manifest, purge=True)

@@ -10,10 +10,13 @@ from rework.store.archive.selection import in_full, matches, plain_parts
 from rework.store.database import connect_to
 from rework.store.forgotten import forgotten_in
 from rework.store.manifest import Manifest
+from rework.store.projects import projects_of, repository_name
 from rework.study import Study
 
 _MIN_PREFIX = 8
 _LISTING = '`rework sql "select session_id, project from sessions"`'
+
+Projects = dict[str, str]  # By each folder that is theirs: the main one, or a worktree.
 
 
 @dataclass
@@ -21,6 +24,7 @@ class Request:
     sessions: set[str] = field(default_factory=set)
     folders: set[str] = field(default_factory=set)  # To keep out, with all below them.
     projects: set[str] = field(default_factory=set)  # To keep out, each alone.
+    repositories: set[str] = field(default_factory=set)  # To keep out: names and remotes.
     unmatched: list[str] = field(default_factory=list)  # Projects that have no session here.
 
 
@@ -33,40 +37,54 @@ def resolve(
 ) -> Request:
     """`unfinished` are the sessions of a run that was cut short, which this one completes."""
     held = _projects_by_session(study, manifest)
-    known = {project for projects in held.values() for project in projects}
+    known = {folder: project for own in held.values() for folder, project in own.items()}
     ids = {*held, *unfinished}
     request = Request({*unfinished, *(_session(name, ids, known, manifest) for name in names)})
     for pattern in patterns:
         found, folders = _projects(pattern, known, may_be_gone=bool(unfinished))
-        sessions = {id for id, projects in held.items() if projects & found}
-        request.sessions |= sessions
+        request.sessions |= {id for id, own in held.items() if own.keys() & found}
         request.folders |= folders
-        # A session's own folder may be a worktree that lies elsewhere.
-        request.projects |= found | {
-            log.project
-            for log in (version.log for version in manifest.versions.values())
-            if log.session_id in sessions and log.project and not log.agent_id
-        }
+        request.projects |= found
         if not found:
             request.unmatched.append(pattern)
+    _add_other_checkouts(request, manifest, held)
     return request
 
 
-def _projects_by_session(study: Study, manifest: Manifest) -> dict[str, set[str]]:
+def _add_other_checkouts(request: Request, manifest: Manifest, held: dict[str, Projects]) -> None:
+    """A project that goes takes along its worktrees and clones, also those still to be made."""
+    whole = {project for own in held.values() for project in own.values()} & request.projects
+    gone = {id for id, own in held.items() if whole.intersection(own.values())}
+    request.projects.update(folder for id in gone for folder in held[id])
+    names = set(map(repository_name, whole | request.folders))
+    logs = (version.log for version in manifest.versions.values())
+    remotes = {log.remote for log in logs if log.session_id in gone and log.remote}
+    # A subfolder has the remote of its repository, and another project may have the same name.
+    others = (own for id, own in held.items() if id not in request.sessions)
+    taken = {repository_name(project) for own in others for project in own.values()}
+    request.repositories = (names - taken) | {
+        remote for remote in remotes if repository_name(remote) in names
+    }
+
+
+def _projects_by_session(study: Study, manifest: Manifest) -> dict[str, Projects]:
     with connect_to(study, manifest, shareable=False) as connection:
         rows = connection.execute(
-            "select session_id, sessions.project, archived.project "
+            "select session_id, archived.log_id, "
+            "sessions.project, archived.project, archived.folder "
             "from logs left join sessions using (session_id) "
             "left join stored.logs as archived using (session_id) "
             "where archived.agent_id is null or sessions.project is null"
         ).fetchall()
-    held: dict[str, set[str]] = {}
-    for id, *projects in rows:
-        held.setdefault(id, set()).update(filter(None, projects))
+    main_folders = {row.log_id: row.project for row in projects_of(manifest.served())}
+    held: dict[str, Projects] = {}
+    for id, log_id, *columns in rows:
+        folders = list(filter(None, (main_folders.get(log_id), *columns)))
+        held.setdefault(id, {}).update((folder, folders[0]) for folder in folders)
     return held
 
 
-def _session(name: str, held: Collection[str], known: set[str], manifest: Manifest) -> str:
+def _session(name: str, held: Collection[str], known: Projects, manifest: Manifest) -> str:
     if name in held or forgotten_in(manifest, [name]):
         return name
     begun = [id for id in held if len(name) >= _MIN_PREFIX and id.startswith(name)]
@@ -85,8 +103,8 @@ def _session(name: str, held: Collection[str], known: set[str], manifest: Manife
     )
 
 
-def _projects(pattern: str, known: set[str], may_be_gone: bool) -> tuple[set[str], set[str]]:
-    """The projects meant, and the folders to keep out from now on."""
+def _projects(pattern: str, known: Projects, may_be_gone: bool) -> tuple[set[str], set[str]]:
+    """The folders meant, and those to keep out from now on."""
     path = pattern if pattern in known else in_full(pattern)
     if not path.strip():
         raise ReworkError("--project is empty; give a project's name or its folder.")
@@ -110,11 +128,13 @@ def _projects(pattern: str, known: set[str], may_be_gone: bool) -> tuple[set[str
                 f"No project matches {pattern!r}; to keep one out beforehand, give its name or its "
                 "folder."
             )
-    elif len(found) > 1 and not (len(folders) == 1 and folders <= found):
-        raise ReworkError(
-            f"{pattern!r} matches {len(found)} projects ({', '.join(sorted(found)[:3])}); give a "
-            "folder in full, or a glob for them all."
-        )
+    elif len(projects := {known[folder] for folder in found}) > 1:
+        outermost = {_outermost_match(path, project) for project in projects}
+        if len(outermost) > 1 or not outermost <= projects:
+            raise ReworkError(
+                f"{pattern!r} matches {len(projects)} projects "
+                f"({', '.join(sorted(projects)[:3])}); give a folder in full, or a glob for all."
+            )
     return found, folders or {path}
 
 

@@ -7,8 +7,10 @@ import msgspec
 from msgspec import Struct
 
 from rework.errors import ReworkError
+from rework.logs.events import Log
 from rework.store.archive.selection import plain_parts
 from rework.store.manifest import Manifest, read_manifest
+from rework.store.projects import folders_of, repositories_of, repository_name
 from rework.study import Study
 
 
@@ -45,15 +47,36 @@ def folder_mark(manifest: Manifest, folder: str) -> str:
     return manifest.mark("\0".join(("folder", *plain_parts(folder))))
 
 
-def marks_of(manifest: Manifest, session_id: str, *folders: str | None) -> set[str]:
-    """The marks that would keep out a session that ran in these folders."""
-    if not manifest.forgotten:
-        return set()
-    marks = {manifest.mark(session_id)}
-    for folder in filter(None, folders):
-        parts = plain_parts(folder)
-        ends = range(1, len(parts) + 1)
-        names = {"/".join(parts[start:end]) for end in ends for start in range(end)}
-        names.add(re.sub("[^A-Za-z0-9]", "-", folder))  # As Claude Code names a project's folder.
-        marks |= {manifest.mark(folder), *(folder_mark(manifest, name) for name in names)}
-    return marks
+def repository_mark(manifest: Manifest, name_or_remote: str) -> str:
+    """Keeps out the worktrees and clones of a repository that lie elsewhere."""
+    return manifest.mark(f"repository\0{name_or_remote}")
+
+
+def is_forgotten_folder(manifest: Manifest, folder: str) -> bool:
+    return not manifest.forgotten.isdisjoint(_folder_marks(manifest, folder))
+
+
+def is_kept_out(manifest: Manifest, log: Log) -> bool:
+    return bool(manifest.forgotten and manifest.forgotten & _log_marks(manifest, log))
+
+
+def let_in(manifest: Manifest, log: Log) -> None:
+    """Take back whatever keeps out this log, and its project."""
+    name = repository_mark(manifest, repository_name(log.project or ""))
+    manifest.forgotten -= {name, *_log_marks(manifest, log)}
+
+
+def _log_marks(manifest: Manifest, log: Log) -> set[str]:
+    return {
+        manifest.mark(log.session_id),
+        *(mark for folder in folders_of(log) for mark in _folder_marks(manifest, folder)),
+        *(repository_mark(manifest, repository) for repository in repositories_of(log)),
+    }
+
+
+def _folder_marks(manifest: Manifest, folder: str) -> set[str]:
+    parts = plain_parts(folder)
+    ends = range(1, len(parts) + 1)
+    names = {"/".join(parts[start:end]) for end in ends for start in range(end)}
+    names.add(re.sub("[^A-Za-z0-9]", "-", folder))  # As Claude Code names a project's folder.
+    return {manifest.mark(folder), *(folder_mark(manifest, name) for name in names)}

@@ -7,12 +7,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from rework.logs.events import Log
 from rework.logs.paths import BRANCH, HOME
-from rework.store.manifest import Version
+
+if TYPE_CHECKING:  # A manifest holds selections, which ask this module.
+    from rework.store.manifest import Version
+
+_JOINED_FROM_NORMALIZER = 3
 
 # shop-worktrees/fix-cart
 _BESIDE = re.compile(rf"(.*[^/])[-_](?:worktrees?|wt|trees)/{BRANCH}")
@@ -40,8 +45,12 @@ class _Checkouts:
     remotes: set[str] = field(default_factory=set)
 
 
-def projects_of(versions: Sequence[Version]) -> list[ProjectOfLog]:
-    """The project of each session that has a folder."""
+def projects_of(versions: "Sequence[Version]", *, as_read: bool = False) -> list[ProjectOfLog]:
+    """The project of each session that has a folder.
+
+    `as_read` leaves each folder a project of its own where an early normalizer read the log. Its
+    lineage, and so every result on it, then stays as it was until the log is read again.
+    """
     by_contributor: dict[str, list[Version]] = defaultdict(list)
     for version in versions:
         if version.log.agent_id is None and version.log.project:
@@ -49,11 +58,31 @@ def projects_of(versions: Sequence[Version]) -> list[ProjectOfLog]:
     rows = []
     for own in by_contributor.values():
         main_folder = _Folders([version.log for version in own]).main_folders()
-        names = _names(set(main_folder.values()))
+        projects = {}
         for version in own:
-            project = main_folder[version.log.project or ""]
-            rows.append(ProjectOfLog(version.log_id, project, names[project]))
+            folder = version.log.project or ""
+            is_apart = as_read and version.normalizer_version < _JOINED_FROM_NORMALIZER
+            projects[version.log_id] = folder if is_apart else main_folder[folder]
+        names = _names(set(projects.values()))
+        rows += (ProjectOfLog(id, project, names[project]) for id, project in projects.items())
     return rows
+
+
+def folders_of(log: Log) -> set[str]:
+    """Where a session began and, if that is a worktree, the main folder as this log shows it."""
+    beside = _BESIDE.fullmatch(log.project or "")
+    folders = (log.project, log.folder, *log.worktrees[:1], beside and beside[1])
+    return {folder for folder in folders if folder}
+
+
+def repository_name(folder_or_remote: str) -> str:
+    return _name(folder_or_remote.replace("\\", "/").rstrip("/")).casefold()
+
+
+def repositories_of(log: Log) -> set[str]:
+    """What joins a folder elsewhere to its project: its remote, and the name in its layout."""
+    name = log.project and _names_repository(log.project) and repository_name(log.project)
+    return {repository for repository in (log.remote, name) if repository}
 
 
 class _Folders:

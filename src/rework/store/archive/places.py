@@ -9,7 +9,7 @@ from pathlib import Path
 from rework.store.archive.selection import Selection, in_full, matches
 from rework.store.archive.sources import OWNER, Found, storable
 from rework.store.bundles.contents import tables_digest
-from rework.store.forgotten import marks_of
+from rework.store.forgotten import is_forgotten_folder
 from rework.store.manifest import Manifest
 from rework.study import Study
 
@@ -56,7 +56,7 @@ def forget_places(manifest: Manifest, ids: Collection[str], folders: Collection[
     names = [*ids, *(re.sub("[^A-Za-z0-9]", "-", folder) for folder in folders)]
 
     def is_forgotten(path: str) -> bool:
-        return bool(marks_of(manifest, "", path) & manifest.forgotten)
+        return is_forgotten_folder(manifest, path)
 
     for place, selection in list(manifest.places.items()):
         excluded = tuple(pattern for pattern in selection.excluded if not is_forgotten(pattern))

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from rework.logs.events import Log
+from rework.store.projects import folders_of
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,11 @@ class Selection:
         )
 
     def takes(self, log: Log) -> bool:
-        project = log.project or ""
-        if self.projects and not any(matches(pattern, project) for pattern in self.projects):
-            return False
-        if any(matches(pattern, project) for pattern in self.excluded):
+        def is_among(patterns: tuple[str, ...]) -> bool:
+            folders = folders_of(log) or [""]
+            return any(matches(pattern, folder) for pattern in patterns for folder in folders)
+
+        if (self.projects and not is_among(self.projects)) or is_among(self.excluded):
             return False
         return self.since is None or (log.ended_at or "") >= self.since.isoformat()
 

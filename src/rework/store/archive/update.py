@@ -15,7 +15,7 @@ from rework.store import manifest as manifests
 from rework.store.archive.selection import Selection
 from rework.store.archive.sources import File, name_contributors
 from rework.store.archive.summary import IngestSummary
-from rework.store.forgotten import marks_of
+from rework.store.forgotten import is_kept_out, let_in
 from rework.store.manifest import Key, Manifest, Source, Version
 from rework.store.schema import TABLES
 from rework.study import Study
@@ -261,13 +261,12 @@ class ArchiveUpdate:
         return True
 
     def _takes(self, log: Log) -> bool:
-        marks = marks_of(self.manifest, log.session_id, log.project)
         is_taken = self.selection.takes(log)
         if log.agent_id is not None:
             is_taken = self.is_taken.get(log.session_id, is_taken)
         if is_taken and self.include_forgotten:
-            self.manifest.forgotten -= marks
-        is_taken = is_taken and not marks & self.manifest.forgotten
+            let_in(self.manifest, log)
+        is_taken = is_taken and not is_kept_out(self.manifest, log)
         if log.agent_id is None:
             self.is_taken[log.session_id] = is_taken
         return is_taken
