@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # A run that finds nothing new loads neither the readers nor 
     from rework.store.archive.workers import Batch, Job, Reading
 
 SEGMENT_BYTES = 192 << 20  # So much of logs makes a segment, and is the most that a kill undoes.
+_LEAST_SEGMENT_BYTES = 32 << 20
 _NO_LOG = f"no log to normalizer {NORMALIZER_VERSION}"
 
 OnBytesRead = Callable[[int, int], object]  # Takes the bytes read, and those to read in all.
@@ -145,12 +146,10 @@ class ArchiveUpdate:
                 job = Job(log_id, copy, v.name, v.size, v.contributor, (str(copy),), None, True)
             job.earlier = v.log
             jobs.append(job)
-        return jobs + [
-            Job(
-                log_id, f.path, f.name, f.stamp[0], f.author or names[f.root], f.parts, f.repository
-            )
-            for log_id, f in self.files.items()
-        ]
+        for log_id, f in self.files.items():
+            contributor = self.contributor or f.author or names[f.root]
+            jobs.append(Job(log_id, f.path, f.name, f.stamp[0], contributor, f.parts, f.repository))
+        return jobs
 
     def _read(
         self, jobs: "Sequence[Job]", workers: int | None, progress: OnBytesRead | None
@@ -169,7 +168,10 @@ class ArchiveUpdate:
             done += sum(reading.job.size for reading in batch.readings)
             if progress:
                 progress(done, total)
-            if done - committed >= SEGMENT_BYTES:
+            # Writing is some four times as quick as reading, so near the end a smaller segment
+            # is written while the workers finish, and little is left for after them.
+            due = min(SEGMENT_BYTES, max(4 * (total - done), _LEAST_SEGMENT_BYTES))
+            if done - committed >= due and done < total:
                 self._commit(waiting)
                 waiting, committed = [], done
         self._commit(waiting, is_last=True)
@@ -223,6 +225,8 @@ class ArchiveUpdate:
             manifest.sources[mark] = Source(file.stamp, left_out_by=self.fingerprint)
             self.report.left_out += 1
             return False
+        for part in () if file.is_in_git else file.parts[1:]:  # It may have come in alone once.
+            manifest.sources.pop(manifest.mark(os.path.realpath(part)), None)
         before = manifest.sources.get(mark)
         manifest.sources[mark] = Source(file.stamp, version.digest)
         if twin := manifest.versions.get(version.digest):
