@@ -34,6 +34,14 @@ def test_describing_the_logs_uses_up_no_session(unscored):
     assert report.results["status"] == "confirmatory"
 
 
+def test_showing_one_session_is_not_taken_for_a_result_on_them_all(unscored, rework):
+    shutil.rmtree(unscored.reports)
+    rework("show", "invented-03")
+    rework("lesson", "list")
+    assert seen_sessions(read_ledger(unscored)) == {"invented-03"}
+    assert result_records(unscored) == []
+
+
 def test_a_search_that_does_not_run_uses_up_no_session(unscored):
     assert "Too few" in Exploration(exploratory=True).answer().html
     assert read_ledger(unscored) == []

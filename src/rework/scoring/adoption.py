@@ -5,19 +5,19 @@ It runs before anything can change the tables or labels that those results came 
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rework.files import read_text, write_atomically
-from rework.registration.deliveries import load_registration
-from rework.registration.ledger import LedgerEntry, first_labels, read_ledger, seen_sessions
+from rework.registration.ledger import first_labels, read_ledger, seen_sessions
 from rework.registration.records import Result, figures_of, start_records
+from rework.registration.rules import Registration, is_on_deliveries
 from rework.registration.seal import fingerprint
 from rework.registration.trail import Trail, read_trail
-from rework.scoring.cohorts import in_words
+from rework.scoring.cohorts import in_words, labelled_sessions
 from rework.scoring.recording import (
     keep_result,
     known_folders,
@@ -29,6 +29,7 @@ from rework.scoring.summary import summary_from
 from rework.store.bundles.contents import is_whole
 from rework.store.bundles.export import label_texts
 from rework.store.bundles.tables import refresh_tables
+from rework.store.database import connect
 from rework.store.labels.files import Label, format_labels, labels_path, read_labels
 from rework.store.labels.label import KINDS, SIZES
 from rework.study import KeptInputs, Study
@@ -40,7 +41,8 @@ def adopt_results(study: Study) -> None:
         return
     if not any(entry.action == "scored" for entry in read_ledger(study)):
         return
-    trails = (read_trail(study, folder) for folder in known_folders(study))
+    folders = (folder for folder in known_folders(study) if not is_on_deliveries(folder))
+    trails = (read_trail(study, folder) for folder in folders)
     scored = [trail for trail in trails if trail.records and _was_scored(trail)]
     for trail in scored:  # `rework run` wrote the reports and the tables together.
         _adopt_reported(study, trail)
@@ -57,24 +59,25 @@ def _was_scored(trail: Trail) -> bool:
 def _adopt_reported(study: Study, trail: Trail) -> None:
     if not (reported := _reported(study, trail)):
         return
-    registration = load_registration(trail.folder)
+    registration = Registration.load(trail.folder)
     seals = trail.records[: len(reported["amendments"]) + 1]
     if seals == trail.records and not trail.changes and is_whole(study.tables):
-        for labels in _labels_when_scored(study, trail):
-            with _with_labels(study, labels) as then:
-                if figures_of(result_of(then, registration)) == figures_of(reported):
-                    keep_result(then, registration, reported)
-                    return
+        for then in _as_scored(study, trail, registration):
+            if figures_of(result_of(then, registration)) == figures_of(reported):
+                keep_result(then, registration, reported)
+                return
     make_record(study, registration, seals, reported, has_inputs=False)
 
 
 def _adopt_last_scored(study: Study, trail: Trail) -> None:
-    if not trail.changes and (labels := next(_labels_when_scored(study, trail), None)):
-        refresh_tables(study)
-        registration = load_registration(trail.folder)
-        with _with_labels(study, labels) as then:
-            if not records_like(then, registration):
-                keep_result(then, registration, result_of(then, registration))
+    if trail.changes:
+        return
+    refresh_tables(study)
+    registration = Registration.load(trail.folder)
+    for then in _as_scored(study, trail, registration):
+        if not records_like(then, registration):
+            keep_result(then, registration, result_of(then, registration))
+        return
 
 
 def _reported(study: Study, trail: Trail) -> Result | None:
@@ -91,19 +94,33 @@ def _reported(study: Study, trail: Trail) -> Result | None:
     return None
 
 
-def _labels_when_scored(study: Study, trail: Trail) -> Iterator[list[Label]]:
-    """The labels that each scoring may have had, the last scoring first.
+def _as_scored(study: Study, trail: Trail, registration: Registration) -> Iterator[Study]:
+    """The study as each scoring may have found it, the last scoring first.
 
-    None brings in a session that these rules had not scored, so trying them uses none up.
+    None holds a session that these rules had not scored, so trying them uses none up. The entry
+    of `rework show`, for one, has every label and a single session.
     """
+    entries = {
+        index: entry
+        for index, entry in enumerate(trail.ledger)
+        if entry.action == "scored" and entry.seal == trail.fingerprint
+    }
+    scored = seen_sessions(entries.values())
+    for labels in _labels_when_scored(study, trail, reversed(entries), scored):
+        with _with_labels(study, labels) as then:
+            with connect(then, shareable=True) as store:
+                sessions = labelled_sessions(store, registration.cohorts)
+            if scored.issuperset(sessions.drop_nulls("sensitivity_cohort")["session_id"]):
+                yield then
+
+
+def _labels_when_scored(
+    study: Study, trail: Trail, indexes: Iterable[int], scored: set[str]
+) -> Iterator[list[Label]]:
+    """The labels that there may have been at these entries of the ledger."""
     present = read_labels(study)
     words = in_words(present)
-
-    def is_own(entry: LedgerEntry) -> bool:
-        return entry.action == "scored" and entry.seal == trail.fingerprint
-
-    scored = seen_sessions(filter(is_own, trail.ledger))
-    for index in reversed([n for n, entry in enumerate(trail.ledger) if is_own(entry)]):
+    for index in indexes:
         first = {
             id: present[id] if words.get(id) == answer else _from_words(id, answer)
             for id, answer in first_labels(trail.ledger[: index + 1]).items()
