@@ -87,7 +87,7 @@ def test_back_shows_the_answer_and_lets_it_be_changed_or_removed(labeler):
 
 
 def test_a_new_labeler_resumes_and_can_go_back(labeler):
-    order = labeler.queue.order
+    order = labeler.route.queue.order
     press(labeler, "n n s n")
     resumed = Labeler(labeler.study)
     assert current(resumed) == order[2]
@@ -96,7 +96,7 @@ def test_a_new_labeler_resumes_and_can_go_back(labeler):
 
 
 def test_the_skipped_come_round_again(labeler):
-    order = labeler.queue.order
+    order = labeler.route.queue.order
     save_labels(labeler.study, [Label(id, "normal") for id in order[2:]])
     press(labeler, "s n")
     assert labeler.digest is None
@@ -110,7 +110,7 @@ def test_the_skipped_come_round_again(labeler):
 
 def test_two_labelers_lose_nothing(quick_example):
     one, other = Labeler(quick_example), Labeler(quick_example)
-    order = one.queue.order
+    order = one.route.queue.order
     press(one, "n n")
     other.press("x")
     assert "labelled normal elsewhere" in other.message
@@ -159,7 +159,7 @@ def test_search_finds_sessions_and_returns_to_the_queue(labeler):
         "label:major canary": [3],
     }.items():
         labeler.search(query)
-        assert sorted(labeler.queue.order) == [f"invented-{n:02}" for n in numbers]
+        assert sorted(labeler.route.queue.order) == [f"invented-{n:02}" for n in numbers]
     with pytest.raises(ReworkError, match="No session matches"):
         labeler.search("%' or 1=1 --")
     labeler.press("escape")
@@ -257,7 +257,7 @@ def test_back_retraces_the_way_into_and_out_of_a_search(labeler):
 
 
 def test_next_steps_through_labelled_sessions(labeler):
-    order = labeler.queue.order
+    order = labeler.route.queue.order
     press(labeler, "n n n b b b s")
     assert current(labeler) == order[1]
     press(labeler, "u")

@@ -10,6 +10,7 @@ import pexpect
 import pytest
 from prompt_toolkit.application import create_app_session
 from prompt_toolkit.input import DummyInput
+from prompt_toolkit.keys import Keys
 from prompt_toolkit.output import DummyOutput
 
 from rework.labeling.labeler import Labeler
@@ -44,7 +45,7 @@ def type_until(child, keys, text):
 
 def test_sessions_are_labelled_by_keys(quick_example):
     example = quick_example
-    first = Labeler(example).queue.current
+    first = Labeler(example).route.queue.current
     with terminal(example) as child:
         child.send("\x1b[200~n\x1b[201~")  # A paste is no answer,
         type_until(child, "unnn", "1 of 18 labelled")  # nor is a key typed ahead.
@@ -58,6 +59,20 @@ def test_sessions_are_labelled_by_keys(quick_example):
     unsure = Label(first, "unsure", labelled_by="person")
     assert read_labels(example) == {first: unsure, "invented-03": rework}
     assert read_notes(example) == {"invented-03": "=a note"}
+
+
+def test_a_second_enter_accepts_nothing_for_a_session_just_opened(quick_example, monkeypatch):
+    monkeypatch.setattr("rework.labeling.labeler.monotonic", lambda: 0)
+    monkeypatch.setattr(
+        "rework.labeling.labeler.label_from_answers",
+        lambda sessions, digest: Label(digest.session.session_id, "normal"),
+    )
+    with create_app_session(DummyInput(), DummyOutput()):
+        view = Terminal(Labeler(quick_example))
+        for _ in range(2):
+            view._draw()
+            view._on_key(SimpleNamespace(key_sequence=[SimpleNamespace(key=Keys.Enter)]))
+    assert len(read_labels(quick_example)) == 1
 
 
 def test_log_text_is_only_ever_text_in_the_terminal(marked_up):

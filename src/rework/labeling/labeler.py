@@ -1,7 +1,6 @@
 """The one labeler behind both views. They draw its state and pass on what the person does."""
 
-import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic
@@ -10,12 +9,13 @@ from typing import Literal
 from rework.errors import ReworkError
 from rework.labeling.digest import Digest, digest_of
 from rework.labeling.prefill import label_from_answers
-from rework.labeling.queue import Queue, QueueProgress, seeded_order
+from rework.labeling.queue import QueueProgress
+from rework.labeling.route import Route
 from rework.labeling.selection import Selection
 from rework.labeling.sessions import Sessions
 from rework.registration.rules import drafts
 from rework.store.labels import files as store
-from rework.store.labels.label import KINDS, LABELS, PERSON, SIZES, Label
+from rework.store.labels.label import PERSON, Label
 from rework.study import Study
 from rework.text import printable, shorten
 
@@ -23,7 +23,6 @@ MAX_NOTE = 2_000
 # The second half of a double click or press must not answer for a session that nobody has seen.
 SETTLE_SECONDS = 0.3
 _SAVING_KEYS = ("n", "u", "x", "z", "enter")
-_LABEL_TERM = re.compile(rf"(?<!\S)label: ?({'|'.join((*LABELS, *KINDS, *SIZES))})(?!\S)")
 _DETAILS = {"f": "defect", "d": "direction", "i": "minor", "m": "major"}
 
 
@@ -45,36 +44,31 @@ class Labeler:
         self.sessions = Sessions(study)
         if reason := self.sessions.why_no_text:
             raise ReworkError(reason)
-        self._main = self.queue = Queue(self._order())
+        self.route = Route(study, self.sessions, second_pass)
         self._needed = {} if second_pass else self.sessions.cohort_minimums
         self.labels: dict[str, Label] = {}  # Those that still cover their sessions.
         self.digest: Digest | None = None
         self.selection: Selection | None = None
         self.saved: Label | None = None  # This session's label as the person has been shown it.
         self.prefilled: Label | None = None  # What follows from their answers about its deliveries.
-        self.note = self.query = self.message = ""
+        self.note = self.message = ""
         self.is_error = False
         self.turn = 0  # Counts the sessions opened, so that a view can tell a stale click.
-        self._visited: list[tuple[Queue, int, str]] = []  # Each with its position and query.
         self._settled_at = 0.0
         self.skip()
 
-    def _order(self) -> list[str]:
-        ids = self.sessions.eligible()
-        if self.second_pass:
-            ids &= store.read_labels(self.study).keys()
-            if not ids:
-                raise ReworkError("No eligible session has a label to repeat; run `rework label`.")
-        return seeded_order(ids, self.sessions.seed, self.second_pass)
+    @property
+    def query(self) -> str:
+        return self.route.query
 
     @property
     def progress(self) -> QueueProgress:
-        return QueueProgress.of(self._main.order, self.labels, self._needed)
+        return QueueProgress.of(self.route.main.order, self.labels, self._needed)
 
     @property
     def question(self) -> str:
         if not self.selection:
-            is_empty = not self._main.order
+            is_empty = not self.route.main.order
             return "No session is eligible." if is_empty else "That is the end of the queue."
         if self.selection.stage == "cause" and not self.selection.causes:
             return "Was the work that was redone from an earlier session?"
@@ -89,7 +83,7 @@ class Labeler:
         """What the person should know about the session in front of them."""
         remarks = []
         if self.query:
-            place = f"{self.queue.position + 1} of {len(self.queue.order)}"
+            place = f"{self.route.queue.position + 1} of {len(self.route.queue.order)}"
             remarks.append(f"Match {place} for “{shorten(self.query, 40)}”")
         if self.saved:
             remarks.append(f"Labelled {describe(self.saved)}")
@@ -97,7 +91,7 @@ class Labeler:
                 remarks.append(f"It has gone on since, after line {self.saved.lines_seen}")
         if self.prefilled:
             remarks.append(f"From your answers in the review: {describe(self.prefilled)}")
-        if self.digest and self.digest.session.session_id not in self._main.order:
+        if self.digest and self.digest.session.session_id not in self.route.main.order:
             remarks.append("Not eligible: it joins no cohort")
         if self.study.is_example:
             remarks.append("Invented example")
@@ -264,60 +258,22 @@ class Labeler:
     def skip(self) -> None:
         """Go on, past whatever has been labelled by now, here or in another labeler."""
         self._read_labels()
-        self._step(() if self.query else self.labels)
+        self.route.step(self.labels, skips_labelled=True)
+        self._open()
 
-    def _step(self, done: Collection[str] = ()) -> None:
-        self._remember()
-        self.queue.advance(done)
-        if self.query and self.queue.current is None:
-            self._end_search()
+    def _step(self) -> None:
+        self.route.step(self.labels, skips_labelled=False)
         self._open()
 
     def back(self) -> None:
-        """Go to the session seen last or, after a restart, to the one before in the order."""
-        if self._visited:
-            self.queue, position, self.query = self._visited.pop()
-            self.queue.position = position
-        elif self.queue.position > 0:
-            self.queue.position -= 1
-        else:
-            raise ReworkError("This is the first session.")
+        self.route.back()
         self._open()
-
-    def _remember(self) -> None:
-        if self.queue.current is not None:
-            self._visited.append((self.queue, self.queue.position, self.query))
 
     def search(self, query: str) -> None:
         """Walk through the sessions that match instead; an empty query returns to the queue."""
-        query = " ".join(printable(query).split())
-        if not (query or self.query):
-            return
-        ids = self._matches(query) if query else set()
-        self._remember()
-        if ids:
-            self.queue = Queue(seeded_order(ids, self.sessions.seed, self.second_pass))
-            self.queue.advance()
-            self.query = query
-        else:
-            self._end_search()
-        self._open()
-
-    def _matches(self, query: str) -> set[str]:
-        ids = set(self._main.order if self.second_pass else self.sessions.by_id)
-        labels = store.read_labels(self.study, self.second_pass)
-        for wanted in _LABEL_TERM.findall(query.lower()):
-            ids &= {id for id, one in labels.items() if wanted in (one.label, one.kind, one.size)}
-        if words := _LABEL_TERM.sub("", query.lower()).split():
-            ids &= self.sessions.search(words, store.read_notes(self.study, self.second_pass))
-        if not ids:
-            raise ReworkError(f"No session matches “{shorten(query, 40)}”.")
-        return ids
-
-    def _end_search(self) -> None:
-        self.queue, self.query = self._main, ""
-        if self.queue.current in self.labels:
-            self.queue.advance(self.labels)
+        if (query := " ".join(printable(query).split())) or self.query:
+            self.route.search(query, self.labels)
+            self._open()
 
     def leave(self) -> None:
         self.digest = self.selection = self.saved = self.prefilled = None
@@ -332,7 +288,7 @@ class Labeler:
     def _open(self) -> None:
         self.leave()  # First, so that no answer goes astray if this session fails to load.
         saved = self._read_labels()
-        if (id := self.queue.current) is not None:
+        if (id := self.route.queue.current) is not None:
             self.note = printable(store.read_notes(self.study, self.second_pass).get(id, ""))
             self.saved = saved.get(id)
             self.digest = digest_of(self.sessions, self.sessions.by_id[id])

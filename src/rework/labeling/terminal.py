@@ -62,6 +62,7 @@ class Terminal:
     def _on_key(self, event: KeyPressEvent) -> None:
         labeler, pressed = self.labeler, event.key_sequence[0].key
         key = pressed.value if isinstance(pressed, Keys) else pressed.lower()
+        key = _KEY_NAMES.get(key, key)
         if key == "q":
             event.app.exit()
         elif self._turn_drawn != labeler.turn or labeler.is_hasty(key):
@@ -75,7 +76,7 @@ class Terminal:
         elif key in ("pageup", "pagedown"):
             self._top += self._page if key == "pagedown" else -self._page
         else:
-            labeler.press(_KEY_NAMES.get(key, key))
+            labeler.press(key)
 
     def _ask(self, prompt: str, take: Callable[[str], None], text: str = "") -> None:
         self._asking = prompt, take
