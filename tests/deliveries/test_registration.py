@@ -1,6 +1,8 @@
 """A registration on deliveries, from its draft to its record."""
 
 import json
+import re
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -12,12 +14,14 @@ from rework.scoring.deliveries.result import left_out
 from rework.scoring.deliveries.scoring import all_deliveries
 from rework.store.labels.answers import Answer, save_answers
 from rework.store.labels.files import labels_path
+from rework.study import published_files
 from tests.registration.acts import change
 from tests.reporting.notebooks import execute_here
 
 SCORE = ("score", "--registration", "03")
 
 
+@pytest.mark.slow
 def test_it_is_frozen_scored_and_recorded(rework, study):
     assert "is a draft" in rework(*SCORE, fails=True).stderr
     assert "rework freeze 03-advice" in rework("status", "--registration", "03").stdout
@@ -45,6 +49,18 @@ def test_a_look_before_the_freeze_makes_it_exploratory(rework, study):
     rework("freeze", "03")
     result = json.loads(rework(*SCORE, "--json").stdout)
     assert result["status"] == "exploratory" and "30 of 30 sessions" in result["reasons"][0]
+
+
+def test_the_manuals_hypothesis_can_be_frozen_and_scored(rework, study):
+    manual = (published_files() / "docs" / "own-metric.md").read_text(encoding="utf-8")
+    sql, rules = (re.findall(f"```{kind}\n(.*?)```", manual, re.S)[1] for kind in ("sql", "toml"))
+    folder = study.registrations / "05-subagents"
+    shutil.copytree(study.registrations / "03-advice" / "metrics", folder / "metrics")
+    files = {"plan.md": "# Mine", "rules.toml": rules, "metrics/used_a_subagent.sql": sql}
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    assert "never mentions used_a_subagent" in rework("freeze", "05").stderr
+    assert "used_a_subagent  redone less often" in rework("score", "--registration", "05").stdout
 
 
 @pytest.mark.parametrize(

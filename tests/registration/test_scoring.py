@@ -86,16 +86,16 @@ def test_a_discovery_point_past_the_log_is_refused(labelled):
 
 def test_the_manuals_own_metric_can_be_frozen_and_scored(labelled, rework):
     manual = (published_files() / "docs" / "own-metric.md").read_text(encoding="utf-8")
-    [sql], [rule] = (re.findall(f"```{kind}\n(.*?)```", manual, re.S) for kind in ("sql", "toml"))
-    folder = labelled.registrations / "03-mine"
+    sql, rule = (re.findall(f"```{kind}\n(.*?)```", manual, re.S)[0] for kind in ("sql", "toml"))
+    folder = labelled.registrations / "04-mine"
     (folder / "metrics").mkdir(parents=True)
     head = (first(labelled) / "rules.toml").read_text(encoding="utf-8").partition("[[rules]]")[0]
     files = {"plan.md": "# Mine", "rules.toml": head + rule, "metrics/files_edited.sql": sql}
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8")
 
-    rework("freeze", "03")
-    scoring = score_study(replace(labelled, is_example=True), find_registration(labelled, "03"))
+    rework("freeze", "04")
+    scoring = score_study(replace(labelled, is_example=True), find_registration(labelled, "04"))
 
     peaks = table(scoring.outcomes.filter(rule="files_edited"), "peak_score")
     assert (peaks["early"], peaks["quiet"]) == ((2,), (1,))

@@ -14,7 +14,8 @@ contributors and custom tool names are hashed with a salt that stays in data/pri
 What could still be inferred from it:
   - the days on which you worked, for how long, with which models, and the tokens spent;
   - the shape of each project, and by frequency which hash is a common name such as src;
-  - the lengths of prompts and replies, the sizes of edits, and which sessions had rework;
+  - the lengths of prompts and replies, and the sizes of edits;
+  - which prompts read as complaints, and which sessions and deliveries had rework;
   - who you are, by anyone who knows one of your session ids, which are not hashed;
   - the names behind some hashes, by anyone who also has one of the logs.
 To see every value before you share it: rework sql --shareable "from events\""""
