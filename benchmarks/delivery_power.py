@@ -1,6 +1,6 @@
 """What a registration on deliveries would find in a new corpus that is like these ones.
 
-    python benchmarks/delivery_power.py preregistration/03-advice data/01-exploration data/02-confirmation
+    python benchmarks/delivery_power.py preregistration/03-advice STUDY...
 
 Each run draws 41 contributors, and for each of them whole sessions until the corpus has about 1,100
 deliveries. Then it tests the hypotheses as the registration does. A rule is tried on contributors

@@ -1,5 +1,7 @@
 """A query about a delivery reads its past, and nothing else."""
 
+from math import log1p
+
 import polars as pl
 import pytest
 
@@ -67,9 +69,12 @@ def test_the_third_registration_says_what_its_plan_says(store):
         (False, True, True, False, True),
         (False, False, False, False, False),
     ]
-    complaints, unsettled = whole["recent_complaints"], whole["unsettled_work"]
+    complaints = whole["recent_complaints"]
     assert complaints.arg_max() == 1 and complaints[3] < complaints[2]
-    assert unsettled.arg_max() == 2
+    # The second delivery follows one that is not committed, edits the README, and was asked for
+    # in 13 characters.
+    expected = 1.05 * complaints[1] + 0.279 * log1p(1) + 0.0873 * log1p(13) - 0.466
+    assert whole["complaints_and_work"][1] == pytest.approx(expected)
 
 
 def test_no_relation_holds_more_than_a_log_that_ends_at_the_hand_over(store):

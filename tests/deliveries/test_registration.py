@@ -70,7 +70,7 @@ def test_the_manuals_hypothesis_can_be_frozen_and_scored(rework, study):
         ("rules.toml", 'claim = "more"', 'claim = "higher"', "Invalid enum value 'higher'"),
         ("rules.toml", '["earlier_deliveries"', '["tested"', "adjusts tested for itself"),
         ("rules.toml", '["earlier_deliveries"', '["mood"', "mood has no SQL"),
-        ("rules.toml", '"unsettled_work"', '"tested"', "uses the name tested twice"),
+        ("rules.toml", '"recent_complaints"', '"tested"', "uses the name tested twice"),
         ("metrics/tested.sql", "count(*) > 0", "count(*)", "must give true or false"),
     ],
 )

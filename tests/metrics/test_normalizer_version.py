@@ -1,11 +1,15 @@
 """A seal names the normalizer's version, so that version has to move with what metrics read."""
 
 import hashlib
+from pathlib import Path
 
+from rework import phrases
+from rework.files import read_toml
 from rework.logs.events import NORMALIZER_VERSION
 from rework.logs.invented import InventedLog
 from rework.scoring.metrics.sandbox import RELATIONS
 from rework.store.ingest import ingest
+from rework.traces.candidates import POINTS
 from tests.store.studies import new_study, rows
 
 LINE = "total = sum(item.price for item in cart)"
@@ -31,3 +35,9 @@ def test_a_change_to_what_metrics_read_comes_with_a_new_version(tmp_path):
     assert all(read.values())
     digest = hashlib.sha256(repr(read).encode()).hexdigest()[:12]
     assert (NORMALIZER_VERSION, digest) == (3, "828b299827df")
+
+
+def test_so_does_a_change_to_the_traces_that_a_rule_on_deliveries_reads():
+    lists = sorted(Path(phrases.__file__).parent.glob("*.toml"))
+    digest = hashlib.sha256(repr([POINTS, *map(read_toml, lists)]).encode()).hexdigest()[:12]
+    assert (NORMALIZER_VERSION, digest) == (3, "35a4af3c3092")
