@@ -155,6 +155,7 @@ def _take_logs(
 
 def _conclude(study: Study, manifest: Manifest, report: IngestSummary) -> None:
     logs = {version.key for version in manifest.versions.values()}
+    report.sessions = sum(agent_id is None for _, agent_id in logs)
     report.orphans = sum((v.log.session_id, None) not in logs for v in report.added)
     if count := len(manifests.unlisted_copies(study, manifest)):
         report.warnings.append(
@@ -177,8 +178,7 @@ def _drop_damaged_bundles(study: Study, manifest: Manifest, report: IngestSummar
 def _explain_emptiness(found: Found, report: IngestSummary, may_be_empty: bool) -> None:
     """A run that saw no log fails, unless it merely finds that the store has outlived them all."""
     if found.bundles or report.saw_logs:
-        empty = (folder for folder in found.empty if folder not in found.repositories)
-        report.warnings += [f"No session log under {folder}." for folder in empty]
+        report.warnings += [f"No session log under {folder}." for folder in found.empty]
         return
     message = " ".join((_why_no_log(found, report), *(() if may_be_empty else report.warnings)))
     if not may_be_empty:
