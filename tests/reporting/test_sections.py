@@ -8,6 +8,7 @@ import pytest
 from rework.errors import ReworkError
 from rework.registration.rules import find_registration
 from rework.reporting import gathering, wording
+from rework.reporting.blocks import table
 from rework.reporting.gathering import gather
 from rework.reporting.sections import answer, checks, cost, status, trail, verdict
 from rework.scoring.scoring import score_study
@@ -184,3 +185,11 @@ def test_cost_is_told_in_words_and_a_wrong_grouping_is_refused(evidence):
 )
 def test_figures_are_rounded_without_misleading(written, expected):
     assert written == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "is_stacked"),
+    [((373, 0, 0, 0, 0, 1.0), False), (("Reload rate", *["10% (5–18%)"] * 4, "not met"), True)],
+)
+def test_only_a_table_too_wide_for_a_phone_is_stacked(row, is_stacked):
+    assert ('class="stacked"' in table(list("abcdef"), [row]).html) == is_stacked
