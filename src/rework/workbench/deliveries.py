@@ -4,15 +4,23 @@ import json
 from dataclasses import dataclass
 
 import polars as pl
+from msgspec.structs import asdict
 
 from rework.errors import ReworkError
 from rework.registration import ledger
 from rework.registration.deliveries import DeliveryRegistration
 from rework.registration.rules import Rule
+from rework.registration.trail import read_trail
 from rework.reporting.blocks import Block
 from rework.scoring.deliveries.past import Query
 from rework.scoring.deliveries.result import delivery_result
-from rework.scoring.deliveries.scoring import all_deliveries, score_deliveries, with_values
+from rework.scoring.deliveries.scoring import (
+    all_deliveries,
+    score_deliveries,
+    standing_on,
+    with_values,
+)
+from rework.scoring.deliveries.wording import claim_of
 from rework.scoring.metrics.sandbox import Metric
 from rework.scoring.readings import leading_rows, readings_beside
 from rework.study import Study
@@ -27,6 +35,16 @@ class OpenDeliveries:
     _study: Study
     registration: DeliveryRegistration
     _shows_values: bool
+
+    @property
+    def claims(self) -> dict[str, str]:
+        """In words, by the name of each hypothesis."""
+        return {one.name: claim_of(asdict(one)) for one in self.registration.hypotheses}
+
+    def reasons(self) -> tuple[str, ...]:
+        """Why a result would be exploratory."""
+        trail = read_trail(self._study, self.registration.folder)
+        return standing_on(self._rows, trail, self.deliveries()).reasons
 
     def deliveries(self) -> pl.DataFrame:
         """One row per delivery: whether it was redone, or why it is left out."""
