@@ -9,7 +9,7 @@ from pathlib import Path
 from rework.store.archive.selection import Selection, in_full, matches
 from rework.store.archive.sources import OWNER, Found, storable
 from rework.store.bundles.contents import tables_digest
-from rework.store.forgotten import marks_of
+from rework.store.forgotten import is_forgotten_folder
 from rework.store.manifest import Manifest
 from rework.study import Study
 
@@ -19,6 +19,8 @@ OWN_FOLDERS = ""  # The place of a run that is given no path.
 def remember(study: Study, manifest: Manifest, found: Found, selection: Selection) -> bool:
     """Keep each place with its latest selection, in which projects add up. True if that is news."""
     before = dict(manifest.places)
+    if manifest.versions and not before and _is_of_own_logs(study, manifest):
+        manifest.places[OWN_FOLDERS] = Selection()
     excluded = tuple(map(in_full, selection.excluded))
     for root in sorted({file.root for file in found.files} | {*found.repositories}, key=str):
         if root and root.resolve().is_relative_to(study.private):
@@ -56,7 +58,7 @@ def forget_places(manifest: Manifest, ids: Collection[str], folders: Collection[
     names = [*ids, *(re.sub("[^A-Za-z0-9]", "-", folder) for folder in folders)]
 
     def is_forgotten(path: str) -> bool:
-        return bool(marks_of(manifest, "", path) & manifest.forgotten)
+        return is_forgotten_folder(manifest, path)
 
     for place, selection in list(manifest.places.items()):
         excluded = tuple(pattern for pattern in selection.excluded if not is_forgotten(pattern))
