@@ -8,7 +8,7 @@ import click
 
 from rework.cli.output import say, warn
 from rework.errors import ReworkError
-from rework.review.personal import current_or_personal_study
+from rework.review.personal import current_or_personal_study, study_of_answers
 from rework.study import Study
 
 
@@ -45,7 +45,7 @@ def _import(study: Study, sheet: Path, second_pass: bool) -> None:
     elif second_pass:
         raise ReworkError("Answers about deliveries have no second pass; leave that option out.")
     else:
-        _import_answers(study, sheet, text)
+        _import_answers(study_of_answers(), sheet, text)
 
 
 def _import_answers(study: Study, sheet: Path, text: str) -> None:

@@ -5,7 +5,7 @@ import json
 import click
 
 from rework.cli.output import corpus_option, say, say_json, say_table, warn
-from rework.study import Study
+from rework.review.personal import current_or_personal_study
 
 
 @click.command("sql", short_help="Query the store.")
@@ -16,13 +16,14 @@ from rework.study import Study
 def command(query: str, as_json: bool, shareable: bool, corpus: str | None) -> None:
     """Run one SELECT, or EXPLAIN one, in DuckDB's dialect, on the store.
 
-    The relations are sessions, events, responses, steps, touches, planned_paths, lineage and
-    logs; `describe events` lists the columns of one. None holds a metric value.
+    The relations are sessions, events, responses, steps, touches, planned_paths, lineage, logs,
+    turns, deliveries, labels, answers and traces; `describe events` lists the columns of one.
+    None holds a metric value.
     What a metric reads is in the schema `metric`, such as metric.touches.
     """
     from rework.workbench.query import run_query
 
-    answer = run_query(Study.find(corpus=corpus), query, shareable=shareable)
+    answer = run_query(current_or_personal_study(corpus), query, shareable=shareable)
     if answer.warning:
         warn(answer.warning)
     if as_json:

@@ -22,10 +22,17 @@ def study_to_review() -> Study:
     return Study.find(root)
 
 
-def current_or_personal_study() -> Study:
+def current_or_personal_study(corpus: str | None = None) -> Study:
     """For commands that make no study. Outside any, they mean the one that the review keeps."""
     is_personal = not _is_in_study() and (personal_folder() / SETTINGS).exists()
-    return Study.find(personal_folder() if is_personal else None)
+    return Study.find(personal_folder() if is_personal else None, corpus)
+
+
+def study_of_answers() -> Study:
+    """Beside the published study, the review is of the personal one, and so are the answers."""
+    study = current_or_personal_study()
+    is_personal = study.is_published and (personal_folder() / SETTINGS).exists()
+    return Study.find(personal_folder()) if is_personal else study
 
 
 def _is_in_study() -> bool:
