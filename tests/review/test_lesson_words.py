@@ -25,6 +25,8 @@ class Said:
         ("log", "Die Seite login fehlt", False),
         ("context", "That is the wrong content", False),
         ("changeset", "update changelog", False),
+        ("commit", "address review comments", False),
+        ("test", "open TestFlight build 7", False),
         ("migração", "não edite as migrações antigas", True),
         ("migracion", "no cambies las migraciones", True),
         ("Migration", "Bitte keine alten Migrationen ändern", True),

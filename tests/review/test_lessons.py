@@ -264,3 +264,10 @@ def test_a_file_that_cannot_be_read_is_left_alone(rework, content, cause):
     lessons_path(Study.find(personal_folder())).write_text(content, encoding="utf-8")
     assert cause in rework("lesson", "add", "x", "--watch", "x", fails=True).stderr
     assert stored() == content
+
+
+def test_a_secret_that_was_given_again_and_again_names_no_repeat(review, said):
+    for day in (5, 6, 7, 8):
+        said(f"day-{day}", day, "Update the changelog, password=hunter2xyz changelog")
+    found = review()
+    assert "hunter2xyz" not in json.dumps(found) + words_of(found)

@@ -71,13 +71,8 @@ class Courses:
 
 
 def making_point(lesson: Lesson, sayings: Sayings) -> list[Prompt]:
-    found = set(sayings.holding(lesson.watch))
-    return [
-        prompt
-        for prompt in sayings.prompts
-        if prompt.position in lesson.included
-        or (prompt in found and prompt.position not in lesson.excluded)
-    ]
+    by_words = {prompt.position for prompt in sayings.holding(lesson.watch)}
+    return sayings.at(by_words.difference(lesson.excluded).union(lesson.included))
 
 
 def _is_only_pasted(prompt: Prompt, lesson: Lesson) -> bool:

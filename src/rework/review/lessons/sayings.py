@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from rework.review.history import History, Prompt
+from rework.review.history import History, Position, Prompt
 from rework.review.lessons.words import Wording, is_english_form, shares_root
 
 
@@ -19,6 +19,11 @@ class Sayings:
         """A plan that was handed on is the agent's writing, and a fork's copy was said once."""
         prompts = history.prompts.values()
         return cls({p: p.whole_text for p in prompts if not p.is_plan and not p.turn.is_copy})
+
+    def at(self, positions: Iterable[Position]) -> list[Prompt]:
+        """The prompts at these places, in order of time. The logs may no longer hold some."""
+        found = {self._by_position[each] for each in positions if each in self._by_position}
+        return sorted(found, key=lambda prompt: prompt.order)
 
     def holding(self, watch: Iterable[str]) -> list[Prompt]:
         """The prompts that hold all the words of any one of these, in order of time."""
@@ -39,11 +44,12 @@ class Sayings:
                 if is_english_form(word, other):
                     found.update(prompts)
                 elif shares_root(word, other):
-                    is_latin = other.isascii()
-                    found.update(
-                        p for p in prompts if not (is_latin and self._wordings[p].is_english)
-                    )
+                    found.update(p for p in prompts if not self._wordings[p].is_english(other))
         return self._holders[word]
+
+    @cached_property
+    def _by_position(self) -> dict[Position, Prompt]:
+        return {prompt.position: prompt for prompt in self.prompts}
 
     @cached_property
     def _wordings(self) -> dict[Prompt, Wording]:

@@ -18,6 +18,12 @@ _ENGLISH = frozenset(
     "the you your and this that it its is are please with should of for why what not dont we be "  # noqa: SIM905
     "to again never always too".split()
 )
+# Of other languages in Latin letters, for a text that was typed without accents.
+_FOREIGN = frozenset(
+    "de que la el las los nao uma una com para por le les des pas une il che "  # noqa: SIM905
+    "der die das und nicht keine bitte het een niet nie sie och inte ikke bir ve yang dan".split()
+)
+_ACCENTED = re.compile("[\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u1e00-\u1eff]")
 _MIN_ROOT = 4
 _MAX_ENDING = 3
 
@@ -37,11 +43,12 @@ class Wording:
         self.text = folded(text)
         self.spaced = set(SPACED_WORD.findall(self.text))
         self.joined = _JOINED_RUN.findall(self.text)
+        self._has_accents = not text.isascii() and bool(_ACCENTED.search(text))
 
-    @property
-    def is_english(self) -> bool:
-        """Or too short to tell. Amid Chinese, Japanese or Korean, Latin letters are English."""
-        return len(self.spaced) < 3 or bool(self.joined) or not _ENGLISH.isdisjoint(self.spaced)
+    def is_english(self, word: str) -> bool:
+        """A word in Latin letters is taken for English, unless the text shows another language."""
+        seems_foreign = self._has_accents or not _FOREIGN.isdisjoint(self.spaced)
+        return word.isascii() and not (seems_foreign and _ENGLISH.isdisjoint(self.spaced))
 
 
 def is_english_form(word: str, other: str) -> bool:

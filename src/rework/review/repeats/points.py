@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from rework.labeling.wording import safe
 from rework.phrases import Phrases
 from rework.review.history import Prompt
 from rework.review.lessons.courses import making_point
 from rework.review.lessons.proposals import proposals_for
 from rework.review.lessons.sayings import Sayings
-from rework.review.repeats.finding import FollowUp, find_repeats
+from rework.review.repeats.finding import FollowUp, Repeat, find_repeats
 from rework.review.suggestions.stored import read_suggestions
 from rework.store.lessons import LessonBook
 from rework.study import Study
@@ -60,20 +61,17 @@ def _is_within(point: Point, prompts: Sequence[Prompt]) -> bool:
 
 
 def _marked(sayings: Sayings, book: LessonBook) -> Iterator[Point]:
-    for prompt in reversed(sayings.prompts):
-        if prompt.position in book.marked:
-            best = proposals_for(prompt, sayings, most=1)
-            yield (
-                Point(best[0].words, best[0].prompts, prompt)
-                if best
-                else Point("", [prompt], prompt)
-            )
+    for prompt in reversed(sayings.at(book.marked)):
+        if best := proposals_for(prompt, sayings, most=1):
+            yield Point(best[0].words, best[0].prompts, prompt)
+        else:
+            yield Point("", [prompt], prompt)
 
 
 def suggested_points(study: Study, sayings: Sayings) -> Iterator[Point]:
     """Their lines are looked up again, since a session may have been excluded meanwhile."""
     for group in read_suggestions(study).groups:
-        prompts = [prompt for prompt in sayings.prompts if prompt.position in group.prompts]
+        prompts = sayings.at(group.prompts)
         if len(prompts) == len(group.prompts):
             yield Point(group.words, prompts, draft=group.draft)
 
@@ -85,7 +83,14 @@ def _found(sayings: Sayings, phrases: Phrases) -> Iterator[Point]:
         for repeat in find_repeats(list(own), phrases)
     ]
     for repeat, own in sorted(found, key=lambda pair: -pair[0].likelihood()):
-        yield Point(" ".join(repeat.words), [own[each] for each in repeat.prompts])
+        if not _is_secret(repeat):
+            yield Point(" ".join(repeat.words), [own[each] for each in repeat.prompts])
+
+
+def _is_secret(repeat: Repeat) -> bool:
+    """A secret that was given in several sessions is known as one only in its sentence."""
+    masked = (safe(prompt.text).lower() for prompt in repeat.prompts)
+    return not any(all(word in text for word in repeat.words) for text in masked)
 
 
 def follow_ups(sayings: Sayings) -> dict[str, dict[FollowUp, Prompt]]:
