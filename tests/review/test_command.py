@@ -4,14 +4,19 @@ import json
 import subprocess
 import sys
 import webbrowser
+import zipfile
 from pathlib import Path
 
 import pytest
 from bs4 import BeautifulSoup
 
 import rework as package
+from rework.files import write_atomically
+from rework.review import draws
+from rework.review.draws import draw
 from rework.review.sections.share import PUBLIC
-from rework.study import Study, published_files
+from rework.store.labels.answers import Answer, save_answers
+from rework.study import SETTINGS, Study, published_files
 from tests.labeling.studies import SECRET, marked_up_log, study_of
 from tests.review.stories import across_sessions, session, steady_work
 
@@ -74,6 +79,35 @@ def test_a_second_review_loads_no_heavy_library_and_asks_in_the_same_order(revie
     second = subprocess.run(words, capture_output=True, encoding="utf-8", check=True)
     assert json.loads(second.stdout) == first
     assert not any(name in second.stderr for name in ("duckdb", "polars", "jinja2"))
+
+
+def test_an_answer_that_is_saved_during_a_review_shows_in_the_next(review, keep, monkeypatch):
+    keep(steady_work("monday", 3))
+
+    def answered_meanwhile(study, frame):
+        save_answers(study, [Answer("monday", 1, True)])
+        return draw(study, frame)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(draws, "draw", answered_meanwhile)
+        assert review()["answered"] == 0
+    assert review()["answered"] == 1
+
+
+def test_the_study_that_is_kept_for_a_person_can_be_queried_and_shared(rework, review, keep):
+    keep(steady_work("monday", 3))
+    answer(rework, [(row, "no") for row in review()["queue"]])
+    counted = rework("sql", "--json", "select count(redone) as n from deliveries").stdout
+    assert json.loads(counted) == [{"n": 3}]
+    rework("export", "bundle.zip")
+    assert zipfile.ZipFile("bundle.zip").read("answers.csv").count(b",no,") == 3
+
+
+def test_beside_the_published_study_answers_go_where_the_review_is(rework, review, keep):
+    keep(steady_work("monday", 3))
+    write_atomically(Path.cwd() / SETTINGS, "format = 1\npublished = true\n")
+    answer(rework, [(row, "no") for row in review()["queue"]])
+    assert review()["answered"] == 3 and not Path("data/answers.csv").exists()
 
 
 def test_inside_a_study_it_reads_that_studys_own_sources(review, keep, tmp_path, monkeypatch):

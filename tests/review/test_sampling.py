@@ -1,5 +1,6 @@
 """The draw and what is estimated from it, on invented deliveries."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -100,6 +101,16 @@ def test_skipped_questions_do_not_end_the_sample():
     assert after["is_sampled"].sum() == 24 and after["chance"].max() <= 24 / 30
 
 
+def test_a_person_who_skips_most_questions_still_gets_a_rate_that_holds():
+    deliveries, held = invented(150), 0
+    for seed in range(60):
+        drawn = stopped_at(deliveries, 0, seed)
+        remembered = draws.queue(drawn).filter(np.random.default_rng([seed, 1]).random(150) < 0.4)
+        share = estimates.share(answered(drawn, remembered.head(20)))
+        held += share.low <= deliveries["truth"].mean() <= share.high
+    assert held >= 56
+
+
 def test_labels_of_most_sessions_give_a_rate_that_allows_for_any_rest():
     deliveries = invented(100).with_columns(redone=pl.when(pl.int_range(100) < 80).then("truth"))
     drawn = draws.with_chances(draws.new_round(deliveries, "1-a", np.random.default_rng(0)))
@@ -150,6 +161,20 @@ def test_a_round_with_too_few_answers_is_drawn_again_with_the_new(tmp_path):
     drawn = person.review(pl.concat([old, invented(8, prefix="new")]))
     assert drawn["round"].n_unique() == 1
     assert drawn.filter(priority=0)["redone"].count() == drawn["redone"].count() == 4
+
+
+def test_a_delivery_whose_label_is_gone_is_drawn_anew(tmp_path):
+    person, deliveries = Person(tmp_path), invented(60)
+    draws.draw(person.study, deliveries.with_columns(redone="truth"))
+    person.answer(deliveries, 10)
+    assert estimates.share(person.review(deliveries)).deliveries == 60
+
+
+def test_two_reviews_at_once_ask_in_one_order(tmp_path):
+    person, deliveries = Person(tmp_path), invented(400)
+    with ThreadPoolExecutor(2) as threads:
+        one, other = threads.map(person.review, [deliveries] * 2)
+    assert draws.queue(one).equals(draws.queue(other))
 
 
 def test_new_likelihoods_order_the_questions_that_are_left(tmp_path):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
-from scipy.special import stdtrit
+import scipy
 
 from rework.review import estimates
 from rework.review.estimates import TAIL, Estimated
@@ -83,7 +83,7 @@ def _wilson(share: float, size: float, sessions: int) -> tuple[float, float]:
 
 
 def _critical(sessions: int) -> float:
-    return float(stdtrit(max(1, sessions - 1), 1 - TAIL))
+    return float(scipy.special.stdtrit(max(1, sessions - 1), 1 - TAIL))
 
 
 def _difference(before: Estimated, after: Estimated) -> Estimated:

@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from rework.store.labels.answers import Answer, read_answers, save_draws
+from rework.store.labels.files import locked
 from rework.study import Study
 
 MIN_ANSWERS = 10  # With fewer, a round's interval says next to nothing.
@@ -23,6 +24,12 @@ MIN_ANSWERS = 10  # With fewer, a round's interval says next to nothing.
 _FLOOR = 0.1
 _MOST_ODDS = 3.0
 _MOST_LENGTH = 10.0  # In mean redos.
+
+# What a skipped question takes off, where an answer adds 1. A person who says "fine" this seldom
+# is picking episodes to confirm, and has to keep closer to the order.
+_SKIP = 0.25
+_SKIP_IF_PICKING = 1.0
+_FINE_IF_PICKING = 0.2
 
 _DELIVERY = ("session_id", "line")
 _DRAW = {"round": pl.String, "weight": pl.Float64, "priority": pl.Float64}
@@ -35,16 +42,17 @@ def draw(study: Study, deliveries: pl.DataFrame, *, afresh: Collection[str] = ()
     A round that does not count yet is drawn again with them. So are the rounds named in
     `afresh`, for when their likelihoods have changed.
     """
-    frame = with_chances(_with_stored_draws(study, deliveries))
-    if not afresh and not frame["round"].has_nulls():
-        return frame
-    is_open = pl.col("chance").is_null() | pl.col("round").is_in(list(afresh))
-    number = max(map(_number, frame["round"].drop_nulls().unique()), default=0) + 1
-    name = f"{number}-{secrets.token_hex(4)}"  # Rounds from different studies can be pooled.
-    fresh = new_round(frame.filter(is_open), name, np.random.default_rng())
-    draws = fresh.select(*_DELIVERY, *_DRAW).iter_rows(named=True)
-    save_draws(study, [Answer(redone=None, **row) for row in draws])
-    return with_chances(_with_stored_draws(study, deliveries))
+    with locked(study):  # Two reviews at once must not each draw an order of their own.
+        frame = with_chances(_with_stored_draws(study, deliveries))
+        if not afresh and not frame["round"].has_nulls():
+            return frame
+        is_open = pl.col("chance").is_null() | pl.col("round").is_in(list(afresh))
+        # With a random part, so that rounds from different studies can be pooled.
+        name = f"{_latest_number(frame) + 1}-{secrets.token_hex(4)}"
+        fresh = new_round(frame.filter(is_open), name, np.random.default_rng())
+        draws = fresh.select(*_DELIVERY, *_DRAW)
+        save_draws(study, [Answer(redone=None, **row) for row in draws.iter_rows(named=True)])
+    return with_chances(frame.update(draws, on=_DELIVERY))
 
 
 def new_round(deliveries: pl.DataFrame, name: str, random: np.random.Generator) -> pl.DataFrame:
@@ -63,6 +71,11 @@ def queue(drawn: pl.DataFrame) -> pl.DataFrame:
     return drawn.filter(~_is_known).sort(pl.col("round").cast(pl.Enum(rounds)), "priority")
 
 
+def latest_round(drawn: pl.DataFrame) -> pl.DataFrame:
+    """The deliveries that were drawn last."""
+    return drawn.filter(pl.col("round").str.starts_with(f"{_latest_number(drawn)}-"))
+
+
 def with_chances(drawn: pl.DataFrame) -> pl.DataFrame:
     """Adds `is_sampled`, for an answer that stands for 1 / `chance` deliveries.
 
@@ -77,10 +90,8 @@ def with_chances(drawn: pl.DataFrame) -> pl.DataFrame:
 
 def _round_with_chances(round: pl.DataFrame) -> pl.DataFrame:
     in_turn = round.filter(pl.col("priority") > 0).sort("priority")
-    # The person got as far as the point up to which answers most outnumber skipped questions.
-    is_answered = in_turn["redone"].is_not_null().to_numpy()
-    reached = int(np.argmax(np.cumsum([0, *np.where(is_answered, 1, -1)])))
-    answers = int(is_answered[:reached].sum())
+    reached = _reached(in_turn["redone"])
+    answers = in_turn["redone"].head(reached).count()
     known = round["redone"].count()
     if answers >= MIN_ANSWERS:
         bar = in_turn["priority"][reached] if reached < len(in_turn) else np.inf
@@ -95,6 +106,13 @@ def _round_with_chances(round: pl.DataFrame) -> pl.DataFrame:
     return round
 
 
+def _reached(redone: pl.Series) -> int:
+    """How far down the order a person got: to where the answers most outweigh the skips."""
+    is_picking = (~redone).sum() < _FINE_IF_PICKING * redone.count()
+    skip = _SKIP_IF_PICKING if is_picking else _SKIP
+    return int(np.argmax(np.cumsum([0, *np.where(redone.is_null(), -skip, 1)])))
+
+
 def _with_stored_draws(study: Study, deliveries: pl.DataFrame) -> pl.DataFrame:
     rows = [
         (*answer.delivery, answer.round, answer.weight, answer.priority)
@@ -103,9 +121,16 @@ def _with_stored_draws(study: Study, deliveries: pl.DataFrame) -> pl.DataFrame:
     ]
     schema = {name: deliveries.schema[name] for name in _DELIVERY} | _DRAW
     stored = pl.DataFrame(rows, schema, orient="row")
-    return deliveries.drop(*_DRAW, strict=False).join(
+    drawn = deliveries.drop(*_DRAW, strict=False).join(
         stored, on=_DELIVERY, how="left", maintain_order="left"
     )
+    # One that was known at its draw, and whose answer or label is gone, has no place in the order.
+    has_place = _is_known | (pl.col("priority") > 0)
+    return drawn.with_columns(pl.when(has_place).then(pl.col(name)) for name in _DRAW)
+
+
+def _latest_number(drawn: pl.DataFrame) -> int:
+    return max(map(_number, drawn["round"].drop_nulls().unique()), default=0)
 
 
 def _number(round: str) -> int:

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import scipy  # Its parts load when they are first used, and a first page uses none.
 from numpy.typing import NDArray
-from scipy.special import gammaincinv
 
-from rework.statistics.estimates import Floats
-
+Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 TAIL = 0.025
@@ -79,4 +78,4 @@ def _from_sample(costs: Floats, chances: Floats, is_found: Flags, is_known: Flag
 def _gamma_quantile(mean: float, variance: float, probability: float) -> float:
     if not variance:
         return mean
-    return float(gammaincinv(mean**2 / variance, probability) * variance / mean)
+    return float(scipy.special.gammaincinv(mean**2 / variance, probability) * variance / mean)

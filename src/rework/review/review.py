@@ -118,8 +118,7 @@ class Review:
     @property
     def new_queue(self) -> list[Turn]:
         """Those of them that were drawn last. The earlier rounds have had their turn."""
-        number = pl.col("round").str.extract(r"^\d+", 0).cast(pl.Int64, strict=False)
-        return self._deliveries_of(draws.queue(self.drawn.filter(number == number.max())))
+        return self._deliveries_of(draws.queue(draws.latest_round(self.drawn)))
 
     @property
     def open_complaints(self) -> list[tuple[Complaint, Turn]]:

@@ -16,6 +16,7 @@ from msgspec import Struct
 
 from rework.files import make_private_folder, write_atomically
 from rework.review.suggestions.stored import suggestions_path
+from rework.store.labels.answers import Delivery, answers_path, read_answers
 from rework.study import Study
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class Summary(Struct):
     as_json: dict[str, Any]
     lines: list[str]  # For the terminal.
     new_questions: int
-    stamps: dict[str, int]  # Of the files outside the study in which lessons were looked for.
+    stamps: dict[str, int]  # Of the page, the answers, and the files that may hold a lesson.
 
 
 def page_path(study: Study) -> Path:
@@ -36,11 +37,10 @@ def page_path(study: Study) -> Path:
 
 def summarize(study: Study, since: date | None = None, compare_at: date | None = None) -> Summary:
     """The review's summary, with its page up to date."""
-    path = study.derived / "review.json"
+    path, made_from = study.derived / "review.json", _fingerprint(study, since, compare_at)
     try:
         kept = msgspec.json.decode(path.read_bytes(), type=Summary)
-        is_same = kept.made_from == _fingerprint(study, since, compare_at)
-        if is_same and kept.stamps == _stamps(kept.stamps) and page_path(study).exists():
+        if kept.made_from == made_from and kept.stamps == _stamps(kept.stamps):
             return kept
     except (FileNotFoundError, ValueError):
         pass  # It is only a copy.
@@ -48,20 +48,26 @@ def summarize(study: Study, since: date | None = None, compare_at: date | None =
     from rework.review.review import Review
     from rework.review.sections import SECTIONS
 
+    given = _given_answers(study)
     review = Review(study, since, compare_at)
+    make_private_folder(study.derived)
+    write_atomically(page_path(study), render(review), private=True)
+    looked_at = (page_path(study), answers_path(study), *review.courses.instructions.paths)
     summary = Summary(
-        _fingerprint(study, since, compare_at),  # Not sooner: the review has just stored its draw.
+        made_from,
         _as_json(review),
         [line for section in SECTIONS for line in section.lines(review)],
         len(review.new_queue) + len(review.open_complaints),
-        _stamps(map(str, review.courses.instructions.paths)),
+        _stamps(map(str, looked_at)),
     )
-    page = render(review)
-    make_private_folder(study.derived)
-    path.unlink(missing_ok=True)  # A run that is cut short leaves no summary of another page.
-    write_atomically(page_path(study), page, private=True)
-    write_atomically(path, msgspec.json.encode(summary), private=True)
+    if _given_answers(study) == given:  # Or else it is out of date already.
+        write_atomically(path, msgspec.json.encode(summary), private=True)
     return summary
+
+
+def _given_answers(study: Study) -> dict[Delivery, bool]:
+    answers = read_answers(study).values()
+    return {each.delivery: each.redone for each in answers if each.redone is not None}
 
 
 def _as_json(review: "Review") -> dict[str, Any]:
@@ -112,13 +118,20 @@ def _stamps(paths: Iterable[str]) -> dict[str, int]:
 
 
 def _fingerprint(study: Study, *days: date | None) -> str:
-    """Of the manifest, labels, answers and all that lies beside them, and of this very code."""
+    """Of the manifest, the labels and all that lies beside them, and of this very code.
+
+    The answers' file is stamped instead, afterwards, since a review stores its own draw there.
+    """
     place = (str(study.root), days, time.tzname, time.timezone)
     digest = hashlib.sha256(repr(place).encode())
     for path in sorted(
         [*study.data.glob("*.*"), *study.private.glob("*.*"), suggestions_path(study)]
     ):
-        if path.suffix in (".csv", ".json", ".toml") and path.is_file():
+        if (
+            path.suffix in (".csv", ".json", ".toml")
+            and path.is_file()
+            and path != answers_path(study)
+        ):
             digest.update(ascii(path.name).encode() + path.read_bytes())
     for path in sorted(Path(__file__).parent.rglob("*.*")):
         if path.suffix != ".pyc":

@@ -142,12 +142,12 @@ def _entries(
 
 @contextmanager
 def locked(study: Study) -> Iterator[None]:
-    """For the one process that may change the study's labels or answers."""
+    """For the one process that may change the study's labels or answers. It may be nested."""
     from filelock import FileLock, Timeout  # Readers do without it.
 
-    lock = FileLock(make_private_folder(study.private) / "labels.lock", timeout=_LOCK_SECONDS)
+    lock = FileLock(make_private_folder(study.private) / "labels.lock", is_singleton=True)
     try:
-        lock.acquire()
+        lock.acquire(_LOCK_SECONDS)
     except Timeout:
         raise ReworkError("Another program is still saving labels; try again.") from None
     try:
