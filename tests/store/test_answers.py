@@ -72,6 +72,11 @@ def test_an_import_keeps_the_draw_and_passes_over_what_has_no_reply(rework, answ
     assert list(read_answers(answerable).values()) == [replace(DRAW, redone=True)]
 
 
+def test_a_sheet_of_answers_is_told_which_column_it_lacks(rework, answerable, tmp_path):
+    (sheet := tmp_path / "a.csv").write_bytes(b"session_id,line,answer\ns1,1,yes")
+    assert "redone" in rework("label", "--import", sheet, fails=True).stderr
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [

@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import click
@@ -40,7 +41,8 @@ def _import(study: Study, sheet: Path, second_pass: bool) -> None:
     from rework.store.labels.sheet import has_columns, read_sheet
 
     text = read_sheet(sheet)
-    if not has_columns(text, str(sheet), ["session_id", "redone"]):
+    has = partial(has_columns, text, str(sheet))
+    if not (has(["session_id", "redone"]) or (has(["line"]) and not has(["label"]))):
         _import_labels(study, sheet, text, second_pass)
     elif second_pass:
         raise ReworkError("Answers about deliveries have no second pass; leave that option out.")
