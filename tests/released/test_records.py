@@ -141,6 +141,16 @@ def test_forgetting_empties_the_copies_and_leaves_the_record(study, rework, scor
     assert score()["recorded_results"][0]["cohorts"] == record.result["cohorts"]
 
 
+def test_a_stash_does_not_reopen_the_rows_of_a_session_that_had_no_label(study, rework, score):
+    remove_labels(study, ["invented-00"])
+    score()
+    git(study, "add", "data")
+    git(study, "commit", "--message", "Score")
+    rework("forget", "invented-00")
+    git(study, "stash", "--include-untracked")
+    assert "forgotten" in why_not_computable(study, result_records(study)[-1])
+
+
 def test_verify_finds_a_record_that_was_changed_or_removed(study, rework, score):
     score()
     git(study, "add", "data")

@@ -10,7 +10,9 @@ import pytest
 from bs4 import BeautifulSoup
 
 import rework as package
+from rework.review.personal import personal_folder
 from rework.review.sections.share import PUBLIC
+from rework.store.forget import forget
 from rework.study import Study, published_files
 from tests.labeling.studies import SECRET, marked_up_log, study_of
 from tests.review.stories import across_sessions, session, steady_work
@@ -129,6 +131,17 @@ def test_attachments_are_kept_until_a_session_is_forgotten(rework, review, keep)
     assert not Path(found["page"]).exists()
     kept = Path(found["study"], "data/attachments.csv").read_text(encoding="utf-8")
     assert kept.splitlines()[1:] == ["third,1,,,1"]
+
+
+def test_a_session_forgotten_while_the_page_is_made_is_not_on_it(rework, keep, monkeypatch):
+    def render(review):
+        forget(review.study, ["other"])
+        return "A page that quotes it"
+
+    keep(*across_sessions())
+    monkeypatch.setattr("rework.review.page.render", render)
+    assert "was forgotten" in rework("review", "--json", fails=True).stderr
+    assert not list(personal_folder().rglob("review.*"))
 
 
 @pytest.mark.parametrize(

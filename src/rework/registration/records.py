@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from rework.files import read_text, write_atomically
 from rework.registration import git
 from rework.registration.seal import Hashes, fingerprint, read_records
 from rework.store.bundles.contents import Contents, file_digest
-from rework.store.bundles.kept import FORGOTTEN, kept_tables
+from rework.store.bundles.kept import FORGOTTEN, kept_tables, sessions_in
 from rework.store.forgotten import forgotten_among
 from rework.store.labels.files import read_labels
 from rework.study import KeptInputs, Study
@@ -133,7 +134,9 @@ def why_not_computable(study: Study, record: ResultRecord) -> str | None:
     if damage := _damage(study, record):
         return damage[0]
     # Git can bring back the files as they were before a `forget`.
-    return forgotten if forgotten_among(study, read_labels(record.opened(study))) else None
+    opened = record.opened(study)
+    held = chain(read_labels(opened), sessions_in(study, opened.tables))
+    return forgotten if forgotten_among(study, held) else None
 
 
 def faults_of(study: Study) -> list[str]:

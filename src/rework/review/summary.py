@@ -14,8 +14,10 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec import Struct
 
+from rework.errors import ReworkError
 from rework.files import make_private_folder, write_atomically
 from rework.review.suggestions.stored import suggestions_path
+from rework.store.forgotten import forgotten_among
 from rework.study import Study
 
 if TYPE_CHECKING:
@@ -61,6 +63,10 @@ def summarize(study: Study, since: date | None = None, compare_at: date | None =
     path.unlink(missing_ok=True)  # A run that is cut short leaves no summary of another page.
     write_atomically(page_path(study), page, private=True)
     write_atomically(path, msgspec.json.encode(summary), private=True)
+    if forgotten_among(study, review.history.sessions):  # Last, so no `forget` can slip between.
+        path.unlink(missing_ok=True)
+        page_path(study).unlink(missing_ok=True)
+        raise ReworkError("A session was forgotten while the page was made; run this again.")
     return summary
 
 

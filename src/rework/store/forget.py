@@ -51,7 +51,10 @@ def forget(
     A name is a session's id or its first characters. Gives the sessions.
     """
     if study.is_published:
-        raise ReworkError("This is the published study, which forgets nothing; use your own study.")
+        raise ReworkError(
+            "This is the published study, which forgets nothing; go to your own study, or leave "
+            "this folder to mean the one that `rework review` keeps."
+        )
     if dry_run:
         return sorted(_request(study, manifests.read_manifest(study), names, projects).sessions)
     with manifests.writing(study, notify) as manifest:

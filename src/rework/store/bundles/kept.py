@@ -4,7 +4,7 @@ A record's labels lie in its own folder. Records of the same rows share `records
 """
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from rework.files import write_atomically
@@ -37,7 +37,7 @@ def keep_tables(study: Study) -> Contents:
 def forget_in_kept(study: Study, session_ids: Collection[str]) -> None:
     """Take sessions out of every copy, and say so there. The records themselves stay."""
     for folder in study.records.glob("tables/*/"):
-        if _holds(study, folder, session_ids):
+        if any(id in session_ids for id in sessions_in(study, folder)):
             draft = manifests.scratch_folder(study)
             copy_without(study, folder, session_ids, draft)
             _replace_files(folder, draft)
@@ -47,10 +47,11 @@ def forget_in_kept(study: Study, session_ids: Collection[str]) -> None:
             _replace_files(folder, draft)
 
 
-def _holds(study: Study, tables: Path, session_ids: Collection[str]) -> bool:
+def sessions_in(study: Study, tables: Path) -> Iterator[str]:
     with empty_database(study) as connection:
         held = connection.execute(f"select session_id from {scan([tables / 'logs.parquet'])}")
-        return any(id in session_ids for (id,) in held.fetchall())
+        rows = held.fetchall()
+    yield from (id for (id,) in rows)
 
 
 def _replace_files(folder: Path, draft: Path) -> None:
