@@ -55,7 +55,7 @@ def projects_of(versions: "Sequence[Version]", *, as_read: bool = False) -> list
     for version in versions:
         if version.log.agent_id is None and version.log.project:
             by_contributor[version.contributor].append(version)
-    rows = []
+    rows: list[ProjectOfLog] = []
     for own in by_contributor.values():
         main_folder = _Folders([version.log for version in own]).main_folders()
         projects = {}
