@@ -3,9 +3,20 @@
 from typing import Any
 
 from rework.registration.records import Result
-from rework.reporting.blocks import Block, element, heading, joined, link, notice, paragraph, table
+from rework.reporting.blocks import (
+    Block,
+    element,
+    folded,
+    heading,
+    joined,
+    link,
+    notice,
+    paragraph,
+    table,
+)
 from rework.reporting.evidence import DeliveryEvidence, plan_page_of
 from rework.reporting.sections import readings
+from rework.reporting.sections.answer import FLATTERED
 from rework.reporting.sections.status import green_mark
 from rework.reporting.wording import DASH, p_value, percent, plural, with_interval
 from rework.scoring.deliveries.wording import claim_of, points
@@ -20,11 +31,16 @@ def section(tests: list[DeliveryEvidence]) -> Block:
         link("Its plan", plan_page_of(registration)),
         "says what it claims, and what it expects.",
     )
-    results = [_result(test, test.result) for test in tests if test.result]
-    untested = notice("Registered and untested.", "No delivery has been scored under it.")
-    return joined(
-        [heading(f"{registration.name}: {registration.title}"), opening, *(results or [untested])]
-    )
+    scored = [(test, test.result) for test in tests if test.result]
+    blocks = [_result(test, result) for test, result in scored]
+    is_confirmed = any(result["status"] == "confirmatory" for _, result in scored)
+    if not scored or (tests[0].study.is_published and not is_confirmed):
+        # In the published study, what it has seen are the deliveries that it was chosen on.
+        blocks = [
+            notice("Registered and untested.", "It has not been scored on new deliveries."),
+            folded("The figures on deliveries already seen", joined(blocks)) if scored else Block(),
+        ]
+    return joined([heading(f"{registration.name}: {registration.title}"), opening, *blocks])
 
 
 def _result(test: DeliveryEvidence, result: Result) -> Block:
@@ -53,7 +69,7 @@ def _status(result: Result) -> Block:
     notes = (*result["normalizer_notes"], f"The deliveries are {result['labels']['description']}.")
     if result["status"] == "confirmatory":
         return green_mark(result["registration"], *notes)
-    return notice("Exploratory.", *result["reasons"], *notes)
+    return notice("Exploratory.", *result["reasons"], FLATTERED, *notes)
 
 
 def _hypotheses(test: DeliveryEvidence, result: Result) -> Block:
