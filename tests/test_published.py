@@ -67,11 +67,14 @@ def test_the_readme_gives_the_published_results():
 
 @pytest.mark.parametrize("corpus", CORPORA, ids=lambda study: study.corpus)
 def test_the_reports_give_each_recorded_result(corpus):
-    reported = {one["record"]: one["results"] for one in json.loads(read("reports/readings.json"))}
+    reported = {}
+    for one in json.loads(read("reports/readings.json")):
+        reported[one["record"]] = json.loads(read(f"reports/{one['results']}"))
+        reported |= {earlier["record"]: earlier for earlier in one["recorded_results"]}
     records = result_records(corpus)
     assert records and faults_of(corpus) == []
     for record in records:
-        results = json.loads(read(f"reports/{reported[record.name]}"))
+        results = reported[record.name]
         assert results["status"] == record.result["status"]
         assert results["cohorts"] == record.result["cohorts"]
 
