@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from rework.errors import require_format
@@ -58,7 +58,10 @@ def answers_path(study: Study) -> Path:
 
 
 def read_answers(study: Study) -> dict[Delivery, Answer]:
-    answers = read_answer_file(answers_path(study))
+    return _remembered(study, read_answer_file(answers_path(study)))
+
+
+def _remembered(study: Study, answers: Mapping[Delivery, Answer]) -> dict[Delivery, Answer]:
     gone = forgotten_among(study, {id for id, _ in answers})  # Git can bring their rows back.
     return {delivery: one for delivery, one in answers.items() if one.session_id not in gone}
 
@@ -101,7 +104,8 @@ def remove_answers(study: Study, session_ids: Iterable[str]) -> None:
 def _editing(study: Study) -> Iterator[dict[Delivery, Answer]]:
     """The answers as they are on disk now, under a lock; written back if changed."""
     with locked(study):
-        old, answers = read_answer_file(answers_path(study)), read_answers(study)
+        old = read_answer_file(answers_path(study))
+        answers = _remembered(study, old)
         yield answers
         refuse_forgotten(study, {id for id, _ in answers})
         if answers != old:
@@ -117,7 +121,7 @@ def format_answers(answers: Iterable[Answer]) -> str:
 
 
 def _cells(answer: Answer) -> tuple[object, ...]:
-    id, line, redone, answered_by, *draw = astuple(answer)
+    id, line, redone, answered_by, *draw = vars(answer).values()
     given = ("", "") if redone is None else ("yes" if redone else "no", without_name(answered_by))
     return id, line, *given, *draw, ANSWERS_FORMAT
 
