@@ -111,11 +111,12 @@ def test_a_person_who_skips_most_questions_still_gets_a_rate_that_holds():
     assert held >= 56
 
 
-def test_labels_of_most_sessions_give_a_rate_that_allows_for_any_rest():
-    deliveries = invented(100).with_columns(redone=pl.when(pl.int_range(100) < 80).then("truth"))
+@pytest.mark.parametrize("known", [80, 40])
+def test_labels_of_many_sessions_give_a_rate_that_allows_for_any_rest(known):
+    deliveries = invented(100).with_columns(redone=pl.when(pl.int_range(100) < known).then("truth"))
     drawn = draws.with_chances(draws.new_round(deliveries, "1-a", np.random.default_rng(0)))
     share, found = estimates.share(drawn), deliveries["redone"].sum()
-    expected = (found / 100, found / 80, found / 100 + 0.2)
+    expected = (found / 100, found / known, (found + 100 - known) / 100)
     assert (share.low, share.value, share.high) == pytest.approx(expected)
 
 

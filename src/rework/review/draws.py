@@ -25,10 +25,10 @@ _FLOOR = 0.1
 _MOST_ODDS = 3.0
 _MOST_LENGTH = 10.0  # In mean redos.
 
-# What a skipped question takes off, where an answer adds 1. A person who says "fine" this seldom
-# is picking episodes to confirm, and has to keep closer to the order.
-_SKIP = 0.25
-_SKIP_IF_PICKING = 1.0
+# The share of some deliveries that must be answered before the answers speak for the rest. It is
+# higher for a person who seldom says "fine", since they may be picking episodes to confirm.
+_LEAST_ANSWERED = 0.2
+_LEAST_IF_PICKING = 0.5
 _FINE_IF_PICKING = 0.2
 
 _DELIVERY = ("session_id", "line")
@@ -93,6 +93,7 @@ def _round_with_chances(round: pl.DataFrame) -> pl.DataFrame:
     reached = _reached(in_turn["redone"])
     answers = in_turn["redone"].head(reached).count()
     known = round["redone"].count()
+    enough = max(MIN_ANSWERS, _least_answered(round["redone"]) * len(round))
     if answers >= MIN_ANSWERS:
         bar = in_turn["priority"][reached] if reached < len(in_turn) else np.inf
         chance = (pl.col("weight") * bar).clip(0, 1) * answers / reached
@@ -100,17 +101,21 @@ def _round_with_chances(round: pl.DataFrame) -> pl.DataFrame:
             is_sampled=_is_known & (pl.col("priority") < bar),
             chance=pl.when(pl.col("priority") > 0).then(chance).otherwise(1.0),
         )
-    if known == len(round) or known >= max(MIN_ANSWERS, len(round) / 2):
+    if known == len(round) or known >= enough:
         # Answered by other means, such as sessions' labels: the rest could be anything.
         return round.with_columns(is_sampled=_is_known, chance=_is_known.cast(pl.Float64))
     return round
 
 
 def _reached(redone: pl.Series) -> int:
-    """How far down the order a person got: to where the answers most outweigh the skips."""
+    """How far down the order a person got: to where answers most exceed their least share."""
+    surplus = redone.is_not_null().to_numpy() - _least_answered(redone)
+    return int(np.argmax(np.cumsum([0, *surplus])))
+
+
+def _least_answered(redone: pl.Series) -> float:
     is_picking = (~redone).sum() < _FINE_IF_PICKING * redone.count()
-    skip = _SKIP_IF_PICKING if is_picking else _SKIP
-    return int(np.argmax(np.cumsum([0, *np.where(redone.is_null(), -skip, 1)])))
+    return _LEAST_IF_PICKING if is_picking else _LEAST_ANSWERED
 
 
 def _with_stored_draws(study: Study, deliveries: pl.DataFrame) -> pl.DataFrame:

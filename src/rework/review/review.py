@@ -212,5 +212,5 @@ class Review:
             )
         return (
             "There is nothing to review: this study has no logs of a session that a person "
-            "steered; give their folder, as in `rework review PATH`."
+            "steered, and bundles hold no text; give a folder of logs, as in `rework review PATH`."
         )
