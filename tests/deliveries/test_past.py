@@ -95,6 +95,25 @@ def test_no_relation_holds_more_than_a_log_that_ends_at_the_hand_over(store):
     assert whole.tail(1).select(pl.all().is_not_null()).row(0) == (True,) * whole.width
 
 
+def test_what_ends_after_the_hand_over_has_no_end_yet(tmp_path):
+    """A slow command's result, and more of a response, can be logged after the reply."""
+    slow = {"type": "tool_use", "id": "slow", "name": "Bash", "input": {"command": "pytest"}}
+    done = {"type": "text", "text": "Done."}
+    log = InventedLog("late").prompt("Add a cart").edit("src/cart.py").respond(slow)
+    log.respond(done, id="msg_01" + "a" * 22).prompt("That is wrong")
+    log.prompt([{"type": "tool_result", "tool_use_id": "slow", "content": "1 failed"}])
+    log.respond(done, id="msg_01" + "a" * 22).edit("src/cart.py")
+    study = new_study(tmp_path / "study")
+    ingest(study, [log.save(tmp_path / "logs")], workers=1)
+    peeks = [
+        query("select count(outcome) + count(result_line) from calls where tool = 'Bash'", "ends"),
+        query("select max(last_line) from steps where line <= 5", "last"),
+    ]
+    with connect(study, shareable=True) as connection:
+        found = values_of(connection, peeks, frame(connection, "deliveries"))
+    assert found.select("ends", "last").rows() == [(0, 5), (2, 8)]
+
+
 def test_a_query_sees_one_session_and_not_its_own_outcome(store):
     peeks = [
         query("select count(distinct session_id) from steps", "sessions_seen"),

@@ -24,6 +24,22 @@ RELATIONS = {name: read_text(path) for name, path in sandbox.RELATIONS.items()} 
     "deliveries": "select session_id, line, last_line, reply_line, reply_end_line, redone "
     "from deliveries",
 }
+# What one delivery's query sees of its session's `rows`. A row that began by the hand-over can end
+# after it, and its end is not known yet.
+_SO_FAR = "{rows} and line <= {last_line}"
+_PASTS = {
+    "sessions": "{rows}",
+    "deliveries": "{rows} and line < {line}",  # Their replies are over by this one's end.
+    "steps": "select * replace (least(last_line, {last_line}) as last_line) " + _SO_FAR,
+    "calls": """
+        select * replace (
+            if(result_line > {last_line}, null, result_line) as result_line,
+            if(result_line > {last_line}, null, outcome) as outcome,
+            if(result_line > {last_line}, null, result_key) as result_key,
+            if(result_line > {last_line}, false, shows_failure) as shows_failure
+        ) """
+    + _SO_FAR,
+}
 
 
 @dataclass(frozen=True)
@@ -79,25 +95,23 @@ def values_of(
 
 
 def _for_each(query: Query, mark: str) -> str:
-    session, line, last_line = (name + mark for name in ("session_id", "line", "last_line"))
+    key = session, line, last_line = tuple(name + mark for name in (*KEY, "last_line"))
     pasts = {
         "delivery": f"select {session} as session_id, {line} as line, {last_line} as last_line"
     }
     for name in sorted(query.relations):
-        rows = f"from {name}{mark} where session_id = {session}"
-        if name == "deliveries":  # The earlier ones: their replies are over by this one's end.
-            rows = f"select * {'' if query.reads_labels else 'exclude (redone)'} {rows}"
-            rows += f" and line < {line}"
-        elif name != "sessions":
-            rows += f" and line <= {last_line}"
-        pasts[name] = rows
+        past = _PASTS.get(name, _SO_FAR).format(
+            rows=f"from {name}{mark} where session_id = {session}", line=line, last_line=last_line
+        )
+        is_hidden = name == "deliveries" and not query.reads_labels
+        pasts[name] = f"select * exclude (redone) from ({past})" if is_hidden else past
     clauses = ", ".join(f"{name} as ({rows})" for name, rows in pasts.items())
     return f"""
         select {session} as session_id, {line} as line, (
             with {clauses} from (\n{query.metric.query}\n)
         ) as value
-        from deliveries{mark} as deliveries{mark} ({session}, {line}, {last_line},
-            reply_line{mark}, reply_end_line{mark}, redone{mark})"""
+        from (select session_id, line, last_line from deliveries{mark})
+            as delivery{mark} ({", ".join(key)})"""
 
 
 def _checked(query: Query, rows: pl.DataFrame) -> pl.DataFrame:
