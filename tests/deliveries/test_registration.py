@@ -63,6 +63,14 @@ def test_the_manuals_hypothesis_can_be_frozen_and_scored(rework, study):
     assert "used_a_subagent  redone less often" in rework("score", "--registration", "05").stdout
 
 
+def test_changed_rules_have_no_record_though_their_figures_are_the_same(rework, study):
+    rework(*SCORE, "--exploratory")
+    rework("freeze", "03")
+    assert "The record of this result" in rework(*SCORE).stdout
+    change(study, "../03-advice/rules.toml", 'title = "A plan first"', 'title = "No plan"')
+    assert "The record of this result" not in rework(*SCORE).stdout
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [

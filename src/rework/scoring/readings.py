@@ -33,11 +33,9 @@ def readings_beside(
     trail = read_trail(study, registration.folder)
     if trail.records and not trail.changes and scored == study:
         keep_result(study, registration, result)
-    same = (
-        one
-        for one in records_like(study, registration)
-        if outcome_of(one.result) == outcome_of(result)
-    )
+    # Rules that differ from their seal have no record, even if they give a record's figures.
+    sealed = [] if trail.changes else records_like(study, registration)
+    same = (one for one in sealed if outcome_of(one.result) == outcome_of(result))
     records, own = tuple(records_of(study, registration.folder)), next(same, None)
     if scored == study:
         return Readings(records, own)
