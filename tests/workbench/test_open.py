@@ -1,6 +1,8 @@
 """`rework.open`: queries, scores and drafts."""
 
 import json
+import re
+import shutil
 import subprocess
 import sys
 
@@ -13,7 +15,7 @@ from rework.notebook import Idea
 from rework.registration.ledger import read_ledger
 from rework.scoring.metrics.sandbox import RELATIONS
 from rework.store import database
-from rework.study import EXPORTING
+from rework.study import EXPORTING, published_files
 from tests.reporting.studies import CANARY
 
 READS = """select session_id, step, line, count(*) over so_far * $weight as score from touches
@@ -78,6 +80,34 @@ def test_a_metrics_query_is_told_apart_from_a_persons(study, rework, monkeypatch
     assert not rework("sql", "select cue from metric.steps, calls limit 1").stderr
 
 
+def test_a_pasted_registered_query_is_told_where_it_runs(study, rework, monkeypatch):
+    for name in ("02-new-rules", "03-advice"):
+        published = published_files() / "preregistration" / name
+        shutil.copytree(published, study.registrations / name, dirs_exist_ok=True)
+    monkeypatch.chdir(study.root)
+    calls = {
+        "contact_scope": '.scores("contact_scope")',
+        "risk_at_hand_over": '.scores("risk_at_hand_over")',
+        "earlier_deliveries": '.on_deliveries("03-advice").values()',
+        "tested": '.on_deliveries("03-advice").values()',
+    }
+    for name, fails in zip(calls, (False, True, False, True), strict=True):
+        [path] = study.registrations.glob(f"*/metrics/{name}.sql")
+        pasted = re.sub(r"\$\w+", "10", path.read_text(encoding="utf-8"))
+        [line] = rework("sql", pasted, fails=fails).stderr.splitlines()
+        assert calls[name] in line
+    opened = package.open(study.root)
+    with pytest.raises(ReworkError, match=r'parameters.*scores\("reload_rate"\)'):
+        opened.sql(opened.rule("reload_rate").sql)
+    with pytest.raises(ReworkError, match=r"write metric\.steps"):
+        opened.sql("select session_id, step, line, cue = 'try_it' as score from steps")
+    with pytest.raises(ReworkError, match="text=True"):
+        opened.sql("select text from events")
+    with pytest.raises(ReworkError, match=r'on_deliveries\("03-advice"\)'):
+        opened.scores("recent_complaints")
+    assert read_ledger(study) == []
+
+
 def test_explain_shows_a_plan_and_runs_nothing_that_writes(frozen, rework, monkeypatch):
     monkeypatch.chdir(frozen.root)
     assert rework("sql", "explain analyze select 42;").stdout.count("\n") > 3
@@ -95,6 +125,9 @@ def test_a_rule_is_scored_under_its_seal_and_anything_else_is_explored(study, re
     scores = opened.scores("reload_rate")
     assert scores.filter(pl.col("score") > 0.3)["session_id"].n_unique() == 6
     assert opened.scores("reload_rate", part="reads")["is_reload"].sum() == 6 * 19
+    assert opened.scores("reload_rate", opened.rule("reload_rate").parameters).equals(scores)
+    with pytest.raises(ReworkError, match="no parameter reads; it has window_reads, min_reads"):
+        opened.scores("reload_rate", {"reads": 2})
     opened.scores("reload_rate", {"min_reads": 2})
     opened.scores(Idea(READS, 3, {"weight": 1}))
     entries = [(entry.action, len(entry.sessions)) for entry in read_ledger(study)]
@@ -109,7 +142,8 @@ def test_a_drafts_values_are_shown_only_on_request_and_never_without_a_label(dra
     with pytest.raises(ReworkError, match="is a draft"):
         package.open(study.root).scores("reload_rate")
     (study.data / "labels.csv").unlink()
-    assert package.open(study.root, exploratory=True).scores("reload_rate").is_empty()
+    with pytest.warns(UserWarning, match="no eligible session is labelled"):
+        assert package.open(study.root, exploratory=True).scores("reload_rate").is_empty()
     assert read_ledger(study) == []
 
 

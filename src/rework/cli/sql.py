@@ -8,7 +8,10 @@ from rework.cli.output import corpus_option, say, say_json, say_table, warn
 from rework.study import Study
 
 
-@click.command("sql", short_help="Query the store.")
+# A query that opens with a comment looks like an option.
+@click.command(
+    "sql", short_help="Query the store.", context_settings={"ignore_unknown_options": True}
+)
 @click.argument("query")
 @click.option("--json", "as_json", is_flag=True, help="A list of row objects.")
 @click.option("--shareable", is_flag=True, help="Query the store as a bundle would show it.")
@@ -16,8 +19,9 @@ from rework.study import Study
 def command(query: str, as_json: bool, shareable: bool, corpus: str | None) -> None:
     """Run one SELECT, or EXPLAIN one, in DuckDB's dialect, on the store.
 
-    The relations are sessions, events, responses, steps, touches, planned_paths, lineage and
-    logs; `describe events` lists the columns of one. None holds a metric value.
+    The relations are sessions, events, responses, steps, touches, planned_paths, lineage, logs,
+    turns, deliveries, labels, answers and traces; `describe events` lists the columns of one.
+    None holds a metric value.
     What a metric reads is in the schema `metric`, such as metric.touches.
     """
     from rework.workbench.query import run_query

@@ -19,6 +19,12 @@ from rework.store.labels.files import read_labels
 from rework.study import Study
 from rework.workbench.rules import Idea, RegisteredRule
 
+_CALLER = 4  # A warning points at the line that called `scores`.
+_NONE_LABELLED = (
+    "There are no scores to show, since no eligible session is labelled rework or normal; "
+    "`rework status` names the next step."
+)
+
 
 def at_rule(study: Study, rule: RegisteredRule, part: str | None) -> pl.DataFrame:
     with connect(study, shareable=True) as store:
@@ -34,10 +40,8 @@ def at_idea(study: Study, idea: Idea, like: Registration, part: str | None) -> p
     with connect(study, shareable=True) as store:
         shown = _labelled(store, like)
         rows = _rows(store, metric, shown, part)
-        try:
-            check_cuts(store, [] if part else [metric])
-        except ReworkError as error:  # Worth a look, though it could never be frozen.
-            warnings.warn(str(error), stacklevel=3)
+        if part is None:
+            _warn_of_foresight(store, metric)
     tried = json.dumps([idea.sql, metric.rule.threshold, metric.rule.parameters], sort_keys=True)
     ledger.record_look(study, "idea", tried, shown)
     return rows
@@ -50,10 +54,21 @@ def hidden_draft(name: str) -> NothingToShow:
     )
 
 
+def _warn_of_foresight(store: DuckDBPyConnection, metric: Metric) -> None:
+    """Such an idea is worth a look, though it could never be frozen."""
+    try:
+        check_cuts(store, [metric])
+    except ReworkError as error:
+        warnings.warn(str(error), stacklevel=_CALLER)
+
+
 def _labelled(store: DuckDBPyConnection, registration: Registration) -> list[str]:
     """Only these are shown, since a metric's values could sway a label that is yet to be given."""
     sessions = labelled_sessions(store, registration.cohorts)
-    return sessions.drop_nulls("sensitivity_cohort")["session_id"].to_list()
+    shown = sessions.drop_nulls("sensitivity_cohort")["session_id"].to_list()
+    if not shown:
+        warnings.warn(_NONE_LABELLED, stacklevel=_CALLER)
+    return shown
 
 
 def _rows(

@@ -5,7 +5,6 @@ under the same names: a metric's `touches`, for one, holds no subagent's.
 """
 
 import json
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,26 +18,23 @@ from rework.scoring.metrics import sandbox
 from rework.store.database import RELATIONS, connect
 from rework.store.schema import as_glob
 from rework.study import Study
-from rework.text import shorten
-
-_METRICS_ONLY = [name for name in sandbox.RELATIONS if name not in RELATIONS]
-_IN_BOTH = "|".join(name for name in sandbox.RELATIONS if name in RELATIONS)
+from rework.workbench import hints
 
 
 @dataclass(frozen=True)
-class Answer:
+class QueryResult:
     columns: list[str]
     rows: list[list[object]]  # Of JSON values.
     warning: str = ""
     is_plan: bool = False
 
 
-def run_query(study: Study, query: str, *, shareable: bool = False) -> Answer:
-    with _in_store(study, query, shareable) as connection, _explained():
+def run_query(study: Study, query: str, *, shareable: bool = False) -> QueryResult:
+    with _in_store(study, query, shareable) as connection, _explained(study, query):
         statement, is_plan = _statement(connection, query)
         if is_plan:
             plans = connection.execute(statement).fetchall()
-            return Answer(["explain_key", "explain_value"], [*map(list, plans)], is_plan=True)
+            return QueryResult(["explain_key", "explain_value"], [*map(list, plans)], is_plan=True)
         relation = connection.sql(statement)
         # DuckDB knows how to write each of its types as JSON; Python does not.
         values = (f"to_json(#{n})::varchar" for n, _ in enumerate(relation.columns, 1))
@@ -46,14 +42,14 @@ def run_query(study: Study, query: str, *, shareable: bool = False) -> Answer:
         columns = list(_distinct(relation.columns))
     decode = json.JSONDecoder(parse_constant=lambda _: None).decode  # JSON has no NaN.
     rows = [[cell and decode(cell) for cell in row] for row in cells]
-    return Answer(columns, rows, metric_warning(query, columns))
+    return QueryResult(columns, rows, hints.warning_for(study, query, columns))
 
 
 def query_frame(
     study: Study, query: str, parameters: Mapping[str, object], *, text: bool
 ) -> pl.DataFrame:
     database = _in_store(study, query, shareable=False) if text else _without_text(study, query)
-    with database as connection, _explained():
+    with database as connection, _explained(study, query, lacks_text=not text):
         statement, is_plan = _statement(connection, query)
         relation = connection.sql(statement, params=dict(parameters))
         if not is_plan:
@@ -70,17 +66,6 @@ def query_frame(
 def _for_polars(kind: str) -> str:
     """A sum of counts would arrive as a decimal, and polars has no type for an interval."""
     return {"HUGEINT": "{}::bigint", "INTERVAL": "epoch({})"}.get(kind, "{}")
-
-
-def metric_warning(query: str, columns: list[str]) -> str:
-    """For a query that looks like a metric's, yet reads other rows than the metric would."""
-    names = sorted(set(re.findall(rf"(?:from|join)\s+({_IN_BOTH})\b", query.lower())))
-    if not names or not set(sandbox.COLUMNS) <= {column.lower() for column in columns}:
-        return ""
-    return (
-        f"These are not a metric's scores: a metric reads other rows under the names "
-        f"{', '.join(names)}. Write metric.{names[0]} and so on, or use rework.open(…).scores(…)."
-    )
 
 
 @contextmanager
@@ -120,19 +105,16 @@ def _metric_relations() -> dict[str, str]:
         name: f"with {sources} from (\n{sandbox.as_labelled(name)}\n)" for name in sandbox.RELATIONS
     }
     qualified = {f"metric.{name}": query for name, query in queries.items()}
-    return qualified | {name: queries[name] for name in _METRICS_ONLY}
+    return qualified | {name: queries[name] for name in hints.METRICS_ONLY}
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explained(study: Study, query: str, *, lacks_text: bool = False) -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
-        cause = shorten(str(error).partition("\n\nLINE")[0], 400).rstrip(".")
-        raise ReworkError(
-            f"{cause}. The relations are {', '.join([*RELATIONS, *_METRICS_ONLY])}; a metric's "
-            "own are metric.steps, metric.touches and so on."
-        ) from None
+        hint = hints.next_step(study, query, lacks_text=lacks_text)
+        raise ReworkError(f"{sandbox.cause_of(error, 400)}. {hint}") from None
 
 
 def _statement(connection: DuckDBPyConnection, query: str) -> tuple[str, bool]:
@@ -143,7 +125,8 @@ def _statement(connection: DuckDBPyConnection, query: str) -> tuple[str, bool]:
         kinds = _kinds_explained(connection, statements[0].query)
     if kinds != [StatementType.SELECT]:
         raise ReworkError("A query only reads; give one SELECT statement, or EXPLAIN one.")
-    return _without_ending(statements[0].query), is_plan
+    # It may have to stand inside another, so it leaves no comment open.
+    return sandbox.without_semicolons(statements[0].query) + "\n", is_plan
 
 
 def _kinds_explained(connection: DuckDBPyConnection, statement: str) -> list[StatementType]:
@@ -153,13 +136,6 @@ def _kinds_explained(connection: DuckDBPyConnection, statement: str) -> list[Sta
         with suppress(duckdb.ParserException):
             return [one.type for one in connection.extract_statements(data[start:].decode())]
     return []
-
-
-def _without_ending(statement: str) -> str:
-    """A statement that can stand inside another: no semicolon, and no comment left open."""
-    data = statement.encode()
-    ends = (start for start, _ in duckdb.tokenize(statement) if data[start : start + 1] == b";")
-    return data[: next(ends, None)].decode() + "\n"
 
 
 def _distinct(names: list[str]) -> Iterator[str]:

@@ -1,14 +1,15 @@
 """What can be scored: a registered rule, or an idea."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
 from rework.errors import NothingToShow, ReworkError
-from rework.registration.rules import Registration, Rule
+from rework.registration.rules import Registration, Rule, is_on_deliveries, registration_folders
 from rework.registration.seal import read_records
 from rework.scoring.metrics.sandbox import Metric
+from rework.study import Study
 
 Parameters = Mapping[str, int | float | bool | str]
 
@@ -52,7 +53,20 @@ class Idea:
         return Metric.parse(rule, self.sql, "The query")
 
 
-def find_rule(name: str, registrations: Iterable[Registration]) -> RegisteredRule:
+def with_parameters(metric: RegisteredRule | Idea, given: Parameters) -> RegisteredRule | Idea:
+    """A rule becomes an idea once one of its values differs."""
+    merged = {**metric.parameters, **given}
+    if merged == metric.parameters:
+        return metric
+    if isinstance(metric, Idea):
+        return replace(metric, parameters=merged)
+    if unknown := given.keys() - metric.parameters.keys():
+        known = ", ".join(metric.parameters) or "none"
+        raise ReworkError(f"{metric.name} has no parameter {min(unknown)}; it has {known}.")
+    return Idea(metric.sql, metric.threshold, merged, like=metric)
+
+
+def find_rule(study: Study, name: str, registrations: Iterable[Registration]) -> RegisteredRule:
     known: dict[str, str] = {}
     for registration in registrations:
         known |= registration.sql
@@ -63,4 +77,10 @@ def find_rule(name: str, registrations: Iterable[Registration]) -> RegisteredRul
                     rule.parameters, registration.sql[name], registration,
                     is_frozen=bool(read_records(registration.folder)),
                 )  # fmt: skip
+    for folder in filter(is_on_deliveries, registration_folders(study)):
+        if (folder / "metrics" / f"{name}.sql").is_file():
+            raise ReworkError(
+                f"{name} is a query about deliveries; its values are in "
+                f'study.on_deliveries("{folder.name}").values().'
+            )
     raise NothingToShow(f"There is no rule {name}; choose from {', '.join(known) or 'none'}.")

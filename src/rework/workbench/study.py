@@ -30,10 +30,10 @@ from rework.scoring.sample import with_cuts
 from rework.scoring.scoring import with_trail
 from rework.store.database import connect
 from rework.study import EXPORTING, LEADING, SHOWN_DRAFT, Study
-from rework.workbench import looks
+from rework.workbench import hints, looks
 from rework.workbench.drafts import write_draft
-from rework.workbench.query import metric_warning, query_frame
-from rework.workbench.rules import Idea, Parameters, RegisteredRule, find_rule
+from rework.workbench.query import query_frame
+from rework.workbench.rules import Idea, Parameters, RegisteredRule, find_rule, with_parameters
 
 if TYPE_CHECKING:  # These load matplotlib, which a script that only queries does not need.
     from rework.reporting import Report
@@ -70,7 +70,7 @@ class OpenStudy:
                 "A page cannot show text; drop text=True, or make the notebook private."
             )
         rows = query_frame(self._study, query, parameters or {}, text=text)
-        if warning := metric_warning(query, rows.columns):
+        if warning := hints.warning_for(self._study, query, rows.columns):
             warnings.warn(warning, stacklevel=2)
         return rows
 
@@ -86,7 +86,7 @@ class OpenStudy:
         chosen: Iterable[Registration] = [self.registration(registration)]
         if registration is None:
             chosen = chain(chosen, map(Registration.load, self._folders()))
-        return find_rule(name, chosen)
+        return find_rule(self._study, name, chosen)
 
     def sessions(self, registration: Choice = None) -> pl.DataFrame:
         """One row per session, with its label, and its cohort or why it is in none."""
@@ -116,10 +116,7 @@ class OpenStudy:
         """
         if isinstance(metric, str):
             metric = self.rule(metric) if metric.isidentifier() else Idea(metric)
-        if parameters:
-            merged = {**metric.parameters, **parameters}
-            like = metric if isinstance(metric, RegisteredRule) else metric.like
-            metric = Idea(metric.sql, metric.threshold, merged, like)
+        metric = with_parameters(metric, parameters or {})
         if isinstance(metric, Idea):
             rows = self._rows_of(metric.registration)
             return looks.at_idea(rows, metric, self._like(metric), part)

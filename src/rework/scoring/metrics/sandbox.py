@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import duckdb
 import polars as pl
@@ -61,14 +60,13 @@ class Metric:
             statements = parser.extract_statements(sql)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise refusal(source, "must be one SELECT and nothing else")
-            [(tree,)] = parser.execute("select json_serialize_sql(?)", [sql]).fetchall()
-        if found := _UNREPEATABLE.search(tree):
+        if found := _UNREPEATABLE.search(_tree(sql)):
             raise refusal(source, f"uses {found[1] or found[2]}, so its scores would not repeat")
         known = {"threshold": rule.threshold} | rule.parameters
         names = statements[0].named_parameters
         if unknown := sorted(names - known.keys()):
             raise refusal(source, f"uses ${unknown[0]}, which is not among the rule's parameters")
-        return cls(rule, _without_semicolons(sql), {name: known[name] for name in names}, source)
+        return cls(rule, without_semicolons(sql), {name: known[name] for name in names}, source)
 
     def run(
         self, connection: DuckDBPyConnection, query: str = "scores", **own: str
@@ -97,7 +95,7 @@ class Metric:
 
     def part(self, name: str) -> "Metric":
         """The query that gives the rows of one of this query's `with` clauses."""
-        whole, part = (_tree(sql) for sql in (self.query, "from " + quoted(name)))
+        whole, part = json.loads(_tree(self.query)), json.loads(_tree(f"from {quoted(name)}"))
         clauses = whole["statements"][0]["node"]["cte_map"]
         if name not in (names := [clause["key"] for clause in clauses["map"]]):
             raise ReworkError(
@@ -125,17 +123,18 @@ def _parser() -> DuckDBPyConnection:
     return duckdb.connect(config={"threads": 1, "enable_external_access": False})
 
 
-def _tree(sql: str) -> Any:
+def _tree(sql: str) -> str:
+    """The parsed query, as JSON."""
     with _parser().cursor() as parser:
         [(tree,)] = parser.execute("select json_serialize_sql(?)", [sql]).fetchall()
-    return json.loads(tree)
+    return str(tree)
 
 
 def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _without_semicolons(sql: str) -> str:
+def without_semicolons(sql: str) -> str:
     data = bytearray(sql.encode())
     for start, _ in duckdb.tokenize(sql):
         if data[start : start + 1] == b";":
@@ -154,8 +153,12 @@ def _explained(source: str) -> Iterator[None]:
     except duckdb.InterruptException:
         raise refusal(source, f"ran for more than {MAX_SECONDS} seconds") from None
     except duckdb.Error as error:
-        cause = shorten(str(error).partition("\n\nLINE")[0], 300).rstrip("!.")
-        raise refusal(source, f"failed ({cause})") from None
+        raise refusal(source, f"failed ({cause_of(error, 300)})") from None
+
+
+def cause_of(error: duckdb.Error, limit: int) -> str:
+    """DuckDB's message in one line, without its quotation of the query."""
+    return shorten(str(error).partition("\n\nLINE")[0], limit).rstrip("!.")
 
 
 @contextmanager
