@@ -20,7 +20,13 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+IS_WINDOWS = sys.platform == "win32"
 KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TMPDIR", "TEMP", "TMP", "CI")
+
+
+def pytest_runtest_setup(item):
+    if IS_WINDOWS and (mark := item.get_closest_marker("posix")):
+        pytest.skip(f"needs {mark.args[0]}")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -38,6 +44,8 @@ def cleaned_environment(tmp_path_factory):
             script = f"#!/bin/sh\necho 'tests may not run the real {program}' >&2\nexit 127\n"
             (guards / program).write_text(script, encoding="utf-8")
             (guards / program).chmod(0o755)
+            if IS_WINDOWS:
+                (guards / f"{program}.cmd").write_text("@exit /b 127\n", encoding="utf-8")
         patch.setenv("PATH", f"{guards}{os.pathsep}{os.environ['PATH']}")
         use_home(patch, tmp_path_factory.mktemp("home"))
         yield
@@ -46,6 +54,8 @@ def cleaned_environment(tmp_path_factory):
 def use_home(patch, home):
     patch.setenv("HOME", str(home))
     patch.setenv("USERPROFILE", str(home))
+    # On Windows, platformdirs asks the system, which would name the real personal study.
+    patch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "AppData" / "Local"))
     patch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
 
 

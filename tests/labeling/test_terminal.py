@@ -43,6 +43,7 @@ def type_until(child, keys, text):
     child.expect_exact(text)
 
 
+@pytest.mark.posix("a pseudo-terminal")
 def test_sessions_are_labelled_by_keys(quick_example):
     example = quick_example
     first = Labeler(example).route.queue.current
@@ -75,6 +76,7 @@ def test_a_second_enter_accepts_nothing_for_a_session_just_opened(quick_example,
     assert len(read_labels(quick_example)) == 1
 
 
+@pytest.mark.posix("a pseudo-terminal")
 def test_log_text_is_only_ever_text_in_the_terminal(marked_up):
     with terminal(marked_up) as child:
         type_until(child, " ", "agent")

@@ -6,6 +6,9 @@ import sys
 
 import pexpect
 import pytest
+from prompt_toolkit.application import create_app_session
+from prompt_toolkit.input import DummyInput
+from prompt_toolkit.output import DummyOutput
 
 from rework.labeling.labeler import SETTLE_SECONDS
 from rework.review.asker import Asker
@@ -65,7 +68,8 @@ def test_next_week_only_what_is_new_is_offered(tmp_path):
 def test_a_question_fits_its_screen_as_plain_text(tmp_path, width, height):
     asker = Asker(Review(study_of(tmp_path, marked_up_log())))
     asker.press("space")
-    lines = AskerTerminal(asker).lines(width, height)
+    with create_app_session(DummyInput(), DummyOutput()):  # On Windows, a real one needs a console.
+        lines = AskerTerminal(asker).lines(width, height)
     assert len(lines) == height and max(len(line.plain.rstrip()) for line in lines) <= width
     assert "[y]" in "".join(line.plain for line in lines)
     words = str(asker.passages(2000))
@@ -73,6 +77,7 @@ def test_a_question_fits_its_screen_as_plain_text(tmp_path, width, height):
 
 
 @pytest.mark.slow
+@pytest.mark.posix("a pseudo-terminal")
 def test_the_terminal_offers_to_ask_and_then_tells_the_rate(tmp_path):
     study = study_of(tmp_path, steady_work("s", 2))
     variables = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "PYTHONUTF8": "1"}

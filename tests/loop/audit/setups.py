@@ -26,7 +26,10 @@ def write(path, content):
 
 
 def program(path, source):
-    """An executable Python script."""
+    """An executable Python script. On Windows a batch file starts it, as npm's start programs."""
+    if sys.platform == "win32":
+        script = write(path.with_suffix(".py"), source)
+        return write(path.with_suffix(".cmd"), f'@"{sys.executable}" -IS "{script}" %*\r\n')
     write(path, f"#!{sys.executable} -IS\n{source}").chmod(0o755)
     return path
 

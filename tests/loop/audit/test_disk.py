@@ -113,6 +113,7 @@ def test_an_undo_says_when_the_copy_is_gone(littered):
     assert "cannot be undone" in audit("undo", code=FAILED).output
 
 
+@pytest.mark.posix("a limit on the size of files")
 def test_nothing_moves_unless_its_way_back_is_on_the_disk(setup):
     setup.add({f"rules/{number}.md.bak": "a" for number in range(40)})
     before = setup.contents()

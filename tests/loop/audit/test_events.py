@@ -98,6 +98,7 @@ def test_a_forks_copies_count_once(setup):
     assert counts() == (1, 2, 1)
 
 
+@pytest.mark.posix("a time of change that os.utime cannot set")
 def test_events_count_by_their_own_time_and_in_one_run_only(setup, days_ago):
     paths = setup.save(troubled("old", 20), troubled("first", 5), troubled("second", 1))
     for path in paths:

@@ -9,7 +9,7 @@ from tests.loop.audit.setups import FAILED, audit, skill, write
 
 @pytest.fixture
 def five_weeks(setup, days_ago):
-    setup.add({"skills/<b>/SKILL.md": skill("Anything."), "CLAUDE.md.bak": "a"})
+    setup.add({"skills/&lt/SKILL.md": skill("Anything."), "CLAUDE.md.bak": "a"})
     for week in range(5):
         days_ago(7 * (4 - week))
         setup.add({"CLAUDE.md": "a" * (20_000 + 6_000 * week)})
@@ -28,7 +28,7 @@ def test_the_blocks_show_what_was_recorded(five_weeks):
     assert f"those of {Path.cwd().name}." in health.latest().html
     assert "1 of 5 measurements had a breach" in health.trend().html
     assert all(f">{size},000<" in health.runs().html for size in (20, 26, 32, 38, 44))
-    assert "skill:&lt;b&gt;:description" in health.findings().html
+    assert "skill:&amp;lt:description" in health.findings().html
     assert "44.0 kB" in health.disk().html
     assert "rework audit undo 1" in health.changes().html
     audit("undo")

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -27,12 +28,13 @@ CLIENT = """
 import json, os, sys, time
 def put(name, text):
     os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
-    with open(name, "w") as file:
+    with open(name, "w", encoding="utf-8", newline="") as file:
         file.write(text)
 result = dict(subtype="success", is_error=False, result={answer!r})
 {actions}
 print(json.dumps(result))
 """
+CLIENT_FILE = "client.cmd" if sys.platform == "win32" else "client"
 NAG, FORMAT = ({"type": "command", "command": name} for name in ("nag.sh", "format.sh"))
 TRIM = "put('CLAUDE.md', 'Be brief.')"
 
@@ -59,7 +61,7 @@ def client(setup, tmp_path, monkeypatch):
         }
     )
     setup.configure("[audit]\ninject_bytes = 100\nstopspam = 1")
-    monkeypatch.setenv("REWORK_REPAIR_CLIENT", str(tmp_path / "client"))
+    monkeypatch.setenv("REWORK_REPAIR_CLIENT", str(tmp_path / CLIENT_FILE))
 
     def script(*actions, answer="Fixed: removed repeats."):
         program(tmp_path / "client", CLIENT.format(answer=answer, actions="\n".join(actions)))
@@ -157,7 +159,9 @@ def test_needs_human_is_passed_on_and_is_no_alert(client):
         (put("agents/new.md", agent("new")), "not a file that a repair may add"),
         (put("rules/key.md", "Gone."), "withheld"),
         (put("REMOVE.txt", "../elsewhere"), "not in the copy"),
-        ("os.symlink('../stdin', 'link.md')", "is a link"),
+        pytest.param(
+            "os.symlink('../stdin', 'l.md')", "is a link", marks=pytest.mark.posix("links")
+        ),
         (put("agents/a.md", agent("a")), "tools, hooks or other fields"),
         (put("agents/a.md", agent("a", "tools: Read\nhooks: {}\n")), "tools, hooks"),
         (put("agents/a.md", agent("a", "tools: Read\n") + "!`date`"), "new command"),
@@ -197,12 +201,33 @@ def test_a_time_out_or_a_missing_client_changes_nothing(setup, client, monkeypat
     assert setup.contents() == before
 
 
+def test_a_client_that_runs_out_of_time_is_ended_with_what_it_started(
+    client, tmp_path, monkeypatch
+):
+    """On Windows, the program that was started is only the batch file's shell."""
+    beat = tmp_path / "beat"
+    client(f"for n in range(300): put({str(beat)!r}, str(n)); time.sleep(0.1)")
+    wait = subprocess.Popen.wait
+
+    def run_out_once_it_beats(process, timeout=None):
+        while timeout and not beat.exists():
+            time.sleep(0.05)
+        return wait(process, timeout and 0.01)
+
+    monkeypatch.setattr(subprocess.Popen, "wait", run_out_once_it_beats)
+    assert "ran out of time" in audit("--repair", code=FAILED).output
+    last = beat.read_bytes()
+    time.sleep(0.5)
+    assert beat.read_bytes() == last
+
+
 def test_an_edit_made_meanwhile_is_not_overwritten(setup, client):
     client(TRIM, put(str(setup.folder / "CLAUDE.md"), "The user's own edit."))
     assert "CLAUDE.md changed meanwhile" in audit("--repair", code=FAILED).output
     assert setup.contents()["CLAUDE.md"] == b"The user's own edit."
 
 
+@pytest.mark.posix("links")
 def test_a_linked_file_is_not_repaired(setup, client, tmp_path):
     (setup.folder / "CLAUDE.md").rename(tmp_path / "dotfile.md")
     (setup.folder / "CLAUDE.md").symlink_to(tmp_path / "dotfile.md")
@@ -249,15 +274,15 @@ from rework.loop.audit import changes
 replace = changes._replace
 def replace_and_die(*arguments):
     replace(*arguments)
-    os.kill(os.getpid(), {signal})
+    os._exit(9)  # As after a kill, nothing is cleaned up.
 changes._replace = replace_and_die
 rework({arguments})
 """
 
 
 def killed_after_one_write(*arguments):
-    source = KILLED.format(signal=int(signal.SIGKILL), arguments=["audit", *arguments])
-    assert subprocess.run([sys.executable, "-c", source]).returncode == -signal.SIGKILL
+    source = KILLED.format(arguments=["audit", *arguments])
+    assert subprocess.run([sys.executable, "-c", source]).returncode == 9
 
 
 @pytest.mark.parametrize("cut_off", ["repair", "undo"])
@@ -279,6 +304,7 @@ def test_a_change_that_is_cut_off_loses_no_text_and_is_red_until_undone(setup, c
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+@pytest.mark.posix("signals")
 def test_a_signal_ends_the_client_and_leaves_no_copy(client, rework_process, tmp_path, name):
     seen = "json.dumps([os.getpid(), os.getcwd(), os.environ['KEY'], open('../settings').read()])"
     ending = f"os.kill(os.getppid(), {int(getattr(signal, name))})"

@@ -49,6 +49,7 @@ def calls(programs):
     return (programs / "calls").read_text(encoding="utf-8").splitlines()
 
 
+@pytest.mark.posix("a scheduler other than Task Scheduler")
 def test_printing_installs_nothing_and_shows_no_webhook(setup, programs, tmp_path, monkeypatch):
     monkeypatch.setenv("REWORK_NOTIFY_SLACK", "a-credential")
     study = Study.create(tmp_path / "a & b")
@@ -67,6 +68,7 @@ def test_printing_installs_nothing_and_shows_no_webhook(setup, programs, tmp_pat
     assert not setup.state.folder.exists()
 
 
+@pytest.mark.posix("a scheduler other than Task Scheduler")
 def test_systemd_units_quote_their_paths(tmp_path):
     Study.create(tmp_path / '100% "$x"')
     text = schedule("systemd", "--study", '100% "$x"').stdout
@@ -82,6 +84,7 @@ def test_systemd_units_quote_their_paths(tmp_path):
         ("systemd", ".config/systemd/user/*", "--user enable --now", "--user disable --now"),
     ],
 )
+@pytest.mark.posix("a scheduler other than Task Scheduler")
 def test_a_job_is_installed_with_a_baseline_and_removed(
     setup, programs, scheduler, files, load, unload
 ):
@@ -98,6 +101,7 @@ def test_a_job_is_installed_with_a_baseline_and_removed(
     assert not list(setup.home.glob(files))
 
 
+@pytest.mark.posix("a scheduler other than Task Scheduler")
 def test_cron_keeps_other_lines_and_installs_once(programs):
     own = b"MAILTO=me\n\n0 1 * * * caf\xe9\n"
     table = write(programs / "table", own)
@@ -108,6 +112,7 @@ def test_cron_keeps_other_lines_and_installs_once(programs):
     assert table.read_bytes() == own
 
 
+@pytest.mark.posix("a scheduler other than Task Scheduler")
 def test_a_crontab_that_cannot_be_listed_is_not_replaced(programs):
     write(programs / "broken", "")
     schedule("cron", "--install", code=FAILED)
@@ -137,6 +142,7 @@ def test_the_job_leaves_out_what_the_person_excluded(setup, rework, monkeypatch,
 
 
 @pytest.mark.slow
+@pytest.mark.posix("a scheduler other than Task Scheduler")
 def test_the_installed_job_ingests_audits_and_reports(setup, programs, rework, monkeypatch, chores):
     study = Study.create(setup.home / "it's 100% mine").root
     setup.save(log().prompt("Add a page.").edit("a.py").say("Done."))
@@ -167,6 +173,7 @@ def test_a_failed_chore_becomes_a_finding(setup, tmp_path):
     assert "`rework audit undo` failed: Error: There is no change" in output
 
 
+@pytest.mark.posix("a scheduler other than Task Scheduler")
 def test_the_timer_catches_up_and_says_how_to_outlast_a_logout():
     result = schedule("systemd")
     assert "\nPersistent=true\n" in result.stdout.partition("[Timer]")[2]

@@ -59,6 +59,7 @@ def test_bytes_are_those_that_reach_the_model(setup, text, size):
     assert report()["metrics"]["inject_bytes"] == size
 
 
+@pytest.mark.posix("links")
 def test_links_are_followed_once(setup, tmp_path):
     write(tmp_path / "shared" / "a.md", "abc")
     setup.add({"rules/b.md": "b"})

@@ -13,6 +13,7 @@ from pathlib import Path
 from rework.loop.config import config_file
 from rework.loop.hooks.dispatch import answer
 from rework.loop.state import State
+from tests.programs import require
 
 
 def event(name, **fields):
@@ -67,6 +68,7 @@ def configure(text):
 
 
 def git(*arguments, **variables):
+    require("git")
     command = ["git", *map(str, arguments)]
     subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
 

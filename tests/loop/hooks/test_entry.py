@@ -22,12 +22,14 @@ from tests.loop.hooks.driver import (
     send,
     write,
 )
+from tests.programs import require
 
 COMMAND = installation.handler(sys.executable)["command"]
 LESSON = "## Ünïcode 교훈\nHow to apply: test first.\n"
 
 
 def run(stdin, command=COMMAND):
+    require("sh")
     data = stdin if isinstance(stdin, bytes) else json.dumps(stdin).encode()
     done = subprocess.run(["sh", "-c", command], input=data, capture_output=True, check=False)
     assert done.returncode == 0
@@ -91,6 +93,7 @@ def test_an_unwritable_state_folder_blocks_nothing_and_the_audit_can_tell(rework
 
 
 @pytest.mark.parametrize("has_interpreter", [True, False])
+@pytest.mark.posix("quotation marks in a name")
 def test_an_uninstalled_package_blocks_nothing_and_the_audit_can_tell(home, has_interpreter):
     python = home / 'it\'s a "venv" $(false)' / "python"
     if has_interpreter:

@@ -100,6 +100,7 @@ def test_it_is_opt_in(config):
     assert play("prompt", "edit") == {}
 
 
+@pytest.mark.posix("a limit on the size of files")
 def test_it_does_not_block_when_it_cannot_count_its_blocks(home, monkeypatch):
     monkeypatch.setenv("REWORK_STATE_DIR", str(write(home / "a-file", "") / "state"))
     assert play("prompt", "edit") == {}

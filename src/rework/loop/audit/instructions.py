@@ -64,8 +64,13 @@ def imports(text: str, folder: Path) -> list[Path]:
     spans = [span for block in blocks for span in block.children or () if span.type == "text"]
     names = (name.replace("\\ ", " ") for span in spans for name in _IMPORT.findall(span.content))
     paths = (os.path.normpath(folder / os.path.expanduser(name)) for name in names)
-    # An import may end a sentence.
-    return [Path(path if os.path.exists(path) else path.rstrip(".,;:!?)")) for path in paths]
+    return list(map(_without_punctuation, paths))
+
+
+def _without_punctuation(path: str) -> Path:
+    """An import may end a sentence. Windows finds a file with a full stop after its name, too."""
+    is_whole = os.path.exists(path) and not path.endswith(".")
+    return Path(path if is_whole else path.rstrip(".,;:!?)"))
 
 
 def settings_for(setup: Path, project: Path | None) -> dict[str, Any]:
