@@ -107,7 +107,7 @@ def test_a_repair_is_applied_measured_logged_and_undone(setup, client):
 
 def test_the_client_sees_no_secret_script_or_log(setup, client, tmp_path):
     setup.save(nagged("s1", 1, 2))
-    paths = "[os.path.join(d, n) for d, _, names in os.walk('.') for n in names]"
+    paths = "[f'{d}/{n}'.replace(os.sep, '/') for d, _, names in os.walk('.') for n in names]"
     seen = f"json.dumps([sys.stdin.read(), {{p: open(p).read() for p in {paths}}}])"
     client(f"put({str(tmp_path / 'seen')!r}, {seen})")
     assert report("--repair", code=RED)["repair"]["withheld"] == ["rules/key.md"]

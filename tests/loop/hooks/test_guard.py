@@ -54,7 +54,7 @@ def test_globs_figures_and_qualifiers_can_be_extended():
 @pytest.mark.parametrize("folder", ["", "~/", "{home}/"])
 def test_a_glob_may_start_at_the_project_at_home_or_at_the_root(home, monkeypatch, folder):
     monkeypatch.chdir(home)
-    configure(f'[hooks.guard]\nglobs = ["{folder.format(home=home)}blog/*.md"]')
+    configure(f"[hooks.guard]\nglobs = ['{folder.format(home=home)}blog/*.md']")
     assert "30% faster" in context(edit("blog/a.md", "30% faster"))
 
 

@@ -12,6 +12,7 @@ from rework.loop.hooks.dispatch import HANDLERS
 from rework.loop.state import State
 from rework.loop.worktree import uncommitted
 from tests.loop.hooks.driver import git, make_repository, write
+from tests.programs import require
 
 REPOSITORY = Path(__file__).parents[3]
 THEIRS = {"hooks": [{"type": "command", "command": "echo rework.loop.hooks 끝"}]}
@@ -76,6 +77,7 @@ def test_uninstall_keeps_what_changed_since(rework, settings):
 
 
 def test_install_replaces_the_entries_of_an_earlier_interpreter(rework, settings):
+    require("git")  # Without it, the hooks are written for PowerShell.
     old = installation.groups(installation.handler(r"C:\O'Neil\python.exe", powershell=True))
     write(settings, json.dumps({"hooks": old}))
     assert r"run C:\O'Neil\python.exe, which is gone" in installation.faults()[0]
@@ -101,6 +103,7 @@ def test_settings_that_do_not_parse_are_refused_and_left(rework, settings, text,
     assert str(settings) in line and settings.read_text("utf-8") == text
 
 
+@pytest.mark.posix("links")
 def test_a_link_to_itself_is_refused(rework, settings):
     settings.parent.mkdir()
     settings.symlink_to(settings)
@@ -123,6 +126,7 @@ def test_a_dry_run_shows_the_change_and_writes_nothing(rework, home):
     assert list(home.iterdir()) == []
 
 
+@pytest.mark.posix("links")
 def test_a_link_stays_a_link_and_the_mode_is_kept(rework, settings):
     real = write("dotfiles/settings.json", SETTINGS)
     real.chmod(0o600)

@@ -142,6 +142,9 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
+    elif process.poll() is None:  # npm's `claude` is a batch file, whose child is the client.
+        with suppress(OSError):
+            subprocess.run(["taskkill", "/f", "/t", "/pid", str(process.pid)], capture_output=True)
     process.kill()
     process.wait()
 
