@@ -16,9 +16,10 @@ from rework.study import Study
 def command(query: str, as_json: bool, shareable: bool, corpus: str | None) -> None:
     """Run one SELECT, or EXPLAIN one, in DuckDB's dialect, on the store.
 
-    The relations are sessions, events, responses, steps, touches, planned_paths, lineage and
-    logs; `describe events` lists the columns of one. None holds a metric value.
-    What a metric reads is in the schema `metric`, such as metric.touches.
+    The relations are sessions, events, responses, steps, touches, planned_paths, lineage, logs,
+    turns, deliveries, labels, answers and traces; `describe events` lists the columns of one.
+    None holds a metric value. What a metric reads is in the schema `metric`, such as
+    metric.touches.
     """
     from rework.workbench.query import run_query
 
