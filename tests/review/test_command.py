@@ -74,6 +74,12 @@ def test_answers_give_a_rate_and_new_work_is_asked_about_first(rework, review, k
     assert review("--since", "2026-01-12")["deliveries"] == 4
 
 
+def test_a_week_with_no_reply_has_its_row_beside_the_answered_ones(rework, review, keep):
+    keep(steady_work("monday", 4), session("alone", ("Add a cart", "cart.py"), at="12T09:00"))
+    answer(rework, [(row, "yes") for row in review()["queue"]])
+    assert "12 Jan <1 min active 0 min" in words_of(review())
+
+
 def test_a_second_review_loads_no_heavy_library_and_asks_in_the_same_order(review, keep):
     keep(steady_work("monday", 12))
     first = review()

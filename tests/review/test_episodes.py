@@ -85,11 +85,12 @@ def test_each_repair_is_in_the_total_once(tmp_path):
     save_answers(study, [Answer(*each.position, each.position == ("second", 1)) for each in asked])
     review = Review(study)
     repair = review.episodes[0].repair
-    assert review.total("minutes").value == pytest.approx(repair[1].minutes)
+    assert review.total("minutes", review.turns).value == pytest.approx(repair[1].minutes)
     assert review.episodes[0].unconfirmed_minutes == repair[0].minutes + repair[2].minutes
     for complaint in (("second", 1), ("second", 5), ("third", 1)):
         save_attachment(study, complaint, ("first", 1))
-    total = Review(study).total("minutes")
+    review = Review(study)
+    total = review.total("minutes", review.turns)
     assert total.low == total.high == pytest.approx(sum(turn.minutes for turn in repair))
 
 

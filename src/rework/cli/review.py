@@ -1,5 +1,6 @@
 """`rework review`"""
 
+import gc
 import sys
 from datetime import date, datetime
 from pathlib import Path
@@ -77,6 +78,7 @@ def command(
         raise ReworkError("--json asks nothing, so --suggest needs --yes to send your logs' text.")
     study, day = study_to_review(), since.date() if since else None
     compare_at = compare.date() if compare else None
+    gc.set_threshold(100_000)  # Nearly all that a review makes lives until it ends.
     is_first = _take_in(study, paths)
     _attach(study, attach, detach)
     if suggest:

@@ -121,6 +121,9 @@ class Turn:
     def order(self) -> tuple[datetime, Position]:
         return self.started_at or datetime.min, self.position
 
+    def as_json(self) -> dict[str, Any]:
+        return {"session_id": self.session.session_id, "line": self.line}
+
 
 class History:
     """The sessions that have text and that a person steered, less those labelled `exclude`."""

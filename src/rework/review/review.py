@@ -1,6 +1,6 @@
 """A person's rework as their logs and answers show it: what the page and the terminal tell."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -139,31 +139,33 @@ class Review:
         """Whether it is of the logs' last seven days."""
         return bool(turn.started_at and self.days[-1] - turn.started_at.date() < timedelta(days=7))
 
-    def spending(self, is_in: Callable[[Turn], bool] = lambda turn: True) -> Spending:
-        found = (turn for episode in self.episodes for turn in episode.repair if self.covers(turn))
+    @cached_property
+    def repairs(self) -> set[Turn]:
+        """Of all the episodes, confirmed or not."""
+        return {turn for episode in self.episodes for turn in episode.repair}
+
+    def spending(self, turns: Sequence[Turn]) -> Spending:
         return Spending(
-            sum(turn.minutes for turn in self.turns if is_in(turn)),
-            self.total("minutes", is_in),
-            sum(turn.minutes for turn in found if is_in(turn)),
+            sum(turn.minutes for turn in turns),
+            self.total("minutes", turns),
+            sum(turn.minutes for turn in turns if turn in self.repairs),
         )
 
-    def total(
-        self, cost: str, is_in: Callable[[Turn], bool] = lambda turn: True
-    ) -> Estimated | None:
+    def total(self, cost: str, turns: Sequence[Turn]) -> Estimated | None:
         """The minutes or tokens of redoing work: the sample's estimate, and the later repairs."""
         if not self.share:
             return None
-        part = self.drawn.filter(pl.Series(list(map(is_in, self._in_frame)), dtype=pl.Boolean))
+        part = self.drawn[[self._rows[turn] for turn in turns if turn in self._rows]]
         total = Estimated(0, 0, 0, 0) if part.is_empty() else estimates.total(part, cost)
         if total is None:
             return None
-        later = sum(getattr(turn, cost) for turn in self.later_repairs if is_in(turn))
+        later = sum(getattr(turn, cost) for turn in turns if turn in self.later_repairs)
         return Estimated(
             total.value + later, total.low + later, total.high + later, total.deliveries
         )
 
     @cached_property
-    def later_repairs(self) -> list[Turn]:
+    def later_repairs(self) -> set[Turn]:
         """Confirmed repairs that answer no delivery's reply, such as those that open a session."""
         sampled = {
             turn
@@ -172,8 +174,7 @@ class Review:
             for turn in self.complaints.redo_of(delivery)
         }
         confirmed = (each for each in self.complaints if each.is_confirmed)
-        repairs = dict.fromkeys(turn for each in confirmed for turn in each.repair)
-        return [turn for turn in repairs if turn not in sampled and self.covers(turn)]
+        return {turn for each in confirmed for turn in each.repair if self.covers(turn)} - sampled
 
     def frame(self) -> pl.DataFrame:
         """What `draws` needs to know of every delivery with a reply."""
@@ -195,8 +196,9 @@ class Review:
         )
 
     @cached_property
-    def _in_frame(self) -> list[Turn]:
-        return self._deliveries_of(self.drawn)
+    def _rows(self) -> dict[Turn, int]:
+        """Where each delivery is in `drawn`."""
+        return {turn: row for row, turn in enumerate(self._deliveries_of(self.drawn))}
 
     def _deliveries_of(self, frame: pl.DataFrame) -> list[Turn]:
         positions: Sequence[Any] = frame.select("session_id", "line").rows()

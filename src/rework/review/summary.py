@@ -81,10 +81,7 @@ def _as_json(review: "Review") -> dict[str, Any]:
 
     from rework.review.sections import comparison, lessons, repeats, timeline
 
-    def place(position: tuple[str, int]) -> dict[str, Any]:
-        return {"session_id": position[0], "line": position[1]}
-
-    share, minutes = review.share, review.total("minutes")
+    share, minutes = review.share, review.total("minutes", review.turns)
     compared = review.comparison and {"comparison": comparison.as_json(review, review.comparison)}
     return {
         "study": str(review.study.root),
@@ -95,20 +92,20 @@ def _as_json(review: "Review") -> dict[str, Any]:
         "redone": share and {"share": share.value, "low": share.low, "high": share.high},
         "minutes": minutes and asdict(minutes),
         "episodes": [
-            place(episode.first_redone.position)
+            episode.first_redone.as_json()
             | {
                 "sessions": episode.session_ids,
                 "minutes": round(episode.minutes, 2),
                 "steps": episode.steps,
                 "is_confirmed": episode.is_confirmed,
-                "origin": episode.origin and place(episode.origin.position),
-                "complaints": [place(each.prompt.position) for each in episode.complaints],
+                "origin": episode.origin and episode.origin.as_json(),
+                "complaints": [each.prompt.as_json() for each in episode.complaints],
             }
             for episode in review.episodes
         ],
-        "queue": [place(delivery.position) for delivery in review.queue],
+        "queue": [delivery.as_json() for delivery in review.queue],
         "suggestions": [
-            place(delivery.position) | {"redone": each.redone, "cited_line": each.cited_line}
+            delivery.as_json() | {"redone": each.redone, "cited_line": each.cited_line}
             for delivery in review.queue
             if (each := review.suggested.get(delivery.position)) and each.redone is not None
         ],

@@ -61,8 +61,9 @@ def as_json(review: Review, comparison: Comparison) -> dict[str, Any]:
 
 def _spans(review: Review, comparison: Comparison) -> list[Span]:
     day = comparison.day
-    before = review.spending(lambda turn: bool(turn.started_at and turn.started_at.date() < day))
-    since = review.spending(lambda turn: bool(turn.started_at and turn.started_at.date() >= day))
+    days = {turn: turn.started_at.date() for turn in review.turns if turn.started_at}
+    before = review.spending([turn for turn in days if days[turn] < day])
+    since = review.spending([turn for turn in days if days[turn] >= day])
     return [
         Span(f"Before {wording.day(day)}", comparison.before, before),
         Span(f"Since {wording.day(day)}", comparison.after, since),

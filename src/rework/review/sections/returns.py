@@ -83,7 +83,6 @@ def _kinds(episodes: Iterable[Episode]) -> list[Returned]:
 
 def _bot_rounds(review: Review) -> list[Turn]:
     """Turns that take up a review bot's comments, and that repair nothing."""
-    repairs = {turn for episode in review.episodes for turn in episode.repair}
     prompts = (turn.prompts[0] for turn in review.turns if not turn.is_copy)
     asking = (p for p in prompts if not p.is_plan and _BOT.search(p.text[:_READ]))
-    return [p.turn for p in asking if p.turn not in repairs]
+    return [p.turn for p in asking if p.turn not in review.repairs]

@@ -23,23 +23,24 @@ def context(review: Review) -> dict[str, Any]:
     mondays = sorted(filter(None, weeks), reverse=True)
     by_cost = sorted(projects.items(), key=lambda row: (-row[1].shown, -row[1].active_minutes))
     unconfirmed = {turn for complaint, _ in review.open_complaints for turn in complaint.repair}
+    whole, uncounted = review.spending(review.turns), review.drawn["chance"].null_count()
     return {
-        "whole": review.spending(),
+        "whole": whole,
         "weeks": [(_week_name(review, monday), weeks[monday]) for monday in mondays] + undated,
         "columns": [(monday, weeks[monday]) for monday in reversed(mondays[:_COLUMNS])],
-        "recent": review.spending(review.is_recent),
+        "recent": review.spending(list(filter(review.is_recent, review.turns))),
         "projects": [(wording.name(name), spending) for name, spending in by_cost],
-        "counted_minutes": _counted_minutes(review),
+        "counted_minutes": None if uncounted else whole.active_minutes,
         "redo_tokens": _tokens(review),
         "later_minutes": sum(turn.minutes for turn in review.later_repairs),
         "open_minutes": sum(turn.minutes for turn in unconfirmed),
-        "uncounted": review.drawn["chance"].null_count(),
+        "uncounted": uncounted,
         "min_answers": min(draws.MIN_ANSWERS, len(review.drawn)),
     }
 
 
 def lines(review: Review) -> list[str]:
-    whole = review.spending()
+    whole = review.spending(review.turns)
     active = wording.duration(whole.active_minutes)
     if not (redoing := whole.redoing):
         found = wording.count(len(review.episodes), "likely episode")
@@ -56,11 +57,11 @@ def lines(review: Review) -> list[str]:
 
 
 def _by(review: Review, key: Callable[[Turn], Key]) -> dict[Key, Spending]:
-    groups: dict[Key, set[Turn]] = defaultdict(set)
+    groups: dict[Key, list[Turn]] = defaultdict(list)
     for turn in review.turns:
-        groups[key(turn)].add(turn)
+        groups[key(turn)].append(turn)
     return {
-        name: review.spending(turns.__contains__)
+        name: review.spending(turns)
         for name, turns in groups.items()
         if any(turn.is_delivery or turn in review.later_repairs for turn in turns)
     }
@@ -76,12 +77,8 @@ def _week_name(review: Review, monday: date) -> str:
     return wording.day(monday) + year
 
 
-def _counted_minutes(review: Review) -> float | None:
-    """The active time that the estimate is about, unless it leaves out new deliveries."""
-    return None if review.drawn["chance"].has_nulls() else review.spending().active_minutes
-
-
 def _tokens(review: Review) -> Estimated | None:
     steps = sum(turn.steps for turn in review.turns)
     undercounted = sum(turn.steps for turn in review.turns if turn.is_undercounted)
-    return review.total("tokens") if undercounted <= _MOST_UNDERCOUNTED * steps else None
+    is_reliable = undercounted <= _MOST_UNDERCOUNTED * steps
+    return review.total("tokens", review.turns) if is_reliable else None
