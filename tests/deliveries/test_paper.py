@@ -20,13 +20,14 @@ def paper(study, rework, monkeypatch):
     rework("freeze", "03")
 
     def run():
-        rework("run")
+        assert "03-advice has its own section" in rework("run").stdout
         return pages_of(study)["index.html"]
 
     return run
 
 
 def test_a_frozen_one_has_its_result_its_plan_and_its_json(study, paper, rework):
+    assert "leave the option out" in rework("run", "--registration", "03", fails=True).stderr
     page = paper()
     assert "Claims supported: " in page.text
     assert "registered test of 03-advice" in page.select_one(".earned").text

@@ -4,6 +4,7 @@ import click
 
 from rework.cli.notebooks import offer
 from rework.cli.output import say, warn
+from rework.errors import ReworkError
 
 
 @click.command()
@@ -15,7 +16,8 @@ from rework.cli.output import say, warn
 )
 def command(registration: str | None, exploratory: bool) -> None:
     """Execute the notebooks and write reports/, with index.html."""
-    from rework.reporting.gathering import gather
+    from rework.registration.rules import command_for, find_folder, is_on_deliveries
+    from rework.reporting.gathering import frozen_on_deliveries, gather
     from rework.reporting.notebooks import public_notebooks
     from rework.reporting.sections import answer, status
     from rework.reporting.site import write_reports
@@ -24,6 +26,11 @@ def command(registration: str | None, exploratory: bool) -> None:
     from rework.study import Study
 
     study = Study.find()
+    if registration and is_on_deliveries(folder := find_folder(study, registration)):
+        raise ReworkError(
+            f"{folder.name} counts deliveries, so it cannot lead the report; leave the option "
+            "out, since `rework run` reports every frozen registration."
+        )
     notebooks = public_notebooks(study, warn)
     refresh_tables(study)
     gathered = gather(study, registration, exploratory=exploratory)
@@ -40,6 +47,9 @@ def command(registration: str | None, exploratory: bool) -> None:
             )
             for reason in (*results["reasons"], *([UNTESTED] if evidence.is_untested else [])):
                 say(f"  - {reason}")
+    for one in frozen_on_deliveries(study):
+        scoring = command_for("score --registration", study, one.folder)
+        say(f"{one.name} has its own section in the report, and `{scoring}` prints its result.")
     for lack, mend in status.lacks(main):
         say(f"{lack} Run `{mend}`.")
     offer(study)
