@@ -92,8 +92,6 @@ def _round_with_chances(round: pl.DataFrame) -> pl.DataFrame:
     in_turn = round.filter(pl.col("priority") > 0).sort("priority")
     reached = _reached(in_turn["redone"])
     answers = in_turn["redone"].head(reached).count()
-    known = round["redone"].count()
-    enough = max(MIN_ANSWERS, _least_answered(round["redone"]) * len(round))
     if answers >= MIN_ANSWERS:
         bar = in_turn["priority"][reached] if reached < len(in_turn) else np.inf
         chance = (pl.col("weight") * bar).clip(0, 1) * answers / reached
@@ -101,7 +99,10 @@ def _round_with_chances(round: pl.DataFrame) -> pl.DataFrame:
             is_sampled=_is_known & (pl.col("priority") < bar),
             chance=pl.when(pl.col("priority") > 0).then(chance).otherwise(1.0),
         )
-    if known == len(round) or known >= enough:
+    # A later round can hold answers from an earlier order, which picked the likely ones.
+    least = _least_answered(round["redone"]) if _latest_number(round) == 1 else _LEAST_IF_PICKING
+    known = round["redone"].count()
+    if known == len(round) or known >= max(MIN_ANSWERS, least * len(round)):
         # Answered by other means, such as sessions' labels: the rest could be anything.
         return round.with_columns(is_sampled=_is_known, chance=_is_known.cast(pl.Float64))
     return round
