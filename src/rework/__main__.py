@@ -1,5 +1,6 @@
 """Starts the `rework` command. It imports next to nothing, so Ctrl-C is handled from the start."""
 
+import gc
 import signal
 import sys
 
@@ -14,6 +15,7 @@ def _interrupt(*_: object) -> None:
 def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
+    gc.set_threshold(100_000)  # Imports and logs make many objects, and next to no garbage cycles.
     from rework import cli
 
     cli.main()

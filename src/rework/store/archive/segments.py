@@ -4,7 +4,6 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from rework.store.archive.workers import Batch
 from rework.store.database import empty_database, writing_tables
@@ -28,9 +27,9 @@ def add_segment(
     longest = max(batch.line_limit for batch in batches)
 
     def spooled(table: str) -> str:
-        whole, *parts = (batch.folder / f"{table}.json" for batch in batches if batch.folder)
+        whole, *parts = (batch.spool(table) for batch in batches)
         with whole.open("ab") as file:  # DuckDB pays more for each file than this copy costs.
-            for part in filter(Path.exists, parts):
+            for part in parts:
                 with part.open("rb") as rows:
                     shutil.copyfileobj(rows, file)
         types = {name: f"{kind}[]" for name, kind in TABLES[table].items()} | {"log_id": "INTEGER"}

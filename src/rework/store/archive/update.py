@@ -192,6 +192,7 @@ class ArchiveUpdate:
 
         if taken:
             add_segment(self.study, self.manifest, batches, [version for _, _, version in taken])
+            make_private_folder(self.study.private / "archive")
         for batch, job, version in taken:
             if not job.is_archived:
                 self._archive(batch.archive_draft(job), version)
@@ -277,8 +278,7 @@ class ArchiveUpdate:
 
     def _archive(self, draft: Path, version: Version) -> None:
         self.manifest.trash.pop(version.archive_folder, None)
-        target = self.study.private / version.archive
-        make_private_folder(target.parent.parent)
+        target = Path(self._private, version.archive)
         make_private_folder(target.parent)
         replace_file(draft, target)
 

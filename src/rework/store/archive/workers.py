@@ -6,8 +6,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -63,6 +63,10 @@ class Batch(Struct):
     def archive_draft(self, job: Job) -> Path:
         assert self.folder
         return self.folder / f"{job.log_id}.zst"
+
+    def spool(self, table: str) -> Path:
+        assert self.folder
+        return self.folder / f"{table}.json"
 
 
 class _WriteFailed(Exception):
@@ -169,14 +173,19 @@ def _follow_parent() -> None:
 def read_batch(jobs: Sequence[Job], folder: Path | None) -> Batch:
     batch = Batch(folder and make_private_folder(folder))
     compressor = zstandard.ZstdCompressor(compression_params=_COMPRESSION)
-    for job in jobs:
-        draft = batch.archive_draft(job) if folder and not job.is_archived else None
-        with _archiving(draft, compressor) as copy:
-            reading = _read(job, copy)
-        if version := reading.version:
-            _spool(batch, job.log_id, version.log)
-            version.log = structs.replace(version.log, **{table: [] for table in TABLES})
-        batch.readings.append(reading)
+    with ExitStack() as stack:
+        spools = {
+            table: stack.enter_context(batch.spool(table).open("wb"))
+            for table in (TABLES if folder else ())
+        }
+        for job in jobs:
+            draft = batch.archive_draft(job) if folder and not job.is_archived else None
+            with _archiving(draft, compressor) as copy:
+                reading = _read(job, copy)
+            if version := reading.version:
+                _spool(batch, spools, job.log_id, version.log)
+                version.log = structs.replace(version.log, **{table: [] for table in TABLES})
+            batch.readings.append(reading)
     return batch
 
 
@@ -218,15 +227,12 @@ def _read(job: Job, copy: BinaryIO | None) -> Reading:
     return Reading(job, version)
 
 
-def _spool(batch: Batch, log_id: int, log: Log) -> None:
-    if batch.folder is None:
-        return
-    for table, columns in TABLES.items():
+def _spool(batch: Batch, spools: Mapping[str, BinaryIO], log_id: int, log: Log) -> None:
+    for table, file in spools.items():
         rows = getattr(log, table)
-        with (batch.folder / f"{table}.json").open("ab") as file:
-            for start in range(0, len(rows), _CHUNK_ROWS):
-                for line in _by_column(columns, log_id, rows[start : start + _CHUNK_ROWS]):
-                    batch.line_limit = max(batch.line_limit, file.write(line + b"\n"))
+        for start in range(0, len(rows), _CHUNK_ROWS):
+            for line in _by_column(TABLES[table], log_id, rows[start : start + _CHUNK_ROWS]):
+                batch.line_limit = max(batch.line_limit, file.write(line + b"\n"))
 
 
 def _by_column(columns: Iterable[str], log_id: int, rows: Sequence[Struct]) -> Iterator[bytes]:
