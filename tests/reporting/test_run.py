@@ -14,6 +14,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from rework.reporting import gathering
+from rework.reporting.site import kernel_count
 from rework.store.labels.files import read_labels, save_labels
 from rework.study import Study
 from tests.reporting.notebooks import write_notebook
@@ -245,3 +246,12 @@ def test_a_users_notebook_runs_in_a_kernel_and_its_failure_changes_nothing(
         r"Error: my idea.ipynb failed in code cell 2 \(ValueError: one two\).*\n", said
     )
     assert contents(study.reports) == before
+
+
+@pytest.mark.parametrize(
+    ("cores", "sessions", "kernels"),
+    [(2, 0, 2), (16, 700, 4), (16, 2000, 2), (16, 3000, 1), (16, 100_000, 1), (None, 10, 1)],
+)
+def test_a_large_study_runs_fewer_notebooks_at_once(monkeypatch, cores, sessions, kernels):
+    monkeypatch.setattr("os.cpu_count", lambda: cores)
+    assert kernel_count(sessions) == kernels

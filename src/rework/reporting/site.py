@@ -29,6 +29,8 @@ from rework.study import LEADING, SHOWN_DRAFT, Study
 
 INDEX, FIGURE = "index.html", "answer.svg"
 MOST_KERNELS = 4
+# Each kernel queries all sessions, so the kernels at work may have only so many between them.
+MOST_SESSIONS_IN_KERNELS = 5000
 # How a later run knows its own files from the user's, and so which ones it may remove.
 OWN_FILES = {
     "*.html": b'<nav aria-label="Pages of the study">',
@@ -57,7 +59,7 @@ def write_reports(
         folder = study.notebooks if study.notebooks.is_dir() else study.root
         run = partial(execute, folder=folder, variables=variables)
         about = {name: one for one in gathered for name in one.pages.values()}
-        kernels = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_KERNELS))
+        kernels = ThreadPoolExecutor(kernel_count(main.scoring.sessions.height))
         try:
             # The exploration comes last and takes longest, so it must not start last.
             queue = [*notebooks[-1:], *notebooks[:-1]]
@@ -78,6 +80,12 @@ def write_reports(
             kernels.shutdown(cancel_futures=True)
     _replace(study.reports, files)
     return study.reports / INDEX
+
+
+def kernel_count(sessions: int) -> int:
+    """How many notebooks run side by side."""
+    affordable = max(MOST_SESSIONS_IN_KERNELS // max(sessions, 1), 1)
+    return min(os.cpu_count() or 1, MOST_KERNELS, affordable)
 
 
 def _with_pages(gathered: Sequence[Evidence], notebooks: Sequence[Notebook]) -> list[Evidence]:
