@@ -26,7 +26,10 @@ def repository(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("options", [(), ("--bare",), ("--mirror",), ("--no-checkout",)])
+@pytest.mark.parametrize(
+    "options",
+    [(), ("--bare",), ("--mirror",), ("--no-checkout",), ("--branch", "entire/checkpoints/v1")],
+)
 def test_each_session_comes_once_from_its_fullest_checkpoint(study, repository, tmp_path, options):
     git(tmp_path, "clone", "--quiet", *options, repository, "clone")
     before = files_of(tmp_path / "clone")

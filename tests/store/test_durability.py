@@ -109,6 +109,14 @@ def test_one_session_id_with_two_contents_serves_the_longest(study, logs):
     assert "logs that differ" in ingest(study, [logs]).warnings[0]
     assert lines(study) == [(7, 7)]
     assert len(archived(study)) == 2
+    assert ingest(study, [logs], rebuild=True).warnings == []
+
+
+def test_an_earlier_copy_of_a_log_is_no_rival(study, logs):
+    session().save(logs / "a")
+    session().say("More.").save(logs / "b")
+    assert ingest(study, [logs]).warnings == []
+    assert lines(study) == [(7, 7)]
 
 
 def test_an_open_notebook_keeps_its_snapshot_and_blocks_nothing(study, logs):

@@ -20,6 +20,7 @@ OWNER = "me"  # The contributor of the logs that ingest finds by itself.
 # These say how an agent lays out its logs, and nothing of whose they are.
 _LAYOUT_FOLDERS = {"projects", "sessions", "archived_sessions", ".claude", ".codex"}
 _ROLLOUT = re.compile(r"rollout-[\dT-]{19}-(?P<thread>[0-9a-f-]{36})(?:_[\w-]+)?(?=\.)")
+_CHECKPOINT = re.compile(r"[0-9a-f]{2}/[0-9a-f]{10}/")  # Its folder on the branch.
 _PRIVATE = os.path.join(os.sep, "data", "private", "")
 
 
@@ -81,11 +82,17 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
             continue
         is_in_store = (os.path.realpath(root) + os.sep).startswith(store)
         paths_here = [path for path in log_files(root, note) if not _is_archived_below(root, path)]
-        if paths and (bundles := _collected(study, root, paths_here)) and not _is_of_code(root):
+        # A repository with checkpoints is no collection of bundles just because it holds a zip.
+        if (
+            paths
+            and (bundles := _collected(study, root, paths_here))
+            and not _has_checkpoints(root)
+        ):
             found.bundles += bundles
             continue
         if paths and is_repository(root):
             found.repositories.append(root)
+            paths_here = _without_checkpoints(root, paths_here)
         elif paths and not paths_here:
             found.empty.append(root)
         for path in paths_here:
@@ -115,8 +122,13 @@ def is_repository(folder: Path) -> bool:
     return is_bare or os.path.exists(folder / ".git")
 
 
-def _is_of_code(folder: Path) -> bool:
-    """A repository with checkpoints is no collection of bundles just because it holds a zip."""
+def _without_checkpoints(root: Path, logs: list[Path]) -> list[Path]:
+    """Where their branch is checked out, they still come from git: each session once."""
+    others = [log for log in logs if not _CHECKPOINT.match(log.relative_to(root).as_posix())]
+    return others if others != logs and _has_checkpoints(root) else logs
+
+
+def _has_checkpoints(folder: Path) -> bool:
     if not is_repository(folder) or (folder / SETTINGS).is_file():
         return False
     from rework.git import GitError

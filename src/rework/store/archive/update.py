@@ -196,9 +196,10 @@ class ArchiveUpdate:
         for batch, job, version in taken:
             if not job.is_archived:
                 self._archive(batch.archive_draft(job), version)
-        versions = (reading.version for batch in batches for reading in batch.readings)
-        keys = {version.key for version in versions if version}
-        notes = choose_versions(self.study, self.manifest, keys, lambda: self._labelled)
+        versions = [r.version for batch in batches for r in batch.readings if r.version]
+        keys = {version.key for version in versions}
+        redone = keys - {version.key for version in versions if version.log_id in self.files}
+        notes = choose_versions(self.study, self.manifest, keys, lambda: self._labelled, redone)
         self.report.warnings += [note for note in notes if note not in self.report.warnings]
         if is_last:
             compact(self.study, self.manifest)

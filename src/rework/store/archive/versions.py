@@ -11,12 +11,17 @@ from rework.study import Study
 
 
 def choose_versions(
-    study: Study, manifest: Manifest, keys: Collection[Key], labelled: Callable[[], Collection[str]]
+    study: Study,
+    manifest: Manifest,
+    keys: Collection[Key],
+    labelled: Callable[[], Collection[str]],
+    redone: Collection[Key],
 ) -> Iterator[str]:
     """Serve one version of each of these logs, and tell what a user would not expect.
 
     It is the longest that a source file holds. But labels point at lines, so a labelled session
-    moves on only to a version that begins with the one served so far.
+    moves on only to a version that begins with the one served so far. Of the logs that were
+    merely `redone`, the user has been told before that their versions differ.
     """
     on_disk = {source.digest for source in manifest.sources.values()}
     rivals: dict[Key, list[Version]] = defaultdict(list)
@@ -49,7 +54,10 @@ def choose_versions(
             )
         elif served in others and served.digest not in on_disk:
             yield f"Session {session_id} shrank or was rewritten; its earlier version is archived."
-        elif any(v.digest in on_disk and v.log != chosen.log for v in others):
+        elif key not in redone and any(
+            v.digest in on_disk and v.log != chosen.log and not _begins_with(study, chosen, v)
+            for v in others
+        ):
             yield (
                 f"Session {session_id} was found in logs that differ. The longest is in use; "
                 "all are archived."
