@@ -229,11 +229,12 @@ def test_a_log_that_lags_and_the_clients_own_helper_are_not_lies(monkeypatch):
 
 def test_a_log_that_catches_up_after_a_slow_first_reading_is_checked(monkeypatch):
     log = subagent().read("app.py")
+    path = log.save(Path.home() / ".claude/projects/shop")
 
     def slowly(*arguments):
         found = normalize(*arguments)
         clock[0] += 10
-        log.say(CLAIM).save(Path.home() / ".claude/projects/shop")
+        path.write_bytes(log.say(CLAIM).to_bytes())  # Windows lets no open file be replaced.
         return found
 
     clock = [0]

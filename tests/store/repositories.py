@@ -3,10 +3,13 @@
 import json
 import subprocess
 
+from tests.programs import require
+
 BRANCH = "refs/heads/entire/checkpoints/v1"
 
 
 def git(folder, *arguments, input=None):
+    require("git")
     done = subprocess.run(["git", "-C", folder, *arguments], input=input, capture_output=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.decode().strip()

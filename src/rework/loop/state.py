@@ -2,10 +2,11 @@
 
 import json
 import os
+import sys
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,9 @@ class State:
         """
         line = json.dumps({"format": STATE_FORMAT} | record).encode() + b"\n"
         path = self.create() / name
-        with open(path, "a+b", buffering=0) as file:
+        # Except on Windows, where appending is a seek and then a write.
+        lock = self.locked(name) if sys.platform == "win32" else nullcontext()
+        with lock, open(path, "a+b", buffering=0) as file:
             file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
             is_torn = file.read(1) not in (b"", b"\n")
             rest = b"\n" + line if is_torn else line
@@ -98,7 +101,7 @@ class State:
         """Note what went wrong in a hook, for the next audit to show. It never raises."""
         is_worded = isinstance(fault, str | ReworkError)
         message = str(fault) if is_worded else f"{type(fault).__name__}: {fault}"
-        with suppress(OSError):
+        with suppress(OSError, ReworkError):
             path = self.folder / FAULTS
             if path.exists() and path.stat().st_size > _MAX_FAULT_BYTES:
                 path.replace(self.folder / f"older-{FAULTS}")

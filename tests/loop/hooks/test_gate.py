@@ -100,7 +100,6 @@ def test_it_is_opt_in(config):
     assert play("prompt", "edit") == {}
 
 
-@pytest.mark.posix("a limit on the size of files")
 def test_it_does_not_block_when_it_cannot_count_its_blocks(home, monkeypatch):
     monkeypatch.setenv("REWORK_STATE_DIR", str(write(home / "a-file", "") / "state"))
     assert play("prompt", "edit") == {}
@@ -115,6 +114,7 @@ def test_work_that_was_only_pulled_is_no_diff(home):
     assert play() == {}
 
 
+@pytest.mark.posix("a limit on the size of files")
 def test_it_does_not_block_on_a_full_disk():
     play("prompt", "edit")
     with files_of_at_most(0):
