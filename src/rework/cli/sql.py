@@ -8,7 +8,10 @@ from rework.cli.output import corpus_option, say, say_json, say_table, warn
 from rework.review.personal import current_or_personal_study
 
 
-@click.command("sql", short_help="Query the store.")
+# A query that opens with a comment looks like an option.
+@click.command(
+    "sql", short_help="Query the store.", context_settings={"ignore_unknown_options": True}
+)
 @click.argument("query")
 @click.option("--json", "as_json", is_flag=True, help="A list of row objects.")
 @click.option("--shareable", is_flag=True, help="Query the store as a bundle would show it.")
