@@ -4,7 +4,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
-.PHONY: report test lint test-slow test-browser test-client test-install
+.PHONY: report test lint test-slow test-browser test-client test-install test-wine
 
 # Computes every published result again from data/, and writes reports/.
 report: .venv/.study
@@ -33,6 +33,10 @@ test-client: .venv/.test
 
 test-install:
 	PYTHON=$(PYTHON) bash .ci/installed
+
+# Needs micromamba and Wine 10. It is slow, so .ci/run leaves it out. Wine has no git to freeze a plan with.
+test-wine: .venv/.study
+	bash .ci/wine --quiet tests/test_cli.py tests/logs tests/store tests/labeling tests/review tests/loop
 
 .venv/.study: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -22,6 +22,7 @@ settings.load_profile("seeded")
 
 IS_WINDOWS = sys.platform == "win32"
 KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TMPDIR", "TEMP", "TMP", "CI")
+KEPT_PREFIXES = ("PYTEST_", "REWORK_TEST_", "WINE")  # Wine keeps the user's name in a variable.
 
 
 def pytest_runtest_setup(item):
@@ -34,7 +35,7 @@ def cleaned_environment(tmp_path_factory):
     """Fixtures of any scope see neither the real home nor the real environment."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name not in KEPT_VARIABLES and not name.startswith(("PYTEST_", "REWORK_TEST_")):
+            if name not in KEPT_VARIABLES and not name.startswith(KEPT_PREFIXES):
                 patch.delenv(name)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("MPLCONFIGDIR", str(tmp_path_factory.mktemp("matplotlib")))
