@@ -59,6 +59,7 @@ def test_undo_removes_a_new_file_but_spares_later_edits(rework):
     assert not FILE.exists()
 
 
+@pytest.mark.posix("links")
 def test_a_link_stays_a_link(rework):
     Path("AGENTS.md").write_text("# Shop\n", encoding="utf-8")
     FILE.symlink_to("AGENTS.md")

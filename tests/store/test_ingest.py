@@ -69,6 +69,7 @@ def test_every_saved_form_gives_the_events_of_the_clean_one(study, logs, tmp_pat
         assert everything(other, clean) == clean, name
 
 
+@pytest.mark.posix("links")
 def test_odd_files_cost_only_themselves(rework, study, logs):
     session().save(logs)
     (logs / "loop").symlink_to(logs)
