@@ -192,12 +192,14 @@ class ArchiveUpdate:
 
         if taken:
             add_segment(self.study, self.manifest, batches, [version for _, _, version in taken])
+            make_private_folder(self.study.private / "archive")
         for batch, job, version in taken:
             if not job.is_archived:
                 self._archive(batch.archive_draft(job), version)
-        versions = (reading.version for batch in batches for reading in batch.readings)
-        keys = {version.key for version in versions if version}
-        notes = choose_versions(self.study, self.manifest, keys, lambda: self._labelled)
+        versions = [r.version for batch in batches for r in batch.readings if r.version]
+        keys = {version.key for version in versions}
+        redone = keys - {version.key for version in versions if version.log_id in self.files}
+        notes = choose_versions(self.study, self.manifest, keys, lambda: self._labelled, redone)
         self.report.warnings += [note for note in notes if note not in self.report.warnings]
         if is_last:
             compact(self.study, self.manifest)
@@ -277,8 +279,7 @@ class ArchiveUpdate:
 
     def _archive(self, draft: Path, version: Version) -> None:
         self.manifest.trash.pop(version.archive_folder, None)
-        target = self.study.private / version.archive
-        make_private_folder(target.parent.parent)
+        target = Path(self._private, version.archive)
         make_private_folder(target.parent)
         replace_file(draft, target)
 
