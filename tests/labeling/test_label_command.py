@@ -63,7 +63,7 @@ def test_lab_stays_on_loopback_and_passes_arguments_on(example):
 
 def test_a_private_notebook_is_saved_without_outputs_or_widget_state():
     def saved(**metadata):
-        cell = {"cell_type": "code", "outputs": ["output"], "execution_count": 1}
+        cell = {"cell_type": "code", "source": "1", "outputs": ["output"], "execution_count": 1}
         notebook = {"cells": [cell], "metadata": {"widgets": "state", **metadata}}
         keep_private({"type": "notebook", "content": notebook}, path="any.ipynb")
         return cell["outputs"], "widgets" in notebook["metadata"]
