@@ -116,6 +116,7 @@ def test_beside_the_published_study_answers_go_where_the_review_is(rework, revie
     write_atomically(Path.cwd() / SETTINGS, "format = 1\npublished = true\n")
     answer(rework, [(row, "no") for row in review()["queue"]])
     assert review()["answered"] == 3 and not Path("data/answers.csv").exists()
+    assert rework("forget", "monday").stdout == "Forgot monday\n"
 
 
 def test_inside_a_study_it_reads_that_studys_own_sources(review, keep, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import click
 
 from rework.cli.output import say, warn
 from rework.errors import ReworkError
-from rework.review.personal import current_or_personal_study, study_of_answers
+from rework.review.personal import current_or_personal_study, reviewed_study
 from rework.study import Study
 
 
@@ -47,7 +47,7 @@ def _import(study: Study, sheet: Path, second_pass: bool) -> None:
     elif second_pass:
         raise ReworkError("Answers about deliveries have no second pass; leave that option out.")
     else:
-        _import_answers(study_of_answers(), sheet, text)
+        _import_answers(reviewed_study(), sheet, text)
 
 
 def _import_answers(study: Study, sheet: Path, text: str) -> None:

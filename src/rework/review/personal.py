@@ -28,8 +28,8 @@ def current_or_personal_study(corpus: str | None = None) -> Study:
     return Study.find(personal_folder() if is_personal else None, corpus)
 
 
-def study_of_answers() -> Study:
-    """Beside the published study, the review is of the personal one, and so are the answers."""
+def reviewed_study() -> Study:
+    """Beside the published study the review is of the personal one, so answer and forget there."""
     study = current_or_personal_study()
     is_personal = study.is_published and (personal_folder() / SETTINGS).exists()
     return Study.find(personal_folder()) if is_personal else study
