@@ -5,6 +5,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from rework.cli import lesson_dialogue
@@ -143,9 +144,10 @@ def test_the_person_hears_beforehand_what_becomes_of_their_answers(study, sugges
     answer(study, 12)
     warning, _ = suggest().split("Send it?")
     assert "The 12 answers that you gave among them will be kept" in warning
-    assert (Review(study).answered, Review(study).share) == (12, None)
+    review = Review(study)  # Any rate must allow for any answer to the other 28.
+    assert review.answered == 12 and (not review.share or review.share.high == 28 / 40)
     answer(study, 10)
-    assert Review(study).share.deliveries == 40
+    assert Review(study).drawn.filter(pl.col("priority") > 0)["is_sampled"].sum() == 10
 
 
 def test_next_week_only_the_new_is_sent_and_the_rate_stays(tmp_path, suggest, model, monkeypatch):

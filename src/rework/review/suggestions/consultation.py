@@ -75,8 +75,8 @@ class Consultation:
         ):
             lines.append(
                 f"The open questions get a new order. The {wording.count(given, 'answer')} that "
-                "you gave among them will be kept, but will no longer stand for the unanswered "
-                f"deliveries: the rate needs {MIN_ANSWERS} new answers, and starts out less sure."
+                "you gave among them will be kept, but will no longer stand for the others. "
+                f"Until you give {MIN_ANSWERS} more, the rate is missing or far less sure."
             )
         return lines
 
