@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -160,20 +161,21 @@ class ArchiveUpdate:
         total = sum(job.size for job in jobs)
         done = committed = 0
         waiting = []
-        for batch in read_all(jobs, scratch, workers):
-            waiting.append(batch)
-            # Here, so that no worker waits for the disk.
-            for copy in batch.folder.glob("*.zst") if batch.folder else ():
-                manifests.settle(copy)
-            done += sum(reading.job.size for reading in batch.readings)
-            if progress:
-                progress(done, total)
-            # Writing is some four times as quick as reading, so near the end a smaller segment
-            # is written while the workers finish, and little is left for after them.
-            due = min(SEGMENT_BYTES, max(4 * (total - done), _LEAST_SEGMENT_BYTES))
-            if done - committed >= due and done < total:
-                self._commit(waiting)
-                waiting, committed = [], done
+        with closing(read_all(jobs, scratch, workers)) as batches:
+            for batch in batches:
+                waiting.append(batch)
+                # Here, so that no worker waits for the disk.
+                for copy in batch.folder.glob("*.zst") if batch.folder else ():
+                    manifests.settle(copy)
+                done += sum(reading.job.size for reading in batch.readings)
+                if progress:
+                    progress(done, total)
+                # Writing is some four times as quick as reading, so near the end a smaller segment
+                # is written while the workers finish, and little is left for after them.
+                due = min(SEGMENT_BYTES, max(4 * (total - done), _LEAST_SEGMENT_BYTES))
+                if done - committed >= due and done < total:
+                    self._commit(waiting)
+                    waiting, committed = [], done
         self._commit(waiting, is_last=True)
 
     def _commit(self, batches: "Sequence[Batch]", *, is_last: bool = False) -> None:

@@ -6,9 +6,10 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from types import FrameType
 from typing import BinaryIO, cast
 
 import msgspec
@@ -98,7 +99,9 @@ class _Tap:
         return chunk
 
 
-def read_all(jobs: Sequence[Job], scratch: Path | None, workers: int | None) -> Iterator[Batch]:
+def read_all(
+    jobs: Sequence[Job], scratch: Path | None, workers: int | None
+) -> Generator[Batch, None, None]:
     """The jobs' readings in their order, in batches that do not depend on the worker count."""
     tasks = list(_tasks(jobs))
     folders = [scratch / str(task[0].log_id) if scratch else None for task in tasks]
@@ -113,17 +116,37 @@ def read_all(jobs: Sequence[Job], scratch: Path | None, workers: int | None) -> 
     from multiprocessing import get_context
 
     pool = ProcessPoolExecutor(min(workers, len(tasks)), get_context("spawn"), _follow_parent)
+    with _interrupted_once():
+        try:
+            with _interrupts_held():
+                batches = pool.map(read_batch, tasks, folders)
+            yield from batches
+        except BrokenProcessPool:
+            raise ReworkError(
+                "A worker process was ended, perhaps for want of memory; nothing is lost: "
+                "run `rework ingest --workers 1`."
+            ) from None
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupted_once() -> Iterator[None]:
+    """A second Ctrl-C would cut the pool's shutdown short, and the exit would then wait forever."""
+    before = signal.getsignal(signal.SIGINT)
+    if not callable(before) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        before(number, frame)
+
+    signal.signal(signal.SIGINT, interrupt)
     try:
-        with _interrupts_held():
-            batches = pool.map(read_batch, tasks, folders)
-        yield from batches
-    except BrokenProcessPool:
-        raise ReworkError(
-            "A worker process was ended, perhaps for want of memory; nothing is lost: "
-            "run `rework ingest --workers 1`."
-        ) from None
+        yield
     finally:
-        pool.shutdown(cancel_futures=True)
+        signal.signal(signal.SIGINT, before)
 
 
 @contextmanager
