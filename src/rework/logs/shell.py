@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from rework.logs import powershell
 from rework.logs.changes import Target, patch_targets
 from rework.logs.paths import MAX_PATH_CHARACTERS, is_absolute
-from rework.logs.plain_script import plain_commands
 from rework.logs.programs import UNKNOWN, Effects, add_program, operands, program_name, unwrapped
 
 if TYPE_CHECKING:
@@ -58,10 +57,6 @@ def _heredoc_work(command: str) -> int:
 
 def _run_script(script: str, folder: str, effects: Effects, depth: int) -> str:
     """Add a script's effects, and give the folder in which it ends."""
-    if commands := plain_commands(script):
-        for words in commands:
-            folder = _run(unwrapped(words), "", folder, effects, depth)
-        return folder
     source = script.encode("utf-8", "replace")
     # A string on the stack is the folder to go back to when a subshell ends.
     stack: list[Node | str] = [_parser().parse(source).root_node]
