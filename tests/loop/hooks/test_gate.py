@@ -45,6 +45,7 @@ def play(*steps):
         ("prompt delete", "(missing)"),
         ("prompt rename", "(missing)"),
         ("prompt edit notify", "(missing)"),
+        ("edit", "(missing)"),  # The gate was set up during this task.
         ("prompt edit tests blank", "review.md (empty)"),
         ("prompt edit tests review", None),
         ("prompt delete tests review", None),

@@ -29,6 +29,7 @@ def on_prompt(occasion: Occasion) -> None:
 
 def _begin_task(occasion: Occasion) -> None:
     occasion.memory.drop("task")  # If the write fails, the last task's time must not stand in.
+    occasion.memory.first_time("task", "begun")  # An empty file, which fits on a full disk.
     occasion.memory.write("task", {})
 
 
@@ -37,8 +38,9 @@ def on_stop(occasion: Occasion) -> Reply | None:
     if gated is None or _awaits_subagents(occasion):
         return None
     project, names = gated
-    if (began := occasion.memory.written_at("task")) is None:
-        return None  # Without its start, the task's changes cannot be told from leftovers.
+    began = occasion.memory.written_at("task") or 0  # 0 if the gate was set up during this task.
+    if not began and occasion.memory.has_had("task", "begun"):
+        return None  # Its start could not be written, so its changes cannot be told from leftovers.
     folder, files = _changed(occasion, project, began)
     reports = {name: (folder / name).resolve() for name in names}
     last_change = _last_change(occasion, files, set(reports.values()), began)

@@ -61,6 +61,10 @@ class Memory:
             return False
         return True
 
+    def has_had(self, kind: str, key: str) -> bool:
+        """Whether `first_time` has been asked about this key."""
+        return self._token(kind, key).exists()
+
     def forget(self, kind: str) -> None:
         for token in self._folder.glob(f"{kind}-*"):
             token.unlink(missing_ok=True)
