@@ -2,7 +2,7 @@
 
     python benchmarks/pool.py [--sessions 100000] [--data DATA]
 
-DATA is a study's data folder, by default the published one. The copies are evidence of nothing.
+DATA holds tables/ and labels.csv, by default the first corpus's. The copies are no evidence.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from rework.store.labels.files import format_labels, parse_labels
 from rework.store.schema import literal, scan
 
 BUNDLES = 10
+FIRST_CORPUS = Path(__file__).parents[1] / "data" / "01-exploration"
 FRESH = {
     "session_id": "copy || '-' || session_id",
     "earlier_session_id": "copy || '-' || earlier_session_id",
@@ -50,7 +51,7 @@ def write_bundle(data: Path, copies: range, folder: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sessions", type=int, default=100_000)
-    parser.add_argument("--data", type=Path, default=Path(__file__).parent.parent / "data")
+    parser.add_argument("--data", type=Path, default=FIRST_CORPUS)
     options = parser.parse_args()
     print(machine())
     each = len(duckdb.sql(f"from {scan([options.data / 'tables/sessions.parquet'])}"))
