@@ -257,7 +257,15 @@ def test_bad_input_gets_one_line_and_changes_nothing(rework, words, cause):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [('{"format": 2, "lessons": 1}', "newer"), ('{"format": 1, "l', "damaged")],
+    [
+        ('{"format": 2, "lessons": 1}', "newer"),
+        ('{"format": 1, "l', "damaged"),
+        (
+            '{"format": 1, "lessons": [{"number": 1, "text": "x", "watch": [], '
+            '"added_at": "0001-01-01T00:00:00Z"}]}',
+            "in the year 1",
+        ),
+    ],
 )
 def test_a_file_that_cannot_be_read_is_left_alone(rework, content, cause):
     add(rework)

@@ -39,6 +39,11 @@ class Lesson(Struct, forbid_unknown_fields=True):
     excluded: list[Position] = []
     words_from: Position | None = None  # The prompt that `watch` was copied from, if any.
 
+    def __post_init__(self) -> None:
+        for moment in (self.added_at, self.retired_at, *(each.at for each in self.placements)):
+            if moment and not 1970 < moment.year < 3000:  # Not every system can give its zone.
+                raise ValueError(f"Lesson {self.number} has a date in the year {moment.year}")
+
 
 class LessonBook(Struct, forbid_unknown_fields=True):
     format: int = LESSONS_FORMAT
