@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import time
 
 import pexpect
 import pytest
@@ -42,6 +43,18 @@ def test_each_key_is_saved_at_once_and_can_be_undone(tmp_path):
     assert answers_of(study) == {first: True, second: False}
     press(asker, "uu")
     assert not answers_of(study) and [each.position for each in Review(study).queue] == queue
+
+
+@pytest.mark.parametrize(
+    ("key", "seconds_later", "is_hasty"),
+    [("n", 0.1, True), ("y", 0.1, True), ("u", 0.1, False), ("n", SETTLE_SECONDS, False)],
+)
+def test_a_double_press_answers_once(tmp_path, monkeypatch, key, seconds_later, is_hasty):
+    asker = Asker(Review(study_of(tmp_path, steady_work("s", 2))))
+    monkeypatch.setattr("rework.review.asker.monotonic", lambda: 0)
+    asker.press("n")
+    monkeypatch.setattr("rework.review.asker.monotonic", lambda: seconds_later)
+    assert asker.is_hasty(key) == is_hasty
 
 
 def test_later_complaints_are_confirmed_refused_or_moved(tmp_path):
@@ -91,6 +104,7 @@ def test_the_terminal_offers_to_ask_and_then_tells_the_rate(tmp_path):
         child.expect_exact("have to be redone?")
         child.send("\x1b[200~n\x1b[201~yyy\x0c")  # A paste is no answer, nor is a key typed ahead.
         child.expect_exact("1 answered")
+        time.sleep(SETTLE_SECONDS)
         child.send("n\x0c")
         child.expect_exact("2 answered")
         child.send("q")

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from time import monotonic
 
 from rework.errors import ReworkError
+from rework.labeling.labeler import SETTLE_SECONDS
 from rework.review import wording
 from rework.review.draws import MIN_ANSWERS
 from rework.review.history import Prompt, Turn
@@ -50,6 +52,7 @@ class Asker:
         self.message, self.is_error = "", False
         self.turn = 0  # Counts the screens, so that a key meant for one cannot answer the next.
         self._taking_back: list[Callable[[], object] | None] = []  # None for a question skipped.
+        self._settled_at = 0.0
 
     @property
     def question(self) -> Question | None:
@@ -109,6 +112,10 @@ class Asker:
                 except (ReworkError, OSError) as error:
                     self.message, self.is_error = str(error), True
 
+    def is_hasty(self, key: str) -> bool:
+        """Whether a key would answer a question that the last key has only just shown."""
+        return (key in ("y", "n") or key.isdigit()) and monotonic() < self._settled_at
+
     def _answer(self, question: Question, redone: bool, earlier: Turn | None = None) -> None:
         complaint, delivery = question.complaint.position, question.delivery.position
         is_attaching = question.is_later or earlier is not None
@@ -150,6 +157,7 @@ class Asker:
     def _turn_over(self) -> None:
         self.candidates, self.is_unfolded = [], False
         self.turn += 1
+        self._settled_at = monotonic() + SETTLE_SECONDS
 
     def _unfold(self) -> None:
         self.is_unfolded = not self.is_unfolded

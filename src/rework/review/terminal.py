@@ -21,7 +21,7 @@ class AskerTerminal:
     def __init__(self, asker: Asker) -> None:
         self.asker = asker
         self._top = 0
-        self._turn_drawn = -1
+        self._turn_drawn = -1  # A key that was typed ahead of its screen does nothing.
         keys = KeyBindings()
         keys.add(Keys.Any)(self._on_key)
         for key in (*_SCROLLS, "c-c", "c-d"):  # Their default bindings would win over the wildcard.
@@ -45,7 +45,7 @@ class AskerTerminal:
                 event.app.exit()
         elif key in _SCROLLS:
             self._top += _SCROLLS[key]
-        elif self._turn_drawn == self.asker.turn:  # Or else it was typed ahead.
+        elif self._turn_drawn == self.asker.turn and not self.asker.is_hasty(key):
             self.asker.press("space" if key == " " else key)
             self._top = 0
 

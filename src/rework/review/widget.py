@@ -1,12 +1,10 @@
 """The review's questions in JupyterLab, on the labeler's sheet and with its keys."""
 
 from pathlib import Path
-from time import monotonic
 from typing import Any
 
 import ipywidgets as widgets
 
-from rework.labeling.labeler import SETTLE_SECONDS
 from rework.labeling.widget import Sheet
 from rework.review.asker import Asker
 from rework.review.page import templates
@@ -23,7 +21,6 @@ class AskerWidget(widgets.VBox):  # type: ignore[misc]
         self.asker = asker
         self.sheet = AskerSheet()
         self.sheet.on_msg(self._on_message)
-        self._settled_at = 0.0
         super().__init__([self.sheet])
         self.add_class("rw-labeler")
 
@@ -32,11 +29,11 @@ class AskerWidget(widgets.VBox):  # type: ignore[misc]
         return "The review's questions: run this cell in JupyterLab, or use `rework review --ask`."
 
     def _on_message(self, _: object, message: dict[str, Any], buffers: object) -> None:
-        asker, turn = self.asker, self.asker.turn
-        if message.get("turn") == turn and monotonic() >= self._settled_at:
-            asker.press(message["key"] if message["action"] == "key" else message["action"])
-            if asker.turn != turn:  # The second half of a double click answers nothing.
-                self._settled_at = monotonic() + SETTLE_SECONDS
+        asker = self.asker
+        if message.get("turn") == asker.turn:
+            key = message["key"] if message["action"] == "key" else message["action"]
+            if not asker.is_hasty(key):
+                asker.press(key)
         sheet = templates().get_template("asker.html.j2")
         html = sheet.render(asker=asker, passages=asker.passages(_ROOM))
         self.sheet.send({"turn": asker.turn, "html": html})
