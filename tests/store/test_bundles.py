@@ -138,6 +138,18 @@ def test_export_is_byte_stable_and_says_what_it_holds(
     assert "named after its file: s1, s2, s3" in result.stderr
 
 
+@pytest.mark.parametrize("at_once", [1, 2, 3])
+def test_events_sorted_in_slices_keep_their_order(sharer, tmp_path, monkeypatch, at_once):
+    monkeypatch.setattr("rework.store.bundles.export.SORTED_SESSIONS", at_once)
+    export(sharer, tmp_path / "sliced.zip")
+    shutil.unpack_archive(tmp_path / "sliced.zip", tmp_path)
+    sliced, whole = (
+        duckdb.read_parquet(str(folder / "events.parquet")).fetchall()
+        for folder in (tmp_path, sharer.tables)
+    )
+    assert sliced == whole != []
+
+
 def test_export_replaces_nothing_but_a_bundle(rework, study, tmp_path):
     with zipfile.ZipFile(tmp_path / "photos.zip", "w") as photos:
         photos.writestr("cat.jpg", "")

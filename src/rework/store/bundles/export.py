@@ -6,6 +6,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
@@ -33,6 +34,7 @@ from rework.store.schema import literal, scan
 from rework.study import Study
 
 _LARGE_SESSIONS = 5000  # Past this many, tight compression would take minutes.
+SORTED_SESSIONS = 25_000  # The events of so many are sorted at once.
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -145,12 +147,26 @@ def write_tables(
         connection.execute("set threads = 1")  # More would cut the row groups by chance.
         for table in tables_of(bundle_format):
             name = f"{table}.parquet"
+            parts = _slices(connection, rows_of("sessions")) if table == "events" else ["true"]
+            in_order = " union all ".join(
+                f"(from {rows_of(table)} where {part} order by all)" for part in parts
+            )
             [(rows[name],)] = connection.execute(
-                f"copy (from {rows_of(table)} order by all) to {literal(folder / name)} "
+                f"copy ({in_order}) to {literal(folder / name)} "
                 f"(format parquet, parquet_version v2, compression zstd, compression_level {level},"
                 " write_bloom_filter false)"
             ).fetchall()
     return rows
+
+
+def _slices(connection: DuckDBPyConnection, sessions: str) -> list[str]:
+    """Conditions that cut the session ids into ranges, in order. A sort holds all its rows."""
+    cuts = connection.execute(
+        f"select session_id from {sessions} "
+        f"qualify row_number() over (order by session_id) % {SORTED_SESSIONS} = 0 order by all"
+    ).fetchall()
+    is_past = ["true", *(f"session_id > {literal(id)}" for (id,) in cuts), "false"]
+    return [f"{first} and not ({last})" for first, last in pairwise(is_past)]
 
 
 def seal(folder: Path, is_example: bool, bundle_format: int = BUNDLE_FORMAT) -> Contents:
