@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import time
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -13,7 +14,7 @@ from prompt_toolkit.input import DummyInput
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.output import DummyOutput
 
-from rework.labeling.labeler import Labeler
+from rework.labeling.labeler import SETTLE_SECONDS, Labeler
 from rework.labeling.terminal import Terminal
 from rework.store.labels.files import Label, read_labels, read_notes
 from tests.labeling.jupyterlab import PATIENCE
@@ -50,6 +51,7 @@ def test_sessions_are_labelled_by_keys(quick_example):
     with terminal(example) as child:
         child.send("\x1b[200~n\x1b[201~")  # A paste is no answer,
         type_until(child, "unnn", "1 of 18 labelled")  # nor is a key typed ahead.
+        time.sleep(SETTLE_SECONDS)  # A sooner Enter would count as a double press.
         type_until(child, "/redis\r", "Match 1 of 1")
         type_until(child, "t=a note\r", "note is saved")
         type_until(child, "g143\rr\r", "Which prompt launched")

@@ -305,11 +305,16 @@ def test_a_change_that_is_cut_off_loses_no_text_and_is_red_until_undone(setup, c
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 @pytest.mark.posix("signals")
-def test_a_signal_ends_the_client_and_leaves_no_copy(client, rework_process, tmp_path, name):
+def test_a_signal_ends_the_client_and_leaves_no_copy(
+    client, rework_process, tmp_path, request, name
+):
+    number = getattr(signal, name)
+    inherited = signal.signal(number, signal.SIG_DFL)  # Under nohup, the command would ignore it.
+    request.addfinalizer(lambda: signal.signal(number, inherited))
     seen = "json.dumps([os.getpid(), os.getcwd(), os.environ['KEY'], open('../settings').read()])"
-    ending = f"os.kill(os.getppid(), {int(getattr(signal, name))})"
+    ending = f"os.kill(os.getppid(), {int(number)})"
     client(f"put({str(tmp_path / 'seen')!r}, {seen})", ending, "time.sleep(60)")
-    assert rework_process("audit", "--repair").returncode == 128 + getattr(signal, name)
+    assert rework_process("audit", "--repair").returncode == 128 + number
     pid, folder, key, settings = json.loads((tmp_path / "seen").read_bytes())
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
