@@ -17,7 +17,7 @@ from ingest_runs import REWORK, machine, measure, new_study
 
 from rework.store.allowlist import ALLOWED
 from rework.store.bundles.export import seal
-from rework.store.labels.files import format_labels, parse_labels
+from rework.store.labels.label import format_labels, parse_labels
 from rework.store.schema import literal, scan
 
 BUNDLES = 10

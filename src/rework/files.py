@@ -6,11 +6,13 @@ import sys
 import time
 from pathlib import Path
 
-from rework.errors import ReworkError
+from rework.errors import ReworkError, require_format
 
 TYPE_CHECKING = False  # Hooks import this module, and `typing` is slow to load.
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypeVar
+
+    Shape = TypeVar("Shape")
 
 _PAUSES = (0.01, 0.02, 0.05, 0.1, *[0.2] * 24)  # About five seconds in all.
 
@@ -44,6 +46,35 @@ def read_toml(path: Path) -> "dict[str, Any]":
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise ReworkError(f"{path} is not valid TOML: {error}; correct it.") from None
+
+
+def read_versioned(
+    path: Path, shape: "type[Shape]", version: int, mend: str = "restore it from git"
+) -> "Shape":
+    """A JSON or TOML file whose key `format` is at most `version`. An error ends in `mend`."""
+    content = read_toml(path) if path.suffix == ".toml" else read_text(path)
+    return decode_versioned(content, shape, version, str(path), mend)
+
+
+def decode_versioned(
+    content: "str | bytes | dict[str, Any]",
+    shape: "type[Shape]",
+    version: int,
+    source: str,
+    mend: str = "restore it from git",
+) -> "Shape":
+    """JSON, or a table already read. A newer format is named as such, whatever it holds."""
+    import msgspec  # Hooks import this module and are timed.
+
+    try:
+        if isinstance(content, dict):
+            require_format(source, content.get("format"), version)
+            return msgspec.convert(content, shape)
+        found = msgspec.json.decode(content, type=dict[str, msgspec.Raw]).get("format", b"null")
+        require_format(source, msgspec.json.decode(found), version)
+        return msgspec.json.decode(content, type=shape)
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise ReworkError(f"{source} is damaged ({error}); {mend}.") from None
 
 
 def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:

@@ -6,7 +6,8 @@ import pytest
 from rework.logs.invented import InventedLog
 from rework.registration.founding import found_study, start_history
 from rework.store.ingest import ingest
-from rework.store.labels.files import Label, save_labels
+from rework.store.labels.files import save_labels
+from rework.store.labels.label import Label
 from rework.study import Study
 
 

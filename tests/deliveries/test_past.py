@@ -14,7 +14,8 @@ from rework.scoring.metrics.sandbox import Metric
 from rework.scoring.queries import frame
 from rework.store.database import connect
 from rework.store.ingest import ingest
-from rework.store.labels.files import Label, save_labels
+from rework.store.labels.files import save_labels
+from rework.store.labels.label import Label
 from rework.study import published_files
 from tests.store.studies import new_study
 

@@ -13,7 +13,7 @@ from rework.registration.ledger import read_ledger
 from rework.scoring.deliveries.result import left_out
 from rework.scoring.deliveries.scoring import all_deliveries
 from rework.store.labels.answers import Answer, save_answers
-from rework.store.labels.files import labels_path
+from rework.store.labels.label import labels_path
 from rework.study import published_files
 from tests.registration.acts import change
 from tests.reporting.notebooks import execute_here

@@ -4,7 +4,8 @@ import shutil
 from rework.labeling import label_sessions
 from rework.labeling.lab import keep_private, lab_command
 from rework.store.bundles.tables import refresh_tables
-from rework.store.labels.files import labels_path, read_labels
+from rework.store.labels.files import read_labels
+from rework.store.labels.label import labels_path
 from rework.study import Study
 
 SHEET = "session_id,label,cause_line,discovery_line\ninvented-03,Rework,1,98\ninvented-02,normal\n"

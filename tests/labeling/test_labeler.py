@@ -6,7 +6,8 @@ from rework.errors import ReworkError
 from rework.labeling.labeler import Labeler
 from rework.labeling.queue import QueueProgress, seeded_order
 from rework.logs.invented import InventedLog
-from rework.store.labels.files import Label, labels_path, read_labels, read_notes, save_labels
+from rework.store.labels.files import read_labels, read_notes, save_labels
+from rework.store.labels.label import Label, labels_path
 from tests.labeling.studies import study_of
 
 
@@ -125,7 +126,7 @@ def test_an_answer_that_cannot_be_saved_says_so_and_stays(labeler, monkeypatch):
         raise PermissionError(13, "Permission denied", str(path))
 
     first = current(labeler)
-    monkeypatch.setattr("rework.store.labels.files.write_atomically", refuse)
+    monkeypatch.setattr("rework.store.keyed.write_atomically", refuse)
     labeler.press("n")
     assert labeler.is_error
     assert "Permission denied" in labeler.message

@@ -6,7 +6,8 @@ from rework.labeling.labeler import Labeler
 from rework.logs.invented import InventedLog
 from rework.store.ingest import ingest
 from rework.store.labels.answers import Answer, save_answers
-from rework.store.labels.files import Label, read_labels
+from rework.store.labels.files import read_labels
+from rework.store.labels.label import Label
 from tests.labeling.studies import study_of
 
 

@@ -16,7 +16,8 @@ from prompt_toolkit.output import DummyOutput
 
 from rework.labeling.labeler import SETTLE_SECONDS, Labeler
 from rework.labeling.terminal import Terminal
-from rework.store.labels.files import Label, read_labels, read_notes
+from rework.store.labels.files import read_labels, read_notes
+from rework.store.labels.label import Label
 from tests.labeling.jupyterlab import PATIENCE
 from tests.labeling.studies import SECRET
 

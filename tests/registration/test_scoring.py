@@ -10,7 +10,7 @@ from rework.registration.rules import find_registration
 from rework.scoring.frames import OUTCOMES, SCORES, SESSIONS
 from rework.scoring.outcomes import outcomes_of
 from rework.scoring.scoring import score_study
-from rework.store.labels.files import labels_path
+from rework.store.labels.label import labels_path
 from rework.study import published_files
 from tests.registration.acts import first, freeze
 

@@ -6,7 +6,8 @@ from contextlib import chdir
 from bs4 import BeautifulSoup
 
 from rework.logs.invented import InventedLog
-from rework.store.labels.files import Label, save_labels
+from rework.store.labels.files import save_labels
+from rework.store.labels.label import Label
 from rework.study import Study
 
 CANARY = "zqcanary"

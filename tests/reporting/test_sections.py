@@ -12,7 +12,8 @@ from rework.reporting.blocks import table
 from rework.reporting.gathering import gather
 from rework.reporting.sections import answer, checks, cost, status, trail, verdict
 from rework.scoring.scoring import score_study
-from rework.store.labels.files import Label, save_labels
+from rework.store.labels.files import save_labels
+from rework.store.labels.label import Label
 from tests.reporting.studies import add_registration, text_of
 
 pytestmark = pytest.mark.usefixtures("one_comparator")

@@ -7,7 +7,8 @@ from rework.review.review import Review
 from rework.review.sections import returns
 from rework.store.labels.answers import Answer, save_answers
 from rework.store.labels.attachments import save_attachment
-from rework.store.labels.files import Label, save_labels
+from rework.store.labels.files import save_labels
+from rework.store.labels.label import Label
 from tests.labeling.studies import study_of
 from tests.review.stories import BROKEN, across_sessions, session
 

@@ -19,7 +19,8 @@ from rework.scoring.result_format import Results
 from rework.scoring.results import format_results, results_of
 from rework.scoring.sample import sample_of
 from rework.scoring.scoring import score_study
-from rework.store.labels.files import Label, save_labels
+from rework.store.labels.files import save_labels
+from rework.store.labels.label import Label
 from rework.study import Study
 
 

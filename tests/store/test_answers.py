@@ -36,7 +36,7 @@ def answerable(study, logs):
 @given(st.floats(allow_nan=False), st.floats(allow_nan=False))
 def test_a_draw_is_read_back_exactly(weight, priority):
     answer = replace(DRAW, weight=weight, priority=priority)
-    assert parse_answers(format_answers([answer]), "") == {("s1", 1): answer}
+    assert parse_answers(format_answers([answer]), "", [("s1", 1)]) == {("s1", 1): answer}
 
 
 def test_answering_undoing_and_drawing_again_keep_each_other(study):
@@ -84,7 +84,7 @@ def test_a_sheet_of_answers_is_told_which_column_it_lacks(rework, answerable, tm
         ("s9,1,no", "no delivery begins at line 1 of session 's9'"),
         ("s2,1,maybe", "neither yes nor no"),
         ("s2,,no", "needs a session_id and a line"),
-        ("s1,1,no", "contradicts an earlier row"),
+        ("s1,1,no", "conflicting duplicate of row 2"),
     ],
 )
 def test_one_bad_row_refuses_the_import(rework, answerable, tmp_path, row, cause):

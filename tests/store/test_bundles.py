@@ -14,7 +14,8 @@ from rework.store.bundles import unpacking
 from rework.store.bundles.export import export
 from rework.store.bundles.tables import refresh_tables
 from rework.store.ingest import ingest
-from rework.store.labels.files import Label, read_labels, save_labels
+from rework.store.labels.files import read_labels, save_labels
+from rework.store.labels.label import Label
 from rework.study import Study
 from tests.store.studies import everything, files_of, fork_of, new_study, rows, session, session_ids
 

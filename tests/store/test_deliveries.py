@@ -6,7 +6,8 @@ from rework.logs.invented import InventedLog
 from rework.store.bundles.export import export
 from rework.store.ingest import ingest
 from rework.store.labels.answers import Answer, save_answers
-from rework.store.labels.files import Label, labels_path, read_labels, save_labels
+from rework.store.labels.files import read_labels, save_labels
+from rework.store.labels.label import Label, labels_path
 from tests.store.studies import fork_of, new_study, rows
 
 ACTS = {

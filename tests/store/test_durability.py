@@ -19,7 +19,8 @@ from rework.store import manifest as manifests
 from rework.store.archive import segments, update
 from rework.store.database import connect
 from rework.store.ingest import ingest
-from rework.store.labels.files import Label, save_labels
+from rework.store.labels.files import save_labels
+from rework.store.labels.label import Label
 from rework.study import Study
 from tests.store.studies import everything, files_of, new_study, rows, session, session_ids
 

@@ -11,7 +11,8 @@ from rework.store.bundles.tables import refresh_tables
 from rework.store.forget import forget
 from rework.store.ingest import ingest
 from rework.store.labels.answers import Answer, read_answers, save_answers
-from rework.store.labels.files import Label, read_labels, save_answer, save_labels
+from rework.store.labels.files import read_labels, save_answer, save_labels
+from rework.store.labels.label import Label
 from tests.store.studies import everything, files_of, new_study, session, session_ids
 
 

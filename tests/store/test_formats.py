@@ -11,7 +11,8 @@ from rework.store.allowlist import columns_of, tables_of
 from rework.store.bundles.export import export
 from rework.store.forget import forget
 from rework.store.ingest import ingest
-from rework.store.labels.files import Label, read_labels, read_notes
+from rework.store.labels.files import read_labels, read_notes
+from rework.store.labels.label import Label
 from rework.study import Study
 from tests.store.studies import everything, new_study, rows, session, session_ids
 

@@ -10,15 +10,14 @@ from statsmodels.stats.inter_rater import cohens_kappa
 from rework.errors import ReworkError
 from rework.store.labels import sheet as labels_sheet
 from rework.store.labels.files import (
-    Label,
     agreement,
     import_labels,
-    labels_path,
     read_labels,
     read_notes,
     remove_labels,
     save_labels,
 )
+from rework.store.labels.label import Label, labels_path
 from rework.study import Study
 
 LINES = {"aa": 2000, "bb": 90, "cc": 90}

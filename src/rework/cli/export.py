@@ -37,8 +37,8 @@ def command(file: Path) -> None:
         f"Contributors: {written.contributors:,}.\n"
     )
     columns = {f"{table}.parquet": tuple(names) for table, names in ALLOWED.items()}
-    columns[answers.ANSWERS_FILE] = answers.COLUMNS
-    label_columns = (*label.COLUMNS, "lines_seen")
+    columns[answers.ANSWERS_FILE] = (*answers.ANSWERS.columns, "format")
+    label_columns = (*label.LABEL_TABLES[False].columns, "format", "lines_seen")
     say_table(
         ("file", "rows", "columns"),
         (

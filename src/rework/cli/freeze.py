@@ -33,7 +33,7 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
     from rework.registration.seal import digest
     from rework.registration.trail import read_trail
     from rework.scoring.metrics.foresight import check_registration
-    from rework.store.labels.files import labels_path
+    from rework.store.labels.label import labels_path
     from rework.study import Study
 
     study = Study.find()

@@ -77,8 +77,8 @@ def _import_answers(study: Study, sheet: Path, text: str) -> None:
 
 def _import_labels(study: Study, sheet: Path, text: str, second_pass: bool) -> None:
     from rework.labeling.sessions import Sessions
-    from rework.store.labels.files import agreement, import_labels, labels_path
-    from rework.store.labels.label import LABELS
+    from rework.store.labels.files import agreement, import_labels
+    from rework.store.labels.label import LABELS, labels_path
 
     labels, changed = import_labels(study, sheet, Sessions(study).lines, second_pass, text)
     counts = Counter(label.label for label in labels)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from rework.store.labels.files import Label
+from rework.store.labels.label import Label
 
 _Z = 1.96
 

@@ -14,8 +14,8 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
+from rework.store.keyed import locked
 from rework.store.labels.answers import Answer, read_answers, save_draws
-from rework.store.labels.files import locked
 from rework.study import Study
 
 MIN_ANSWERS = 10  # With fewer, a round's interval says next to nothing.

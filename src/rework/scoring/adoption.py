@@ -30,8 +30,8 @@ from rework.store.bundles.contents import is_whole
 from rework.store.bundles.export import label_texts
 from rework.store.bundles.tables import refresh_tables
 from rework.store.database import connect
-from rework.store.labels.files import Label, format_labels, labels_path, read_labels
-from rework.store.labels.label import KINDS, SIZES
+from rework.store.labels.files import read_labels
+from rework.store.labels.label import KINDS, SIZES, Label, format_labels, labels_path
 from rework.study import KeptInputs, Study
 
 

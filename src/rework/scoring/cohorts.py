@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from rework.registration.rules import Cohorts
 from rework.scoring.queries import frame
 from rework.store.eligibility import Thresholds, drop_out_reason
-from rework.store.labels.files import Label
+from rework.store.labels.label import Label
 
 
 def labelled_sessions(store: DuckDBPyConnection, cohorts: Cohorts) -> pl.DataFrame:

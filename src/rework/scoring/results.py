@@ -28,7 +28,8 @@ from rework.scoring.sweep import allowed_false_alerts
 from rework.scoring.verdict import judge_study
 from rework.statistics.clock import clock_within
 from rework.statistics.estimates import rounded, share, spread
-from rework.store.labels.files import Label, agreement
+from rework.store.labels.files import agreement
+from rework.store.labels.label import Label
 from rework.study import Study
 
 _MAKERS = {"person": "by a person", "model": "by a model", "unknown": "of unknown origin"}

@@ -18,7 +18,8 @@ from rework.scoring.metrics.foresight import refuse_foresight
 from rework.scoring.metrics.sandbox import RELATIONS, Metric, narrowed, sandbox
 from rework.scoring.outcomes import outcomes_of
 from rework.store.database import connect
-from rework.store.labels.files import Label, read_labels
+from rework.store.labels.files import read_labels
+from rework.store.labels.label import Label
 from rework.study import Study
 
 

@@ -17,7 +17,7 @@ from rework.store.bundles.tables import write_tables_folder
 from rework.store.database import empty_database
 from rework.store.forget_request import Request, resolve
 from rework.store.forgotten import folder_mark, forgotten_in, repository_mark
-from rework.store.labels.answers import remove_answers
+from rework.store.labels.answers import ANSWERS
 from rework.store.labels.attachments import remove_attachments
 from rework.store.labels.files import remove_labels
 from rework.store.lessons import forget_in_lessons
@@ -29,7 +29,7 @@ from rework.study import Study
 # needs no entry if it lies in `Study.derived`, which is deleted whole.
 REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (
     remove_labels,
-    remove_answers,
+    ANSWERS.forget,
     remove_attachments,
     forget_in_lessons,
     forget_in_kept,

@@ -34,7 +34,7 @@ def forgotten_among(study: Study, session_ids: Iterable[str]) -> set[str]:
 def forgotten_in(manifest: Manifest, session_ids: Iterable[str]) -> set[str]:
     if not manifest.forgotten:
         return set()
-    return {id for id in session_ids if manifest.mark(id) in manifest.forgotten}
+    return {id for id in set(session_ids) if manifest.mark(id) in manifest.forgotten}
 
 
 def refuse_forgotten(study: Study, session_ids: Iterable[str]) -> None:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from rework.errors import ReworkError, require_format
 from rework.files import read_text, write_atomically
 from rework.store.forgotten import forgotten_among, refuse_forgotten
-from rework.store.labels.files import locked
+from rework.store.keyed import locked
 from rework.study import Study
 
 LESSONS_FORMAT = 1

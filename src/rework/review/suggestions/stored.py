@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from rework.files import make_private_folder, write_atomically
 from rework.store.forgotten import refuse_forgotten
-from rework.store.labels.files import locked
+from rework.store.keyed import locked
 from rework.study import Study
 
 MOST_GROUPS = 5

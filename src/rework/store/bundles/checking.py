@@ -13,8 +13,8 @@ from rework.store.allowlist import ALLOWED, REQUIRED, Column, columns_of, tables
 from rework.store.bundles.contents import LABEL_FILES, file_digest, read_contents
 from rework.store.bundles.unpacking import TEXT_FILES, refusal
 from rework.store.database import empty_database, first_line
-from rework.store.labels.answers import ANSWERS_FILE, Answer, Delivery, read_answer_file
-from rework.store.labels.files import Label, parse_labels
+from rework.store.labels.answers import ANSWERS, ANSWERS_FILE, Answer, Delivery
+from rework.store.labels.label import Label, parse_labels
 from rework.store.schema import file_list, literal, scan
 from rework.study import Study
 
@@ -77,7 +77,7 @@ def check(study: Study, folder: Path, name: Path) -> Checked:
         else {}
         for second_pass, file in LABEL_FILES.items()
     }
-    answers = read_answer_file(folder / ANSWERS_FILE, f"{ANSWERS_FILE} in the bundle {name}")
+    answers = ANSWERS.read_file(folder / ANSWERS_FILE, f"{ANSWERS_FILE} in the bundle {name}")
     if any(line > lines.get(id, 0) for id, line in answers):
         raise refusal(name, f"{ANSWERS_FILE} has an answer outside its logs")
     return Checked(folder, lines, {id: project for id, _, project in rows}, labels, answers)

@@ -6,8 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from rework.errors import ReworkError, require_format
-from rework.files import read_text
+from rework.files import decode_versioned, read_text
 from rework.store.allowlist import BUNDLE_FORMAT
 from rework.study import Study
 
@@ -30,13 +29,8 @@ class Contents(Struct):
 
 def read_contents(folder: Path, name: object = None) -> Contents:
     """The contents of an unpacked bundle. Messages call it `name`."""
-    what = f"The bundle {name or folder}"
-    try:
-        found = msgspec.json.decode(read_text(folder / CONTENTS, "replace"), type=dict)
-        require_format(what, found.get("format"), BUNDLE_FORMAT)
-        return msgspec.convert(found, Contents)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise ReworkError(f"{what} has a damaged {CONTENTS} ({error}); get a new copy.") from None
+    text, what = read_text(folder / CONTENTS, "replace"), f"The bundle {name or folder}"
+    return decode_versioned(text, Contents, BUNDLE_FORMAT, f"{what}'s {CONTENTS}", "get a new copy")
 
 
 def file_digest(path: Path) -> str:

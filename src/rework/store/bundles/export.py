@@ -28,8 +28,9 @@ from rework.store.database import (
     without_gone,
     writing_tables,
 )
-from rework.store.labels.answers import ANSWERS_FILE, format_answers, read_answer_file, read_answers
-from rework.store.labels.files import format_labels, parse_labels, read_labels
+from rework.store.labels.answers import ANSWERS, ANSWERS_FILE, format_answers, read_answers
+from rework.store.labels.files import read_labels
+from rework.store.labels.label import format_labels, parse_labels
 from rework.store.schema import literal, scan
 from rework.study import Study
 
@@ -114,7 +115,7 @@ def copy_labels_without(folder: Path, session_ids: Collection[str], draft: Path)
             left = (label for id, label in labels.items() if id not in session_ids)
             write_atomically(draft / name, format_labels(left))
             held.update(labels)
-    if answers := read_answer_file(folder / ANSWERS_FILE).values():
+    if answers := ANSWERS.read_file(folder / ANSWERS_FILE).values():
         others = (answer for answer in answers if answer.session_id not in session_ids)
         write_atomically(draft / ANSWERS_FILE, format_answers(others))
         held.update(answer.session_id for answer in answers)

@@ -14,7 +14,8 @@ from rework.store.bundles.unpacking import unpack
 from rework.store.database import bundle_folders, session_lines
 from rework.store.labels import answers
 from rework.store.labels.coverage import keeping_coverage
-from rework.store.labels.files import Label, format_labels, parse_labels, read_labels, save_labels
+from rework.store.labels.files import read_labels, save_labels
+from rework.store.labels.label import Label, format_labels, parse_labels
 from rework.store.manifest import Manifest
 from rework.study import SETTINGS, Study
 
@@ -110,7 +111,7 @@ def _add_study_labels(bundle: Path, offer: Checked) -> None:
             labels = parse_labels(read_text(path), str(path))
             offer.labels[second_pass] = {id: labels[id] for id in labels if id in offer.lines}
             write_atomically(offer.folder / name, format_labels(offer.labels[second_pass].values()))
-    given = answers.read_answer_file(bundle.parent / answers.ANSWERS_FILE)
+    given = answers.ANSWERS.read_file(bundle.parent / answers.ANSWERS_FILE)
     offer.answers.update({key: one for key, one in given.items() if one.session_id in offer.lines})
     if offer.answers:
         text = answers.format_answers(offer.answers.values())
@@ -152,7 +153,7 @@ def _pool_answers(
     """Take the bundles' answers and draws, except where this study has one of its own."""
     inherited: set[answers.Answer] = set()
     for folder in pooled_before:
-        inherited.update(answers.read_answer_file(folder / answers.ANSWERS_FILE).values())
+        inherited.update(answers.ANSWERS.read_file(folder / answers.ANSWERS_FILE).values())
     taken = [
         answer
         for offer in offers

@@ -2,22 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rework.errors import require_format
-from rework.files import write_atomically
-from rework.store.forgotten import forgotten_among, refuse_forgotten
-from rework.store.labels.files import locked
+from rework.store.keyed import KeyedTable, NotInStudy
 from rework.store.labels.label import UNKNOWN, without_name
-from rework.store.labels.sheet import Row, quoted, read_sheet, refuse_rows, rows_of, to_csv
+from rework.store.labels.sheet import Row, quoted
 from rework.study import Study
 
 ANSWERS_FORMAT = 1
 ANSWERS_FILE = "answers.csv"
-REQUIRED = ("session_id", "line", "redone")
 
 Delivery = tuple[str, int]  # Its session, and the line of the prompt that began it.
 
@@ -50,26 +45,12 @@ class Answer:
         return replace(self, round=other.round, weight=other.weight, priority=other.priority)
 
 
-COLUMNS = (*(field.name for field in fields(Answer)), "format")
-
-
 def answers_path(study: Study) -> Path:
     return study.data / ANSWERS_FILE
 
 
 def read_answers(study: Study) -> dict[Delivery, Answer]:
-    return _remembered(study, read_answer_file(answers_path(study)))
-
-
-def _remembered(study: Study, answers: Mapping[Delivery, Answer]) -> dict[Delivery, Answer]:
-    gone = forgotten_among(study, {id for id, _ in answers})  # Git can bring their rows back.
-    return {delivery: one for delivery, one in answers.items() if one.session_id not in gone}
-
-
-def read_answer_file(path: Path, name: str | None = None) -> dict[Delivery, Answer]:
-    """Nothing, if there is no such file. Messages call it `name`."""
-    text = read_sheet(path) if path.exists() else ""
-    return parse_answers(text, name or str(path)) if text.strip() else {}
+    return ANSWERS.read(study)
 
 
 def save_answers(study: Study, answers: Iterable[Answer]) -> int:
@@ -78,7 +59,7 @@ def save_answers(study: Study, answers: Iterable[Answer]) -> int:
     Gives the number of answers that were reversed.
     """
     reversals = 0
-    with _editing(study) as saved:
+    with ANSWERS.editing(study) as saved:
         for answer in answers:
             old = saved.get(answer.delivery, answer)
             saved[answer.delivery] = answer.with_draw_of(old) if old.is_drawn else answer
@@ -88,80 +69,39 @@ def save_answers(study: Study, answers: Iterable[Answer]) -> int:
 
 def save_draws(study: Study, draws: Iterable[Answer]) -> None:
     """Add or replace the round, weight and priority of these deliveries. An answer is kept."""
-    with _editing(study) as saved:
+    with ANSWERS.editing(study) as saved:
         for draw in draws:
             saved[draw.delivery] = saved.get(draw.delivery, draw).with_draw_of(draw)
-
-
-def remove_answers(study: Study, session_ids: Iterable[str]) -> None:
-    ids = set(session_ids)
-    with _editing(study) as saved:
-        for delivery in [delivery for delivery in saved if delivery[0] in ids]:
-            del saved[delivery]
-
-
-@contextmanager
-def _editing(study: Study) -> Iterator[dict[Delivery, Answer]]:
-    """The answers as they are on disk now, under a lock; written back if changed."""
-    with locked(study):
-        old = read_answer_file(answers_path(study))
-        answers = _remembered(study, old)
-        yield answers
-        refuse_forgotten(study, {id for id, _ in answers})
-        if answers != old:
-            text = format_answers(answers.values())
-            parse_answers(text, "The new answers")  # What could not be read again is not written.
-            write_atomically(answers_path(study), text)
 
 
 def format_answers(answers: Iterable[Answer]) -> str:
     """The answer file: sorted, and without the rows that hold neither an answer nor a draw."""
     kept = (answer for answer in answers if answer.redone is not None or answer.is_drawn)
-    return to_csv(COLUMNS, map(_cells, sorted(kept, key=lambda answer: answer.delivery)))
+    return ANSWERS.format({answer.delivery: answer for answer in kept})
 
 
-def _cells(answer: Answer) -> tuple[object, ...]:
-    id, line, redone, answered_by, *draw = vars(answer).values()
-    given = ("", "") if redone is None else ("yes" if redone else "no", without_name(answered_by))
-    return id, line, *given, *draw, ANSWERS_FORMAT
+def parse_answers(text: str, source: str, known: Iterable[Delivery]) -> dict[Delivery, Answer]:
+    """Every row of a CSV about these deliveries, or an error that names the rows refused."""
+    spellings = {(id.lower(), line): id for id, line in known}
+
+    def admit(delivery: Delivery, answer: Answer) -> tuple[Delivery, Answer]:
+        if id := spellings.get((answer.session_id.lower(), answer.line)):
+            return (id, answer.line), replace(answer, session_id=id)
+        raise NotInStudy(
+            f"no delivery begins at line {answer.line} of session {quoted(answer.session_id)}",
+            '`rework sql "from deliveries"` lists the deliveries',
+        )
+
+    return ANSWERS.parse(text, source, admit)
 
 
-def parse_answers(
-    text: str, source: str, known: Iterable[Delivery] | None = None
-) -> dict[Delivery, Answer]:
-    """Every row of a CSV, or an error that names the rows refused. With `known`, only those."""
-    spellings = {(id.lower(), line): id for id, line in known or ()}
-    answers: dict[Delivery, Answer] = {}
-    refusals = []
-    for row in rows_of(text, source, REQUIRED):
-        try:
-            if (answer := _answer(row, source)) is None:
-                continue
-            if known is not None:
-                answer = _of_known_delivery(answer, spellings)
-            if answers.setdefault(answer.delivery, answer).redone != answer.redone:
-                raise ValueError("it contradicts an earlier row for the same delivery")
-        except ValueError as error:
-            refusals.append(f"row {row.number}: {error}")
-    if refusals:
-        mend = "correct that and try again"
-        if any("no delivery" in refusal for refusal in refusals):
-            mend = '`rework sql "from deliveries"` lists the deliveries'
-        raise refuse_rows(source, refusals, f"No answer was taken; {mend}")
-    return answers
+def _cells(delivery: Delivery, answer: Answer) -> tuple[object, ...]:
+    word = None if answer.redone is None else "yes" if answer.redone else "no"
+    by = word and without_name(answer.answered_by)
+    return *delivery, word, by, answer.round, answer.weight, answer.priority
 
 
-def _of_known_delivery(answer: Answer, spellings: Mapping[Delivery, str]) -> Answer:
-    if id := spellings.get((answer.session_id.lower(), answer.line)):
-        return replace(answer, session_id=id)
-    session = quoted(answer.session_id)
-    raise ValueError(f"no delivery begins at line {answer.line} of session {session}")
-
-
-def _answer(row: Row, source: str) -> Answer | None:
-    row.require_whole()
-    if (version := row.whole("format")) is not None:
-        require_format(f"{source}, row {row.number},", version, ANSWERS_FORMAT)
+def _answer(row: Row) -> tuple[Delivery, Answer] | None:
     word, round = row.word("redone"), row.cells["round"] if row.word("round") else None
     if word and word not in _WORDS:
         raise ValueError(f"redone {quoted(word)} is neither yes nor no")
@@ -174,7 +114,7 @@ def _answer(row: Row, source: str) -> Answer | None:
     if not id or not line:
         raise ValueError("an answer needs a session_id and a line from 1")
     name = row.cells.get("answered_by") or row.cells.get("labelled_by", "")
-    return Answer(id, line, _WORDS.get(word), without_name(name), *draw)
+    return (id, line), Answer(id, line, _WORDS.get(word), without_name(name), *draw)
 
 
 def _decimal(row: Row, column: str) -> float | None:
@@ -186,3 +126,16 @@ def _decimal(row: Row, column: str) -> float | None:
     except ValueError:
         pass
     raise ValueError(f"{column} {quoted(word)} is not a number")
+
+
+ANSWERS = KeyedTable[Delivery, Answer](
+    "answer",
+    answers_path,
+    columns=("session_id", "line", "redone", "answered_by", "round", "weight", "priority"),
+    required=("session_id", "line", "redone"),
+    version=ANSWERS_FORMAT,
+    from_row=_answer,
+    to_cells=_cells,
+    sessions=lambda delivery, _: delivery[:1],
+    agree=lambda one, other: one.redone == other.redone,
+)

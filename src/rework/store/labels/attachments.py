@@ -7,8 +7,8 @@ from pathlib import Path
 from rework.errors import require_format
 from rework.files import write_atomically
 from rework.store.forgotten import refuse_forgotten
+from rework.store.keyed import locked
 from rework.store.labels.answers import Delivery
-from rework.store.labels.files import locked
 from rework.store.labels.sheet import Row, read_sheet, refuse_rows, rows_of, to_csv
 from rework.study import Study
 

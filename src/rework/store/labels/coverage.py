@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from rework.errors import ReworkError
 from rework.store.bundles.contents import tables_digest
-from rework.store.labels.files import editing, labels_path, read_labels
+from rework.store.labels.files import editing, read_labels
+from rework.store.labels.label import labels_path
 from rework.store.manifest import read_manifest
 from rework.study import Study
 

@@ -7,60 +7,60 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from rework.errors import ReworkError, require_format
-from rework.files import make_private_folder, write_atomically
-from rework.store.forgotten import forgotten_among, refuse_forgotten
+from rework.errors import ReworkError
+from rework.store.forgotten import forgotten_among
+from rework.store.keyed import KeyedTable
 from rework.store.labels.label import (
+    LABEL_TABLES,
     LABELS_FORMAT,
     PERSON,
     Label,
     NotedLabel,
-    format_labels,
+    labels_path,
     parse_entries,
-    parse_labels,
     without_name,
 )
-from rework.store.labels.sheet import read_sheet, rows_of, to_csv
+from rework.store.labels.sheet import read_sheet
 from rework.study import Study
 
-__all__ = [
-    "Agreement",
-    "Label",
-    "agreement",
-    "format_labels",
-    "import_labels",
-    "labels_path",
-    "parse_labels",
-    "read_labels",
-    "read_notes",
-    "remove_labels",
-    "save_answer",
-    "save_labels",
-    "withdraw_answer",
-]
 
-_LOCK_SECONDS = 30
+def _private_pairs(name: str, key: str, value: str) -> KeyedTable[str, str]:
+    return KeyedTable(
+        value,
+        lambda study: study.private / name,
+        columns=(key, value),
+        required=(key, value),
+        version=LABELS_FORMAT,
+        from_row=lambda row: (
+            (row.cells.get(key, ""), row.cells[value]) if row.cells.get(value) else None
+        ),
+        to_cells=lambda *pair: pair,
+        sessions=lambda id, _: [id] if key == "session_id" else [],
+        is_private=True,
+    )
 
 
-def labels_path(study: Study, second_pass: bool = False) -> Path:
-    return study.data / ("labels-second-pass.csv" if second_pass else "labels.csv")
-
-
-def _notes_path(study: Study, second_pass: bool) -> Path:
-    return study.private / ("notes-second-pass.csv" if second_pass else "notes.csv")
+_NOTES = {
+    False: _private_pairs("notes.csv", "session_id", "note"),
+    True: _private_pairs("notes-second-pass.csv", "session_id", "note"),
+}
+_PSEUDONYMS = _private_pairs("labellers.csv", "name", "labelled_by")
 
 
 def read_labels(
     study: Study, second_pass: bool = False, *, lines: Mapping[str, int] | None = None
 ) -> dict[str, Label]:
     """The labels by session. With each session's `lines`, they are checked against the logs."""
-    entries = _entries(study, second_pass, lines)
-    gone = forgotten_among(study, entries)  # Git can bring their rows back.
+    entries = LABEL_TABLES[second_pass].read(study)
+    if entries and lines is not None:
+        path = labels_path(study, second_pass)
+        entries = parse_entries(read_sheet(path), str(path), lines)
+    gone = forgotten_among(study, entries) if lines is not None else ()
     return {id: entry.label for id, entry in entries.items() if id not in gone}
 
 
 def read_notes(study: Study, second_pass: bool = False) -> dict[str, str]:
-    return _read_pairs(_notes_path(study, second_pass), "session_id", "note")
+    return _NOTES[second_pass].read(study)
 
 
 def save_labels(
@@ -132,49 +132,25 @@ def import_labels(
     return taken, changed
 
 
-def _entries(
-    study: Study, second_pass: bool, lines: Mapping[str, int] | None = None
-) -> dict[str, NotedLabel]:
-    path = labels_path(study, second_pass)
-    text = read_sheet(path) if path.exists() else ""
-    return parse_entries(text, str(path), lines) if text.strip() else {}
-
-
-@contextmanager
-def locked(study: Study) -> Iterator[None]:
-    """For the one process that may change the study's labels or answers. It may be nested."""
-    from filelock import FileLock, Timeout  # Readers do without it.
-
-    lock = FileLock(make_private_folder(study.private) / "labels.lock", is_singleton=True)
-    try:
-        lock.acquire(_LOCK_SECONDS)
-    except Timeout:
-        raise ReworkError("Another program is still saving labels; try again.") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 @contextmanager
 def editing(study: Study, second_pass: bool) -> Iterator[tuple[dict[str, Label], dict[str, str]]]:
     """The labels and notes as they are on disk now, under a lock; written back if changed."""
-    with locked(study):
-        entries, old_notes = _entries(study, second_pass), read_notes(study, second_pass)
-        old_labels = {id: entry.label for id, entry in entries.items()}
-        # A note that was typed into the committed file moves to where notes belong.
-        notes = old_notes | {id: entry.note for id, entry in entries.items() if entry.note}
-        gone = forgotten_among(study, {*old_labels, *notes})
-        labels = {id: label for id, label in old_labels.items() if id not in gone}
-        notes = {id: note for id, note in notes.items() if id not in gone}
+    with (
+        LABEL_TABLES[second_pass].editing(study) as entries,
+        _NOTES[second_pass].editing(study) as notes,
+    ):
+        for id, entry in entries.items():
+            # A note or a name that was typed into the committed file leaves it.
+            if entry.note or entry.name not in ("", entry.label.labelled_by):
+                notes |= {id: entry.note} if entry.note else {}
+                entries[id] = NotedLabel(entry.label)
+        labels = {id: entry.label for id, entry in entries.items()}
         yield labels, notes
-        refuse_forgotten(study, {*labels, *notes})
-        if notes != old_notes:
-            _write_pairs(_notes_path(study, second_pass), "session_id", "note", notes)
-        if labels or old_labels:
-            path, content = labels_path(study, second_pass), format_labels(labels.values()).encode()
-            if not path.exists() or path.read_bytes() != content:
-                write_atomically(path, content)
+        for id in entries.keys() - labels.keys():
+            del entries[id]
+        for id, label in labels.items():
+            if id not in entries or entries[id].label is not label:
+                entries[id] = NotedLabel(label)
 
 
 def _with_pseudonyms(
@@ -182,33 +158,16 @@ def _with_pseudonyms(
 ) -> list[Label]:
     """People become person-1, person-2…: numbers, since the hash of a name can be guessed."""
     people = {entry.name for entry in entries if without_name(entry.name) == PERSON}
-    path = study.private / "labellers.csv"
-    pseudonyms = _read_pairs(path, "name", "labelled_by")
-    if names := sorted(name for name in people - set(pseudonyms) if name.lower() != PERSON):
+    with _PSEUDONYMS.editing(study) as pseudonyms:
+        names = sorted(name for name in people - set(pseudonyms) if name.lower() != PERSON)
         labels = (*saved, *(entry.label for entry in entries))
         used = {label.labelled_by for label in labels} | set(pseudonyms.values())
         free = (f"{PERSON}-{n}" for n in count(1) if f"{PERSON}-{n}" not in used)
         pseudonyms |= dict(zip(names, free, strict=False))
-        _write_pairs(path, "name", "labelled_by", pseudonyms)
     return [
         replace(entry.label, labelled_by=pseudonyms.get(entry.name, entry.label.labelled_by))
         for entry in entries
     ]
-
-
-def _read_pairs(path: Path, key: str, value: str) -> dict[str, str]:
-    if not path.exists():
-        return {}
-    rows = [row.cells for row in rows_of(read_sheet(path), str(path), (key, value))]
-    for version in {row.get("format", "") for row in rows}:
-        require_format(str(path), int(version) if version.isdecimal() else 1, LABELS_FORMAT)
-    return {row.get(key, ""): row.get(value, "") for row in rows}
-
-
-def _write_pairs(path: Path, key: str, value: str, pairs: Mapping[str, str]) -> None:
-    rows = [(*pair, LABELS_FORMAT) for pair in sorted(pairs.items()) if pair[1]]
-    # The mark makes Excel read the file as UTF-8.
-    write_atomically(path, "\ufeff" + to_csv((key, value, "format"), rows), private=True)
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Literal
 
-from rework.errors import require_format
-from rework.store.labels.sheet import EMPTY, Row, quoted, refuse_rows, rows_of, to_csv, whole_in
+from rework.store.keyed import KeyedTable, NotInStudy
+from rework.store.labels.sheet import EMPTY, Row, quoted, whole_in
+from rework.study import Study
 
 LABELS_FORMAT = 1
 LABELS = ("rework", "normal", "unsure", "exclude")
@@ -16,11 +18,6 @@ SIZES = ("major", "minor")
 EARLIER = "earlier"
 PERSON = "person"
 UNKNOWN = "unknown"
-# The version is a column, since a spreadsheet keeps cells and would sort or drop a comment.
-COLUMNS = (
-    "session_id", "label", "kind", "size", "cause_line", "discovery_line", "rework_lines",
-    "labelled_by", "format",
-)  # fmt: skip
 
 _MODELS = "model|llm|opus|sonnet|haiku|(?:chat)?gpt|codex|gemini|llama|qwen|deepseek|mistral"
 _MENTIONS_MODEL = re.compile(rf"(?<![a-z])(?:{_MODELS})(?![a-z])")
@@ -86,14 +83,15 @@ def without_name(labelled_by: str) -> str:
 
 def format_labels(labels: Iterable[Label]) -> str:
     """The label file: one row a session, sorted, with no note, name or path."""
-    ordered = sorted(labels, key=lambda label: label.session_id)
-    if any(label.lines_seen for label in ordered):
-        rows = ((*_cells(label), label.lines_seen) for label in ordered)
-        return to_csv((*COLUMNS, "lines_seen"), rows)
-    return to_csv(COLUMNS, map(_cells, ordered))
+    return LABEL_TABLES[False].format({label.session_id: NotedLabel(label) for label in labels})
 
 
-def _cells(label: Label) -> tuple[object, ...]:
+def labels_path(study: Study, second_pass: bool = False) -> Path:
+    return study.data / ("labels-second-pass.csv" if second_pass else "labels.csv")
+
+
+def _cells(_: str, entry: NotedLabel) -> tuple[object, ...]:
+    label = entry.label
     return (
         label.session_id,
         label.label,
@@ -103,7 +101,7 @@ def _cells(label: Label) -> tuple[object, ...]:
         label.discovery_line,
         " ".join(map(str, label.rework_lines)),
         without_name(label.labelled_by),
-        LABELS_FORMAT,
+        label.lines_seen or None,
     )
 
 
@@ -118,33 +116,24 @@ def parse_entries(
     text: str, source: str, lines: Mapping[str, int] | None = None
 ) -> dict[str, NotedLabel]:
     """Every row of a CSV, or an error that names the rows refused."""
-    entries: dict[str, NotedLabel] = {}
-    first_rows: dict[str, int] = {}
-    refusals = []
     spellings = {id.lower(): id for id in lines or ()} | {id: id for id in lines or ()}
-    for row in rows_of(text, source, required=("session_id", "label")):
-        try:
-            entry = _entry(row, source, spellings)
-            if entry is None:
-                continue
-            id = entry.label.session_id
-            check(entry.label, lines)
-            first, first_row = entries.setdefault(id, entry), first_rows.setdefault(id, row.number)
-            if first is not entry and first.label.answer != entry.label.answer:
-                raise ValueError(f"conflicting duplicate of row {first_row}, session {quoted(id)}")
-        except ValueError as error:
-            refusals.append(f"row {row.number}: {error}")
-    if refusals:
-        is_unknown = any("unknown session" in refusal for refusal in refusals)
-        mend = "ingest their logs first, or correct" if is_unknown else "correct"
-        raise refuse_rows(source, refusals, f"No label was taken; {mend} that and try again")
-    return entries
+
+    def admit(id: str, entry: NotedLabel) -> tuple[str, NotedLabel]:
+        id = spellings.get(id) or spellings.get(id.lower(), id)
+        label = replace(entry.label, session_id=id)
+        check(label, lines)
+        return id, replace(entry, label=label)
+
+    return LABEL_TABLES[False].parse(text, source, admit)
 
 
 def check(label: Label, lines: Mapping[str, int] | None = None) -> None:
     """Raises ValueError for a label that cannot be true."""
     if lines is not None and label.session_id not in lines:
-        raise ValueError(f"unknown session {quoted(label.session_id)}")
+        raise NotInStudy(
+            f"unknown session {quoted(label.session_id)}",
+            "ingest their logs first, or correct that and try again",
+        )
     if label.label == "rework" and label.discovery_line is None:
         raise ValueError("rework needs a discovery_line")
     named = [("discovery_line", label.discovery_line), ("cause_line", label.cause_line)]
@@ -159,10 +148,7 @@ def check(label: Label, lines: Mapping[str, int] | None = None) -> None:
         raise ValueError(f"the cause (line {cause}) is after the discovery (line {discovery})")
 
 
-def _entry(row: Row, source: str, spellings: Mapping[str, str]) -> NotedLabel | None:
-    row.require_whole()
-    if (version := row.whole("format")) is not None:
-        require_format(f"{source}, row {row.number},", version, LABELS_FORMAT)
+def _entry(row: Row) -> tuple[str, NotedLabel] | None:
     id = row.cells.get("session_id", "")
     if not any(row.word(column) for column in ("label", "cause_line", "discovery_line")):
         return None  # A sheet that is being filled in: nobody has answered for this session yet.
@@ -170,7 +156,7 @@ def _entry(row: Row, source: str, spellings: Mapping[str, str]) -> NotedLabel | 
         raise ValueError("session_id is empty")
     name = row.cells.get("labelled_by") or row.cells.get("labeled_by", "")
     label = Label(
-        session_id=spellings.get(id) or spellings.get(id.lower(), id),
+        session_id=id,
         label=_choice(row, "label", LABELS),
         labelled_by=without_name(name),
         lines_seen=row.whole("lines_seen") or None,
@@ -187,10 +173,32 @@ def _entry(row: Row, source: str, spellings: Mapping[str, str]) -> NotedLabel | 
             discovery_line=row.whole("discovery_line"),
             rework_lines=tuple(whole_in("rework_lines", word) for word in listed if word),
         )
-    return NotedLabel(label, row.cells.get("note") or row.cells.get("notes", ""), name)
+    check(label)
+    return id, NotedLabel(label, row.cells.get("note") or row.cells.get("notes", ""), name)
 
 
 def _choice(row: Row, column: str, choices: Sequence[str]) -> str:
     if (word := row.word(column)) not in choices:
         raise ValueError(f"{column} {quoted(word)} is none of {', '.join(choices)}")
     return word
+
+
+# By `second_pass`.
+LABEL_TABLES = {
+    second_pass: KeyedTable[str, NotedLabel](
+        "label",
+        partial(labels_path, second_pass=second_pass),
+        columns=(
+            "session_id", "label", "kind", "size", "cause_line", "discovery_line", "rework_lines",
+            "labelled_by",
+        ),
+        required=("session_id", "label"),
+        version=LABELS_FORMAT,
+        from_row=_entry,
+        to_cells=_cells,
+        sessions=lambda id, _: [id],
+        optional=("lines_seen",),
+        agree=lambda one, other: one.label.answer == other.label.answer,
+    )
+    for second_pass in (False, True)
+}  # fmt: skip

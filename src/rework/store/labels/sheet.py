@@ -170,11 +170,13 @@ def whole_number(cell: str) -> int:
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return "".join(f"{csv_line(cells)}\n" for cells in (header, *rows))
+
+
+def csv_line(cells: Iterable[object]) -> str:
     buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows([_guard(cell) for cell in row] for row in rows)
-    return buffer.getvalue()
+    csv.writer(buffer, lineterminator="\n").writerow(map(_guard, cells))
+    return buffer.getvalue().removesuffix("\n")
 
 
 def _guard(value: object) -> str:
