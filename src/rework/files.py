@@ -4,6 +4,8 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from rework.errors import ReworkError
@@ -78,3 +80,29 @@ def make_private_folder(path: Path) -> Path:
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.chmod(0o700)
     return path
+
+
+@contextmanager
+def locked(
+    path: Path, seconds: float = -1, on_wait: Callable[[], object] | None = None
+) -> Iterator[None]:
+    """Hold a lock file, waiting for ever unless `seconds` is given. A thread may nest it."""
+    from filelock import FileLock, Timeout  # Hooks import this module and are timed.
+
+    lock = FileLock(path, mode=0o600, is_singleton=True)
+    try:
+        lock.acquire(0 if on_wait else seconds)
+    except Timeout:
+        if not on_wait:
+            raise ReworkError(f"Another run holds {path}; wait for it to end.") from None
+        on_wait()
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def sql_of(package: str, name: str) -> str:
+    """The query `sql/NAME.sql` of one of our packages, such as "store"."""
+    return (Path(__file__).parent / package / "sql" / f"{name}.sql").read_text(encoding="utf-8")

@@ -13,6 +13,7 @@ from rework.reporting.gathering import gather
 from rework.reporting.sections import answer, checks, cost, status, trail, verdict
 from rework.scoring.scoring import score_study
 from rework.store.labels.files import Label, save_labels
+from rework.text import listed
 from tests.reporting.studies import add_registration, text_of
 
 pytestmark = pytest.mark.usefixtures("one_comparator")
@@ -179,7 +180,7 @@ def test_cost_is_told_in_words_and_a_wrong_grouping_is_refused(evidence):
         (wording.amount(9999), "9,999"),
         (wording.amount(999_700), "1M"),
         (wording.p_is(0.0001), "p < 0.001"),
-        (wording.listed("abc"), "a, b and c"),
+        (listed("abc"), "a, b and c"),
         (wording.in_sentence("UI edits"), "UI edits"),
     ],
 )

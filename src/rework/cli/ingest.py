@@ -16,7 +16,7 @@ import click
 from rework.cli.output import one_line, say, warn
 from rework.errors import ReworkError
 from rework.study import Study
-from rework.text import shorten
+from rework.text import plural, shorten
 
 if TYPE_CHECKING:
     from rework.store.archive.summary import IngestSummary
@@ -172,12 +172,12 @@ def _tell_result(report: "IngestSummary", dry_run: bool) -> None:
         "duplicate": report.duplicates,
         "left-out log": report.left_out,
     }
-    parts = [_count(number, noun) for noun, number in counts.items() if number]
+    parts = [plural(number, noun) for noun, number in counts.items() if number]
     opening = "Dry run, nothing written" if dry_run else "Ingested"
     if parts or not report.pooled:
         say(f"{opening}: {', '.join(parts) or 'nothing new'}.")
     for bundle, number in report.pooled.items():
-        say(f"{opening}: {_count(number, 'new session')} from the bundle {bundle}.")
+        say(f"{opening}: {plural(number, 'new session')} from the bundle {bundle}.")
     if dry_run:
         for project, number in Counter(v.log.project for v in sessions).most_common():
             say(f"{number:6}  {shorten(project or 'no project', 200)}")
@@ -200,9 +200,9 @@ def _tell_problems(report: "IngestSummary") -> None:
             )
     if others := report.other_agents:
         agents = _commonest(others)
-        warn(f"Skipped: {_count(others.total(), 'session')} of other agents ({agents}).")
+        warn(f"Skipped: {plural(others.total(), 'session')} of other agents ({agents}).")
     if report.orphans:
-        warn(f"Counted apart: {_count(report.orphans, 'subagent log')} without a session.")
+        warn(f"Counted apart: {plural(report.orphans, 'subagent log')} without a session.")
 
 
 def _commonest(counts: Counter[str]) -> str:
@@ -214,9 +214,9 @@ def _tally(versions: Sequence["Version"]) -> str:
     unknown = sum((Counter(tally.unknown) for tally in tallies), Counter[str]())
     types = _commonest(unknown)
     return (
-        f"Of {_count(sum(version.log.lines for version in versions), 'line')} read: "
+        f"Of {plural(sum(version.log.lines for version in versions), 'line')} read: "
         f"{sum(t.damaged for t in tallies):,} damaged "
-        f"({_count(sum(t.salvaged for t in tallies), 'record')} salvaged), "
+        f"({plural(sum(t.salvaged for t in tallies), 'record')} salvaged), "
         f"{sum(t.oversized for t in tallies):,} oversized, "
         f"{sum(t.repeated for t in tallies):,} repeated, "
         f"{sum(t.metadata for t in tallies):,} metadata, "
@@ -246,7 +246,3 @@ def _warn_of(lines: Sequence[str]) -> None:
         warn(line)
     if len(lines) > SHOWN:
         warn(f"… and {len(lines) - SHOWN:,} more like these.")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

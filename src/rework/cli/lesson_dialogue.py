@@ -21,6 +21,7 @@ from rework.review.repeats.points import Point, suggested_points
 from rework.store.ingest import catch_up
 from rework.store.lessons import Lesson, read_lessons
 from rework.study import Study
+from rework.text import plural
 
 Answer = TypeVar("Answer")
 
@@ -111,7 +112,7 @@ class Dialogue:
         answer = ["1"]
         if self.can_ask:
             for number, each in enumerate(proposals, 1):
-                say(f"  {number}  {each.words}  ({wording.count(len(each.prompts), 'prompt')})")
+                say(f"  {number}  {each.words}  ({plural(len(each.prompts), 'prompt')})")
             question = "Watch for which? Give numbers, or words of your own"
             answer = self.ask(question, _as_watch, "1" if proposals else None)
         if chosen := _picked(answer[0], proposals):
@@ -130,7 +131,7 @@ class Dialogue:
             listed |= dict.fromkeys(proposal.prompts, (proposal.words,))
         if point := self._suggested(lesson):
             listed |= dict.fromkeys(point.prompts, lesson.watch)
-        count = wording.count(len(making), "past prompt")
+        count = plural(len(making), "past prompt")
         latest = f"; these are the latest {_SHOWN}" if len(making) > _SHOWN else ""
         say(f"\nThe lesson {telling.watched(lesson)}. It counts {count}{latest}.")
         for number, (prompt, watch) in enumerate(listed.items(), 1):

@@ -3,8 +3,7 @@
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
+from rework import templating
 from rework.labeling.digest import local_time
 from rework.labeling.labeler import Labeler
 from rework.labeling.wording import highlighted
@@ -31,11 +30,5 @@ def page(labeler: Labeler) -> str:
 
 @cache
 def _macros() -> Any:
-    environment = Environment(
-        loader=PackageLoader("rework.labeling", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templating.environment("rework.labeling", ".")
     return environment.get_template("page.html.j2", globals=_GLOBALS).module

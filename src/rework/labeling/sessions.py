@@ -3,22 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import duckdb
 import polars as pl
 
 from rework.errors import ReworkError
+from rework.files import sql_of
 from rework.logs.events import Event
 from rework.phrases import Phrases
 from rework.registration.rules import Registration, find_registration, session_folders
 from rework.store.database import connect, first_line
 from rework.store.eligibility import Thresholds, drop_out_reason
 from rework.store.labels.label import Label
-from rework.store.schema import sql_file
 from rework.study import Study
-from rework.text import shorten
+from rework.text import session_id_from, shorten
 from rework.traces.trace import study_phrases
 
 # The first registration's values, for a study that has lost its own.
@@ -40,7 +39,7 @@ class Sessions:
     def __init__(self, study: Study) -> None:
         self.study = study
         self._connection = connect(study)
-        self._frame = pl.DataFrame(self._connection.sql(_sql("sessions")))
+        self._frame = pl.DataFrame(self._connection.sql(sql_of("labeling", "sessions")))
         with_text = self._frame.filter("has_text").select(field.name for field in fields(Session))
         self.by_id = {row[0]: Session(*row) for row in with_text.iter_rows()}  # In order of time.
 
@@ -70,7 +69,9 @@ class Sessions:
 
     @cached_property
     def _last_lines(self) -> dict[str, int]:
-        return {row["session_id"]: row["line"] for row in self._rows(_sql("last_lines"))}
+        return {
+            row["session_id"]: row["line"] for row in self._rows(sql_of("labeling", "last_lines"))
+        }
 
     def has_outgrown(self, label: Label) -> bool:
         """Whether its session has gone on since. That cannot change a first episode of rework."""
@@ -82,7 +83,7 @@ class Sessions:
     def replies(self) -> dict[str, dict[int, range]]:
         """By session and by the line of each delivery, the lines of its reply."""
         replies: dict[str, dict[int, range]] = {}
-        for row in self._rows(_sql("replies")):
+        for row in self._rows(sql_of("labeling", "replies")):
             span = range(row["reply_line"], row["reply_end_line"] + 1)
             replies.setdefault(row["session_id"], {})[row["line"]] = span
         return replies
@@ -109,12 +110,9 @@ class Sessions:
 
     def find(self, prefix: str) -> Session:
         """The session with this id, or the only one whose id begins so."""
-        ids = [prefix] if prefix in self.by_id else [i for i in self.by_id if i.startswith(prefix)]
-        if len(ids) == 1:
-            return self.by_id[ids[0]]
+        if found := session_id_from(prefix, self.by_id):
+            return self.by_id[found]
         given = shorten(prefix, 60)
-        if ids:
-            raise ReworkError(f"{len(ids)} sessions begin with '{given}'; give more of the id.")
         raise ReworkError(
             self.why_no_text or f"No session with text is '{given}'; `rework digest` lists them."
         )
@@ -140,18 +138,22 @@ class Sessions:
         for start in range(0, len(sessions), _BATCH):
             batch = sessions[start : start + _BATCH]
             events: dict[str, list[Event]] = {session.session_id: [] for session in batch}
-            for row in self._rows(sql_file("conversation"), session_ids=list(events)):
+            for row in self._rows(sql_of("store", "conversation"), session_ids=list(events)):
                 events[row["session_id"]].append(Event(**row))
             yield from zip(batch, events.values(), strict=True)
 
     def edited_files(self, session: Session) -> list[str]:
         return [
-            row["file"] for row in self._rows(_sql("edited_files"), session_id=session.session_id)
+            row["file"]
+            for row in self._rows(sql_of("labeling", "edited_files"), session_id=session.session_id)
         ]
 
     def search(self, words: Sequence[str], notes: Mapping[str, str]) -> set[str]:
         found = self._rows(
-            _sql("search"), words=list(set(words)), noted=list(notes), notes=list(notes.values())
+            sql_of("labeling", "search"),
+            words=list(set(words)),
+            noted=list(notes),
+            notes=list(notes.values()),
         )
         return {row["session_id"] for row in found}
 
@@ -165,7 +167,3 @@ class Sessions:
                 f"The store has changed or cannot be read ({first_line(error)}); start again: "
                 "every answer so far is saved."
             ) from None
-
-
-def _sql(name: str) -> str:
-    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")

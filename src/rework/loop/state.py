@@ -5,13 +5,12 @@ import os
 import sys
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from rework.errors import ReworkError, require_format
-from rework.files import read_text, write_atomically
+from rework.files import locked, read_text, write_atomically
 from rework.logs.locations import config_folder
 
 STATE_FORMAT = 1
@@ -82,20 +81,9 @@ class State:
                     records.append(record)
         return records
 
-    @contextmanager
-    def locked(self, name: str = "state", seconds: float = 10) -> Iterator[None]:
+    def locked(self, name: str = "state", seconds: float = 10) -> AbstractContextManager[None]:
         """Hold a lock around a read-then-write. Too slow to import for a per-prompt hook."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.create() / f"{name}.lock")
-        try:
-            lock.acquire(timeout=seconds)
-        except Timeout:
-            raise ReworkError(f"Another run holds {lock.lock_file}; wait for it to end.") from None
-        try:
-            yield
-        finally:
-            lock.release()
+        return locked(self.create() / f"{name}.lock", seconds)
 
     def record_fault(self, hook: str, fault: BaseException | str) -> None:
         """Note what went wrong in a hook, for the next audit to show. It never raises."""

@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from filelock import FileLock
-
 from rework.errors import ReworkError
-from rework.files import make_private_folder, read_text, write_atomically
+from rework.files import locked, make_private_folder, read_text, write_atomically
 from rework.logs.events import NORMALIZER_VERSION
 from rework.registration import git
 from rework.registration.deliveries import AnyRegistration
@@ -118,7 +116,7 @@ def _seen_so_far(trail: Trail, declared: Iterable[str]) -> tuple[str, ...]:
 @contextmanager
 def _sealing(study: Study, checked: Trail) -> Iterator[Trail]:
     """The trail as it is now, for the one process that may seal. Others wait their turn."""
-    with FileLock(make_private_folder(study.private) / "seal.lock"):
+    with locked(make_private_folder(study.private) / "seal.lock"):
         trail = read_trail(study, checked.folder)
         if (trail.records, trail.files) != (checked.records, checked.files):
             raise ReworkError(

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
-from filelock import FileLock
 from msgspec import UNSET, Struct, UnsetType, field
 
 from rework.errors import ReworkError, require_format
-from rework.files import make_private_folder, read_text, write_atomically
+from rework.files import locked, make_private_folder, read_text, write_atomically
 from rework.registration.rules import registration_folders
 from rework.registration.seal import fingerprint, hash_content, read_records
 from rework.study import Study
@@ -138,7 +137,7 @@ def restore(study: Study, lost: Sequence[LedgerEntry]) -> None:
 
 @contextmanager
 def _appending(study: Study) -> Iterator[list[LedgerEntry]]:
-    with FileLock(make_private_folder(_private(study)) / "ledger.lock"):
+    with locked(make_private_folder(_private(study)) / "ledger.lock"):
         entries = read_ledger(study)
         yield entries
         lines = msgspec.json.Encoder().encode_lines(entries)

@@ -6,9 +6,9 @@ from functools import cache
 from textwrap import shorten
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader
 from markupsafe import Markup, escape
 
+from rework import templating
 from rework.text import printable
 
 # A table wider than this cannot be read across on a phone. A long one is still easier scrolled.
@@ -47,7 +47,7 @@ def _shown(content: object) -> Block | str:
 
 @cache
 def _macros() -> object:
-    environment = Environment(loader=PackageLoader("rework.reporting", "page"), autoescape=True)
+    environment = templating.environment("rework.reporting", "page")
     return environment.get_template("blocks.html.j2").module
 
 

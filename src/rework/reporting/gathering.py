@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from rework.files import sql_of
 from rework.registration.deliveries import DeliveryRegistration
 from rework.registration.readings import Readings
 from rework.registration.records import RECORD, Result, read_record, records_of
@@ -106,7 +107,7 @@ def _evidence(
 
 
 def _totals(study: Study) -> pl.DataFrame:
-    query = (Path(__file__).parent / "sql" / "totals.sql").read_text(encoding="utf-8")
+    query = sql_of("reporting", "totals")
     with connect(study, shareable=True) as store:
         return pl.DataFrame(store.sql(query)).fill_null(0)
 

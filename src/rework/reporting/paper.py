@@ -22,9 +22,8 @@ from rework.reporting.sections import (
     verdict,
 )
 from rework.reporting.sections.status import earned, status
-from rework.reporting.wording import listed
 from rework.study import Study
-from rework.text import printable
+from rework.text import listed, printable
 
 CREDITS = "CREDITS.md"
 

@@ -1,8 +1,7 @@
 """How figures are written in a sentence or a table."""
 
-from collections.abc import Iterable
-
 from rework.statistics.rows import Estimate, Share, Spread
+from rework.text import plural
 
 DASH = "–"
 
@@ -71,15 +70,6 @@ def p_value(p: float | None) -> str:
 def p_is(p: float | None) -> str:
     text = p_value(p)
     return f"p {text}" if text.startswith("<") else f"p = {text}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def listed(items: Iterable[str]) -> str:
-    *most, last = list(items) or [""]
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def capitalized(text: str) -> str:

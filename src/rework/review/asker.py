@@ -15,6 +15,7 @@ from rework.store.labels.answers import Answer, save_answers
 from rework.store.labels.attachments import save_attachment, take_back_attachment
 from rework.store.labels.label import PERSON
 from rework.store.lessons import toggle_mark
+from rework.text import plural
 
 _ENOUGH = 40  # About five minutes' worth.
 _MOST_CANDIDATES = 6
@@ -209,7 +210,7 @@ class Asker:
             if prompt is question.complaint or self.is_unfolded:
                 passages.append(("Agent", "", wording.closing(prompt.turn, share)))
         if hidden := len(question.reply) - len(reply):
-            passages.append(("", "", f"Space shows {wording.count(hidden, 'more prompt')}."))
+            passages.append(("", "", f"Space shows {plural(hidden, 'more prompt')}."))
         suggested = None if question.is_later else self.review.suggested.get(delivery.position)
         if suggested and suggested.redone is not None:
             guess = f"had to be redone: “{suggested.quote}”" if suggested.redone else "was fine."

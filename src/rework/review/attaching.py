@@ -7,6 +7,7 @@ from rework.review.history import History, Position
 from rework.store.labels.attachments import save_attachment
 from rework.store.labels.sheet import quoted
 from rework.study import Study
+from rework.text import session_id_from
 
 
 def attach(study: Study, complaint: str, delivery: str | None) -> None:
@@ -29,16 +30,10 @@ def find_position(reference: str, known: Collection[Position], noun: str) -> Pos
     prefix, _, line = reference.rpartition(":")
     if not prefix or not line.isdecimal() or len(line) > 12:
         raise ReworkError(f"{quoted(reference)} names no {noun}; write it as SESSION:LINE.")
-    if (prefix, int(line)) in known:
-        return prefix, int(line)
-    found = [(id, at) for id, at in known if at == int(line) and id.startswith(prefix)]
-    if len(found) > 1:
-        raise ReworkError(
-            f"{len(found)} sessions begin with {quoted(prefix)}; give more of the id."
-        )
+    found = session_id_from(prefix, (id for id, at in known if at == int(line)))
     if not found:
         raise ReworkError(
             f"No {noun} is at {quoted(reference)}, so nothing was saved; the review's page names "
             "them under each episode."
         )
-    return found[0]
+    return found, int(line)

@@ -8,11 +8,11 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
+from rework.files import sql_of
 from rework.store.database import connect_to
 from rework.store.labels.files import read_labels
 from rework.store.manifest import read_manifest
@@ -183,7 +183,7 @@ def _read(study: Study) -> Tables:
 
 
 def _rows(connection: DuckDBPyConnection, name: str) -> dict[str, list[Any]]:
-    query = (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+    query = sql_of("review", name)
     by_session = defaultdict(list)
     for session_id, *rest in connection.execute(query).fetchall():
         by_session[session_id].append(rest)

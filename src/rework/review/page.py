@@ -2,14 +2,15 @@
 
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 
+from rework import templating
 from rework.review import wording
 from rework.review.review import Review
 from rework.review.sections import SECTIONS
 
 _FILTERS = (
-    wording.closing, wording.count, wording.day, wording.duration, wording.file_names,
+    wording.closing, wording.day, wording.duration, wording.file_names,
     wording.moment, wording.name, wording.reference, wording.request, wording.resume_command,
     wording.said, wording.span, wording.tokens,
 )  # fmt: skip
@@ -17,13 +18,7 @@ _FILTERS = (
 
 @cache
 def templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("rework.review"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templating.environment("rework.review")
     environment.filters |= {function.__name__: function for function in _FILTERS}
     environment.filters["percent"] = lambda share, digits=0: f"{share:.{digits}%}"
     return environment

@@ -95,10 +95,6 @@ def tokens(number: float) -> str:
     return f"{round(number, -3 if number >= 1e4 else 0):,.0f}"
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def day(when: date | None) -> str:
     return f"{when.day} {when:%b}" if when else "undated"
 

@@ -1,15 +1,13 @@
 """The queries in `sql/`, which are scoring's own: no metric can read them."""
 
-from pathlib import Path
-
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from rework.files import read_text
+from rework.files import sql_of
 
 
 def query(name: str) -> str:
-    return read_text(Path(__file__).parent / "sql" / f"{name}.sql")
+    return sql_of("scoring", name)
 
 
 def frame(store: DuckDBPyConnection, name: str, **parameters: object) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from rework.errors import ReworkError
-from rework.files import read_text, write_atomically
+from rework.files import read_text, sql_of, write_atomically
 from rework.registration.deliveries import AnyRegistration, DeliveryRegistration, load_registration
 from rework.registration.records import (
     RECORD_FORMAT,
@@ -37,7 +37,6 @@ from rework.store.bundles.tables import refresh_tables
 from rework.store.database import DELIVERY_SQL, connect
 from rework.store.labels.answers import read_answers
 from rework.store.labels.files import read_labels
-from rework.store.schema import sql_file
 from rework.study import Study, published_files
 
 _LIBRARIES = ("duckdb", "polars", "numpy", "scipy")
@@ -117,7 +116,8 @@ def _relations(registration: AnyRegistration) -> Iterator[tuple[str, str]]:
     words = words_of(" ".join(registration.sql.values()))
     yield from ((name, read_text(path)) for name, path in RELATIONS.items() if name in words)
     if isinstance(registration, DeliveryRegistration):
-        yield "deliveries", "".join([*map(sql_file, DELIVERY_SQL), query("deliveries")])
+        parts = [sql_of("store", part) for part in DELIVERY_SQL]
+        yield "deliveries", "".join([*parts, query("deliveries")])
 
 
 def _without_sessions(result: Result) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from rework.scoring.queries import frame
 from rework.store.database import connect
 from rework.store.labels.files import read_labels
 from rework.study import Study
-from rework.text import shorten
+from rework.text import session_id_from, shorten
 
 _TEXT_LIMIT = 100
 
@@ -79,12 +79,9 @@ def story_of(
 
 
 def _find(ids: pl.Series, prefix: str) -> str:
-    found: list[str] = [id for id in ids if id.startswith(prefix)]
-    if prefix in found or len(found) == 1:
-        return min(found)
+    if found := session_id_from(prefix, ids):
+        return found
     given = shorten(prefix, 60)
-    if found:
-        raise ReworkError(f"{len(found)} sessions begin with '{given}'; give more of the id.")
     raise ReworkError(f"No session is '{given}'; data/labels.csv lists the labelled ones.")
 
 

@@ -16,6 +16,7 @@ import msgspec
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
+from rework.files import sql_of
 from rework.store.allowlist import ALLOWED, shareable_rows, tables_of, types_of
 from rework.store.bundles.contents import read_contents, tables_digest
 from rework.store.forgotten import forgotten_in
@@ -29,7 +30,6 @@ from rework.store.schema import (
     no_rows,
     require_readable,
     scan,
-    sql_file,
 )
 from rework.store.traces import add_traces
 from rework.study import Study
@@ -70,7 +70,7 @@ def connect_to(
             _add_view(connection, "own.traces", unasked)
         if shareable:
             connection.execute(f"create macro stored.salt() as {literal(manifest.salt)}")
-            connection.execute(sql_file("hashes"))
+            connection.execute(sql_of("store", "hashes"))
         if bundles := bundle_folders(study, manifest):
             _add_pooled(connection, manifest, bundles, shareable)
         _add_main(connection, bool(manifest.versions), bool(bundles), shareable)
@@ -130,17 +130,19 @@ def first_line(error: Exception) -> str:
 def _add_deliveries(connection: DuckDBPyConnection) -> None:
     connection.execute("create schema parts")
     for part in _PARTS:
-        _add_view(connection, f"parts.{part}", sql_file(f"deliveries/{part}"))
+        _add_view(connection, f"parts.{part}", sql_of("store", f"deliveries/{part}"))
     for relation in ("turns", "deliveries"):
-        _add_view(connection, relation, sql_file(f"deliveries/{relation}"))
+        _add_view(connection, relation, sql_of("store", f"deliveries/{relation}"))
 
 
 def _add_own(connection: DuckDBPyConnection, study: Study, manifest: Manifest) -> None:
     served = manifest.served()
     versions = msgspec.json.encode(served).decode()
-    connection.execute(f"create table stored.logs as {sql_file('stored_logs')}", [versions])
+    connection.execute(f"create table stored.logs as {sql_of('store', 'stored_logs')}", [versions])
     projects = msgspec.json.encode(projects_of(served, as_read=True)).decode()
-    connection.execute(f"create table stored.projects as {sql_file('stored_projects')}", [projects])
+    connection.execute(
+        f"create table stored.projects as {sql_of('store', 'stored_projects')}", [projects]
+    )
     segments = sorted({version.segment for version in served})
     for table, columns in TABLES.items():
         rows = no_rows(columns)
@@ -154,7 +156,7 @@ def _add_own(connection: DuckDBPyConnection, study: Study, manifest: Manifest) -
             )
         connection.execute(f"create view stored.{table} as {rows}")
     for relation in _OWN:
-        _add_view(connection, f"own.{relation}", sql_file(relation))
+        _add_view(connection, f"own.{relation}", sql_of("store", relation))
 
 
 def _add_view(connection: DuckDBPyConnection, name: str, query: str) -> None:
@@ -173,7 +175,7 @@ def _add_pooled(
     formats = {bundle: read_contents(bundle).format for bundle in bundles}
     for table in ALLOWED:
         connection.execute(f"create view stored.bundled_{table} as {_bundled(table, formats)}")
-    connection.execute(f"create table stored.shadowed as {sql_file('shadowed')}")
+    connection.execute(f"create table stored.shadowed as {sql_of('store', 'shadowed')}")
     is_shadowing = connection.execute("from stored.shadowed limit 1").fetchall()
     is_forgetting = _list_forgotten(connection, manifest)
     for table in ALLOWED:

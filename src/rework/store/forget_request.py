@@ -12,6 +12,7 @@ from rework.store.forgotten import forgotten_in
 from rework.store.manifest import Manifest
 from rework.store.projects import projects_of, repository_name
 from rework.study import Study
+from rework.text import session_id_from
 
 _MIN_PREFIX = 8
 _LISTING = '`rework sql "select session_id, project from sessions"`'
@@ -87,11 +88,8 @@ def _projects_by_session(study: Study, manifest: Manifest) -> dict[str, Projects
 def _session(name: str, held: Collection[str], known: Projects, manifest: Manifest) -> str:
     if name in held or forgotten_in(manifest, [name]):
         return name
-    begun = [id for id in held if len(name) >= _MIN_PREFIX and id.startswith(name)]
-    if len(begun) > 1:
-        raise ReworkError(f"{len(begun)} sessions begin with {name!r}; give the whole id.")
-    if begun:
-        return begun[0]
+    if len(name) >= _MIN_PREFIX and (found := session_id_from(name, held)):
+        return found
     if name and any(matches(name, project) for project in known):
         raise ReworkError(
             f"{name!r} is a project, not a session; to remove all its sessions, with their labels "

@@ -11,13 +11,14 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct, field
 
 from rework.errors import ReworkError, require_format
-from rework.files import make_private_folder, replace_file, write_atomically
+from rework.files import locked, make_private_folder, replace_file, write_atomically
 from rework.logs.events import Log
 from rework.store.archive.selection import Selection
 from rework.study import Study
@@ -180,28 +181,20 @@ def settle(file: Path) -> None:
 @contextmanager
 def writing(study: Study, notify: Notify | None = None) -> Iterator[Manifest]:
     """The manifest, for the one process that may change the store. Others wait their turn."""
-    from filelock import FileLock, Timeout  # Readers do without it.
-
     ignore = make_private_folder(study.private) / ".gitignore"
     if not ignore.exists():  # Whatever becomes of the study's own .gitignore.
         write_atomically(ignore, "*\n", private=True)
-    lock = FileLock(study.private / "lock", mode=0o600)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        if notify:
-            notify("Another rework command is changing this store; waiting for it.")
-        lock.acquire()
-    try:
-        _remove_drafts(study)  # A killed run's may be what fills the disk.
-        yield read_manifest(study)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise out_of_space(study, error.strerror) from None
-        raise
-    finally:
-        _remove_drafts(study)
-        lock.release()
+    waiting = "Another rework command is changing this store; waiting for it."
+    with locked(study.private / "lock", on_wait=partial(notify, waiting) if notify else None):
+        try:
+            _remove_drafts(study)  # A killed run's may be what fills the disk.
+            yield read_manifest(study)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise out_of_space(study, error.strerror) from None
+            raise
+        finally:
+            _remove_drafts(study)
 
 
 def out_of_space(study: Study, cause: object) -> ReworkError:

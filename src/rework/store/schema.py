@@ -46,10 +46,6 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def sql_file(name: str) -> str:
-    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
-
-
 def file_list(files: Iterable[Path]) -> str:
     """A SQL list of exactly these files."""
     return "[" + ", ".join(literal(as_glob(file)) for file in files) + "]"

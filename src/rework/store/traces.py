@@ -10,11 +10,11 @@ from pathlib import Path
 import msgspec
 from duckdb import DuckDBPyConnection
 
-from rework.files import make_private_folder, write_atomically
+from rework.files import make_private_folder, sql_of, write_atomically
 from rework.logs.events import Event
 from rework.store.allowlist import types_of
 from rework.store.manifest import Manifest
-from rework.store.schema import literal, sql_file
+from rework.store.schema import literal
 from rework.study import Study
 
 _BATCH = 1000  # Sessions whose text is in memory at once.
@@ -59,7 +59,7 @@ def traces_fingerprint(study: Study) -> str:
         *study.phrase_files,
     ]
     content = b"\0".join(file.read_bytes() for file in files if file.is_file())
-    return hashlib.sha256(content + sql_file("conversation").encode()).hexdigest()
+    return hashlib.sha256(content + sql_of("store", "conversation").encode()).hexdigest()
 
 
 def _keys(study: Study, manifest: Manifest) -> dict[str, str]:
@@ -80,7 +80,7 @@ def _find(
     from rework.traces.exchanges import REPLY_TEXTS, find_exchanges
 
     phrases = trace.study_phrases(study)
-    conversation, needed = sql_file("conversation"), sql_file("trace_events")
+    conversation, needed = sql_of("store", "conversation"), sql_of("store", "trace_events")
     query = f"with conversation as (\n{conversation}\n) from (\n{needed}\n)"
     limits = {
         "replies": REPLY_TEXTS,

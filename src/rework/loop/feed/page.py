@@ -41,7 +41,7 @@ def save(feed: dict[str, Any], path: Path, *, as_json: bool = False) -> None:
 
 
 def page(feed: dict[str, Any]) -> str:
-    from jinja2 import Environment, PackageLoader  # Only a feed that is a page waits for it.
+    from rework import templating  # Only a feed that is a page waits for it.
 
-    environment = Environment(loader=PackageLoader("rework.loop.feed", "."), autoescape=True)
+    environment = templating.environment("rework.loop.feed", ".")
     return environment.get_template("page.html.j2").render(feed) + "\n"

@@ -10,8 +10,9 @@ from rework.reporting.evidence import Evidence
 from rework.reporting.figures.shares import Row, forest
 from rework.reporting.sections.status import earned, missing
 from rework.reporting.style import picture
-from rework.reporting.wording import counted, fraction, in_sentence, listed, percent, plural
+from rework.reporting.wording import counted, fraction, in_sentence, percent
 from rework.scoring.result_format import Results, RuleResult
+from rework.text import listed, plural
 
 QUESTION = "Could this rework have been seen coming?"
 PHONE_INCHES = 4.6  # The least in which a forest plot's two panels stay apart.

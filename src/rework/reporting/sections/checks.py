@@ -11,15 +11,14 @@ from rework.reporting.wording import (
     counted,
     fraction,
     interval,
-    listed,
     p_is,
     p_value,
     percent,
-    plural,
     with_interval,
 )
 from rework.scoring.result_format import Clustered, Rates, Results, RuleResult
 from rework.statistics.rows import ControlTest
+from rework.text import listed, plural
 
 MOST_CONTRIBUTORS = 30
 NOTABLE_GAP = 0.1  # Between the cohorts, in the share of sessions that have a score.

@@ -18,8 +18,9 @@ from rework.reporting.evidence import DeliveryEvidence, plan_page_of
 from rework.reporting.sections import readings
 from rework.reporting.sections.answer import FLATTERED
 from rework.reporting.sections.status import green_mark
-from rework.reporting.wording import DASH, p_value, percent, plural, with_interval
+from rework.reporting.wording import DASH, p_value, percent, with_interval
 from rework.scoring.deliveries.wording import claim_of, points
+from rework.text import plural
 
 
 def section(tests: list[DeliveryEvidence]) -> Block:

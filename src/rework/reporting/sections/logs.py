@@ -7,7 +7,8 @@ from rework.reporting.evidence import Evidence
 from rework.reporting.figures import sessions as figures
 from rework.reporting.sections.status import missing
 from rework.reporting.style import picture
-from rework.reporting.wording import amount, capitalized, counted, listed, percent, plural
+from rework.reporting.wording import amount, capitalized, counted, percent
+from rework.text import listed, plural
 
 CLIENTS = {"claude-code": "Claude Code", "codex": "Codex"}
 SPENT = {

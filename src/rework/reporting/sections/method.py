@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rework.reporting.blocks import Block, element, joined, link, paragraph, table, terms
 from rework.reporting.evidence import Evidence
-from rework.reporting.wording import plural
+from rework.text import plural
 
 _ALWAYS = {
     "Step": "One response of the model, with the tool calls that it makes.",

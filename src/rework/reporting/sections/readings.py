@@ -3,8 +3,9 @@
 from rework.registration.readings import Readings
 from rework.registration.records import Result
 from rework.reporting.blocks import Block, folded, joined, paragraph, table
-from rework.reporting.wording import capitalized, listed
+from rework.reporting.wording import capitalized
 from rework.scoring.deliveries.wording import points
+from rework.text import listed
 
 
 def counts(result: Result) -> Block:

@@ -15,12 +15,11 @@ from rework.reporting.wording import (
     fraction,
     in_sentence,
     interval,
-    listed,
     percent,
-    plural,
     with_interval,
 )
 from rework.scoring.result_format import Results, RuleResult
+from rework.text import listed, plural
 
 MOST_LISTED = 1000
 PANELS = {"early": "Early", "late": "Late", "silent": "Silent", "false_alert": "False alert"}

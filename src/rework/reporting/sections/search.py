@@ -4,7 +4,8 @@ import polars as pl
 
 from rework.reporting.blocks import Block, paragraph
 from rework.reporting.evidence import Evidence
-from rework.reporting.wording import counted, interval, percent, plural
+from rework.reporting.wording import counted, interval, percent
+from rework.text import plural
 
 CANDIDATES = "candidates.csv"
 

@@ -2,8 +2,8 @@
 
 from rework.reporting.blocks import Block, bullets, code, element, joined, notice, paragraph
 from rework.reporting.evidence import Evidence
-from rework.reporting.wording import listed, plural
 from rework.scoring.result_format import UNTESTED
+from rework.text import listed, plural
 
 MARK = 'class="status"'
 # The published study's history, which its first plan discloses and no table can show.

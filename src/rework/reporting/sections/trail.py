@@ -19,9 +19,10 @@ from rework.reporting.blocks import (
 )
 from rework.reporting.evidence import Evidence
 from rework.reporting.markdown import from_markdown, section_of
-from rework.reporting.wording import counted, percent, plural
+from rework.reporting.wording import counted, percent
 from rework.scoring.result_format import Results
 from rework.study import Study, published_files
+from rework.text import plural
 
 LISTED_IN_FULL = 10
 

@@ -28,15 +28,14 @@ from rework.reporting.wording import (
     counted,
     fraction,
     in_sentence,
-    listed,
     median,
     p_is,
     p_value,
     percent,
-    plural,
     with_interval,
 )
 from rework.scoring.result_format import Results, RuleResult
+from rework.text import listed, plural
 
 
 def decisions(evidence: Evidence, results: Results) -> Block:

@@ -13,7 +13,7 @@ from rework.review.history import Prompt
 from rework.review.lessons.courses import Course, Span
 from rework.review.lessons.instructions import Standing
 from rework.store.lessons import Lesson
-from rework.text import shorten
+from rework.text import plural, shorten
 
 CAVEAT = (
     "A drop does not show that a lesson worked: you notice a point when it is most frequent, "
@@ -49,7 +49,7 @@ def times(number: int) -> str:
 def tally(span: Span) -> str:
     if not span.sessions:
         return "no sessions"
-    sessions = wording.count(span.sessions, "session")
+    sessions = plural(span.sessions, "session")
     if not span.prompts:
         return f"not once in {sessions}"
     return f"{times(len(span.prompts))}, in {span.sessions_with:,} of {sessions}"

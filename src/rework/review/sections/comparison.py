@@ -7,6 +7,7 @@ from rework.review import wording
 from rework.review.comparison import Comparison, Side
 from rework.review.estimates import Estimated
 from rework.review.review import Review, Spending
+from rework.text import plural
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def _line(span: Span) -> str | None:
     if not span.side or not (minutes := span.spending.redoing):
         return None
     share = span.side.share
-    deliveries = wording.count(share.deliveries, "delivery", "deliveries")
+    deliveries = plural(share.deliveries, "delivery", "deliveries")
     return (
         f"{span.name}: {share.value:.0%} ({share.low:.0%} to {share.high:.0%}) of {deliveries} "
         f"redone, which took {wording.duration(minutes.value)} of "

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from rework.review import wording
 from rework.review.review import Review
+from rework.text import plural
 
 # By the corpus's folder: its name, and its share. A test holds these to the published data.
 PUBLIC = {
@@ -22,6 +22,6 @@ def lines(review: Review) -> list[str]:
     if not (share := review.share):
         return []
     interval = f" ({share.low:.0%} to {share.high:.0%})" if share.low < share.high else ""
-    deliveries = wording.count(share.deliveries, "delivery", "deliveries")
+    deliveries = plural(share.deliveries, "delivery", "deliveries")
     public = f"in public logs, {_SHARES[0]:.0%} to {_SHARES[-1]:.0%}"
     return [f"{share.value:.0%}{interval} of {deliveries} were redone; {public}."]

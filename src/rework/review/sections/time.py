@@ -9,6 +9,7 @@ from rework.review import draws, wording
 from rework.review.estimates import Estimated
 from rework.review.history import Turn
 from rework.review.review import Review, Spending
+from rework.text import plural
 
 _COLUMNS = 12  # Weeks in the chart. A list has them all.
 _MOST_UNDERCOUNTED = 0.1  # Of all steps, in turns whose tokens the log gives too low.
@@ -43,7 +44,7 @@ def lines(review: Review) -> list[str]:
     whole = review.spending(review.turns)
     active = wording.duration(whole.active_minutes)
     if not (redoing := whole.redoing):
-        found = wording.count(len(review.episodes), "likely episode")
+        found = plural(len(review.episodes), "likely episode")
         took = f"{found} of rework, which took {wording.duration(whole.episode_minutes)}"
         shown = took if review.episodes else "no plain sign of rework"
         return [f"In {active} of active time, the logs show {shown}. No rate yet."]
@@ -51,7 +52,7 @@ def lines(review: Review) -> list[str]:
     interval = f" (95% interval {within})" if " to " in within else ""
     said = [f"Redoing work took {wording.duration(redoing.value)}{interval} of {active} active."]
     if uncounted := review.drawn["chance"].null_count():
-        new = wording.count(uncounted, "new delivery is", "new deliveries are")
+        new = plural(uncounted, "new delivery is", "new deliveries are")
         said.append(f"{new} not in that yet.")
     return said
 

@@ -11,13 +11,13 @@ from rework.logs.locations import config_folder
 from rework.loop.audit.client import ClientFailed, Run, find_client, run_client
 from rework.loop.config import Config
 from rework.loop.signals import unwinding_on_signals
-from rework.review import wording
 from rework.review.draws import MIN_ANSWERS, draw
 from rework.review.review import Review
 from rework.review.suggestions.plan import Plan
 from rework.review.suggestions.request import Request
 from rework.review.suggestions.stored import Suggestions, add_suggestions
 from rework.store.labels.answers import read_answers
+from rework.text import plural
 
 _MOST_FAILURES = 2  # In a row.
 _ONE_REPLY = ("--tools", "", "--max-turns", "1")
@@ -58,13 +58,13 @@ class Consultation:
         deliveries = len(self.plan.deliveries)
         lines = [
             f"This sends {len(text):,} characters of your logs to a model, through {self.client}:",
-            f"  {wording.count(deliveries, 'unanswered delivery', 'unanswered deliveries')}, "
+            f"  {plural(deliveries, 'unanswered delivery', 'unanswered deliveries')}, "
             "with your prompts and the agent's last words, for suggested answers;",
-            f"  {wording.count(self.plan.prompts, 'short prompt')} of yours, "
+            f"  {plural(self.plan.prompts, 'short prompt')} of yours, "
             "for repeats and drafts of lessons.",
             f"Secrets are masked; names, paths and pasted code are not. Read it first in {copy}",
             f"The model gets no tools. Sending stops at ${self.settings.max_dollars:g}, which the "
-            f"last of {wording.count(len(self.requests), 'request')} can overrun.",
+            f"last of {plural(len(self.requests), 'request')} can overrun.",
         ]
         if left := self.plan.left_out:
             lines.append(f"The oldest deliveries do not fit, and wait for another run: {left:,}.")
@@ -74,7 +74,7 @@ class Consultation:
             for answer in read_answers(self.study).values()
         ):
             lines.append(
-                f"The open questions get a new order. The {wording.count(given, 'answer')} that "
+                f"The open questions get a new order. The {plural(given, 'answer')} that "
                 "you gave among them will be kept, but will no longer stand for the others. "
                 f"Until you give {MIN_ANSWERS} more, the rate is missing or far less sure."
             )
@@ -112,15 +112,15 @@ class Consultation:
             raise ReworkError(f"{failure} Nothing was suggested or changed ({spent}).")
         answers = [each.redone for each in self.taken.answers if each.redone is not None]
         lines = [
-            f"The model suggests {wording.count(len(answers), 'answer')}, {sum(answers):,} of "
-            f"them redone, and {wording.count(len(self.taken.groups), 'repeat')} ({spent}). "
+            f"The model suggests {plural(len(answers), 'answer')}, {sum(answers):,} of "
+            f"them redone, and {plural(len(self.taken.groups), 'repeat')} ({spent}). "
             "None counts until you confirm it."
         ]
         if self.discarded:
-            items = wording.count(self.discarded, "item")
+            items = plural(self.discarded, "item")
             lines.append(f"Discarded, as misshapen or citing what is not there: {items}.")
         if missed := len(self.failures) + self.unsent:
-            requests = wording.count(missed, "request")
+            requests = plural(missed, "request")
             lines.append(f"{failure} Run it again for the {requests} that gave nothing.")
         return lines
 

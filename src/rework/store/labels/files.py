@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
+from rework import files
 from rework.errors import ReworkError, require_format
 from rework.files import make_private_folder, write_atomically
 from rework.store.forgotten import forgotten_among, refuse_forgotten
@@ -140,20 +141,9 @@ def _entries(
     return parse_entries(text, str(path), lines) if text.strip() else {}
 
 
-@contextmanager
-def locked(study: Study) -> Iterator[None]:
+def locked(study: Study) -> AbstractContextManager[None]:
     """For the one process that may change the study's labels or answers. It may be nested."""
-    from filelock import FileLock, Timeout  # Readers do without it.
-
-    lock = FileLock(make_private_folder(study.private) / "labels.lock", is_singleton=True)
-    try:
-        lock.acquire(_LOCK_SECONDS)
-    except Timeout:
-        raise ReworkError("Another program is still saving labels; try again.") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    return files.locked(make_private_folder(study.private) / "labels.lock", _LOCK_SECONDS)
 
 
 @contextmanager
