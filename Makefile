@@ -36,7 +36,7 @@ test-install:
 
 # Needs micromamba and Wine 10. It is slow, so .ci/run leaves it out. Wine has no git to freeze a plan with.
 test-wine: .venv/.study
-	bash .ci/wine --quiet tests/test_cli.py tests/logs tests/store tests/labeling tests/review tests/loop
+	bash .ci/wine --quiet tests/test_cli.py tests/logs tests/store tests/asking tests/review tests/loop
 
 .venv/.study: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

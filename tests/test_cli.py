@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from rework import cli
-from rework.labeling.example import example_logs
+from rework.asking.example import example_logs
 from rework.study import Study
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from rework.review.review import Review
 from rework.store.labels.answers import read_answers
+from tests.asking.studies import SECRET, study_of
 from tests.client.rig import call, say, text_of
-from tests.labeling.studies import SECRET, study_of
 from tests.review.stand_in import DRAFT, npm_corrections, one_group, right_answers
 from tests.review.stories import BROKEN, session, steady_work
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from rework.labeling.example import add_example
+from rework.asking.example import add_example
 from rework.logs.invented import InventedLog
 from rework.review.review import Review
 from rework.review.summary import page_path, summarize
@@ -80,7 +80,7 @@ def long_episode():
 
 
 def take_picture(path):
-    from tests.labeling.jupyterlab import browser_page
+    from tests.asking.jupyterlab import browser_page
 
     with tempfile.TemporaryDirectory() as scratch:
         study = Study.create(Path(scratch), is_example=True)

@@ -11,7 +11,7 @@ from prompt_toolkit.application import create_app_session
 from prompt_toolkit.input import DummyInput
 from prompt_toolkit.output import DummyOutput
 
-from rework.labeling.labeler import SETTLE_SECONDS
+from rework.asking.labeling import SETTLE_SECONDS
 from rework.review.asker import Asker
 from rework.review.review import Review
 from rework.review.summary import page_path, summarize
@@ -19,8 +19,8 @@ from rework.review.terminal import AskerTerminal
 from rework.store.ingest import catch_up
 from rework.store.labels.answers import read_answers
 from rework.store.labels.attachments import read_attachments
-from tests.labeling.jupyterlab import PATIENCE, browser_page, running_lab
-from tests.labeling.studies import SECRET, marked_up_log, study_of
+from tests.asking.jupyterlab import PATIENCE, browser_page, running_lab
+from tests.asking.studies import SECRET, marked_up_log, study_of
 from tests.review.stories import across_sessions, steady_work
 
 

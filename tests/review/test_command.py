@@ -19,7 +19,7 @@ from rework.review.sections.share import PUBLIC
 from rework.store.forget import forget
 from rework.store.labels.answers import Answer, save_answers
 from rework.study import SETTINGS, Study, published_files
-from tests.labeling.studies import SECRET, marked_up_log, study_of
+from tests.asking.studies import SECRET, marked_up_log, study_of
 from tests.review.stories import across_sessions, session, steady_work
 
 

@@ -8,7 +8,7 @@ from rework.review.sections import returns
 from rework.store.labels.answers import Answer, save_answers
 from rework.store.labels.attachments import save_attachment
 from rework.store.labels.files import Label, save_labels
-from tests.labeling.studies import study_of
+from tests.asking.studies import study_of
 from tests.review.stories import BROKEN, across_sessions, session
 
 ASK, FIX, NEXT = ("Add a cart", "src/cart.py"), (BROKEN, "src/cart.py"), ("Add a logo", "logo.py")

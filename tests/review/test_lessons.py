@@ -13,7 +13,7 @@ from rework.review.personal import personal_folder
 from rework.review.review import Review
 from rework.store.lessons import lessons_path
 from rework.study import Study
-from tests.labeling.studies import SECRET
+from tests.asking.studies import SECRET
 from tests.review.stories import session
 from tests.review.test_command import page_of, words_of
 

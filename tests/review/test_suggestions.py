@@ -17,7 +17,7 @@ from rework.store.forget import forget
 from rework.store.ingest import catch_up
 from rework.store.labels.answers import Answer, answers_path, save_answers
 from rework.store.lessons import read_lessons
-from tests.labeling.studies import SECRET, copy_of, marked_up_log, study_of
+from tests.asking.studies import SECRET, copy_of, marked_up_log, study_of
 from tests.review.stand_in import DRAFT, StandIn, npm_corrections, one_group, right_answers, rows_in
 from tests.review.stories import steady_work
 

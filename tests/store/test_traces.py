@@ -1,6 +1,6 @@
 import pytest
 
-from rework.labeling.sessions import Sessions
+from rework.asking.sessions import Sessions
 from rework.store import traces
 from rework.store.bundles.export import export
 from rework.store.ingest import ingest

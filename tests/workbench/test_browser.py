@@ -6,7 +6,7 @@ from contextlib import chdir
 import pytest
 
 from rework.registration.ledger import read_ledger
-from tests.labeling.jupyterlab import browser_page, running_lab, wait_until
+from tests.asking.jupyterlab import browser_page, running_lab, wait_until
 
 pytestmark = pytest.mark.browser
 

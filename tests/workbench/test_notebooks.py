@@ -9,8 +9,8 @@ import pytest
 from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
 
+from rework.asking.lab import keep_private
 from rework.errors import ReworkError
-from rework.labeling.lab import keep_private
 from rework.registration.ledger import read_ledger
 from rework.reporting.kernel import read_notebook
 from rework.reporting.notebooks import public_notebooks

@@ -14,8 +14,8 @@ def command(session: str | None, as_json: bool) -> None:
 
     SESSION is an id, or how one begins. A digest holds private text and no metric value.
     """
-    from rework.labeling import digest, screen
-    from rework.labeling.sessions import Sessions
+    from rework.asking import digest, screen
+    from rework.asking.sessions import Sessions
 
     sessions = Sessions(Study.find())
     if session is not None:

@@ -24,7 +24,7 @@ def command(folder: Path, example: bool) -> None:
     if reason := start_history(study):
         warn(f"The study has no history, since {reason}; `rework verify` can check hashes only.")
     if example:
-        from rework.labeling.example import add_example
+        from rework.asking.example import add_example
 
         add_example(study)
     drafts = ", ".join(draft.name for draft in registration_folders(study))

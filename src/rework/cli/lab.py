@@ -17,7 +17,7 @@ def command(arguments: tuple[str, ...]) -> None:
 
     Further ARGUMENTS go to JupyterLab, such as --no-browser or --port=8899.
     """
-    from rework.labeling.lab import NOTEBOOK, lab_command, lab_environment
+    from rework.asking.lab import NOTEBOOK, lab_command, lab_environment
 
     study = current_or_personal_study()
     words, environment = lab_command(study, arguments), lab_environment()

@@ -76,7 +76,7 @@ def _import_answers(study: Study, sheet: Path, text: str) -> None:
 
 
 def _import_labels(study: Study, sheet: Path, text: str, second_pass: bool) -> None:
-    from rework.labeling.sessions import Sessions
+    from rework.asking.sessions import Sessions
     from rework.store.labels.files import agreement, import_labels, labels_path
     from rework.store.labels.label import LABELS
 
@@ -96,8 +96,8 @@ def _import_labels(study: Study, sheet: Path, text: str, second_pass: bool) -> N
 
 
 def _label(study: Study, second_pass: bool) -> None:
-    from rework.labeling.labeler import Labeler
-    from rework.labeling.terminal import Terminal
+    from rework.asking.labeling import Labeler
+    from rework.asking.terminal import Terminal
 
     labeler = Labeler(study, second_pass=second_pass)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):

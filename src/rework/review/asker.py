@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from time import monotonic
 
+from rework.asking.labeling import SETTLE_SECONDS
 from rework.errors import ReworkError
-from rework.labeling.labeler import SETTLE_SECONDS
 from rework.review import wording
 from rework.review.draws import MIN_ANSWERS
 from rework.review.history import Prompt, Turn

@@ -9,7 +9,7 @@ from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from rich.console import Console
 from rich.text import Text
 
-from rework.labeling.screen import clipped, hanging
+from rework.asking.screen import clipped, hanging
 from rework.review.asker import Asker
 
 _MAX_WIDTH = 110

@@ -5,7 +5,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from rework.labeling.widget import Sheet
+from rework.asking.widget import Sheet
 from rework.review.asker import Asker
 from rework.review.page import templates
 

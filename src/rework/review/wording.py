@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from itertools import groupby, takewhile
 
-from rework.labeling.wording import excerpt, plan_of, safe
+from rework.asking.words import excerpt, plan_of, safe
 from rework.phrases import own_words
 from rework.review.history import Conversation, Prompt, Turn
 from rework.text import printable, shorten

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from rework.labeling.wording import safe
+from rework.asking.words import safe
 from rework.phrases import own_words
 from rework.review.history import Prompt
 from rework.review.lessons.courses import making_point

@@ -7,7 +7,7 @@ rarer whatever one does.
 import re
 from collections.abc import Sequence
 
-from rework.labeling.wording import safe
+from rework.asking.words import safe
 from rework.review import wording
 from rework.review.history import Prompt
 from rework.review.lessons.courses import Course, Span

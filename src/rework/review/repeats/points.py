@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from rework.labeling.wording import safe
+from rework.asking.words import safe
 from rework.phrases import Phrases
 from rework.review.history import Prompt
 from rework.review.lessons.courses import making_point

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from rework.labeling.wording import safe
+from rework.asking.words import safe
 from rework.loop.audit.client import ClientFailed
 from rework.review.history import Prompt
 from rework.review.lessons.keeping import MAX_LINE

@@ -3,14 +3,14 @@ from dataclasses import replace
 
 import pytest
 
-from rework.labeling.digest import digest_of
-from rework.labeling.sessions import Sessions
-from rework.labeling.timeline import folded
-from rework.labeling.wording import excerpt, opening_prompt, request_of, title_of
+from rework.asking.digest import digest_of
+from rework.asking.sessions import Sessions
+from rework.asking.timeline import folded
+from rework.asking.words import excerpt, opening_prompt, request_of, title_of
 from rework.logs.invented import REJECTION, InventedLog
 from rework.logs.reader import read_log
 from rework.phrases import load_phrases
-from tests.labeling.studies import SECRET, study_of
+from tests.asking.studies import SECRET, study_of
 
 CLEAR = "<command-name>/clear</command-name>"
 PLAN = "Implement the following plan:\n\n"

@@ -5,18 +5,18 @@ import re
 
 import pytest
 
-from rework.labeling.example import example_logs
-from rework.labeling.lab import NOTEBOOK
-from rework.labeling.labeler import SETTLE_SECONDS
+from rework.asking.example import example_logs
+from rework.asking.lab import NOTEBOOK
+from rework.asking.labeling import SETTLE_SECONDS
 from rework.store.labels.files import read_labels, read_notes
-from tests.labeling.jupyterlab import (
+from tests.asking.jupyterlab import (
     browser_page,
     running_lab,
     start_labeler,
     use_dark_theme,
     wait_until,
 )
-from tests.labeling.studies import SECRET, marked_up_log, study_of
+from tests.asking.studies import SECRET, marked_up_log, study_of
 
 pytestmark = pytest.mark.browser
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection
 
+from rework.asking.queue import Queue, seeded_order
+from rework.asking.sessions import Sessions
 from rework.errors import ReworkError
-from rework.labeling.queue import Queue, seeded_order
-from rework.labeling.sessions import Sessions
 from rework.store.labels.files import read_labels, read_notes
 from rework.store.labels.label import KINDS, LABELS, SIZES
 from rework.study import Study

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
+from rework.asking.labeling import Labeler
+from rework.asking.queue import QueueProgress, seeded_order
 from rework.errors import ReworkError
-from rework.labeling.labeler import Labeler
-from rework.labeling.queue import QueueProgress, seeded_order
 from rework.logs.invented import InventedLog
 from rework.store.labels.files import Label, labels_path, read_labels, read_notes, save_labels
-from tests.labeling.studies import study_of
+from tests.asking.studies import study_of
 
 
 def current(labeler):

@@ -4,9 +4,9 @@ from functools import cache
 from typing import Any
 
 from rework import templating
-from rework.labeling.digest import local_time
-from rework.labeling.labeler import Labeler
-from rework.labeling.wording import highlighted
+from rework.asking.digest import local_time
+from rework.asking.labeling import Labeler
+from rework.asking.words import highlighted
 from rework.traces.trace import DESCRIPTIONS, FAINT
 
 _GLOBALS = {
@@ -30,5 +30,5 @@ def page(labeler: Labeler) -> str:
 
 @cache
 def _macros() -> Any:
-    environment = templating.environment("rework.labeling", ".")
+    environment = templating.environment("rework.asking", ".")
     return environment.get_template("page.html.j2", globals=_GLOBALS).module

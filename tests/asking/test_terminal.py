@@ -14,11 +14,11 @@ from prompt_toolkit.input import DummyInput
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.output import DummyOutput
 
-from rework.labeling.labeler import SETTLE_SECONDS, Labeler
-from rework.labeling.terminal import Terminal
+from rework.asking.labeling import SETTLE_SECONDS, Labeler
+from rework.asking.terminal import Terminal
 from rework.store.labels.files import Label, read_labels, read_notes
-from tests.labeling.jupyterlab import PATIENCE
-from tests.labeling.studies import SECRET
+from tests.asking.jupyterlab import PATIENCE
+from tests.asking.studies import SECRET
 
 UP = "\x1b[A"
 REDRAW = "\x0c"
@@ -65,9 +65,9 @@ def test_sessions_are_labelled_by_keys(quick_example):
 
 
 def test_a_second_enter_accepts_nothing_for_a_session_just_opened(quick_example, monkeypatch):
-    monkeypatch.setattr("rework.labeling.labeler.monotonic", lambda: 0)
+    monkeypatch.setattr("rework.asking.labeling.monotonic", lambda: 0)
     monkeypatch.setattr(
-        "rework.labeling.labeler.label_from_answers",
+        "rework.asking.labeling.label_from_answers",
         lambda sessions, digest: Label(digest.session.session_id, "normal"),
     )
     with create_app_session(DummyInput(), DummyOutput()):
@@ -105,7 +105,7 @@ def test_the_screen_fits_and_shows_the_cursor_and_the_answers(quick_example, wid
 
 
 def test_a_double_press_answers_once(quick_example, monkeypatch):
-    monkeypatch.setattr("rework.labeling.labeler.monotonic", lambda: 0.0)
+    monkeypatch.setattr("rework.asking.labeling.monotonic", lambda: 0.0)
     with create_app_session(DummyInput(), DummyOutput()):
         view = Terminal(Labeler(quick_example))
         for _ in range(2):

@@ -1,8 +1,8 @@
 import json
 import shutil
 
+from rework.asking.lab import keep_private, lab_command
 from rework.labeling import label_sessions
-from rework.labeling.lab import keep_private, lab_command
 from rework.store.bundles.tables import refresh_tables
 from rework.store.labels.files import labels_path, read_labels
 from rework.study import Study

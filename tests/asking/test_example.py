@@ -1,4 +1,4 @@
-from rework.labeling.sessions import Sessions
+from rework.asking.sessions import Sessions
 from rework.store.database import connect
 
 # Tokens per progress is the most demanding metric: five windows with an edit, then one more.

@@ -6,10 +6,10 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from rework.labeling.digest import Digest, local_time
-from rework.labeling.selection import Selection
-from rework.labeling.timeline import Moment, Words
-from rework.labeling.wording import highlighted
+from rework.asking.digest import Digest, local_time
+from rework.asking.selection import Selection
+from rework.asking.timeline import Moment, Words
+from rework.asking.words import highlighted
 from rework.traces.trace import DESCRIPTIONS, FAINT
 
 LIST_HEADER = ("session", "began", "project", "flagged at", "title")

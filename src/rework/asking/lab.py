@@ -22,7 +22,7 @@ def lab_command(study: Study, arguments: Sequence[str] = ()) -> list[str]:
     settings = {
         "ServerApp.root_dir": str(study.root),
         "ServerApp.ip": "127.0.0.1",
-        "ServerApp.kernel_spec_manager_class": "rework.labeling.kernel.OwnKernel",
+        "ServerApp.kernel_spec_manager_class": "rework.asking.kernel.OwnKernel",
         "ContentsManager.pre_save_hook": f"{__name__}.keep_private",
     }
     if (study.notebooks / NOTEBOOK).is_file():

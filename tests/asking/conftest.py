@@ -2,11 +2,11 @@ from functools import cache
 
 import pytest
 
-from rework.labeling.digest import digest_of
-from rework.labeling.example import add_example
-from rework.labeling.sessions import Sessions
+from rework.asking.digest import digest_of
+from rework.asking.example import add_example
+from rework.asking.sessions import Sessions
 from rework.study import Study
-from tests.labeling.studies import copy_of, marked_up_log, study_of
+from tests.asking.studies import copy_of, marked_up_log, study_of
 
 
 @pytest.fixture(scope="session")
@@ -33,8 +33,8 @@ def read_once(example_template):
 def quick_example(example, read_once, monkeypatch):
     """The example, whose labelers share one reading of the store. Its labels are its own."""
     sessions, cached_digest_of = read_once
-    monkeypatch.setattr("rework.labeling.labeler.Sessions", lambda study: sessions)
-    monkeypatch.setattr("rework.labeling.labeler.digest_of", cached_digest_of)
+    monkeypatch.setattr("rework.asking.labeling.Sessions", lambda study: sessions)
+    monkeypatch.setattr("rework.asking.labeling.digest_of", cached_digest_of)
     return example
 
 

@@ -4,18 +4,19 @@ from html.parser import HTMLParser
 import pytest
 from ipywidgets.embed import dependency_state
 
-from rework.labeling import label_sessions, page
-from rework.labeling.labeler import MAX_NOTE, SETTLE_SECONDS, Labeler
-from rework.labeling.widget import LabelerWidget
+from rework.asking import page
+from rework.asking.labeling import MAX_NOTE, SETTLE_SECONDS, Labeler
+from rework.asking.widget import LabelerWidget
+from rework.labeling import label_sessions
 from rework.store.labels.files import read_labels, read_notes
-from tests.labeling.studies import SECRET
+from tests.asking.studies import SECRET
 
 
 @pytest.fixture
 def clock(monkeypatch):
     now = [0.0]
-    for module in ("widget", "labeler"):
-        monkeypatch.setattr(f"rework.labeling.{module}.monotonic", lambda: now[0])
+    for module in ("widget", "labeling"):
+        monkeypatch.setattr(f"rework.asking.{module}.monotonic", lambda: now[0])
     return now
 
 

@@ -1,7 +1,7 @@
 """The label that follows from a person's answers about a session's deliveries."""
 
-from rework.labeling.digest import Digest
-from rework.labeling.sessions import Sessions
+from rework.asking.digest import Digest
+from rework.asking.sessions import Sessions
 from rework.store.labels.answers import read_answers
 from rework.store.labels.label import Label
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
+from rework.asking.digest import Digest
+from rework.asking.timeline import Moment, folded
 from rework.errors import ReworkError
-from rework.labeling.digest import Digest
-from rework.labeling.timeline import Moment, folded
 from rework.store.labels.label import KINDS, Label
 
 

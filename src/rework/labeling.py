@@ -1,4 +1,4 @@
-"""Digests of sessions, and the views in which a person labels them. It never sees a metric."""
+"""The way into labeling from a notebook."""
 
 from rework.errors import ReworkError
 from rework.study import Study
@@ -10,8 +10,8 @@ __all__ = ["label_sessions"]
 def label_sessions(*, second_pass: bool = False) -> object:
     """The labeling view of the study that the notebook is in. `second_pass` labels again, blind."""
     # Loaded here, so that the commands that share this package do not wait for Jupyter's libraries.
-    from rework.labeling.labeler import Labeler
-    from rework.labeling.widget import LabelerWidget
+    from rework.asking.labeling import Labeler
+    from rework.asking.widget import LabelerWidget
 
     try:
         return LabelerWidget(Labeler(Study.find(), second_pass=second_pass))

@@ -14,9 +14,9 @@ from prompt_toolkit.widgets import TextArea
 from rich.console import Console
 from rich.text import Text
 
+from rework.asking import screen
+from rework.asking.labeling import Labeler
 from rework.errors import ReworkError
-from rework.labeling import screen
-from rework.labeling.labeler import Labeler
 
 _MAX_WIDTH = 120
 _TALL = 32  # Rows from which the heading may take more room.

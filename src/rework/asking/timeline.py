@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from rework.labeling.wording import abridged, excerpt, plan_of, safe
+from rework.asking.words import abridged, excerpt, plan_of, safe
 from rework.logs.events import Event
 from rework.phrases import Phrases
 from rework.traces.candidates import Suggestion

@@ -6,13 +6,13 @@ from functools import partial
 from time import monotonic
 from typing import Literal
 
+from rework.asking.digest import Digest, digest_of
+from rework.asking.prefill import label_from_answers
+from rework.asking.queue import QueueProgress
+from rework.asking.route import Route
+from rework.asking.selection import Selection
+from rework.asking.sessions import Sessions
 from rework.errors import ReworkError
-from rework.labeling.digest import Digest, digest_of
-from rework.labeling.prefill import label_from_answers
-from rework.labeling.queue import QueueProgress
-from rework.labeling.route import Route
-from rework.labeling.selection import Selection
-from rework.labeling.sessions import Sessions
 from rework.registration.rules import drafts
 from rework.store.labels import files as store
 from rework.store.labels.label import PERSON, Label

@@ -1,6 +1,6 @@
 """Real JupyterLab, as `rework lab` starts it, in headless Chromium.
 
-`python -m tests.labeling.jupyterlab FILE` takes the screenshot of the example for the docs.
+`python -m tests.asking.jupyterlab FILE` takes the screenshot of the example for the docs.
 """
 
 import json
@@ -13,8 +13,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from rework.labeling.example import add_example
-from rework.labeling.lab import NOTEBOOK
+from rework.asking.example import add_example
+from rework.asking.lab import NOTEBOOK
 from rework.study import Study, published_files
 
 PATIENCE = 120  # Seconds; only a failure waits this long.

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from rework.labeling.sessions import Session, Sessions
-from rework.labeling.timeline import Moment, timeline_of
-from rework.labeling.wording import opening_prompt, request_of, safe, title_of
+from rework.asking.sessions import Session, Sessions
+from rework.asking.timeline import Moment, timeline_of
+from rework.asking.words import opening_prompt, request_of, safe, title_of
 from rework.logs.events import Event
 from rework.text import printable, shorten
 from rework.traces.candidates import Candidate, suggest

@@ -9,8 +9,8 @@ from typing import Any
 import ipywidgets as widgets
 from anywidget import AnyWidget
 
-from rework.labeling import page
-from rework.labeling.labeler import SETTLE_SECONDS, Choice, Labeler
+from rework.asking import page
+from rework.asking.labeling import SETTLE_SECONDS, Choice, Labeler
 
 _MAX_CHOICES = 8
 _KEY_NAMES = {"enter": "⏎", "escape": "esc"}

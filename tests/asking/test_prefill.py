@@ -2,12 +2,12 @@
 
 import pytest
 
-from rework.labeling.labeler import Labeler
+from rework.asking.labeling import Labeler
 from rework.logs.invented import InventedLog
 from rework.store.ingest import ingest
 from rework.store.labels.answers import Answer, save_answers
 from rework.store.labels.files import Label, read_labels
-from tests.labeling.studies import study_of
+from tests.asking.studies import study_of
 
 
 def three_turns():
