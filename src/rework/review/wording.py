@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from itertools import groupby, takewhile
 
-from rework.labeling.wording import excerpt, plan_of, safe
+from rework.asking.words import excerpt, plan_of, safe
 from rework.phrases import own_words
 from rework.review.history import Conversation, Prompt, Turn
 from rework.text import printable, shorten
@@ -93,10 +93,6 @@ def tokens(number: float) -> str:
     if number >= 1e6:
         return f"{number / 1e6:,.1f} million"
     return f"{round(number, -3 if number >= 1e4 else 0):,.0f}"
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def day(when: date | None) -> str:

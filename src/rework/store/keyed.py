@@ -2,12 +2,13 @@
 
 import operator
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from rework.errors import ReworkError, require_format
+from rework import files
+from rework.errors import require_format
 from rework.files import make_private_folder, write_atomically
 from rework.store.forgotten import forgotten_among, refuse_forgotten
 from rework.store.labels.sheet import Row, csv_line, read_sheet, refuse_rows, rows_of
@@ -19,20 +20,9 @@ Value = TypeVar("Value")
 _LOCK_SECONDS = 30
 
 
-@contextmanager
-def locked(study: Study) -> Iterator[None]:
+def locked(study: Study) -> AbstractContextManager[None]:
     """For the one process that may change what people have judged. It may be nested."""
-    from filelock import FileLock, Timeout  # Readers do without it.
-
-    lock = FileLock(make_private_folder(study.private) / "labels.lock", is_singleton=True)
-    try:
-        lock.acquire(_LOCK_SECONDS)
-    except Timeout:
-        raise ReworkError("Another program is still saving labels; try again.") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    return files.locked(make_private_folder(study.private) / "labels.lock", _LOCK_SECONDS)
 
 
 class NotInStudy(ValueError):

@@ -11,13 +11,20 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct, field
 
-from rework.errors import ReworkError, require_format
-from rework.files import make_private_folder, replace_file, write_atomically
+from rework.errors import ReworkError
+from rework.files import (
+    decode_versioned,
+    locked,
+    make_private_folder,
+    replace_file,
+    write_atomically,
+)
 from rework.logs.events import Log
 from rework.store.archive.selection import Selection
 from rework.study import Study
@@ -106,25 +113,17 @@ class Manifest(Struct):
         self.trash[path] = time.time() + GRACE_SECONDS if after_grace else 0
 
 
-class _Header(Struct):
-    format: object = None
-
-
 def read_manifest(study: Study) -> Manifest:
     """The store's state, which is empty before the first ingest."""
     path = study.private / "manifest.json"
+    rebuild = f"`rework ingest {study.private / 'archive'}`"
+    mend = f"restore it, or delete it and rebuild the store with {rebuild}"
     try:
-        data = path.read_bytes()
-        found = msgspec.json.decode(data, type=_Header).format
-        require_format(f"The store {path}", found, STORE_FORMAT)
-        return msgspec.json.decode(data, type=Manifest)
+        return decode_versioned(
+            path.read_bytes(), Manifest, STORE_FORMAT, f"The store {path}", mend
+        )
     except FileNotFoundError:
         return Manifest()
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise ReworkError(
-            f"{path} is damaged ({error}); restore it, or delete it and rebuild the store with "
-            f"`rework ingest {study.private / 'archive'}`."
-        ) from None
 
 
 def save_manifest(study: Study, manifest: Manifest) -> None:
@@ -180,28 +179,20 @@ def settle(file: Path) -> None:
 @contextmanager
 def writing(study: Study, notify: Notify | None = None) -> Iterator[Manifest]:
     """The manifest, for the one process that may change the store. Others wait their turn."""
-    from filelock import FileLock, Timeout  # Readers do without it.
-
     ignore = make_private_folder(study.private) / ".gitignore"
     if not ignore.exists():  # Whatever becomes of the study's own .gitignore.
         write_atomically(ignore, "*\n", private=True)
-    lock = FileLock(study.private / "lock", mode=0o600)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        if notify:
-            notify("Another rework command is changing this store; waiting for it.")
-        lock.acquire()
-    try:
-        _remove_drafts(study)  # A killed run's may be what fills the disk.
-        yield read_manifest(study)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise out_of_space(study, error.strerror) from None
-        raise
-    finally:
-        _remove_drafts(study)
-        lock.release()
+    waiting = "Another rework command is changing this store; waiting for it."
+    with locked(study.private / "lock", on_wait=partial(notify, waiting) if notify else None):
+        try:
+            _remove_drafts(study)  # A killed run's may be what fills the disk.
+            yield read_manifest(study)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise out_of_space(study, error.strerror) from None
+            raise
+        finally:
+            _remove_drafts(study)
 
 
 def out_of_space(study: Study, cause: object) -> ReworkError:

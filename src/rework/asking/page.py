@@ -3,11 +3,10 @@
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from rework.labeling.digest import local_time
-from rework.labeling.labeler import Labeler
-from rework.labeling.wording import highlighted
+from rework import templating
+from rework.asking.digest import local_time
+from rework.asking.labeling import Labeler
+from rework.asking.words import highlighted
 from rework.traces.trace import DESCRIPTIONS, FAINT
 
 _GLOBALS = {
@@ -31,11 +30,5 @@ def page(labeler: Labeler) -> str:
 
 @cache
 def _macros() -> Any:
-    environment = Environment(
-        loader=PackageLoader("rework.labeling", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templating.environment("rework.asking", ".")
     return environment.get_template("page.html.j2", globals=_GLOBALS).module
