@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rework.logs.invented import InventedLog
-from rework.logs.reader import NotALog, read_log
+from rework.logs.lines import NotALog
+from rework.logs.reader import read_log
 from tests.logs import rollouts
 
 SAMPLE = InventedLog().prompt("장바구니 src/a.py").edit("a.py").shell("cat a.py").compact()

@@ -9,7 +9,7 @@ import pytest
 
 from rework.logs import lines
 from rework.logs.invented import InventedLog
-from rework.logs.reader import NotALog
+from rework.logs.lines import NotALog
 from tests.logs import rollouts
 
 

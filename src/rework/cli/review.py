@@ -105,7 +105,7 @@ def command(
 
 def _take_in(study: Study, paths: tuple[Path, ...]) -> bool:
     """Ingest what is new. True if the study had no logs before."""
-    from rework.logs.locations import default_log_folders
+    from rework.logs.clients import default_log_folders
     from rework.store.ingest import catch_up, ingest
 
     with reading(meanwhile="rework.review.page") as progress:

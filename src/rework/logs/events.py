@@ -150,7 +150,7 @@ class Log(Struct, gc=False):
 
     session_id: str
     agent_id: str | None
-    client: Literal["claude-code", "codex"]
+    client: str  # Its key in the table of clients.
     client_version: str | None = None
     project: str | None = None
     title: str | None = None

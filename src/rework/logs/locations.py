@@ -1,4 +1,4 @@
-"""Where agents keep their logs, and which files under a folder may be logs."""
+"""Claude Code's config folder, and which files under a folder may be logs."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -10,17 +10,6 @@ LOG_SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
 def config_folder() -> Path:
     """Claude Code's config folder."""
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
-
-
-def default_log_folders() -> list[Path]:
-    """The folders in which this user's agents would keep logs, whether or not they exist."""
-    configs = [config_folder()]
-    if not os.environ.get("CLAUDE_CONFIG_DIR"):
-        configs.append(Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "claude"))
-    codex = Path(os.environ.get("CODEX_HOME") or "~/.codex")
-    folders = [config / "projects" for config in configs]
-    folders += [codex / "sessions", codex / "archived_sessions"]
-    return [folder.expanduser() for folder in folders]
 
 
 def log_files(start: Path, on_error: Callable[[OSError], object]) -> Iterator[Path]:

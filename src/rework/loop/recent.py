@@ -5,9 +5,11 @@ from datetime import datetime
 from pathlib import Path
 
 from rework.errors import ReworkError
+from rework.logs.clients import default_log_folders
 from rework.logs.events import Log
-from rework.logs.locations import default_log_folders, log_files
-from rework.logs.reader import NotALog, read_log
+from rework.logs.lines import NotALog
+from rework.logs.locations import log_files
+from rework.logs.reader import read_log
 
 
 def recent_logs(

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from itertools import groupby, takewhile
 
 from rework.labeling.wording import excerpt, plan_of, safe
+from rework.logs.clients import CLIENTS
 from rework.phrases import own_words
 from rework.review.history import Conversation, Prompt, Turn
 from rework.text import printable, shorten
@@ -69,8 +70,8 @@ def reference(place: Prompt | Turn) -> str:
 
 
 def resume_command(session: Conversation) -> str:
-    program = "codex resume" if session.client == "codex" else "claude --resume"
-    command = f"{program} {shlex.quote(safe(session.session_id).lstrip('-'))}"
+    session_id = shlex.quote(safe(session.session_id).lstrip("-"))
+    command = CLIENTS[session.client].resume.format(session_id)
     return f"cd {shlex.quote(safe(session.folder))} && {command}" if session.folder else command
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from rework.logs import events
+from rework.logs.clients import CLIENTS
 from rework.store.schema import literal
 from rework.traces.signs import Sign
 
@@ -42,15 +43,7 @@ def _hashed_unless(known: str) -> Column:
     return Column("VARCHAR", f"hashed_unless({{}}, {pattern})", f"{known}|{HASH}")
 
 
-_BUILT_IN_TOOLS = """
-    Agent AskUserQuestion Bash BashOutput Edit EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree
-    Glob Grep KillShell LS LSP Monitor MultiEdit NotebookEdit NotebookRead PowerShell Read
-    SendMessage Skill SlashCommand Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate
-    TeamCreate TeamDelete TodoRead TodoWrite ToolSearch WebFetch WebSearch Write
-    apply_patch close_agent exec exec_command local_shell request_user_input send_input shell
-    shell_command spawn_agent update_plan view_image wait_agent web_search write_stdin
-    CronCreate ScheduleWakeup followup_task request_user_input_async send_message wait
-"""
+_BUILT_IN_TOOLS = sorted({tool for client in CLIENTS.values() for tool in client.tool_classes()})
 # A gateway's model name can hold an account or a team, so only vendors' words and numbers stay.
 _MODEL_FAMILY = "claude|gpt|o[1-9]|codex|gemini|glm|kimi|deepseek|qwen[0-9]?|invented"
 _MODEL_WORD = (
@@ -64,8 +57,8 @@ COUNT = Column("BIGINT")
 SESSION = Column("VARCHAR", shape="(?s).+")  # Ids stay as they are.
 NAME = Column("VARCHAR", "hashed({})", HASH)
 PATH = Column("VARCHAR", "hashed_path({})", f"{_PART}(/{_PART})*")
-CLIENT = Column("VARCHAR", shape="claude-code|codex")
-TOOL = _hashed_unless("|".join(_BUILT_IN_TOOLS.split()))
+CLIENT = Column("VARCHAR", shape="|".join(CLIENTS))
+TOOL = _hashed_unless("|".join(_BUILT_IN_TOOLS).replace(".", "[.]"))
 MODEL = _hashed_unless(f"({_MODEL_FAMILY})([-.]({_MODEL_WORD})){{0,8}}")
 VERSION = _hashed_unless(r"[0-9]{1,4}(\.[0-9]{1,4}){0,3}(-(alpha|beta|rc)(\.[0-9]{1,4})?)?")
 

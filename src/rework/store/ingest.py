@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from rework.errors import ReworkError
+from rework.logs.clients import client_names
 from rework.logs.locations import LOG_SUFFIXES
 from rework.store import manifest as manifests
 from rework.store.archive.places import remember, remembered
@@ -195,7 +196,7 @@ def _why_no_log(found: Found, report: IngestSummary) -> str:
         agents = ", ".join(shorten(agent, 40) for agent in sorted(report.other_agents)[:5])
         return (
             f"{places} holds only other agents' sessions ({report.other_agents.total():,}, of "
-            f"{agents}); give logs of Claude Code or Codex."
+            f"{agents}); give logs of {client_names('or')}."
         )
     if found.repositories:
         return (
@@ -206,7 +207,7 @@ def _why_no_log(found: Found, report: IngestSummary) -> str:
     if report.no_logs:
         path = report.no_logs[0]
         cause = (
-            "has no Claude Code or Codex record, one a line" if path.stat().st_size else "is empty"
+            f"has no {client_names('or')} record, one a line" if path.stat().st_size else "is empty"
         )
         others = "" if found.places == [path] else f", and there is none under {places}"
         return f"{path} is not a session log (it {cause}){others}; give a log or a folder of logs."

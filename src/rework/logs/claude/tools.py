@@ -7,21 +7,11 @@ from typing import Any
 from rework.logs import prompts
 from rework.logs.changes import Change, Target
 from rework.logs.claude.records import Details, Hunk, Record
+from rework.logs.clients import CLAUDE_CODE
 from rework.logs.content import string
 from rework.logs.events import CallOutcome, ToolClass
 
-_TOOLS: dict[ToolClass, str] = {
-    "read": "Read NotebookRead",
-    "edit": "Edit MultiEdit Write NotebookEdit",
-    "search": "Grep Glob LS LSP",
-    "shell": "Bash PowerShell",
-    "agent": "Task Agent",
-    "plan": "EnterPlanMode ExitPlanMode exit_plan_mode",
-    "todo": "TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet",
-    "ask": "AskUserQuestion",
-    "web": "WebFetch WebSearch",
-}
-_CLASS_OF = {name: kind for kind, names in _TOOLS.items() for name in names.split()}
+_CLASS_OF = CLAUDE_CODE.tool_classes()
 _BROWSER = re.compile(r"(?i)browser|playwright|puppeteer|chrome|screenshot|preview|view_image")
 _TEXT_KEYS = ("command", "prompt", "plan", "pattern", "query", "url", "skill", "message")
 

@@ -12,23 +12,16 @@ from msgspec import Struct, field
 from rework.logs import unread
 from rework.logs.builder import Call, LogBuilder
 from rework.logs.changes import Change, Target, patch_targets
+from rework.logs.clients import CODEX
 from rework.logs.codex import commands
 from rework.logs.codex.commands import Command
 from rework.logs.codex.records import Payload, json_object, text_at
 from rework.logs.codex.steps import Steps
 from rework.logs.content import string, text_of
-from rework.logs.events import CallOutcome, Event, ToolClass
+from rework.logs.events import CallOutcome, Event
 from rework.logs.shell import parse_command
 
-_TOOLS: dict[ToolClass, str] = {
-    "shell": "shell shell_command exec_command local_shell container.exec exec",
-    "edit": "apply_patch",
-    "agent": "spawn_agent followup_task",
-    "todo": "update_plan",
-    "ask": "request_user_input request_user_input_async",
-    "browser": "view_image",
-}
-_CLASS_OF = {name: kind for kind, names in _TOOLS.items() for name in names.split()}
+_CLASS_OF = CODEX.tool_classes()
 _OPENINGS: dict[CallOutcome, tuple[str, ...]] = {
     "rejected": ("aborted by user", "exec command rejected by user", "patch rejected by user"),
     "failed": (

@@ -7,7 +7,6 @@ from rework.logs.builder import LogBuilder
 from rework.logs.codex.calls import Calls
 from rework.logs.codex.records import (
     METADATA_TYPES,
-    RECORD_TYPES,
     RECORDS,
     Payload,
     Record,
@@ -21,15 +20,6 @@ from rework.logs.events import Log, Tally
 
 _TURN_STARTS = ("task_started", "turn_started")
 _TURN_ENDS = ("task_complete", "turn_complete", "turn_aborted")
-
-
-def is_rollout(head: Iterable[tuple[int, bytes]]) -> bool:
-    return any(
-        record.type in RECORD_TYPES and record.payload
-        for _, line in head
-        if b'"payload"' in line
-        for record in RECORDS.records(line, Tally())
-    )
 
 
 class CodexReader:

@@ -7,7 +7,6 @@ from msgspec import Struct
 from rework.logs.content import Content, Count
 from rework.logs.lines import RecordDecoder, embedded_json
 
-RECORD_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 # Types of records, of their payloads and of their items that repeat another or tell of no work.
 METADATA_TYPES = frozenset(
     """world_state inter_agent_communication_metadata dynamic_tools_updated security_risk_score

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from rework.errors import ReworkError
 from rework.logs.events import Event, Log
+from rework.logs.lines import NotALog
 from rework.logs.locations import log_files
-from rework.logs.reader import NotALog, read_log
+from rework.logs.reader import read_log
 from rework.loop.audit.failures import cause_of
 from rework.phrases import Phrases, own_words
 

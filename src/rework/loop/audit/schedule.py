@@ -11,15 +11,16 @@ from pathlib import Path
 
 from rework.errors import ReworkError
 from rework.files import write_atomically
+from rework.logs.clients import CLIENTS
 from rework.loop.state import State
 from rework.text import shorten
 
 _USUAL_PATH = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")
 # The job must find the same files as the shell that installed it. Webhook URLs stay out of it.
 _PLACES = (
-    "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PLUGIN_CACHE_DIR", "CODEX_HOME", "XDG_CONFIG_HOME",
-    "XDG_STATE_HOME", "REWORK_CONFIG", "REWORK_STATE_DIR",
-)  # fmt: skip
+    *(variable for client in CLIENTS.values() for variable in client.variables),
+    *("CLAUDE_CODE_PLUGIN_CACHE_DIR", "XDG_STATE_HOME", "REWORK_CONFIG", "REWORK_STATE_DIR"),
+)
 _OVERRIDES = ("REWORK_AUDIT_", "REWORK_MARKERS_", "REWORK_REPAIR_")
 
 

@@ -6,7 +6,8 @@ import time
 from pathlib import Path
 
 from rework.errors import ReworkError
-from rework.logs.reader import NotALog, normalize
+from rework.logs.lines import NotALog
+from rework.logs.reader import normalize
 from rework.loop.claims.evidence import Thread, threads_of
 
 _MAX_PROCESSOR_SECONDS = 0.75

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from rework.logs.clients import CLIENTS
 from rework.reporting.blocks import Block, joined, paragraph, table
 from rework.reporting.evidence import Evidence
 from rework.reporting.figures import sessions as figures
@@ -10,7 +11,6 @@ from rework.reporting.style import picture
 from rework.reporting.wording import amount, capitalized, counted, percent
 from rework.text import listed, plural
 
-CLIENTS = {"claude-code": "Claude Code", "codex": "Codex"}
 SPENT = {
     "responses": "Responses",
     "output_tokens": "Output",
@@ -28,7 +28,7 @@ def contents(evidence: Evidence) -> Block:
     days = sessions["started_on"].drop_nulls().sort()
     totals = {column.name: int(column.sum()) for column in by_client.drop("client")}
     rows = (
-        (CLIENTS.get(client, client), len(sessions.filter(client=client)), *map(int, spent))
+        (CLIENTS[client].name, len(sessions.filter(client=client)), *map(int, spent))
         for client, *spent in by_client.select("client", *SPENT).iter_rows()
     )
     period = f", begun from {days[0]} to {days[-1]}" if len(days) else ""

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rework.errors import ReworkError
+from rework.logs.clients import CLAUDE_CODE, CLIENTS
 from rework.loop.audit.instructions import loaded_instructions
 from rework.loop.audit.setup import text_of
 from rework.loop.config import Config, config_file
@@ -67,12 +68,13 @@ class Instructions:
         files = (file for file in self._files_of(session) if lesson.text in self._text(file))
         found = [Standing(file, since) for file in files]
         feedback, advice = self._feedback
-        if lesson.text in advice and session.client != "codex":
+        if lesson.text in advice and CLIENTS[session.client].runs_our_hooks:
             found.append(Standing(feedback, since, is_feedback=True))
         return [each for each in found if os.path.realpath(each.file) not in ours]
 
     def _reaches(self, standing: Standing, session: Conversation) -> bool:
-        if session.client == "codex" and not _is_for_codex(standing.file):
+        client = CLIENTS[session.client]
+        if client is not CLAUDE_CODE and not _is_named(standing.file, client.instruction_file):
             return False
         owners = {
             each for each in self._projects if standing.file.parent in (each, each / ".claude")
@@ -83,8 +85,8 @@ class Instructions:
     def _files_of(self, session: Conversation) -> list[Path]:
         if not session.project or not (folder := Path(session.project)).is_absolute():
             return []
-        if session.client == "codex":
-            return [folder / "AGENTS.md"]
+        if (client := CLIENTS[session.client]) is not CLAUDE_CODE:
+            return [folder / client.instruction_file]
         if session.project not in self._loaded:
             loaded = loaded_instructions(self._setup, folder if folder.is_dir() else None)
             self._loaded[session.project] = [folder / "CLAUDE.md", *loaded]
@@ -110,5 +112,5 @@ class Instructions:
         return path, "\n".join(advice for _, advice in told)
 
 
-def _is_for_codex(file: Path) -> bool:
-    return os.path.realpath(file.with_name("AGENTS.md")) == str(file)
+def _is_named(file: Path, name: str) -> bool:
+    return os.path.realpath(file.with_name(name)) == str(file)

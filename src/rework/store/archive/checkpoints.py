@@ -17,6 +17,7 @@ import msgspec
 from msgspec import Struct
 
 from rework import git
+from rework.logs.clients import CLIENTS
 from rework.store.archive.clones import Clone
 from rework.store.archive.sources import File
 
@@ -24,7 +25,10 @@ from rework.store.archive.sources import File
 _LOG = re.compile(
     r"((?:.*/)?)(?:full\.(?:jsonl|log)|tasks/[^/]+/(agent-[\w-]+)\.jsonl)(?:\.(\d+))?"
 )
-_OUR_AGENTS = re.compile(r"claude|codex|^(?:agent|unknown|)$", re.IGNORECASE)
+_OUR_AGENTS = re.compile(
+    "|".join(["^(?:agent|unknown|)$", *(client.entire_name for client in CLIENTS.values())]),
+    re.IGNORECASE,
+)
 _DATE = re.compile(r"^\d{4}-\d\d-\d\d-(?=.{36}$)")  # Early versions put it before the agent's id.
 _SESSION_ID = re.compile(rb'"(?:sessionId|payload":\s*\{\s*"id)":\s*"([^"]+)"')
 

@@ -11,14 +11,15 @@ from itertools import chain
 from pathlib import Path
 
 from rework.errors import ReworkError
-from rework.logs.locations import LOG_SUFFIXES, default_log_folders, log_files
+from rework.logs.clients import CLIENTS, default_log_folders
+from rework.logs.locations import LOG_SUFFIXES, log_files
 from rework.store.bundles.contents import CONTENTS
 from rework.store.manifest import Manifest
 from rework.study import SETTINGS, Study
 
 OWNER = "me"  # The contributor of the logs that ingest finds by itself.
 # These say how an agent lays out its logs, and nothing of whose they are.
-_LAYOUT_FOLDERS = {"projects", "sessions", "archived_sessions", ".claude", ".codex"}
+_LAYOUT_FOLDERS = {part for client in CLIENTS.values() for part in client.layout}
 _ROLLOUT = re.compile(r"rollout-[\dT-]{19}-(?P<thread>[0-9a-f-]{36})(?:_[\w-]+)?(?=\.)")
 _CHECKPOINT = re.compile(r"[0-9a-f]{2}/[0-9a-f]{10}/")  # Its folder on the branch.
 _PRIVATE = os.path.join(os.sep, "data", "private", "")

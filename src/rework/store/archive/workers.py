@@ -225,7 +225,8 @@ def _archiving(
 
 def _read(job: Job, copy: BinaryIO | None) -> Reading:
     from rework.logs import parentage  # The workers' parent starts them sooner without these.
-    from rework.logs.reader import NotALog, normalize
+    from rework.logs.lines import NotALog
+    from rework.logs.reader import normalize
     from rework.store.archive.parts import chunks_of
 
     try:
