@@ -242,7 +242,7 @@ FAULTS = {
     "checksum": lambda files: files | {"events.parquet": files["touches.parquet"]},
     "is missing": lambda files: {n: d for n, d in files.items() if n != "labels.csv"},
     "has no bundle.json": lambda files: {"s1.jsonl": b"{}"},
-    "damaged bundle.json": lambda files: files | {"bundle.json": b"[1"},
+    "bundle.json is damaged": lambda files: files | {"bundle.json": b"[1"},
     "damaged": lambda files: sealed(files | {"events.parquet": b"PAR1 not a table"}),
     "'../escaped' leads outside": lambda files: files | {"../escaped": b""},
     "'/escaped' leads outside": lambda files: files | {"/escaped": b""},
