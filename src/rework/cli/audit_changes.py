@@ -4,10 +4,17 @@ import time
 from pathlib import Path
 
 import click
+import msgspec
 
+from rework import changes
 from rework.cli.output import say, say_json, warn
 from rework.errors import ReworkError
 from rework.files import write_atomically
+from rework.loop.audit.disk import disk_findings, in_units, leftovers, size_of
+from rework.loop.audit.faults import unfinished_findings
+from rework.loop.audit.findings import update_findings
+from rework.loop.audit.setup import name_in
+from rework.loop.audit.snapshot import SETTINGS, edits_to_restore, read_snapshot, take_snapshot
 from rework.loop.state import State
 
 apply_option = click.option("--apply", is_flag=True, help="Do it. Otherwise this is a preview.")
@@ -22,11 +29,6 @@ def clean(apply: bool, only: tuple[Path, ...]) -> None:
 
     With paths from the preview, it moves only those.
     """
-    from rework.loop.audit import changes
-    from rework.loop.audit.disk import disk_findings, in_units, leftovers, size_of
-    from rework.loop.audit.findings import update_findings
-    from rework.loop.audit.setup import name_in
-
     state = State()
     names = [name_in(state.setup, path) for path in leftovers(state.setup, time.time())]
     chosen = {name_in(state.setup, path) for path in only}
@@ -50,8 +52,6 @@ def clean(apply: bool, only: tuple[Path, ...]) -> None:
 @click.argument("file", type=FILE)
 def snapshot(file: Path) -> None:
     """Write the setup to a zip file, without credentials or logs."""
-    from rework.loop.audit.snapshot import take_snapshot
-
     setup = State().setup
     if not setup.is_dir():
         raise ReworkError(f"{setup} does not exist; set CLAUDE_CONFIG_DIR to your setup.")
@@ -69,9 +69,6 @@ def snapshot(file: Path) -> None:
 @apply_option
 def restore(file: Path, apply: bool) -> None:
     """Put a snapshot's files into the setup. It deletes nothing."""
-    from rework.loop.audit import changes
-    from rework.loop.audit.snapshot import SETTINGS, edits_to_restore, read_snapshot
-
     state, taken = State(), read_snapshot(file)
     edits = edits_to_restore(state.setup, taken)
     for name in edits:
@@ -89,24 +86,20 @@ def restore(file: Path, apply: bool) -> None:
 @click.command("changes")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def list_changes(as_json: bool) -> None:
-    """List what repairs, clean-ups, restores and lessons have changed."""
-    import msgspec
-
-    from rework.loop.audit.changes import read_changes, undone_changes
-
+    """List what repairs, clean-ups, restores, installs and the review have changed."""
     state = State()
-    changes = read_changes(state)
+    logged = changes.read_changes(state)
     if as_json:
-        say_json(msgspec.to_builtins(changes))
+        say_json(msgspec.to_builtins(logged))
         return
-    undone = undone_changes(state)
-    for change in changes:
+    undone = changes.undone_changes(state)
+    for change in logged:
         way_back = "Undone." if change.id in undone else f"To revert: `{change.revert}`."
         say(f"{change.id}  {change.date}  {change.reason}  {way_back}")
         for target in change.targets:
             verb = "changed" if target.before else "added"
             say(f"  {verb if target.after else 'removed':7}  {target.path}")
-    if not changes:
+    if not logged:
         say("Nothing has been changed.")
 
 
@@ -115,12 +108,9 @@ def list_changes(as_json: bool) -> None:
 @click.option("--force", is_flag=True, help="Even if its files have changed again since.")
 def undo(change: int | None, force: bool) -> None:
     """Revert a change to your files: the latest by default."""
-    from rework.loop.audit import changes
-    from rework.loop.audit.findings import update_findings
-
     state = State()
     undone = changes.undo(state, change, force=force)
-    update_findings(state, changes.unfinished_findings(state), ("change",))
+    update_findings(state, unfinished_findings(state), ("change",))
     say(f"Undid change {undone.id} of {undone.date}: {undone.reason}")
 
 

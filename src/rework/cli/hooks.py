@@ -1,13 +1,16 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from rework.changes import Draft, apply_drafts
 from rework.cli.output import say, warn
-
-if TYPE_CHECKING:
-    from rework.loop.hooks.installation import Change
+from rework.loop.config import Config
+from rework.loop.hooks import installation
+from rework.loop.hooks.feedback import TEMPLATE, feedback_file
+from rework.loop.hooks.settings import HookSettings
+from rework.loop.state import State
+from rework.loop.worktree import keep_out_of_git
 
 _project = click.option(
     "--project",
@@ -35,27 +38,20 @@ def command() -> None:
 )
 def install(project: Path | None, dry_run: bool, template: bool | None) -> None:
     """Add the hooks to the settings, and keep every other entry."""
-    from rework.files import write_atomically
-    from rework.loop.config import Config
-    from rework.loop.hooks.feedback import TEMPLATE, feedback_file
-    from rework.loop.hooks.installation import plan_install, settings_file
-    from rework.loop.hooks.settings import HookSettings
-    from rework.loop.worktree import keep_out_of_git
-
     config = Config()
     feedback = feedback_file(config, config.table("hooks", HookSettings).feedback)
-    change = plan_install(settings_file(project))
-    _carry_out(change, dry_run, done="Installed the hooks in", idle="The hooks are already in")
-    if project and not dry_run and not keep_out_of_git(change.path):
-        warn(f"Git tracks {change.path}, which holds a path of this machine; `git rm --cached` it.")
-    if change.is_switched_off:
-        warn(f"{change.path} sets disableAllHooks, so no hook runs; remove that setting.")
+    draft = installation.plan_install(installation.settings_file(project))
+    _carry_out(draft, dry_run, done="Installed the hooks in", idle="The hooks are already in")
+    if project and not dry_run and not keep_out_of_git(draft.path):
+        warn(f"Git tracks {draft.path}, which holds a path of this machine; `git rm --cached` it.")
+    if installation.is_switched_off(draft):
+        warn(f"{draft.path} sets disableAllHooks, so no hook runs; remove that setting.")
     if dry_run or feedback.exists():
         return
     if template is None and sys.stdin.isatty():
         template = click.confirm(f"Create {feedback} from a template?", default=True, err=True)
     if template:
-        write_atomically(feedback, TEMPLATE)
+        apply_drafts(State(), [Draft(feedback, None, TEMPLATE.encode())], "Feedback was begun.")
         say(f"Created {feedback}.")
     elif template is None:
         warn(f"There is no {feedback} yet; `rework hooks install --template` creates one.")
@@ -66,21 +62,15 @@ def install(project: Path | None, dry_run: bool, template: bool | None) -> None:
 @_dry_run
 def uninstall(project: Path | None, dry_run: bool) -> None:
     """Take the hooks out of the settings, and nothing else."""
-    from rework.loop.hooks.installation import plan_uninstall, settings_file
-    from rework.loop.state import State
-
-    change = plan_uninstall(settings_file(project), State())
-    _carry_out(change, dry_run, done="Removed the hooks from", idle="No hooks of ours are in")
+    draft = installation.plan_uninstall(installation.settings_file(project), State())
+    _carry_out(draft, dry_run, done="Removed the hooks from", idle="No hooks of ours are in")
 
 
-def _carry_out(change: "Change", dry_run: bool, *, done: str, idle: str) -> None:
-    from rework.loop.hooks.installation import apply
-    from rework.loop.state import State
-
-    if change.after == change.before:
-        say(f"{idle} {change.path}.")
+def _carry_out(draft: Draft, dry_run: bool, *, done: str, idle: str) -> None:
+    if draft.after == draft.before:
+        say(f"{idle} {draft.path}.")
     elif dry_run:
-        say(change.diff())
+        say("\n".join([f"--- {draft.path}", f"+++ {draft.path}", *draft.difference()]))
     else:
-        backup = apply(change, State())
-        say(f"{done} {change.path}." + (f" Backup: {backup}" if backup else ""))
+        change = installation.apply(draft, State())
+        say(f"{done} {draft.path}. `{change.revert}` puts the file back.")

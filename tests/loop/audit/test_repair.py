@@ -270,7 +270,7 @@ def test_a_repair_that_the_first_release_left_pending_is_judged(setup):
 KILLED = """
 import os
 from rework.cli import rework
-from rework.loop.audit import changes
+from rework import changes
 replace = changes._replace
 def replace_and_die(*arguments):
     replace(*arguments)

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from rework.loop.audit import changes
+from rework import changes
 from rework.loop.audit.snapshot import has_secret
 from tests.loop.audit.setups import FAILED, SECRET, Setup, agent, audit, log, write
 

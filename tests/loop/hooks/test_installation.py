@@ -43,7 +43,7 @@ def test_install_keeps_every_entry_makes_a_backup_and_is_idempotent(rework, sett
     assert settings.read_bytes() == once
     assert loaded(settings)["model"] == "opus" and loaded(settings)["hooks"]["Stop"][0] == THEIRS
     assert set(loaded(settings)["hooks"]) == {*HANDLERS, "Setup"}
-    assert [b.read_text("utf-8") for b in State().folder.glob("settings-backups/*")] == [SETTINGS]
+    assert [b.read_text("utf-8") for b in State().folder.rglob("settings.json")] == [SETTINGS]
     assert installation.faults() == []
 
 
@@ -65,6 +65,15 @@ def test_uninstall_gives_back_the_very_bytes(rework, settings, original):
     assert set(HANDLERS) <= set(loaded(settings)["hooks"])
     rework("hooks", "uninstall")
     assert (settings.read_bytes() if settings.exists() else None) == original
+
+
+@pytest.mark.posix("links")
+def test_an_install_is_a_change_that_can_be_undone_and_keeps_a_hard_link(rework, settings):
+    Path("twin.json").hardlink_to(write(settings, SETTINGS))
+    rework("hooks", "install")
+    assert "SessionEnd" in loaded(Path("twin.json"))["hooks"]
+    rework("audit", "undo")
+    assert settings.samefile("twin.json") and settings.read_text("utf-8") == SETTINGS
 
 
 def test_uninstall_keeps_what_changed_since(rework, settings):

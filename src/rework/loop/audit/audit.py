@@ -12,9 +12,13 @@ import msgspec
 from rework.errors import ReworkError
 from rework.loop.audit import history
 from rework.loop.audit.activity import Logs
-from rework.loop.audit.changes import unfinished_findings
 from rework.loop.audit.disk import disk_findings, disk_use, in_units
-from rework.loop.audit.faults import fault_findings, installation_findings, unread_findings
+from rework.loop.audit.faults import (
+    fault_findings,
+    installation_findings,
+    unfinished_findings,
+    unread_findings,
+)
 from rework.loop.audit.feedback import feedback_findings
 from rework.loop.audit.findings import (
     MAX_EVIDENCE,

@@ -15,8 +15,8 @@ from rework.files import read_text, write_atomically
 from rework.logs.locations import config_folder
 from rework.loop.audit.setup import json_object
 from rework.loop.audit.snapshot import LOGIN_SETTINGS, SETTINGS, json_bytes
-from rework.loop.signals import unwinding_on_signals
 from rework.masking import mask
+from rework.signals import unwinding_on_signals
 from rework.text import shorten
 
 # The client deletes logs that are older than the period that it is told of.

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from datetime import datetime
 
+from rework.changes import unfinished_changes
 from rework.loop.audit.activity import Logs
 from rework.loop.audit.findings import Finding, fingerprint_of
 from rework.loop.audit.history import WEEK, Measurement
@@ -44,3 +45,15 @@ def unread_findings(state: State, logs: Logs) -> list[Finding]:
     evidence = [f"{name_in(state.setup, path)}: {why}" for path, why in sorted(logs.faults.items())]
     summary = f"Logs that could not be read, and so were not counted: {len(evidence):,}."
     return [Finding("fault", "logs", summary, evidence)] if evidence else []
+
+
+def unfinished_findings(state: State) -> list[Finding]:
+    return [
+        Finding(
+            "change",
+            str(id),
+            f"Change {id} was cut off part-way; `rework audit undo {id}` puts the files back.",
+            [target.path for target in change.targets],
+        )
+        for id, change in unfinished_changes(state).items()
+    ]

@@ -6,8 +6,8 @@ from pathlib import Path
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.ticker import MaxNLocator
 
+from rework.changes import read_changes, undone_changes
 from rework.errors import ReworkError
-from rework.loop.audit.changes import read_changes, undone_changes
 from rework.loop.audit.disk import disk_use, in_units
 from rework.loop.audit.findings import read_findings
 from rework.loop.audit.history import METRICS, SETUP_METRICS, read_history

@@ -8,8 +8,9 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from rework import changes
 from rework.errors import ReworkError
-from rework.loop.audit import changes, history
+from rework.loop.audit import history
 from rework.loop.audit.client import RepairSettings, Run, run_client
 from rework.loop.audit.findings import Finding, fingerprint_of, update_findings
 from rework.loop.audit.history import EVENT_METRICS, SETUP_METRICS, Measurement
@@ -18,9 +19,9 @@ from rework.loop.audit.setup import real
 from rework.loop.audit.snapshot import take_snapshot
 from rework.loop.audit.staging import Refused, Stage
 from rework.loop.config import Config
-from rework.loop.signals import unwinding_on_signals
 from rework.loop.state import State
 from rework.masking import mask
+from rework.signals import unwinding_on_signals
 from rework.text import printable, shorten
 
 _PENDING = "pending-repair.json"

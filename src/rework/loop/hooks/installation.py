@@ -2,7 +2,6 @@
 
 import codecs
 import copy
-import difflib
 import json
 import os
 import re
@@ -11,13 +10,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rework import changes
+from rework.changes import Draft, content_of
 from rework.errors import ReworkError
-from rework.files import decode_text, write_atomically
+from rework.files import decode_text
 from rework.logs.locations import config_folder
 from rework.loop.config import Config
 from rework.loop.hooks.dispatch import EDIT_TOOLS, HANDLERS
@@ -35,25 +34,6 @@ _OURS = re.compile(rf"(?:& )?(?P<python>.+) {_FLAGS} -m {re.escape(MODULE)}\b.*"
 _PLUGIN_COMMAND = "rework-hook"
 _MATCHERS = {"PostToolUse": "|".join(EDIT_TOOLS)}
 _TIMEOUT_SECONDS = 10
-
-
-@dataclass(frozen=True)
-class Change:
-    """A settings file's bytes before and after; None where there is no file."""
-
-    path: Path
-    before: bytes | None
-    after: bytes | None
-
-    @property
-    def is_switched_off(self) -> bool:
-        return _parse(self.path, self.after).get("disableAllHooks") is True
-
-    def diff(self) -> str:
-        old, new = (_decode(data or b"").splitlines() for data in (self.before, self.after))
-        return "\n".join(
-            difflib.unified_diff(old, new, str(self.path), str(self.path), lineterm="")
-        )
 
 
 def settings_file(project: Path | None) -> Path:
@@ -79,53 +59,48 @@ def groups(entry: Settings) -> Settings:
     return {event: [matchers.get(event, {}) | {"hooks": [entry]}] for event in HANDLERS}
 
 
-def plan_install(path: Path) -> Change:
-    before = _read(path)
+def plan_install(path: Path) -> Draft:
+    before = content_of(path)
     settings = _parse(path, before)
     if not _has_package(sys.executable):
         raise ReworkError(f"{sys.executable} finds rework only by PYTHONPATH; install it there.")
     # The client uses Git Bash on Windows where it finds one.
     wanted = groups(handler(sys.executable, powershell=os.name == "nt" and not shutil.which("git")))
     if _ours(settings) == wanted:
-        return Change(path, before, before)
+        return Draft(path, before, before)
     settings = _without_ours(settings)
     for event, ours in wanted.items():
         settings.setdefault("hooks", {}).setdefault(event, []).extend(ours)
-    return Change(path, before, _encode(settings, like=before))
+    return Draft(path, before, _encode(settings, like=before))
 
 
-def plan_uninstall(path: Path, state: State) -> Change:
-    before = _read(path)
+def plan_uninstall(path: Path, state: State) -> Draft:
+    before = content_of(path)
     settings = _parse(path, before)
     if not _ours(settings):
-        return Change(path, before, before)
+        return Draft(path, before, before)
     rest = _without_ours(settings)
     # If nothing else has changed since the install, the very bytes from before it come back.
     if record := state.read(_record_name(path)):
         original = None if record["original"] is None else bytes.fromhex(record["original"])
         if _pruned(_parse(path, original)) == _pruned(rest):
-            return Change(path, before, original)
-    return Change(path, before, _encode(rest, like=before))
+            return Draft(path, before, original)
+    return Draft(path, before, _encode(rest, like=before))
 
 
-def apply(change: Change, state: State) -> Path | None:
-    """Make the change. Returns the backup, if there was a file to back up."""
-    path, before, backup = change.path, change.before, None
-    with state.locked("install"):
-        if _read(path) != before:
-            raise ReworkError(f"{path} changed meanwhile; run the command again.")
-        if before is not None:
-            name = f"{time.strftime('%Y%m%d-%H%M%S')}-{checksum(before)[:8]}-{path.name}"
-            backup = state.create() / "settings-backups" / name
-            write_atomically(backup, before, private=True)
-        if not _ours(_parse(path, before)):
-            original = None if before is None else before.hex()
-            state.write(_record_name(path), {"path": str(path), "original": original})
-        if change.after is None:
-            path.resolve().unlink()
-        else:
-            write_atomically(path, change.after)
-    return backup
+def apply(draft: Draft, state: State) -> changes.Change:
+    """The record of an install lets a later uninstall give back the very bytes."""
+    had_ours = bool(_ours(_parse(draft.path, draft.before)))
+    deed = "installed in" if _ours(_parse(draft.path, draft.after)) else "removed from"
+    change = changes.apply_drafts(state, [draft], f"The hooks were {deed} {draft.path.name}.")
+    if not had_ours:
+        original = None if draft.before is None else draft.before.hex()
+        state.write(_record_name(draft.path), {"path": str(draft.path), "original": original})
+    return change
+
+
+def is_switched_off(draft: Draft) -> bool:
+    return _parse(draft.path, draft.after).get("disableAllHooks") is True
 
 
 def faults() -> list[str]:
@@ -137,7 +112,7 @@ def faults() -> list[str]:
     records = (state.read(f"installs/{r.name}") for r in state.folder.glob("installs/*.json"))
     for path in sorted({settings_file(None), *(Path(record["path"]) for record in records)}):
         try:
-            settings = _parse(path, _read(path))
+            settings = _parse(path, content_of(path))
         except (ReworkError, OSError) as error:
             found.append(str(error))
             continue
@@ -229,21 +204,10 @@ def _pruned(settings: Settings) -> str:
     return json.dumps(settings | {"hooks": hooks}, sort_keys=True)
 
 
-def _read(path: Path) -> bytes | None:
-    try:
-        return path.read_bytes()
-    except FileNotFoundError:
-        return None
-
-
-def _decode(data: bytes) -> str:
-    return decode_text(data)
-
-
 def _parse(path: Path, data: bytes | None) -> Settings:
     try:
         settings = json.loads(
-            _decode(data or b"").rstrip() or "{}", object_pairs_hook=_without_repeats
+            decode_text(data or b"").rstrip() or "{}", object_pairs_hook=_without_repeats
         )
         json.dumps(settings, allow_nan=False)
     except (ValueError, RecursionError) as error:
@@ -272,7 +236,7 @@ def _is_list_of_groups(value: object) -> bool:
 
 def _encode(settings: Settings, like: bytes | None) -> bytes:
     """UTF-8 with the indentation, the line ends and the BOM that the file had."""
-    old = _decode(like or b"")
+    old = decode_text(like or b"")
     indent = re.search(r'^([ \t]+)"', old, re.MULTILINE)
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
     mark = codecs.BOM_UTF8 if like and like.startswith(codecs.BOM_UTF8) else b""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from difflib import ndiff
 from pathlib import Path
 
+from rework import changes
+from rework.changes import Change
 from rework.errors import ReworkError
 from rework.files import encoding_of
-from rework.loop.audit import changes
-from rework.loop.audit.changes import Change
 from rework.loop.audit.setup import MAX_FILE_BYTES
 from rework.loop.hooks.feedback import PAUSED, entries
 from rework.loop.hooks.markdown import heading, prose_lines

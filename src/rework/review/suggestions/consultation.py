@@ -10,12 +10,12 @@ from rework.files import make_private_folder, write_atomically
 from rework.logs.locations import config_folder
 from rework.loop.audit.client import ClientFailed, Run, find_client, run_client
 from rework.loop.config import Config
-from rework.loop.signals import unwinding_on_signals
 from rework.review.draws import MIN_ANSWERS, draw
 from rework.review.review import Review
 from rework.review.suggestions.plan import Plan
 from rework.review.suggestions.request import Request
 from rework.review.suggestions.stored import Suggestions, add_suggestions
+from rework.signals import unwinding_on_signals
 from rework.store.labels.answers import read_answers
 from rework.text import plural
 

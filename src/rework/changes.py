@@ -1,24 +1,30 @@
-"""How the audit and the lessons alter files: logged first, all or nothing, and undoable.
+"""How a person's files are changed: shown first, logged, all or nothing, and undoable.
 
 A change is marked as unfinished until its last write, so the next audit knows of one that a
 kill or a power cut has left half done.
 """
 
+from __future__ import annotations
+
+import difflib
 import hashlib
 import os
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from rework.errors import ReworkError
-from rework.files import write_atomically
-from rework.loop.audit.findings import Finding
-from rework.loop.audit.history import current_time
-from rework.loop.signals import unwinding_on_signals
-from rework.loop.state import State
+from rework.files import decode_text, write_atomically
+from rework.signals import unwinding_on_signals
+
+if TYPE_CHECKING:
+    from rework.loop.state import State
 
 CHANGES = "changes.jsonl"
 _FOLDER = "folder"
@@ -26,6 +32,20 @@ _FOLDER = "folder"
 # New contents by path in the setup, or by full path, with forward slashes. None removes a file or
 # a folder.
 Edits = Mapping[str, bytes | None]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A file's bytes as they are and as they are to be; None where there is no file."""
+
+    path: Path
+    before: bytes | None
+    after: bytes | None
+
+    def difference(self) -> list[str]:
+        """The lines of a unified diff, without its heading."""
+        old, new = (decode_text(data or b"", "replace") for data in (self.before, self.after))
+        return list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=2, lineterm=""))[2:]
 
 
 class Target(msgspec.Struct):
@@ -41,6 +61,13 @@ class Change(msgspec.Struct):
     targets: list[Target]
     revert: str
     undoes: int | None = None
+
+
+def content_of(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
 
 
 def read_changes(state: State) -> list[Change]:
@@ -61,22 +88,11 @@ def undone_changes(state: State) -> set[int]:
     return {c.undoes for c in changes if c.undoes and not _unfinished_mark(state, c).exists()}
 
 
-def unfinished_findings(state: State) -> list[Finding]:
-    """One for each change that was cut off, or whose undoing was."""
+def unfinished_changes(state: State) -> dict[int, Change]:
+    """Each change that was cut off, or whose undoing was, by the number that puts it back."""
     undone = undone_changes(state)
-    cut_off = {
-        c.undoes or c.id: c for c in read_changes(state) if _unfinished_mark(state, c).exists()
-    }
-    return [
-        Finding(
-            "change",
-            str(id),
-            f"Change {id} was cut off part-way; `rework audit undo {id}` puts the files back.",
-            [target.path for target in change.targets],
-        )
-        for id, change in cut_off.items()
-        if id not in undone
-    ]
+    cut_off = (change for change in read_changes(state) if _unfinished_mark(state, change).exists())
+    return {id: change for change in cut_off if (id := change.undoes or change.id) not in undone}
 
 
 @unwinding_on_signals()
@@ -111,6 +127,13 @@ def apply(
             _revert(state, change, f"Change {change.id} failed part-way and was rolled back.")
             raise
     return change
+
+
+def apply_drafts(state: State, drafts: Sequence[Draft], reason: str) -> Change:
+    """Refuses if a file has changed since its draft was made. A link stays a link."""
+    named = {Path(os.path.realpath(draft.path)).as_posix(): draft for draft in drafts}
+    edits = {name: draft.after for name, draft in named.items()}
+    return apply(state, edits, reason, expected={name: named[name].before for name in named})
 
 
 def undo(state: State, id: int | None = None, *, force: bool = False) -> Change:
@@ -186,7 +209,7 @@ def _log(
     targets = [
         Target(name, _checksum_at(state.setup / name), new) for name, new in checksums.items()
     ]
-    date = current_time().isoformat(timespec="seconds")
+    date = datetime.now(UTC).isoformat(timespec="seconds")
     change = Change(id, date, reason, targets, f"rework audit undo {id}", undoes)
     state.append(CHANGES, msgspec.to_builtins(change))
     return change
@@ -200,6 +223,9 @@ def _replace(path: Path, content: bytes | None, kept: Path) -> None:
     if path.exists():
         write_atomically(kept, path.read_bytes(), private=True)
         shutil.copystat(path, kept)
+        if path.stat().st_nlink > 1:  # Renaming over it would part it from its other names.
+            path.write_bytes(content)
+            return
     write_atomically(path, content)
 
 
