@@ -5,9 +5,9 @@ import pytest
 
 from rework.errors import ReworkError
 from rework.store.archive import repositories
-from rework.store.archive.selection import Selection
 from rework.store.forget import forget
 from rework.store.ingest import catch_up, ingest
+from rework.store.manifest import Selection
 from tests.logs import rollouts
 from tests.store.repositories import checkpoint, commit, git, new_repository
 from tests.store.studies import everything, files_of, new_study, rows, session, session_ids

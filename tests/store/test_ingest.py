@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 from rework.errors import ReworkError
 from rework.logs.events import Log
 from rework.logs.invented import InventedLog
-from rework.store.archive import parts, update, workers
-from rework.store.archive.selection import Selection
+from rework.store.archive import update, workers
 from rework.store.ingest import ingest
+from rework.store.manifest import Selection
 from tests.logs import rollouts
 from tests.store.studies import everything, files_of, fork_of, new_study, rows, session, session_ids
 
@@ -90,7 +90,7 @@ def test_an_unreadable_file_is_named_and_tried_again(study, logs, monkeypatch):
         raise PermissionError(13, "Permission denied", str(path))
 
     with monkeypatch.context() as patch, pytest.raises(ReworkError, match="Permission denied"):
-        patch.setattr(parts, "open_log", denied)
+        patch.setattr(workers, "open_log", denied)
         ingest(study, [path])
     assert len(ingest(study, [path]).added) == 1
 

@@ -2,9 +2,9 @@ import shutil
 from datetime import date
 
 from rework.store import manifest as manifests
-from rework.store.archive.selection import Selection
 from rework.store.forget import forget
 from rework.store.ingest import catch_up, ingest
+from rework.store.manifest import Selection
 from tests.store.studies import files_of, rows, session, session_ids
 
 

@@ -19,7 +19,7 @@ from rework.study import Study
 from rework.text import plural, shorten
 
 if TYPE_CHECKING:
-    from rework.store.archive.summary import IngestSummary
+    from rework.store.archive.update import IngestSummary
     from rework.store.manifest import Version
 
 RETENTION = (
@@ -77,8 +77,8 @@ def command(
     repository also gives the sessions that the Entire tool keeps in it, by their commits' authors.
     --project and --exclude take a name, a path or a glob, and can be repeated.
     """
-    from rework.store.archive.selection import Selection
     from rework.store.ingest import ingest
+    from rework.store.manifest import Selection
 
     study = Study.find()
     refuse_mixing(study, paths)

@@ -15,7 +15,7 @@ from rework.files import read_text, write_atomically
 from rework.registration import git
 from rework.registration.seal import Hashes, fingerprint, read_records
 from rework.store.bundles.contents import Contents, file_digest
-from rework.store.bundles.kept import FORGOTTEN, kept_tables, sessions_in
+from rework.store.bundles.tables import FORGOTTEN, kept_tables, sessions_in
 from rework.store.forgotten import forgotten_among
 from rework.store.labels.files import read_labels
 from rework.study import KeptInputs, Study

@@ -32,8 +32,7 @@ from rework.scoring.queries import query
 from rework.scoring.scoring import score_study
 from rework.scoring.summary import summary_of
 from rework.store.bundles.export import label_texts
-from rework.store.bundles.kept import keep_tables
-from rework.store.bundles.tables import refresh_tables
+from rework.store.bundles.tables import keep_tables, refresh_tables
 from rework.store.database import DELIVERY_SQL, connect
 from rework.store.labels.answers import read_answers
 from rework.store.labels.files import read_labels

@@ -11,9 +11,8 @@ from rework.store.archive.places import forget_places
 from rework.store.archive.segments import compact
 from rework.store.bundles.contents import read_contents
 from rework.store.bundles.export import copy_without
-from rework.store.bundles.kept import forget_in_kept
 from rework.store.bundles.pooling import adopt_tables
-from rework.store.bundles.tables import write_tables_folder
+from rework.store.bundles.tables import forget_in_kept, write_tables_folder
 from rework.store.database import empty_database
 from rework.store.forget_request import Request, resolve
 from rework.store.forgotten import folder_mark, forgotten_in, repository_mark

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rework.errors import ReworkError
-from rework.store.archive.selection import in_full, matches, plain_parts
 from rework.store.database import connect_to
+from rework.store.folders import in_full, matches, plain_parts, repository_name
 from rework.store.forgotten import forgotten_in
 from rework.store.manifest import Manifest
-from rework.store.projects import projects_of, repository_name
+from rework.store.projects import projects_of
 from rework.study import Study
 from rework.text import session_id_from
 

@@ -8,9 +8,8 @@ from msgspec import Struct
 
 from rework.errors import ReworkError
 from rework.logs.events import Log
-from rework.store.archive.selection import plain_parts
+from rework.store.folders import folders_of, plain_parts, repositories_of, repository_name
 from rework.store.manifest import Manifest, read_manifest
-from rework.store.projects import folders_of, repositories_of, repository_name
 from rework.study import Study
 
 

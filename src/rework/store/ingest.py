@@ -4,19 +4,20 @@ import os
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rework.errors import ReworkError
 from rework.logs.clients import client_names
 from rework.logs.locations import LOG_SUFFIXES
 from rework.store import manifest as manifests
+from rework.store.archive.corpus import find_listed
 from rework.store.archive.places import remember, remembered
-from rework.store.archive.selection import Selection
+from rework.store.archive.repositories import RepositoryUpdate
 from rework.store.archive.sources import Found, find, storable
-from rework.store.archive.summary import IngestSummary
-from rework.store.archive.update import ArchiveUpdate, OnBytesRead
+from rework.store.archive.update import ArchiveUpdate, IngestSummary, OnBytesRead
 from rework.store.bundles.contents import is_whole
 from rework.store.labels.coverage import keeping_coverage
-from rework.store.manifest import Manifest, Notify
+from rework.store.manifest import Manifest, Notify, Selection
 from rework.study import Study
 from rework.text import shorten
 
@@ -42,8 +43,6 @@ def ingest(
     """
     given = [Path(path) for path in paths]
     if sources:
-        from rework.store.archive.corpus import find_listed
-
         found = find_listed(sources, given)
     else:
         found = find(study, given) if given or not (rebuild or study.is_published) else Found([])
@@ -59,9 +58,7 @@ def ingest(
     report = IngestSummary(unreadable=found.unreadable, warnings=found.warnings)
     with ExitStack() as stack:
         if found.bundles:
-            from tempfile import TemporaryDirectory
-
-            from rework.store.bundles.pooling import open_bundles, pool
+            from rework.store.bundles.pooling import open_bundles, pool  # Loads DuckDB.
 
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="rework-")))
             offers = open_bundles(study, found.bundles, scratch)
@@ -141,11 +138,7 @@ def _take_logs(
     workers: int | None,
     progress: OnBytesRead | None,
 ) -> None:
-    repositories = []
-    if found.repositories:
-        from rework.store.archive.repositories import RepositoryUpdate
-
-        repositories = [RepositoryUpdate(run, root) for root in found.repositories]
+    repositories = [RepositoryUpdate(run, root) for root in found.repositories]
     in_git = [file for repository in repositories for file in repository.files(rebuild)]
     with keeping_coverage(run.study):
         run.take_logs([*found.files, *in_git], rebuild, workers, progress)

@@ -11,6 +11,8 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -26,7 +28,7 @@ from rework.files import (
     write_atomically,
 )
 from rework.logs.events import Log
-from rework.store.archive.selection import Selection
+from rework.store.folders import folders_of, matches
 from rework.study import Study
 
 STORE_FORMAT = 1
@@ -35,6 +37,32 @@ GRACE_SECONDS = 7 * 24 * 3600
 
 Key = tuple[str, str | None]  # Names a log: its session, and its subagent if it is one's.
 Notify = Callable[[str], object]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which sessions an ingest takes in."""
+
+    projects: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+    since: date | None = None
+
+    def excludes(self, path: Path, place: Path) -> bool:
+        """A bare name is not looked for above the place of the search, where all files have it."""
+        below = path.relative_to(place.parent)
+        return any(
+            matches(pattern, str(below if Path(pattern).name == pattern else path))
+            for pattern in self.excluded
+        )
+
+    def takes(self, log: Log) -> bool:
+        def is_among(patterns: tuple[str, ...]) -> bool:
+            folders = folders_of(log) or [""]
+            return any(matches(pattern, folder) for pattern in patterns for folder in folders)
+
+        if (self.projects and not is_among(self.projects)) or is_among(self.excluded):
+            return False
+        return self.since is None or (log.ended_at or "") >= self.since.isoformat()
 
 
 class Version(Struct):

@@ -7,28 +7,23 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from rework.logs.events import Log
-from rework.logs.paths import BRANCH, HOME
-
-if TYPE_CHECKING:  # A manifest holds selections, which ask this module.
-    from rework.store.manifest import Version
+from rework.logs.paths import HOME
+from rework.store.folders import (
+    APART,
+    BESIDE,
+    BY_TASK,
+    INSIDE,
+    is_worktree,
+    name_in,
+    names_repository,
+)
+from rework.store.manifest import Version
 
 _JOINED_FROM_NORMALIZER = 3
-
-# shop-worktrees/fix-cart
-_BESIDE = re.compile(rf"(.*[^/])[-_](?:worktrees?|wt|trees)/{BRANCH}")
-# shop/worktrees/fix-cart
-_INSIDE = re.compile(rf"(.+?)/(?:\.\w+/)?(?:\.?worktrees?|\.?trees|\.wt)/{BRANCH}")
-# ~/.some-tool/worktrees/shop/fix-cart, where the repository shows only by its name.
-_APART = re.compile(
-    rf"(.*/(?:(?:\.claude-|\.)?worktrees|(?:conductor|orca)/workspaces)/([^/]+))(?:/{BRANCH})?"
-)
-# …/vibe-kanban/worktrees/1a2b-fix-cart/shop
-_BY_TASK = re.compile(r".*/vibe-kanban/worktrees/[^/]+/([^/]+)")
 
 
 class ProjectOfLog(Struct):
@@ -45,7 +40,7 @@ class _Checkouts:
     remotes: set[str] = field(default_factory=set)
 
 
-def projects_of(versions: "Sequence[Version]", *, as_read: bool = False) -> list[ProjectOfLog]:
+def projects_of(versions: Sequence[Version], *, as_read: bool = False) -> list[ProjectOfLog]:
     """The project of each session that has a folder.
 
     `as_read` leaves each folder a project of its own where an early normalizer read the log. Its
@@ -66,23 +61,6 @@ def projects_of(versions: "Sequence[Version]", *, as_read: bool = False) -> list
         names = _names(set(projects.values()))
         rows += (ProjectOfLog(id, project, names[project]) for id, project in projects.items())
     return rows
-
-
-def folders_of(log: Log) -> set[str]:
-    """Where a session began and, if that is a worktree, the main folder as this log shows it."""
-    beside = _BESIDE.fullmatch(log.project or "")
-    folders = (log.project, log.folder, *log.worktrees[:1], beside and beside[1])
-    return {folder for folder in folders if folder}
-
-
-def repository_name(folder_or_remote: str) -> str:
-    return _name(folder_or_remote.replace("\\", "/").rstrip("/")).casefold()
-
-
-def repositories_of(log: Log) -> set[str]:
-    """What joins a folder elsewhere to its project: its remote, and the name in its layout."""
-    name = log.project and _names_repository(log.project) and repository_name(log.project)
-    return {repository for repository in (log.remote, name) if repository}
 
 
 class _Folders:
@@ -135,12 +113,12 @@ class _Folders:
 
     def _by_layout(self) -> Iterator[tuple[str, str]]:
         for folder in sorted(self.sessions):
-            inside = _INSIDE.fullmatch(folder)
+            inside = INSIDE.fullmatch(folder)
             if inside and inside[1] in self.sessions and not re.fullmatch(HOME, inside[1]):
                 yield folder, inside[1]
-            elif _BY_TASK.fullmatch(folder):
+            elif BY_TASK.fullmatch(folder):
                 continue
-            elif found := _APART.fullmatch(folder) or _BESIDE.fullmatch(folder):
+            elif found := APART.fullmatch(folder) or BESIDE.fullmatch(folder):
                 yield folder, found[1]
 
     def _by_name(self) -> Iterator[tuple[str, str]]:
@@ -148,46 +126,31 @@ class _Folders:
         ordinary: dict[str, list[str]] = defaultdict(list)
         worktrees: dict[str, list[str]] = defaultdict(list)
         for folder in sorted(self.sessions):
-            (worktrees if _is_worktree(folder) else ordinary)[_name(folder)].append(folder)
+            (worktrees if is_worktree(folder) else ordinary)[name_in(folder)].append(folder)
         for name, folders in worktrees.items():
             if len({self._group(folder) for folder in ordinary[name]}) <= 1:
                 first = [*ordinary[name], *folders][0]
-                yield from ((folder, first) for folder in folders if _names_repository(folder))
+                yield from ((folder, first) for folder in folders if names_repository(folder))
 
     def _main_folder(self, group: _Checkouts) -> str:
         """The folder that the person would name the repository by."""
-        remote_names = {_name(remote) for remote in group.remotes}
+        remote_names = {name_in(remote) for remote in group.remotes}
         uses: Counter[str] = Counter()
         for folder in group.folders:
-            uses[_name(folder)] += self.sessions[folder]
+            uses[name_in(folder)] += self.sessions[folder]
         return min(
             group.folders,
             key=lambda folder: (
-                _name(folder).lower() not in remote_names,
-                _is_worktree(folder) or folder in self.worktrees,
+                name_in(folder).lower() not in remote_names,
+                is_worktree(folder) or folder in self.worktrees,
                 # As shop-fix-cart does beside shop.
-                any(_name(folder).startswith(name) for name in uses if name != _name(folder)),
-                -uses[_name(folder)],
+                any(name_in(folder).startswith(name) for name in uses if name != name_in(folder)),
+                -uses[name_in(folder)],
                 -self.sessions[folder],
                 len(folder),
                 folder,
             ),
         )
-
-
-def _names_repository(folder: str) -> bool:
-    return bool(_APART.fullmatch(folder) or _BY_TASK.fullmatch(folder))
-
-
-def _is_worktree(folder: str) -> bool:
-    return any(layout.fullmatch(folder) for layout in (_APART, _BESIDE, _INSIDE))
-
-
-def _name(folder: str) -> str:
-    """The repository's name, as far as a folder shows it."""
-    if found := _BY_TASK.fullmatch(folder) or _APART.fullmatch(folder):
-        return found.groups()[-1]
-    return folder.rpartition("/")[2]
 
 
 def _parents(folder: str) -> Iterator[str]:
@@ -207,6 +170,6 @@ def _names(projects: set[str]) -> dict[str, str]:
 
 def _tails(project: str) -> list[str]:
     parts = project.strip("/").split("/")
-    if _name(project) in parts:  # What follows it is a branch.
-        parts = parts[: len(parts) - parts[::-1].index(_name(project))]
+    if name_in(project) in parts:  # What follows it is a branch.
+        parts = parts[: len(parts) - parts[::-1].index(name_in(project))]
     return ["/".join(parts[-count:]) or project for count in range(1, len(parts) + 1)]

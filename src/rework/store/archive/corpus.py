@@ -9,8 +9,8 @@ from pathlib import Path
 from rework.errors import ReworkError
 from rework.store.archive.checkpoints import Transcript, transcripts
 from rework.store.archive.clones import Clone
-from rework.store.archive.parts import chunks_of
 from rework.store.archive.sources import File, Found, is_repository
+from rework.store.archive.workers import chunks_of
 from rework.store.labels.sheet import Row, read_sheet, rows_of
 
 _COLUMNS = ("repository", "session_id", "commit", "sha256")

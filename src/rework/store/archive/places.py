@@ -6,11 +6,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from rework.store.archive.selection import Selection, in_full, matches
 from rework.store.archive.sources import OWNER, Found, storable
 from rework.store.bundles.contents import tables_digest
+from rework.store.folders import in_full, matches
 from rework.store.forgotten import is_forgotten_folder
-from rework.store.manifest import Manifest
+from rework.store.manifest import Manifest, Selection
 from rework.study import Study
 
 OWN_FOLDERS = ""  # The place of a run that is given no path.

@@ -11,8 +11,10 @@ from itertools import chain
 from pathlib import Path
 
 from rework.errors import ReworkError
+from rework.git import GitError
 from rework.logs.clients import CLIENTS, default_log_folders
 from rework.logs.locations import LOG_SUFFIXES, log_files
+from rework.store.archive.clones import Clone
 from rework.store.bundles.contents import CONTENTS
 from rework.store.manifest import Manifest
 from rework.study import SETTINGS, Study
@@ -132,9 +134,6 @@ def _without_checkpoints(root: Path, logs: list[Path]) -> list[Path]:
 def _has_checkpoints(folder: Path) -> bool:
     if not is_repository(folder) or (folder / SETTINGS).is_file():
         return False
-    from rework.git import GitError
-    from rework.store.archive.clones import Clone
-
     try:
         return bool(Clone(folder).checkpoint_commits())
     except GitError:

@@ -2,33 +2,58 @@
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rework.errors import ReworkError
 from rework.files import make_private_folder, replace_file
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.store import manifest as manifests
-from rework.store.archive.selection import Selection
 from rework.store.archive.sources import File, name_contributors
-from rework.store.archive.summary import IngestSummary
+from rework.store.archive.versions import choose_versions
+from rework.store.archive.workers import Batch, Job, Reading, read_all
 from rework.store.forgotten import is_kept_out, let_in
-from rework.store.manifest import Key, Manifest, Source, Version
+from rework.store.labels.files import read_labels
+from rework.store.manifest import Key, Manifest, Selection, Source, Version
 from rework.store.schema import TABLES
 from rework.study import Study
-
-if TYPE_CHECKING:  # A run that finds nothing new loads neither the readers nor DuckDB.
-    from rework.store.archive.workers import Batch, Job, Reading
 
 SEGMENT_BYTES = 192 << 20  # So much of logs makes a segment, and is the most that a kill undoes.
 _LEAST_SEGMENT_BYTES = 32 << 20
 _NO_LOG = f"no log to normalizer {NORMALIZER_VERSION}"
 
 OnBytesRead = Callable[[int, int], object]  # Takes the bytes read, and those to read in all.
+
+
+@dataclass
+class IngestSummary:
+    is_first: bool = False
+    sessions: int = 0  # That the store has logs of, afterwards.
+    added: list[Version] = field(default_factory=list)
+    updated: list[Version] = field(default_factory=list)
+    redone: int = 0
+    orphans: int = 0  # New subagent logs whose session is not in the store.
+    unchanged: int = 0  # Files, as are the next three.
+    duplicates: int = 0
+    left_out: int = 0
+    no_logs: list[Path] = field(default_factory=list)
+    unreadable: dict[Path, str] = field(default_factory=dict)
+    other_agents: Counter[str] = field(default_factory=Counter)  # Sessions in git, by agent.
+    pooled: dict[Path, int] = field(default_factory=dict)  # The new sessions of each bundle.
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.added or self.updated or self.redone or any(self.pooled.values()))
+
+    @property
+    def saw_logs(self) -> bool:
+        passed = self.unchanged + self.duplicates + self.left_out
+        return bool(self.added or self.updated or passed)
 
 
 @dataclass
@@ -130,9 +155,7 @@ class ArchiveUpdate:
 
     def _jobs(
         self, stale: Sequence[Version], fresh: Sequence[File], names: dict[Path | None, str]
-    ) -> "list[Job]":
-        from rework.store.archive.workers import Job
-
+    ) -> list[Job]:
         first = self.manifest.next_log_id
         self.manifest.next_log_id += len(stale) + len(fresh)
         self.stale = dict(enumerate(stale, first))
@@ -152,11 +175,7 @@ class ArchiveUpdate:
             jobs.append(Job(log_id, f.path, f.name, f.stamp[0], contributor, f.parts, f.repository))
         return jobs
 
-    def _read(
-        self, jobs: "Sequence[Job]", workers: int | None, progress: OnBytesRead | None
-    ) -> None:
-        from rework.store.archive.workers import read_all
-
+    def _read(self, jobs: Sequence[Job], workers: int | None, progress: OnBytesRead | None) -> None:
         scratch = None if self.dry_run else manifests.scratch_folder(self.study)
         total = sum(job.size for job in jobs)
         done = committed = 0
@@ -178,7 +197,7 @@ class ArchiveUpdate:
                     waiting, committed = [], done
         self._commit(waiting, is_last=True)
 
-    def _commit(self, batches: "Sequence[Batch]", *, is_last: bool = False) -> None:
+    def _commit(self, batches: Sequence[Batch], *, is_last: bool = False) -> None:
         """Make these batches part of the store, in one step."""
         known = {version.key: version for version in self.manifest.served()}
         taken = [
@@ -189,8 +208,7 @@ class ArchiveUpdate:
         ]
         if self.dry_run:
             return
-        from rework.store.archive.segments import add_segment, compact
-        from rework.store.archive.versions import choose_versions
+        from rework.store.archive.segments import add_segment, compact  # Loads DuckDB.
 
         if taken:
             add_segment(self.study, self.manifest, batches, [version for _, _, version in taken])
@@ -211,7 +229,7 @@ class ArchiveUpdate:
             if batch.folder:
                 shutil.rmtree(batch.folder, ignore_errors=True)
 
-    def _admit(self, reading: "Reading", known: dict[Key, Version]) -> bool:
+    def _admit(self, reading: Reading, known: dict[Key, Version]) -> bool:
         """Enter a reading in the manifest and the report. True if its rows are wanted."""
         job, version, manifest = reading.job, reading.version, self.manifest
         if job.log_id in self.stale:
@@ -250,7 +268,7 @@ class ArchiveUpdate:
         known.setdefault(version.key, version)
         return True
 
-    def _admit_redone(self, reading: "Reading", earlier: Version) -> bool:
+    def _admit_redone(self, reading: Reading, earlier: Version) -> bool:
         version = reading.version
         if not version or version.digest != earlier.digest:
             self.report.unreadable[reading.job.path] = reading.problem or "Its bytes have changed"
@@ -287,8 +305,6 @@ class ArchiveUpdate:
 
     @cached_property
     def _labelled(self) -> set[str]:
-        from rework.store.labels.files import read_labels
-
         try:
             return {*read_labels(self.study), *read_labels(self.study, second_pass=True)}
         except ReworkError:  # A slip in the label file must not keep logs out of the archive.

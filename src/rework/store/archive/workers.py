@@ -19,6 +19,8 @@ from msgspec import Struct, structs
 from rework.errors import ReworkError
 from rework.files import make_private_folder
 from rework.logs.events import NORMALIZER_VERSION, Log
+from rework.logs.lines import CHUNK_BYTES, open_log
+from rework.store.archive.clones import Clone
 from rework.store.manifest import Version
 from rework.store.schema import TABLES
 
@@ -227,7 +229,6 @@ def _read(job: Job, copy: BinaryIO | None) -> Reading:
     from rework.logs import parentage  # The workers' parent starts them sooner without these.
     from rework.logs.lines import NotALog
     from rework.logs.reader import normalize
-    from rework.store.archive.parts import chunks_of
 
     try:
         with closing(chunks_of(job.parts, job.repository)) as chunks:
@@ -249,6 +250,25 @@ def _read(job: Job, copy: BinaryIO | None) -> Reading:
         job.log_id, digest, tap.size, job.name, job.contributor, NORMALIZER_VERSION, log
     )
     return Reading(job, version)
+
+
+def chunks_of(parts: Sequence[str], repository: Path | None) -> Generator[bytes, None, None]:
+    """The parts are files, or else the repository's blobs. Each begins on a line of its own."""
+    streams: Iterable[Iterator[bytes]] = map(
+        Clone(repository).chunks if repository else _file_chunks, parts
+    )
+    chunk = b"\n"
+    for stream in streams:
+        if not chunk.endswith(b"\n"):
+            yield (chunk := b"\n")
+        for chunk in stream:
+            yield chunk
+
+
+def _file_chunks(path: str) -> Iterator[bytes]:
+    with open_log(Path(path)) as file:
+        while chunk := file.read(CHUNK_BYTES):
+            yield chunk
 
 
 def _spool(batch: Batch, spools: Mapping[str, BinaryIO], log_id: int, log: Log) -> None:
