@@ -29,7 +29,7 @@ class Question:
 
     @property
     def complaint(self) -> Prompt:
-        return max(self.reply, key=lambda prompt: prompt.points)
+        return max(self.reply, key=lambda prompt: prompt.trace_weight)
 
 
 @dataclass(frozen=True)
@@ -220,7 +220,7 @@ class Asker:
 
 def _telling(reply: list[Prompt], most: int = 4) -> list[Prompt]:
     """The first prompt of a long reply, and those with the most points."""
-    chosen = {reply[0], *sorted(reply[1:], key=lambda prompt: -prompt.points)[: most - 1]}
+    chosen = {reply[0], *sorted(reply[1:], key=lambda prompt: -prompt.trace_weight)[: most - 1]}
     return [prompt for prompt in reply if prompt in chosen]
 
 

@@ -90,7 +90,7 @@ class Complaints:
             return None
         repair = self.repair_of(prompt)
         origins = [each for each in self.origins.of(prompt, repair) if each.is_credible]
-        points = prompt.points if replies_to else _points_as_reply(prompt, origins)
+        points = prompt.trace_weight if replies_to else _points_as_reply(prompt, origins)
         if not is_confirmed and points < PLAUSIBLE:
             return None
         earlier = attached or (None if is_detached else _earlier(repair, replies_to, origins))
@@ -116,8 +116,8 @@ def _raising(delivery: Turn) -> list[Prompt]:
     """The prompts of a reply that raise rework, if any does. A label names them; a yes does not."""
     if labelled := [prompt for prompt in delivery.reply if prompt.is_labelled_rework]:
         return labelled
-    best = max(delivery.reply, key=lambda prompt: prompt.points, default=None)
-    return [prompt for prompt in delivery.reply if prompt is best or prompt.points >= THRESHOLD]
+    best = max(delivery.reply, key=lambda prompt: prompt.trace_weight, default=None)
+    return [prompt for prompt in delivery.reply if prompt is best or prompt.trace_weight >= THRESHOLD]
 
 
 def _points_as_reply(prompt: Prompt, origins: list[Origin]) -> int:
@@ -129,7 +129,7 @@ def _points_as_reply(prompt: Prompt, origins: list[Origin]) -> int:
     if not (prompt.has_rework_phrase or names_work):
         return 0
     return (
-        prompt.points
+        prompt.trace_weight
         + POINTS["follows_work"] * (not prompt.follows_work)
         - POINTS["opens_session"] * prompt.opens_session
         - POINTS["queued"] * prompt.is_queued

@@ -59,7 +59,7 @@ class Prompt:
     whole_text: str
     is_plan: bool
     is_command: bool
-    points: int  # Of its traces. Some of their signs follow.
+    trace_weight: int  # Some of the signs that earn it follow.
     complains: bool
     has_rework_phrase: bool
     follows_work: bool

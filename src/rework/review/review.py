@@ -189,7 +189,7 @@ class Review:
             *delivery.position,
             delivery.started_at,
             delivery.redone,
-            max(prompt.points for prompt in delivery.reply),
+            max(prompt.trace_weight for prompt in delivery.reply),
             suggested and suggested.redone,
             sum(turn.minutes for turn in redo),
             sum(turn.tokens for turn in redo),

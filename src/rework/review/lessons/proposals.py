@@ -59,7 +59,7 @@ def related_to(lesson: Lesson, sayings: Sayings, most: int = 3) -> list[Proposal
         further = [each for each in sayings.holding([pair]) if each.position not in known]
         if 0 < len(further) <= _RARE and all(_is_remark(p) and pair in _terms(p) for p in further):
             found.append(Proposal(pair, further))
-    found.sort(key=lambda proposal: -max(each.points for each in proposal.prompts))
+    found.sort(key=lambda proposal: -max(each.trace_weight for each in proposal.prompts))
     return _distinct(found)[:most]
 
 
