@@ -64,7 +64,8 @@ class Trial:
 
     def verdicts(self, scale: Scale, likely: int, plausible: int) -> Verdicts:
         for position, prompt in self.history.prompts.items():
-            prompt.trace_weight = scale.score(self.exchanges[position]) + EVEN_ODDS - scale.even_odds
+            prompt.trace_weight = scale.score(self.exchanges[position])
+            prompt.trace_weight += EVEN_ODDS - scale.even_odds
         found: Verdicts = defaultdict(list)
         with patch.multiple(complaints, LIKELY=likely, PLAUSIBLE=plausible, POINTS=scale.points):
             for episode in find_episodes(self.history, complaints.Complaints(self.history, {})):

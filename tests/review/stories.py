@@ -89,7 +89,10 @@ def take_picture(path):
         for complaint, work in Review(study).open_complaints:
             save_attachment(study, complaint.prompt.position, work.position)
         answers = [
-            Answer(*delivery.position, any(prompt.trace_weight >= THRESHOLD for prompt in delivery.reply))
+            Answer(
+                *delivery.position,
+                any(prompt.trace_weight >= THRESHOLD for prompt in delivery.reply),
+            )
             for delivery in Review(study).queue[:30]
         ]
         save_answers(study, answers)

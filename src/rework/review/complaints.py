@@ -117,7 +117,9 @@ def _raising(delivery: Turn) -> list[Prompt]:
     if labelled := [prompt for prompt in delivery.reply if prompt.is_labelled_rework]:
         return labelled
     best = max(delivery.reply, key=lambda prompt: prompt.trace_weight, default=None)
-    return [prompt for prompt in delivery.reply if prompt is best or prompt.trace_weight >= THRESHOLD]
+    return [
+        prompt for prompt in delivery.reply if prompt is best or prompt.trace_weight >= THRESHOLD
+    ]
 
 
 def _points_as_reply(prompt: Prompt, origins: list[Origin]) -> int:
