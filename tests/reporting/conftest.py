@@ -1,6 +1,5 @@
 import shutil
 from contextlib import chdir
-from types import SimpleNamespace
 
 import pytest
 from matplotlib.figure import Figure
@@ -9,7 +8,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from rework.reporting import gathering, site, style
 from rework.scoring import scoring
 from rework.study import Study
-from tests.reporting.notebooks import execute_here
+from tests.reporting.notebooks import run_notebooks_here
 from tests.reporting.studies import keep_one_rule, make_study
 
 
@@ -55,10 +54,8 @@ def run_here(rework, tmp_path_factory):
     nowhere = tmp_path_factory.mktemp("unpublished")
 
     def run(study, *arguments, draws=False):
-        in_turn = SimpleNamespace(map=map, shutdown=lambda **_: None)
         with chdir(study.root), pytest.MonkeyPatch.context() as patch:
-            patch.setattr(site, "execute", execute_here)
-            patch.setattr(site, "ThreadPoolExecutor", lambda _: in_turn)
+            patch.setattr(site, "run_notebooks", run_notebooks_here)
             patch.setattr(gathering, "published_files", lambda: nowhere)
             patch.setattr(ConstrainedLayoutEngine, "execute", lambda *_: None)
             patch.setattr(style, "PHONE_WIDTH", 0)

@@ -15,6 +15,7 @@ from traitlets.config import Config
 
 from rework.errors import NothingToShow
 from rework.reporting.kernel import ended_early, read_notebook
+from rework.reporting.notebooks import answer_first
 from rework.study import EXPORTING
 
 
@@ -52,6 +53,15 @@ def execute_here(path, *, folder=None, variables=(), skips=True):
             cell.outputs = [new_output("stream", text=shown.stdout)] if shown.stdout else []
             cell.outputs += [new_output("display_data", one.data) for one in shown.outputs]
     return content
+
+
+@contextmanager
+def run_notebooks_here(notebooks, *, folder, variables, kernels):
+    """Stands in for `run_notebooks`."""
+    yield (
+        (one, answer_first(execute_here(one.path, folder=folder, variables=variables)))
+        for one in notebooks
+    )
 
 
 @contextmanager

@@ -1,20 +1,24 @@
-"""Executes a notebook with this interpreter, whatever kernels and profiles the user has."""
+"""Executes notebooks with this interpreter, whatever kernels and profiles the user has."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_notebook
 
 from rework.errors import NothingToShow, ReworkError
 from rework.files import read_text
@@ -60,35 +64,75 @@ def read_notebook(path: Path) -> NotebookNode:
     return notebook
 
 
-def execute(
-    path: Path, *, folder: Path | None = None, variables: Mapping[str, str] | None = None
-) -> NotebookNode:
-    """The notebook with fresh outputs. It runs in `folder` (its own by default); the file stays."""
-    notebook = read_notebook(path)
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            cell.outputs = []  # A cell tagged to be skipped would keep what was saved with it.
-    with tempfile.TemporaryDirectory(prefix="rework-", ignore_cleanup_errors=True) as scratch:
-        manager = ThisInterpreter(**_connection(Path(scratch)))
-        client = NotebookClient(notebook, km=manager, timeout=CELL_SECONDS, record_timing=False)
-        own = {**KERNEL_VARIABLES, "IPYTHONDIR": scratch, **(variables or {})}
+class CellFailure(ReworkError):
+    """A notebook's code raised an exception, whose class has the name `kind`."""
+
+    kind = ""
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Runs notebooks in turn. Each finds no variable of the last, but all that it imported."""
+
+    client: NotebookClient
+    launch: Mapping[str, Any]
+
+    def run(self, path: Path) -> NotebookNode:
+        """The notebook with fresh outputs. The file stays as it is."""
+        notebook = read_notebook(path)
+        for cell in notebook.cells:
+            if cell.cell_type == "code":
+                cell.outputs = []  # A cell tagged to be skipped would keep what was saved with it.
         try:
-            client.execute(
-                cleanup_kc=True,
-                cwd=str(folder or path.parent),
-                env={**os.environ, **own},
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
+            if self.client.kc:
+                self._execute(new_notebook(cells=[new_code_cell("%reset -f")]))  # type: ignore[no-untyped-call]
+            return self._execute(notebook)
         except CellExecutionError as error:
             if error.ename == NothingToShow.__name__:
                 return ended_early(notebook)
-            raise _failure(path, client, f"{error.ename}: {error.evalue}") from None
+            failure = self._failure(path, f"{error.ename}: {error.evalue}")
+            failure.kind = error.ename
+            raise failure from None
         except CellTimeoutError:
-            raise _failure(path, client, f"no result in {CELL_SECONDS} seconds") from None
+            raise self._failure(path, f"no result in {CELL_SECONDS} seconds") from None
         except RuntimeError as error:  # The kernel died, or never started.
-            raise _failure(path, client, str(error)) from None
-    return notebook
+            raise self._failure(path, str(error)) from None
+
+    def _execute(self, notebook: NotebookNode) -> NotebookNode:
+        self.client.nb = notebook
+        self.client.execute(**self.launch)
+        return notebook
+
+    def _failure(self, path: Path, cause: str) -> CellFailure:
+        return CellFailure(
+            f"{path.name} failed in code cell {max(self.client.code_cells_executed, 1)} "
+            f"({shorten(printable(cause), 200)}); correct it, or move it out of {path.parent}."
+        )
+
+
+@contextmanager
+def kernel_in(folder: Path, variables: Mapping[str, str]) -> Iterator[Kernel]:
+    """It starts with its first notebook, and belongs to this thread."""
+    with tempfile.TemporaryDirectory(prefix="rework-", ignore_cleanup_errors=True) as scratch:
+        manager = ThisInterpreter(**_connection(Path(scratch)))
+        client = NotebookClient(NotebookNode(), manager, timeout=CELL_SECONDS, record_timing=False)  # type: ignore[no-untyped-call]
+        own = {**KERNEL_VARIABLES, "IPYTHONDIR": scratch, **variables}
+        quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+        try:
+            yield Kernel(client, {"cwd": str(folder), "env": {**os.environ, **own}, **quiet})
+        finally:
+            if client.kc:
+                client.kc.stop_channels()
+            if manager.has_kernel:
+                run_sync(manager.shutdown_kernel)()
+
+
+def execute(
+    path: Path, *, folder: Path | None = None, variables: Mapping[str, str] | None = None
+) -> NotebookNode:
+    """One notebook in a kernel of its own. It runs in `folder`, which is its own by default."""
+    with kernel_in(folder or path.parent, variables or {}) as kernel:
+        return kernel.run(path)
 
 
 def ended_early(notebook: NotebookNode) -> NotebookNode:
@@ -111,10 +155,3 @@ def _connection(scratch: Path) -> dict[str, Any]:
     if os.name == "posix" and len(os.fsencode(socket)) <= LONGEST_SOCKET_PATH:
         return settings | {"transport": "ipc", "ip": str(socket)}
     return settings
-
-
-def _failure(path: Path, client: NotebookClient, cause: str) -> ReworkError:
-    return ReworkError(
-        f"{path.name} failed in code cell {max(client.code_cells_executed, 1)} "
-        f"({shorten(printable(cause), 200)}); correct it, or move it out of {path.parent}."
-    )

@@ -1,22 +1,28 @@
-"""Which of a study's notebooks become pages, and under what names."""
+"""Which of a study's notebooks become pages, under what names, and in which kernels they run."""
 
+import math
 import os
 import re
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
+from nbformat.v4 import new_raw_cell
 
 from rework.privacy import is_private
 from rework.registration.rules import Registration, Rule
 from rework.reporting.blocks import heading
-from rework.reporting.kernel import read_notebook
+from rework.reporting.kernel import kernel_in, read_notebook
 from rework.reporting.wording import capitalized
 from rework.study import Study, published_files
 
 ANY_RULE = "any-rule.ipynb"
+NOTEBOOKS_TO_A_KERNEL = 8  # Starting one costs more than most notebooks do.
 _LABELING = re.compile(r"labell?ing", re.IGNORECASE)
 _GENERATED = re.compile(r"index$|plan-|rule-|notebook-", re.IGNORECASE)
 
@@ -27,13 +33,16 @@ class Notebook:
     code: str
     page: str
     short_title: str
+    is_shipped: bool  # Its code is this release's, which leaves nothing behind in a kernel.
 
     @classmethod
     def at(cls, path: Path, code: str) -> "Notebook":
         """Its page never takes the name of one that `rework run` makes by itself."""
         page = f"notebook-{path.stem}" if _GENERATED.match(path.stem) else path.stem
         words = re.sub(r"^\d+[-_ ]+(?=.)", "", path.stem).replace("-", " ").replace("_", " ")
-        return cls(path, code, f"{page}.html", capitalized(words))
+        shipped = published_files() / "notebooks" / path.name
+        is_shipped = shipped.is_file() and _code(read_notebook(shipped)) == code
+        return cls(path, code, f"{page}.html", capitalized(words), is_shipped)
 
     def is_about(self, rule: str) -> bool:
         """Whether this rule is the only one that it asks for."""
@@ -75,4 +84,55 @@ def write_rule_notebook(
     notebook.cells.remove(cells["any-rule"])
     path = page.with_suffix(".ipynb")
     path.write_text(nbformat.writes(notebook), encoding="utf-8")  # type: ignore[no-untyped-call]
-    return Notebook(path, _code(notebook), page.name, rule.heading)
+    return Notebook(path, _code(notebook), page.name, rule.heading, is_shipped=True)
+
+
+Run = tuple[Notebook, Future[NotebookNode]]
+
+
+@contextmanager
+def run_notebooks(
+    notebooks: Sequence[Notebook], *, folder: Path, variables: Mapping[str, str], kernels: int
+) -> Iterator[Iterator[tuple[Notebook, NotebookNode]]]:
+    """Starts them, at most `kernels` at a time, and gives each with its outputs, in this order.
+
+    The shipped ones share kernels. Any other has its own, since it could change what it imports.
+    """
+    runs: list[Run] = [(notebook, Future()) for notebook in notebooks]
+    shared = deque(run for run in runs if run[0].is_shipped)
+    sharing = min(kernels, math.ceil(len(shared) / NOTEBOOKS_TO_A_KERNEL))
+    queues = [shared] * sharing + [deque([run]) for run in runs if not run[0].is_shipped]
+    with ThreadPoolExecutor(kernels) as threads:
+        try:
+            for queue in queues:
+                threads.submit(_run_in_turn, queue, folder, variables)
+            yield ((notebook, answer_first(executed.result())) for notebook, executed in runs)
+        finally:
+            for queue in queues:
+                queue.clear()
+
+
+def _run_in_turn(queue: deque[Run], folder: Path, variables: Mapping[str, str]) -> None:
+    with ExitStack() as stack, suppress(IndexError):  # Until the queue is empty.
+        kernel = None
+        while True:
+            notebook, executed = queue.popleft()
+            try:
+                kernel = kernel or stack.enter_context(kernel_in(folder, variables))
+                executed.set_result(kernel.run(notebook.path))
+            except Exception as error:  # It is raised in the thread that waits for this notebook.
+                executed.set_exception(error)
+                kernel = None
+
+
+def answer_first(notebook: NotebookNode) -> NotebookNode:
+    """Moves what the cells tagged `answer` show to just under the first cell, the title."""
+    answers = []
+    for cell in notebook.cells:
+        if cell.cell_type == "code" and "answer" in cell.metadata.get("tags", ()):
+            shown = [one for one in cell.outputs if "text/html" in one.get("data", {})]
+            answers += [one.data["text/html"] for one in shown]
+            cell.outputs = [one for one in cell.outputs if one not in shown]
+    if answers:
+        notebook.cells.insert(1, new_raw_cell("".join(answers), metadata={"format": "text/html"}))  # type: ignore[no-untyped-call]
+    return notebook

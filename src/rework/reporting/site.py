@@ -4,7 +4,6 @@ import os
 import pickle
 import tempfile
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -19,8 +18,7 @@ from rework.reporting.blocks import Block
 from rework.reporting.evidence import Evidence, plan_page_of
 from rework.reporting.export import Link, notebook_of, render, title_of
 from rework.reporting.gathering import frozen_on_deliveries, gather_deliveries, gather_other_corpora
-from rework.reporting.kernel import execute
-from rework.reporting.notebooks import Notebook, write_rule_notebook
+from rework.reporting.notebooks import Notebook, run_notebooks, write_rule_notebook
 from rework.reporting.report import SHARED_EVIDENCE
 from rework.reporting.result_files import READINGS, result_files
 from rework.reporting.sections import answer, status
@@ -57,16 +55,12 @@ def write_reports(
         variables = {SHARED_EVIDENCE: str(shared), LEADING: leading}
         variables[SHOWN_DRAFT] = leading if main.results else ""
         folder = study.notebooks if study.notebooks.is_dir() else study.root
-        run = partial(execute, folder=folder, variables=variables)
         about = {name: one for one in gathered for name in one.pages.values()}
-        kernels = ThreadPoolExecutor(kernel_count(main.scoring.sessions.height))
-        try:
-            # The exploration comes last and takes longest, so it must not start last.
-            queue = [*notebooks[-1:], *notebooks[:-1]]
-            queue += _rule_notebooks(gathered, notebooks, Path(scratch))
-            runs = kernels.map(run, [notebook.path for notebook in queue])
+        queue = [*notebooks, *_rule_notebooks(gathered, notebooks, Path(scratch))]
+        kernels = kernel_count(main.scoring.sessions.height)
+        with run_notebooks(queue, folder=folder, variables=variables, kernels=kernels) as runs:
             files = _own_files(study, gathered, page)  # While the kernels work.
-            for notebook, executed in zip(queue, runs, strict=True):
+            for notebook, executed in runs:
                 tell(f"Ran {notebook.path.name}.")
                 banner = status.status(about.get(notebook.page, main))
                 files[notebook.page] = page(
@@ -76,8 +70,6 @@ def write_reports(
                     notices=[] if _shows_status(executed) else [banner],
                     folder=folder,
                 )
-        finally:
-            kernels.shutdown(cancel_futures=True)
     _replace(study.reports, files)
     return study.reports / INDEX
 
