@@ -1,5 +1,6 @@
 """What holds for every command."""
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -8,7 +9,8 @@ import pytest
 
 from rework import cli
 from rework.asking.example import example_logs
-from rework.study import Study
+from rework.logs.invented import InventedLog
+from rework.study import Study, personal_folder
 
 
 @pytest.mark.parametrize(
@@ -72,3 +74,13 @@ def test_on_windows_paths_are_expanded_and_patterns_are_not(tmp_path, monkeypatc
     paths = [os.path.join("clients", name) for name in "ab"]
     assert words == ["ingest", *paths, "--exclude", "clients/*"]
     assert options["windows_expand_args"] is False
+
+
+def test_outside_any_study_every_command_means_the_personal_one(rework, tmp_path):
+    assert "not in a study" in rework("status", fails=True).stderr
+    log = InventedLog().prompt("Add a page").edit("page.py").say("Done.").save(tmp_path / "logs")
+    rework("review", log, "--json")
+    assert json.loads(rework("status", "--json").stdout)["sessions"] == 1
+    assert "Add a page" in rework("digest", "invented-1").stdout
+    assert "invented-1" in rework("show", "invented-1").stdout
+    assert str(personal_folder()) in rework("freeze").stderr

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from platformdirs import user_data_path
+
 from rework.errors import ReworkError, require_format
 from rework.files import read_toml, write_atomically
 
@@ -37,20 +39,19 @@ class Study:
         Of several corpora it opens the one named, or that holds the folder, or else the default.
         """
         start = (start or Path.cwd()).resolve()
-        for root in (start, *start.parents):
-            if (root / SETTINGS).is_file():
-                settings = read_toml(root / SETTINGS)
-                require_format(f"The study {root}", settings.get("format"), STUDY_FORMAT)
-                study = cls(
-                    root,
-                    settings.get("published") is True,
-                    settings.get("example") is True,
-                    str(settings.get("corpus", "")),
-                )
-                around = (one.corpus for one in study.corpora if start.is_relative_to(one.data))
-                choice = corpus or next(around, study.corpus)
-                return study.in_corpus(choice) if choice else study
-        raise ReworkError(f"{start} is not in a study; go to one, or run `rework init DIR`.")
+        if not (root := study_around(start)):
+            raise ReworkError(f"{start} is not in a study; go to one, or run `rework init DIR`.")
+        settings = read_toml(root / SETTINGS)
+        require_format(f"The study {root}", settings.get("format"), STUDY_FORMAT)
+        study = cls(
+            root,
+            settings.get("published") is True,
+            settings.get("example") is True,
+            str(settings.get("corpus", "")),
+        )
+        around = (one.corpus for one in study.corpora if start.is_relative_to(one.data))
+        choice = corpus or next(around, study.corpus)
+        return study.in_corpus(choice) if choice else study
 
     @classmethod
     def create(cls, root: Path, *, is_example: bool = False) -> "Study":
@@ -126,3 +127,25 @@ def published_files() -> Path:
     package = Path(__file__).parent
     checkout = package.parent.parent
     return checkout if (checkout / SETTINGS).is_file() else package / "published"
+
+
+def personal_folder() -> Path:
+    """Of the study that is kept for a person who has made none."""
+    return user_data_path("rework", appauthor=False) / "study"
+
+
+def study_around(folder: Path) -> Path | None:
+    return next((one for one in (folder, *folder.parents) if (one / SETTINGS).is_file()), None)
+
+
+def current_study(corpus: str | None = None, *, own: bool = False) -> Study:
+    """The study that every command means: that around the current folder, or else the personal one.
+
+    The published study takes no logs, so a command about one's `own` passes it by.
+    """
+    study = Study.find(corpus=corpus) if study_around(Path.cwd().resolve()) else None
+    if study and not (own and study.is_published):
+        return study
+    return Study.find(
+        personal_folder() if (personal_folder() / SETTINGS).exists() else None, corpus
+    )

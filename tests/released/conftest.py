@@ -1,8 +1,15 @@
-"""study.zip and bundle.zip are as the first release wrote them. Never write them anew.
+"""Studies and bundles as the releases wrote them. Never write them anew.
 
-The study holds 18 invented sessions of two contributors, and is no evidence of anything. It is not
-marked as an example, which could not be confirmatory. Its history: both registrations are frozen,
-the first is amended, the sessions are labelled, and `rework run` scores them.
+Their sessions are invented, and no evidence of anything. They are not marked as examples, which
+could not be confirmatory.
+
+study.zip (261851b) holds 18 sessions of two contributors. Both registrations are frozen, the first
+is amended, the sessions are labelled, and `rework run` scores them.
+
+second-study.zip (8145a7f) holds 26 sessions of one person. All three registrations are frozen, 18
+sessions are labelled, a stand-in model suggests, the review's first 24 questions are answered, two
+complaints are moved, two lessons are kept, and `rework score` records each result. The folder that
+it was made in reads /invented in its private files.
 """
 
 import shutil
@@ -20,6 +27,14 @@ def released(tmp_path, monkeypatch):
     """The study, as the current folder."""
     shutil.unpack_archive(Path(__file__).with_name("study.zip"), tmp_path / "released")
     monkeypatch.chdir(tmp_path / "released")
+    return Study.find()
+
+
+@pytest.fixture
+def second_release(tmp_path, monkeypatch):
+    """The study of 8145a7f, as the current folder."""
+    shutil.unpack_archive(Path(__file__).with_name("second-study.zip"), tmp_path / "second")
+    monkeypatch.chdir(tmp_path / "second")
     return Study.find()
 
 

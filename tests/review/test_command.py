@@ -14,11 +14,10 @@ import rework as package
 from rework.files import write_atomically
 from rework.review import draws
 from rework.review.draws import draw
-from rework.review.personal import personal_folder
 from rework.review.sections.share import PUBLIC
 from rework.store.forget import forget
 from rework.store.labels.answers import Answer, save_answers
-from rework.study import SETTINGS, Study, published_files
+from rework.study import SETTINGS, Study, personal_folder, published_files
 from tests.asking.studies import SECRET, marked_up_log, study_of
 from tests.review.stories import across_sessions, session, steady_work
 

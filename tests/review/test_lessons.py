@@ -9,10 +9,9 @@ import pytest
 
 from rework.review.asker import Asker
 from rework.review.lessons import keeping
-from rework.review.personal import personal_folder
 from rework.review.review import Review
 from rework.store.lessons import lessons_path
-from rework.study import Study
+from rework.study import Study, personal_folder
 from tests.asking.studies import SECRET
 from tests.review.stories import session
 from tests.review.test_command import page_of, words_of

@@ -1,18 +1,24 @@
-"""The `rework` command. A command's module loads heavy libraries only inside its function."""
+"""The `rework` command. It loads only the module of the command that was asked for."""
 
 import io
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
+from glob import glob
 from importlib import import_module
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import click
 
 from rework import __version__
+from rework.cli.output import one_line, warn
 from rework.errors import ReworkError
+from rework.study import current_study
+from rework.upgrade import upgrade
 
 # Each command is the attribute `command` of the module of its name.
 SECTIONS = {
@@ -26,7 +32,9 @@ SECTIONS = {
     "The loop, which needs no study": ("audit", "hooks", "claims", "feed"),
 }  # fmt: skip
 _PATTERN_OPTIONS = ("--project", "--exclude")
-_CHANGE_INPUTS = ("ingest", "review", "lesson", "label", "lab", "run", "forget", "amend")
+_UPGRADE_NOTHING = ("init", "verify", "audit", "hooks", "claims", "feed")
+_ON_OWN_LOGS = ("review", "lesson", "label", "digest", "forget")
+_HARD_TO_UNDO = ("ingest", "freeze", "amend", "score", "run")
 
 
 class Commands(click.Group):
@@ -36,8 +44,6 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in (names := self.list_commands(ctx)):
             return _load(cmd_name)
-        from difflib import get_close_matches
-
         alike = [name for name in names if name[0] == cmd_name[:1]]
         if not ctx.resilient_parsing and (near := get_close_matches(cmd_name, alike, n=1)):
             ctx.fail(f"No such command {cmd_name!r}. Did you mean `rework {near[0]}`?")
@@ -47,8 +53,8 @@ class Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         only_asks = ctx.resilient_parsing or {"--dry-run", "--help", "-h"}.intersection(args)
-        if args[0] in _CHANGE_INPUTS and not only_asks:
-            _record_earlier_results()
+        if args[0] in self.list_commands(ctx) and args[0] not in _UPGRADE_NOTHING and not only_asks:
+            _prepare_study(args[0])
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -67,8 +73,6 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # Click ends quietly when the reader of a pipe has gone.
         except Exception as error:
-            from rework.cli.output import one_line
-
             if isinstance(error, ReworkError | OSError):
                 raise click.ClickException(one_line(error)) from None
             # This is all that pathlib says of a path such as ~logs, wherever it was given.
@@ -92,8 +96,6 @@ def _usage_in_one_line() -> Iterator[None]:
     except click.exceptions.NoArgsIsHelpError:
         raise
     except click.UsageError as error:
-        from rework.cli.output import one_line
-
         path = error.ctx.command_path if error.ctx else "rework"
         # Without a context, click prints the message alone.
         brief = click.UsageError(f"{error.format_message()} See `{path} --help`.")
@@ -111,26 +113,17 @@ def rework() -> None:
     """Could this rework have been seen coming? A pre-registered study of your own agent logs."""
 
 
-def _record_earlier_results() -> None:
-    """The first release kept no records, so its results get theirs before their inputs change."""
-    from rework.files import read_text
-    from rework.study import Study
-
+def _prepare_study(command: str) -> None:
     try:
-        study = Study.find()
+        study = current_study(own=command in _ON_OWN_LOGS)
     except ReworkError:
         return  # The command says so itself, if it needs a study.
-    ledger = study.data / "ledger.jsonl"
-    if study.records.exists() or not ledger.exists():
-        return
-    if '"scored"' in read_text(ledger, "replace"):  # The scorer is too slow to load each time.
-        from rework.cli.output import warn
-        from rework.scoring.adoption import adopt_results
-
-        try:
-            adopt_results(study)
-        except ReworkError as error:  # This command may be the very one that mends it.
-            warn(f"The results so far could not be recorded: {error}")
+    if command in _HARD_TO_UNDO and not Path.cwd().resolve().is_relative_to(study.root):
+        warn(f"This folder is in no study, so this is the one kept for you: {study.root}")
+    try:
+        upgrade(study)
+    except ReworkError as error:  # This command may be the very one that mends it.
+        warn(f"The study could not be brought up to date: {error}")
 
 
 def main() -> None:
@@ -143,8 +136,6 @@ def main() -> None:
 
 def _expanded(arguments: list[str]) -> list[str]:
     """Windows shells leave `~` and `*` to the program. click would expand them in patterns too."""
-    from glob import glob
-
     words = []
     for before, word in pairwise(["", *arguments]):
         if before in _PATTERN_OPTIONS or word.startswith("-"):

@@ -28,9 +28,9 @@ def command(
     from rework.registration.rules import find_folder
     from rework.registration.trail import read_trail
     from rework.scoring.metrics.foresight import check_registration
-    from rework.study import Study
+    from rework.study import current_study
 
-    study = Study.find()
+    study = current_study()
     trail = read_trail(study, find_folder(study, folder))
     if trail.amendments and finish_sealing(study, trail):
         say(f"Amendment {trail.amendments[-1].number} had not been committed, and now is.")

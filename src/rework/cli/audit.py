@@ -106,8 +106,7 @@ def _exclusions(folder: Path) -> list[str]:
 def _check_lessons(state: State, folder: Path | None) -> None:
     """Those of the personal study, and of the one around a folder. A failure stops no audit."""
     from rework.review.lessons.findings import renew_findings
-    from rework.review.personal import personal_folder
-    from rework.study import Study
+    from rework.study import Study, personal_folder
 
     studies = set()
     for start in filter(None, (personal_folder(), folder)):
@@ -170,7 +169,7 @@ def weekly(study: Path | None, repair: bool) -> None:
     """Run the weekly job: ingest, review, feed, audit, report."""
     from rework.loop.audit.audit import run_audit
     from rework.loop.audit.weekly import run_chore
-    from rework.review.personal import personal_folder
+    from rework.study import personal_folder
 
     state = State()
     say(f"{datetime.now():%Y-%m-%d %H:%M}")

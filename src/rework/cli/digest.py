@@ -3,7 +3,7 @@
 import click
 
 from rework.cli.output import say_json, say_table, warn
-from rework.study import Study
+from rework.study import current_study
 
 
 @click.command()
@@ -17,7 +17,7 @@ def command(session: str | None, as_json: bool) -> None:
     from rework.asking import digest, screen
     from rework.asking.sessions import Sessions
 
-    sessions = Sessions(Study.find())
+    sessions = Sessions(current_study(own=True))
     if session is not None:
         whole = digest.digest_of(sessions, sessions.find(session))
         if as_json:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from rework.cli.output import say, say_table, warn
-from rework.review.personal import current_or_personal_study
+from rework.study import current_study
 from rework.text import shorten
 
 DISCLOSURE = """\
@@ -29,7 +29,7 @@ def command(file: Path) -> None:
     from rework.store.bundles.export import export
     from rework.store.labels import answers, label
 
-    study = current_or_personal_study()
+    study = current_study()
     written = export(study, file)
     say(
         f"Wrote {file} ({written.size / 1e6:.1f} MB). "

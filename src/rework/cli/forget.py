@@ -3,7 +3,7 @@
 import click
 
 from rework.cli.output import say, warn
-from rework.review.personal import reviewed_study
+from rework.study import current_study
 
 
 @click.command("forget", short_help="Remove sessions or a project, archive included.")
@@ -27,7 +27,7 @@ def command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: bool) ->
 
     if not names and not projects:
         raise click.UsageError("Name a session, or a project with --project.")
-    ids = forget(reviewed_study(), names, projects, dry_run=dry_run, notify=warn)
+    ids = forget(current_study(own=True), names, projects, dry_run=dry_run, notify=warn)
     for id in ids:
         say(f"{'Would forget' if dry_run else 'Forgot'} {id}")
     if dry_run and not ids:

@@ -34,9 +34,9 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
     from rework.registration.trail import read_trail
     from rework.scoring.metrics.foresight import check_registration
     from rework.store.labels.files import labels_path
-    from rework.study import Study
+    from rework.study import current_study
 
-    study = Study.find()
+    study = current_study()
     trail = read_trail(study, find_folder(study, folder))
     name = trail.folder.name
     if trail.seal and trail.changes:

@@ -15,7 +15,7 @@ import click
 
 from rework.cli.output import one_line, say, warn
 from rework.errors import ReworkError
-from rework.study import Study
+from rework.study import Study, current_study
 from rework.text import plural, shorten
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def command(
     from rework.store.archive.selection import Selection
     from rework.store.ingest import ingest
 
-    study = Study.find()
+    study = current_study()
     refuse_mixing(study, paths)
     is_wanted = not dry_run and (sys.stdout.isatty() if summary is None else summary)
     with reading(meanwhile="rework.scoring.feasibility" if is_wanted else None) as progress:

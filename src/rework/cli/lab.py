@@ -7,7 +7,7 @@ import sys
 import click
 
 from rework.cli.output import warn
-from rework.review.personal import current_or_personal_study
+from rework.study import current_study
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -19,7 +19,7 @@ def command(arguments: tuple[str, ...]) -> None:
     """
     from rework.asking.lab import NOTEBOOK, lab_command, lab_environment
 
-    study = current_or_personal_study()
+    study = current_study()
     words, environment = lab_command(study, arguments), lab_environment()
     warn(f"Starting JupyterLab. Run the cell in {NOTEBOOK} to label; press Ctrl-C here to stop.")
     if os.name == "posix":  # Signals then reach JupyterLab itself, which ends its kernels.

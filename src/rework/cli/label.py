@@ -9,8 +9,7 @@ import click
 
 from rework.cli.output import say, warn
 from rework.errors import ReworkError
-from rework.review.personal import current_or_personal_study, reviewed_study
-from rework.study import Study
+from rework.study import Study, current_study
 
 
 @click.command()
@@ -30,7 +29,7 @@ def command(sheet: Path | None, second_pass: bool) -> None:
     To import labels of sessions, give a CSV with the columns session_id and label. To import
     answers about deliveries, give one with session_id, line and redone (yes or no).
     """
-    study = current_or_personal_study()
+    study = current_study()
     if sheet:
         _import(study, sheet, second_pass)
     else:
@@ -47,7 +46,7 @@ def _import(study: Study, sheet: Path, second_pass: bool) -> None:
     elif second_pass:
         raise ReworkError("Answers about deliveries have no second pass; leave that option out.")
     else:
-        _import_answers(reviewed_study(), sheet, text)
+        _import_answers(current_study(own=True), sheet, text)
 
 
 def _import_answers(study: Study, sheet: Path, text: str) -> None:

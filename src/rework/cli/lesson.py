@@ -52,9 +52,9 @@ def command() -> None:
 
 def _dialogue(*, yes: bool = False) -> "Dialogue":
     from rework.cli.lesson_dialogue import Dialogue
-    from rework.review.personal import study_to_review
+    from rework.registration.founding import own_study
 
-    return Dialogue(study_to_review(), has_yes=yes)
+    return Dialogue(own_study(), has_yes=yes)
 
 
 @command.command()
@@ -97,10 +97,10 @@ def list_lessons(as_json: bool) -> None:
     """List the lessons, retired ones too."""
     import msgspec
 
-    from rework.review.personal import study_to_review
+    from rework.registration.founding import own_study
     from rework.store.lessons import read_lessons
 
-    lessons = read_lessons(study_to_review()).lessons
+    lessons = read_lessons(own_study()).lessons
     if as_json:
         say_json(msgspec.to_builtins(lessons))
     elif not lessons:

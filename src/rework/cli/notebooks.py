@@ -3,7 +3,7 @@
 import click
 
 from rework.cli.output import say, warn
-from rework.study import Study
+from rework.study import Study, current_study
 
 
 @click.command("notebooks", short_help="Take this release's notebooks, keeping your edits.")
@@ -14,7 +14,7 @@ def command() -> None:
     """
     from rework.reporting.editions import BESIDE, renew
 
-    study = Study.find()
+    study = current_study()
     written = renew(study)
     for path in written:
         name = path.relative_to(study.root).as_posix()

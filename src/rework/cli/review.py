@@ -65,7 +65,7 @@ def command(
     Finds your Claude Code and Codex logs, or takes those at each PATH, and opens a private page.
     Then it offers some questions, one key each, which turn its guesses into a rate.
     """
-    from rework.review.personal import study_to_review
+    from rework.registration.founding import own_study
     from rework.review.summary import summarize
 
     has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
@@ -76,7 +76,7 @@ def command(
         )
     if suggest and as_json and not yes:
         raise ReworkError("--json asks nothing, so --suggest needs --yes to send your logs' text.")
-    study, day = study_to_review(), since.date() if since else None
+    study, day = own_study(), since.date() if since else None
     compare_at = compare.date() if compare else None
     gc.set_threshold(100_000)  # Nearly all that a review makes lives until it ends.
     is_first = _take_in(study, paths)

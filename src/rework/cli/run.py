@@ -23,9 +23,9 @@ def command(registration: str | None, exploratory: bool) -> None:
     from rework.reporting.site import write_reports
     from rework.scoring.result_format import UNTESTED
     from rework.store.bundles.tables import refresh_tables
-    from rework.study import Study
+    from rework.study import current_study
 
-    study = Study.find()
+    study = current_study()
     if registration and is_on_deliveries(folder := find_folder(study, registration)):
         raise ReworkError(
             f"{folder.name} counts deliveries, so it cannot lead the report; leave the option "

@@ -47,9 +47,9 @@ def command(
     )
     from rework.scoring.scoring import score_study
     from rework.scoring.summary import summary_of
-    from rework.study import Study
+    from rework.study import current_study
 
-    study = Study.find(corpus=corpus)
+    study = current_study(corpus)
     chosen = load_registration(find_folder(study, registration))
     if not exploratory and not read_records(chosen.folder):
         raise withheld(study, chosen)

@@ -21,9 +21,9 @@ def command(session: str, as_json: bool, registration: str | None, exploratory: 
     """
     from rework.registration.rules import find_registration
     from rework.scoring.story import story_of
-    from rework.study import Study
+    from rework.study import current_study
 
-    study = Study.find()
+    study = current_study()
     story = story_of(
         study, find_registration(study, registration), session, exploratory=exploratory
     )

@@ -5,7 +5,7 @@ import json
 import click
 
 from rework.cli.output import corpus_option, say, say_json, say_table, warn
-from rework.review.personal import current_or_personal_study
+from rework.study import current_study
 
 
 # A query that opens with a comment looks like an option.
@@ -26,7 +26,7 @@ def command(query: str, as_json: bool, shareable: bool, corpus: str | None) -> N
     """
     from rework.workbench.query import run_query
 
-    answer = run_query(current_or_personal_study(corpus), query, shareable=shareable)
+    answer = run_query(current_study(corpus), query, shareable=shareable)
     if answer.warning:
         warn(answer.warning)
     if as_json:

@@ -21,9 +21,9 @@ def command(as_json: bool, registration: str | None) -> None:
     from rework.registration.rules import find_folder, registration_folders
     from rework.registration.trail import read_trail
     from rework.scoring.progress import progress_of
-    from rework.study import Study
+    from rework.study import current_study
 
-    study = Study.find()
+    study = current_study()
     chosen = load_registration(find_folder(study, registration))
     if isinstance(chosen, DeliveryRegistration):
         say_status(study, chosen, as_json)

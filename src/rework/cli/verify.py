@@ -25,9 +25,9 @@ def command(folder: str | None, registration: str | None, recompute: bool) -> No
     """
     from rework.registration.rules import command_for, find_folder, registration_folders
     from rework.registration.trail import read_trail
-    from rework.study import Study
+    from rework.study import current_study
 
-    study, choice = Study.find(), folder or registration
+    study, choice = current_study(), folder or registration
     folders = ([] if choice else registration_folders(study)) or [find_folder(study, choice)]
     trails = [read_trail(study, folder) for folder in folders]
     for trail in trails:

@@ -1,6 +1,7 @@
 """A new study: the published notebooks, the registrations as drafts, and a git repository."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rework.errors import ReworkError
 from rework.files import make_private_folder, write_atomically
@@ -8,7 +9,14 @@ from rework.registration import git
 from rework.registration.repository import Repository
 from rework.registration.seal import is_litter, is_sealed_file
 from rework.store.schema import require_readable
-from rework.study import SETTINGS, Study, published_files
+from rework.study import (
+    SETTINGS,
+    Study,
+    current_study,
+    personal_folder,
+    published_files,
+    study_around,
+)
 
 _TEMPLATE = Path(__file__).parent / "template"
 # Under their real names, git would apply two of them to the package itself.
@@ -62,3 +70,23 @@ def start_history(study: Study) -> str | None:
     except git.GitError as error:
         return str(error)
     return None
+
+
+def own_study() -> Study:
+    """The study of the person's own logs. The personal one is founded if there is no other."""
+    root, around = personal_folder(), study_around(Path.cwd().resolve())
+    if not (root / SETTINGS).exists() and (not around or Study.find().is_published):
+        _found_at_once(root)
+    return current_study(own=True)
+
+
+def _found_at_once(root: Path) -> None:
+    """So that a run that is cut short leaves no half of a study in the way."""
+    root.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=root.parent) as scratch:
+        draft = found_study(Path(scratch, root.name)).root
+        try:
+            draft.rename(root)
+        except OSError:
+            if not (root / SETTINGS).exists():  # Or else another review has just made it.
+                raise

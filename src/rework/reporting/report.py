@@ -12,6 +12,7 @@ from rework.reporting.evidence import Evidence, result_of
 from rework.reporting.sections import answer, checks, cost, logs, rule, status, trail, verdict
 from rework.scoring.result_format import Results, RuleResult
 from rework.study import Study
+from rework.upgrade import upgrade
 
 # `rework run` scores once, and names here a temporary file that it wrote for its own kernels.
 SHARED_EVIDENCE = "REWORK_SHARED_EVIDENCE"
@@ -33,6 +34,7 @@ class Report:
     ):
         self._registration, self._is_exploratory = registration, exploratory
         self._study = study or Study.find()
+        upgrade(self._study)
         shared = os.environ.get(SHARED_EVIDENCE)
         self._has_values = bool(shared) or exploratory
         if shared and registration is None and not exploratory and self._study == Study.find():

@@ -12,14 +12,12 @@ from rework.registration.records import (
     why_not_computable,
 )
 from rework.registration.trail import read_trail
-from rework.scoring.adoption import adopt_results
 from rework.scoring.recording import keep_result, normalizers_in, records_like, result_of
 from rework.study import Study
 
 
 def leading_rows(study: Study, registration: AnyRegistration) -> Study:
     """What to score: the study, or a record's rows if only the log reader has changed since."""
-    adopt_results(study)
     whole = [one for one in records_like(study, registration) if not why_not_computable(study, one)]
     if not whole or whole[-1].normalizers == normalizers_in(study):
         return study

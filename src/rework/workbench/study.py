@@ -30,6 +30,7 @@ from rework.scoring.sample import with_cuts
 from rework.scoring.scoring import with_trail
 from rework.store.database import connect
 from rework.study import EXPORTING, LEADING, SHOWN_DRAFT, Study
+from rework.upgrade import upgrade
 from rework.workbench import hints, looks
 from rework.workbench.drafts import write_draft
 from rework.workbench.query import query_frame
@@ -51,6 +52,7 @@ class OpenStudy:
         if not folder.exists():
             raise ReworkError(f"{folder} does not exist; name a study's folder.")
         self._study = Study.find(folder)
+        upgrade(self._study)
         # Invented sessions can confirm nothing, so a person's look at them spoils nothing.
         is_free = self._study.is_example and EXPORTING not in os.environ
         self._is_exploratory, self._shows_drafts = exploratory, exploratory or is_free

@@ -2,9 +2,8 @@
 
 from rework.loop.audit.findings import Finding, fingerprint_of, read_findings, update_findings
 from rework.loop.state import State
-from rework.review.personal import personal_folder
 from rework.store.lessons import read_lessons
-from rework.study import Study
+from rework.study import Study, personal_folder
 
 
 def renew_findings(study: Study, state: State) -> None:

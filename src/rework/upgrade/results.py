@@ -4,7 +4,6 @@ It runs before anything can change the tables or labels that those results came 
 """
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -35,10 +34,8 @@ from rework.store.labels.label import KINDS, SIZES
 from rework.study import KeptInputs, Study
 
 
-def adopt_results(study: Study) -> None:
+def migrate(study: Study) -> None:
     """Once for each study: the folder of records shows that it is done."""
-    if study.records.exists() or study.corpus or not os.access(study.data, os.W_OK):
-        return
     if not any(entry.action == "scored" for entry in read_ledger(study)):
         return
     folders = (folder for folder in known_folders(study) if not is_on_deliveries(folder))
