@@ -17,8 +17,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
-from rework.errors import ReworkError, require_format
-from rework.files import locked, make_private_folder, replace_file, write_atomically
+from rework.errors import ReworkError
+from rework.files import (
+    decode_versioned,
+    locked,
+    make_private_folder,
+    replace_file,
+    write_atomically,
+)
 from rework.logs.events import Log
 from rework.store.archive.selection import Selection
 from rework.study import Study
@@ -107,25 +113,17 @@ class Manifest(Struct):
         self.trash[path] = time.time() + GRACE_SECONDS if after_grace else 0
 
 
-class _Header(Struct):
-    format: object = None
-
-
 def read_manifest(study: Study) -> Manifest:
     """The store's state, which is empty before the first ingest."""
     path = study.private / "manifest.json"
+    rebuild = f"`rework ingest {study.private / 'archive'}`"
+    mend = f"restore it, or delete it and rebuild the store with {rebuild}"
     try:
-        data = path.read_bytes()
-        found = msgspec.json.decode(data, type=_Header).format
-        require_format(f"The store {path}", found, STORE_FORMAT)
-        return msgspec.json.decode(data, type=Manifest)
+        return decode_versioned(
+            path.read_bytes(), Manifest, STORE_FORMAT, f"The store {path}", mend
+        )
     except FileNotFoundError:
         return Manifest()
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise ReworkError(
-            f"{path} is damaged ({error}); restore it, or delete it and rebuild the store with "
-            f"`rework ingest {study.private / 'archive'}`."
-        ) from None
 
 
 def save_manifest(study: Study, manifest: Manifest) -> None:
