@@ -10,7 +10,7 @@ _SHOWS_TEXT = re.compile(
 
 
 def is_private(notebook: Mapping[str, Any]) -> bool:
-    """It is marked so, imports the labeler, or asks a query for text."""
+    """It is marked so, imports labeling, or asks a query for text."""
     settings = notebook.get("metadata", {}).get("rework")
     cells = (cell for cell in notebook.get("cells", ()) if cell.get("cell_type") == "code")
     is_marked = isinstance(settings, dict) and bool(settings.get("private"))

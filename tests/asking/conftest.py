@@ -31,7 +31,7 @@ def read_once(example_template):
 
 @pytest.fixture
 def quick_example(example, read_once, monkeypatch):
-    """The example, whose labelers share one reading of the store. Its labels are its own."""
+    """The example, whose dialogues share one reading of the store. Its labels are its own."""
     sessions, cached_digest_of = read_once
     monkeypatch.setattr("rework.asking.labeling.Sessions", lambda study: sessions)
     monkeypatch.setattr("rework.asking.labeling.digest_of", cached_digest_of)

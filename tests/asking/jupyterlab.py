@@ -59,7 +59,7 @@ def browser_page(width=1280, height=800):
         browser.close()
 
 
-def start_labeler(page):
+def start_labeling(page):
     """Run the notebook's cell, as the notebook says to."""
     page.get_by_text("| Idle").wait_for()
     page.locator(".jp-CodeCell .cm-content").first.click()
@@ -80,11 +80,11 @@ def take_screenshot(path):
         add_example(study)
         with running_lab(study, Path(scratch)) as url, browser_page(1440, 670) as page:
             page.goto(url)
-            start_labeler(page)
+            start_labeling(page)
             page.locator(".rw-search input").fill("redis")
             page.keyboard.press("Enter")
             page.get_by_text("Match 1 of 1").wait_for()
-            page.locator(".rw-labeler").screenshot(path=path)
+            page.locator(".rw-dialogue").screenshot(path=path)
 
 
 if __name__ == "__main__":

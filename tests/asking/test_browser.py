@@ -5,14 +5,14 @@ import re
 
 import pytest
 
+from rework.asking.dialogue import SETTLE_SECONDS
 from rework.asking.example import example_logs
 from rework.asking.lab import NOTEBOOK
-from rework.asking.labeling import SETTLE_SECONDS
 from rework.store.labels.files import read_labels, read_notes
 from tests.asking.jupyterlab import (
     browser_page,
     running_lab,
-    start_labeler,
+    start_labeling,
     use_dark_theme,
     wait_until,
 )
@@ -38,7 +38,7 @@ def lab(tmp_path_factory):
     study = study_of(home, *example_logs(), marked_up_log())
     with running_lab(study, home) as url, browser_page() as page:
         page.goto(url)
-        start_labeler(page)
+        start_labeling(page)
         yield study, page
 
 
@@ -58,13 +58,13 @@ def test_a_click_is_on_disk_and_outlasts_a_reload(lab):
     second = page.locator(".rw-id").inner_text()
     page.on("dialog", lambda dialog: dialog.accept())
     page.reload()
-    start_labeler(page)
+    start_labeling(page)
     assert page.locator(".rw-id").inner_text() == second != first
     assert read_labels(study).keys() - before.keys() == {first}
     assert read_labels(study)[first].label == "normal"
 
 
-def test_no_notice_of_jupyters_covers_the_labeler(lab):
+def test_no_notice_of_jupyters_covers_the_dialogue(lab):
     assert lab[1].get_by_text("Jupyter news").count() == 0
 
 
@@ -80,7 +80,7 @@ def test_rework_takes_two_clicks_on_any_prompt(lab):
     assert b"My walk along" in lines[label.discovery_line - 1]
 
 
-def test_keys_reach_the_labeler_and_not_the_notebook(lab):
+def test_keys_reach_the_dialogue_and_not_the_notebook(lab):
     study, page = lab
     cells = page.locator(".jp-Cell").count()
     search(page, "budgets")
@@ -99,14 +99,14 @@ def cell_kinds(page):
     )
 
 
-def test_keys_still_reach_the_labeler_after_a_switch_of_tabs(lab):
+def test_keys_still_reach_the_dialogue_after_a_switch_of_tabs(lab):
     _, page = lab
     cells = cell_kinds(page)
     page.locator(".rw-title").click()
     page.locator(".lm-DockPanel-tabBar .lm-TabBar-addButton").click()
     page.locator(".jp-Launcher:visible").wait_for()
     page.locator(".lm-DockPanel-tabBar .lm-TabBar-tab", has_text=NOTEBOOK).click()
-    page.locator(".rw-labeler:focus-within").wait_for()
+    page.locator(".rw-dialogue:focus-within").wait_for()
     page.keyboard.press("r")
     page.get_by_text("Where did the rework first surface?").wait_for()
     page.keyboard.press("Escape")
@@ -114,14 +114,14 @@ def test_keys_still_reach_the_labeler_after_a_switch_of_tabs(lab):
     assert cell_kinds(page) == cells
 
 
-def test_a_letter_in_its_selected_cell_only_wakes_the_labeler(lab):
+def test_a_letter_in_its_selected_cell_only_wakes_the_dialogue(lab):
     study, page = lab
     cells, labels = cell_kinds(page), read_labels(study)
-    page.locator(".jp-Cell:has(.rw-labeler) .cm-content").click()
+    page.locator(".jp-Cell:has(.rw-dialogue) .cm-content").click()
     page.keyboard.press("Escape")
     page.locator(".jp-CodeCell:focus").wait_for()
     page.keyboard.press("x")
-    page.locator(".rw-labeler:focus-within").wait_for()
+    page.locator(".rw-dialogue:focus-within").wait_for()
     assert (cell_kinds(page), read_labels(study)) == (cells, labels)
 
 
@@ -145,7 +145,7 @@ def test_the_buttons_stay_in_place_from_step_to_step(lab):
     ):
         page.keyboard.press(key)
         page.locator(".rw-question", has_text=question).wait_for()
-        top = page.locator(".rw-labeler").bounding_box()["y"]
+        top = page.locator(".rw-dialogue").bounding_box()["y"]
         box = page.locator(".rw-toolbar").bounding_box()
         places.append((box["y"] - top, box["height"]))
     assert len(set(places)) == 1

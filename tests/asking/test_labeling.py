@@ -2,41 +2,41 @@ from dataclasses import replace
 
 import pytest
 
-from rework.asking.labeling import Labeler
-from rework.asking.queue import QueueProgress, seeded_order
+from rework.asking.labeling import LabelingDialogue
+from rework.asking.route import QueueProgress, seeded_order
 from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
 from rework.store.labels.files import Label, labels_path, read_labels, read_notes, save_labels
 from tests.asking.studies import study_of
 
 
-def current(labeler):
-    return labeler.digest.session.session_id
+def current(dialogue):
+    return dialogue.digest.session.session_id
 
 
-def press(labeler, keys):
+def press(dialogue, keys):
     for key in keys.split():
-        labeler.press(key)
+        dialogue.press(key)
 
 
 @pytest.fixture
-def labeler(quick_example):
-    return Labeler(quick_example)
+def dialogue(quick_example):
+    return LabelingDialogue(quick_example)
 
 
 @pytest.fixture
-def on_redis(labeler):
+def on_redis(dialogue):
     """Prompts at lines 1, 47, 98 ("revert all…") and 143, and a revert command at 100."""
-    labeler.search("redis")
-    return labeler
+    dialogue.search("redis")
+    return dialogue
 
 
 @pytest.mark.parametrize(("key", "label"), [("n", "normal"), ("u", "unsure"), ("x", "exclude")])
-def test_one_action_labels_a_session_and_brings_the_next(labeler, key, label):
-    first = current(labeler)
-    labeler.press(key)
-    assert read_labels(labeler.study) == {first: Label(first, label, labelled_by="person")}
-    assert current(labeler) != first
+def test_one_action_labels_a_session_and_brings_the_next(dialogue, key, label):
+    first = current(dialogue)
+    dialogue.press(key)
+    assert read_labels(dialogue.study) == {first: Label(first, label, labelled_by="person")}
+    assert current(dialogue) != first
 
 
 @pytest.mark.parametrize(
@@ -76,40 +76,40 @@ def test_rework_in_the_opening_prompt_has_no_cause_in_this_session(on_redis):
     assert not labels_path(on_redis.study).exists()
 
 
-def test_back_shows_the_answer_and_lets_it_be_changed_or_removed(labeler):
-    first = current(labeler)
-    press(labeler, "n b")
-    assert "Labelled normal" in labeler.remarks
-    press(labeler, "u")
-    assert read_labels(labeler.study)[first].label == "unsure"
-    press(labeler, "b z")
-    assert read_labels(labeler.study) == {}
+def test_back_shows_the_answer_and_lets_it_be_changed_or_removed(dialogue):
+    first = current(dialogue)
+    press(dialogue, "n b")
+    assert "Labelled normal" in dialogue.remarks
+    press(dialogue, "u")
+    assert read_labels(dialogue.study)[first].label == "unsure"
+    press(dialogue, "b z")
+    assert read_labels(dialogue.study) == {}
 
 
-def test_a_new_labeler_resumes_and_can_go_back(labeler):
-    order = labeler.route.queue.order
-    press(labeler, "n n s n")
-    resumed = Labeler(labeler.study)
+def test_a_new_labeler_resumes_and_can_go_back(dialogue):
+    order = dialogue.route.queue.order
+    press(dialogue, "n n s n")
+    resumed = LabelingDialogue(dialogue.study)
     assert current(resumed) == order[2]
     resumed.press("b")
     assert current(resumed) == order[1]
 
 
-def test_the_skipped_come_round_again(labeler):
-    order = labeler.route.queue.order
-    save_labels(labeler.study, [Label(id, "normal") for id in order[2:]])
-    press(labeler, "s n")
-    assert labeler.digest is None
-    assert "Still to label: 1." in labeler.ending[-1]
-    press(labeler, "s n")
-    assert "`rework run`" in labeler.ending[-1]
-    (draft := labeler.study.registrations / "03-mine").mkdir(parents=True)
+def test_the_skipped_come_round_again(dialogue):
+    order = dialogue.route.queue.order
+    save_labels(dialogue.study, [Label(id, "normal") for id in order[2:]])
+    press(dialogue, "s n")
+    assert dialogue.digest is None
+    assert "Still to label: 1." in dialogue.ending[-1]
+    press(dialogue, "s n")
+    assert "`rework run`" in dialogue.ending[-1]
+    (draft := dialogue.study.registrations / "03-mine").mkdir(parents=True)
     (draft / "rules.toml").touch()
-    assert "`rework freeze 03-mine` before you score" in labeler.ending[-2]
+    assert "`rework freeze 03-mine` before you score" in dialogue.ending[-2]
 
 
-def test_two_labelers_lose_nothing(quick_example):
-    one, other = Labeler(quick_example), Labeler(quick_example)
+def test_two_dialogues_lose_nothing(quick_example):
+    one, other = LabelingDialogue(quick_example), LabelingDialogue(quick_example)
     order = one.route.queue.order
     press(one, "n n")
     other.press("x")
@@ -120,32 +120,34 @@ def test_two_labelers_lose_nothing(quick_example):
     assert [labels[id].label for id in order[:3]] == ["exclude", "normal", "unsure"]
 
 
-def test_an_answer_that_cannot_be_saved_says_so_and_stays(labeler, monkeypatch):
+def test_an_answer_that_cannot_be_saved_says_so_and_stays(dialogue, monkeypatch):
     def refuse(path, content):
         raise PermissionError(13, "Permission denied", str(path))
 
-    first = current(labeler)
+    first = current(dialogue)
     monkeypatch.setattr("rework.store.labels.files.write_atomically", refuse)
-    labeler.press("n")
-    assert labeler.is_error
-    assert "Permission denied" in labeler.message
-    assert current(labeler) == first
+    dialogue.press("n")
+    assert dialogue.is_error
+    assert "Permission denied" in dialogue.message
+    assert current(dialogue) == first
 
 
-def test_a_note_is_private_and_labels_nothing(labeler):
-    labeler.set_note("=canary")
-    assert read_notes(labeler.study) == {current(labeler): "=canary"}
-    assert read_labels(labeler.study) == {}
-    press(labeler, "n b")
-    assert labeler.note == "=canary"
-    assert b"canary" not in labels_path(labeler.study).read_bytes()
+def test_a_note_is_private_and_labels_nothing(dialogue):
+    dialogue.set_note("=canary")
+    assert read_notes(dialogue.study) == {current(dialogue): "=canary"}
+    assert read_labels(dialogue.study) == {}
+    press(dialogue, "n b")
+    assert dialogue.note == "=canary"
+    assert b"canary" not in labels_path(dialogue.study).read_bytes()
 
 
-def test_search_finds_sessions_and_returns_to_the_queue(labeler):
-    first = current(labeler)
+def test_search_finds_sessions_and_returns_to_the_queue(dialogue):
+    first = current(dialogue)
     major = Label("invented-03", "rework", size="major", discovery_line=98)
     labels = [major, Label("invented-12", "unsure"), Label("invented-06", "unsure")]
-    save_labels(labeler.study, labels, notes={"invented-03": "Ask Canary", "invented-04": "canary"})
+    save_labels(
+        dialogue.study, labels, notes={"invented-03": "Ask Canary", "invented-04": "canary"}
+    )
     for query, numbers in {
         "REDIS photos": [3],
         "trail-log": [6, 7, 8, 9],
@@ -158,44 +160,48 @@ def test_search_finds_sessions_and_returns_to_the_queue(labeler):
         "canary redis": [3],
         "label:major canary": [3],
     }.items():
-        labeler.search(query)
-        assert sorted(labeler.route.queue.order) == [f"invented-{n:02}" for n in numbers]
+        dialogue.search(query)
+        assert sorted(dialogue.route.queue.order) == [f"invented-{n:02}" for n in numbers]
     with pytest.raises(ReworkError, match="No session matches"):
-        labeler.search("%' or 1=1 --")
-    labeler.press("escape")
-    assert current(labeler) == first
+        dialogue.search("%' or 1=1 --")
+    dialogue.press("escape")
+    assert current(dialogue) == first
 
 
 def test_the_second_pass_is_blind_and_ends_with_kappa(quick_example):
     first = [Label("invented-01", "unsure"), Label("invented-02", "normal")]
     save_labels(quick_example, first, notes={"invented-01": "hint", "invented-02": "hint"})
-    labeler = Labeler(quick_example, second_pass=True)
+    dialogue = LabelingDialogue(quick_example, second_pass=True)
     with pytest.raises(ReworkError):
-        labeler.search("hint")
+        dialogue.search("hint")
     for _ in first:
-        assert (labeler.saved, labeler.note, labeler.progress.cohorts) == (None, "", {})
-        assert not any("kappa" in line for line in labeler.ending)
+        assert (dialogue.saved, dialogue.note, dialogue.progress.cohorts) == (None, "", {})
+        assert not any("kappa" in line for line in dialogue.ending)
         with pytest.raises(ReworkError):
-            labeler.search("label:unsure" if current(labeler) == "invented-01" else "label:normal")
-        labeler.press("u" if current(labeler) == "invented-01" else "n")
-    assert "The two passes agree on 2 of 2 sessions; kappa 1.00." in labeler.ending
+            dialogue.search(
+                "label:unsure" if current(dialogue) == "invented-01" else "label:normal"
+            )
+        dialogue.press("u" if current(dialogue) == "invented-01" else "n")
+    assert "The two passes agree on 2 of 2 sessions; kappa 1.00." in dialogue.ending
     assert list(read_labels(quick_example).values()) == first
 
 
-def test_the_queue_holds_every_eligible_session_with_a_trace_or_without(labeler):
+def test_the_queue_holds_every_eligible_session_with_a_trace_or_without(dialogue):
     flags = []
-    while labeler.digest:
-        flags.append(labeler.digest.flagged)
-        labeler.press("s")
+    while dialogue.digest:
+        flags.append(dialogue.digest.flagged)
+        dialogue.press("s")
     assert len(flags) == 18
     assert set(flags) == {True, False}
 
 
 def test_an_ineligible_session_is_not_queued_but_can_be_found(tmp_path):
-    labeler = Labeler(study_of(tmp_path, InventedLog().prompt("A short question").say("Yes")))
-    assert labeler.question == "No session is eligible."
-    labeler.search("short")
-    assert labeler.remarks[-1].startswith("Not eligible")
+    dialogue = LabelingDialogue(
+        study_of(tmp_path, InventedLog().prompt("A short question").say("Yes"))
+    )
+    assert dialogue.question == "No session is eligible."
+    dialogue.search("short")
+    assert dialogue.remarks[-1].startswith("Not eligible")
 
 
 def test_the_order_depends_on_the_seed_alone_and_outlasts_an_ingest():
@@ -225,7 +231,7 @@ def test_progress_says_what_is_missing(rework, normal, left, outlook):
 @pytest.mark.parametrize(
     "cause", [{"cause_line": 1}, {"cause_line": 2}, {"cause_is_earlier": True}, {}]
 )
-def test_changing_a_detail_keeps_the_rest_of_a_label(labeler, cause):
+def test_changing_a_detail_keeps_the_rest_of_a_label(dialogue, cause):
     saved = Label(
         "invented-03",
         "rework",
@@ -236,10 +242,10 @@ def test_changing_a_detail_keeps_the_rest_of_a_label(labeler, cause):
         rework_lines=(98, 143),
         **cause,
     )
-    save_labels(labeler.study, [saved])
-    labeler.search("redis")
-    press(labeler, "r enter m enter")
-    assert read_labels(labeler.study) == {"invented-03": replace(saved, size="major")}
+    save_labels(dialogue.study, [saved])
+    dialogue.search("redis")
+    press(dialogue, "r enter m enter")
+    assert read_labels(dialogue.study) == {"invented-03": replace(saved, size="major")}
 
 
 def test_a_saved_cause_can_still_be_moved(on_redis):
@@ -247,29 +253,29 @@ def test_a_saved_cause_can_still_be_moved(on_redis):
     assert read_labels(on_redis.study)["invented-03"].cause_line == 47
 
 
-def test_back_retraces_the_way_into_and_out_of_a_search(labeler):
-    first = current(labeler)
-    labeler.search("redis")
-    press(labeler, "n b")
-    assert (current(labeler), labeler.query) == ("invented-03", "redis")
-    press(labeler, "b")
-    assert (current(labeler), labeler.query) == (first, "")
+def test_back_retraces_the_way_into_and_out_of_a_search(dialogue):
+    first = current(dialogue)
+    dialogue.search("redis")
+    press(dialogue, "n b")
+    assert (current(dialogue), dialogue.query) == ("invented-03", "redis")
+    press(dialogue, "b")
+    assert (current(dialogue), dialogue.query) == (first, "")
 
 
-def test_next_steps_through_labelled_sessions(labeler):
-    order = labeler.route.queue.order
-    press(labeler, "n n n b b b s")
-    assert current(labeler) == order[1]
-    press(labeler, "u")
-    assert current(labeler) == order[3]
+def test_next_steps_through_labelled_sessions(dialogue):
+    order = dialogue.route.queue.order
+    press(dialogue, "n n n b b b s")
+    assert current(dialogue) == order[1]
+    press(dialogue, "u")
+    assert current(dialogue) == order[3]
 
 
-def test_unlabel_asks_before_it_removes_a_newer_label(labeler):
-    newer = Label(current(labeler), "unsure")
-    press(labeler, "n b")
-    save_labels(labeler.study, [newer])
-    press(labeler, "z")
-    assert "labelled unsure elsewhere" in labeler.message
-    assert list(read_labels(labeler.study).values()) == [newer]
-    press(labeler, "z")
-    assert read_labels(labeler.study) == {}
+def test_unlabel_asks_before_it_removes_a_newer_label(dialogue):
+    newer = Label(current(dialogue), "unsure")
+    press(dialogue, "n b")
+    save_labels(dialogue.study, [newer])
+    press(dialogue, "z")
+    assert "labelled unsure elsewhere" in dialogue.message
+    assert list(read_labels(dialogue.study).values()) == [newer]
+    press(dialogue, "z")
+    assert read_labels(dialogue.study) == {}

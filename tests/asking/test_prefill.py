@@ -1,8 +1,8 @@
-"""What the labeler makes of answers about deliveries, and of a session that goes on."""
+"""What the dialogue makes of answers about deliveries, and of a session that goes on."""
 
 import pytest
 
-from rework.asking.labeling import Labeler
+from rework.asking.labeling import LabelingDialogue
 from rework.logs.invented import InventedLog
 from rework.store.ingest import ingest
 from rework.store.labels.answers import Answer, save_answers
@@ -32,19 +32,19 @@ def three_turns():
 def test_answers_prefill_a_label_that_one_key_accepts(tmp_path, answers, label):
     study = study_of(tmp_path, three_turns())
     save_answers(study, [Answer("s", line, redone) for line, redone in answers.items()])
-    labeler = Labeler(study)
-    assert labeler.prefilled == label and not read_labels(study)
-    labeler.press("enter")
+    dialogue = LabelingDialogue(study)
+    assert dialogue.prefilled == label and not read_labels(study)
+    dialogue.press("enter")
     assert [saved.answer for saved in read_labels(study).values()] == ([label] if label else [])
 
 
 def test_a_session_that_goes_on_is_asked_again(tmp_path):
     study = study_of(tmp_path, log := three_turns())
-    Labeler(study).press("n")
+    LabelingDialogue(study).press("n")
     ingest(study, [log.record("custom-title", customTitle="Only a title").save(tmp_path / "logs")])
-    assert Labeler(study).digest is None
+    assert LabelingDialogue(study).digest is None
     ingest(study, [log.prompt("More").say("Done.").save(tmp_path / "logs")])
-    labeler = Labeler(study)
-    assert "It has gone on since, after line 90" in labeler.remarks
-    labeler.press("n")
-    assert read_labels(study)["s"].lines_seen == 93 and labeler.progress.labelled == 1
+    dialogue = LabelingDialogue(study)
+    assert "It has gone on since, after line 90" in dialogue.remarks
+    dialogue.press("n")
+    assert read_labels(study)["s"].lines_seen == 93 and dialogue.progress.labelled == 1

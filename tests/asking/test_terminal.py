@@ -14,7 +14,8 @@ from prompt_toolkit.input import DummyInput
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.output import DummyOutput
 
-from rework.asking.labeling import SETTLE_SECONDS, Labeler
+from rework.asking.dialogue import SETTLE_SECONDS
+from rework.asking.labeling import LabelingDialogue
 from rework.asking.terminal import Terminal
 from rework.store.labels.files import Label, read_labels, read_notes
 from tests.asking.jupyterlab import PATIENCE
@@ -47,7 +48,7 @@ def type_until(child, keys, text):
 @pytest.mark.posix("a pseudo-terminal")
 def test_sessions_are_labelled_by_keys(quick_example):
     example = quick_example
-    first = Labeler(example).route.queue.current
+    first = LabelingDialogue(example).route.queue.current
     with terminal(example) as child:
         child.send("\x1b[200~n\x1b[201~")  # A paste is no answer,
         type_until(child, "unnn", "1 of 18 labelled")  # nor is a key typed ahead.
@@ -65,13 +66,13 @@ def test_sessions_are_labelled_by_keys(quick_example):
 
 
 def test_a_second_enter_accepts_nothing_for_a_session_just_opened(quick_example, monkeypatch):
-    monkeypatch.setattr("rework.asking.labeling.monotonic", lambda: 0)
+    monkeypatch.setattr("rework.asking.dialogue.monotonic", lambda: 0)
     monkeypatch.setattr(
         "rework.asking.labeling.label_from_answers",
         lambda sessions, digest: Label(digest.session.session_id, "normal"),
     )
     with create_app_session(DummyInput(), DummyOutput()):
-        view = Terminal(Labeler(quick_example))
+        view = Terminal(LabelingDialogue(quick_example))
         for _ in range(2):
             view._draw()
             view._on_key(SimpleNamespace(key_sequence=[SimpleNamespace(key=Keys.Enter)]))
@@ -91,23 +92,23 @@ def test_log_text_is_only_ever_text_in_the_terminal(marked_up):
 
 @pytest.mark.parametrize(("width", "height"), [(80, 24), (40, 14), (120, 50)])
 def test_the_screen_fits_and_shows_the_cursor_and_the_answers(quick_example, width, height):
-    labeler = Labeler(quick_example)
-    labeler.search("カテゴリ")
+    dialogue = LabelingDialogue(quick_example)
+    dialogue.search("カテゴリ")
     with create_app_session(DummyInput(), DummyOutput()):
-        view = Terminal(labeler)
+        view = Terminal(dialogue)
     for key in ("space", "end", "home", "1"):
-        labeler.press(key)
+        dialogue.press(key)
         lines = view.lines(width, height)
         assert len(lines) == height
         assert max(line.cell_len for line in lines) <= width
         assert any(line.plain.startswith(">") for line in lines)
-        assert any(f"[{labeler.choices()[0].key}]" in line.plain for line in lines)
+        assert any(f"[{dialogue.choices()[0].key}]" in line.plain for line in lines)
 
 
 def test_a_double_press_answers_once(quick_example, monkeypatch):
-    monkeypatch.setattr("rework.asking.labeling.monotonic", lambda: 0.0)
+    monkeypatch.setattr("rework.asking.dialogue.monotonic", lambda: 0.0)
     with create_app_session(DummyInput(), DummyOutput()):
-        view = Terminal(Labeler(quick_example))
+        view = Terminal(LabelingDialogue(quick_example))
         for _ in range(2):
             view._draw()
             view._on_key(SimpleNamespace(key_sequence=[SimpleNamespace(key="n")]))

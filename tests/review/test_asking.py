@@ -11,11 +11,11 @@ from prompt_toolkit.application import create_app_session
 from prompt_toolkit.input import DummyInput
 from prompt_toolkit.output import DummyOutput
 
-from rework.asking.labeling import SETTLE_SECONDS
-from rework.review.asker import Asker
+from rework.asking.dialogue import SETTLE_SECONDS
+from rework.asking.terminal import Terminal
+from rework.review.dialogue import DeliveryDialogue
 from rework.review.review import Review
 from rework.review.summary import page_path, summarize
-from rework.review.terminal import AskerTerminal
 from rework.store.ingest import catch_up
 from rework.store.labels.answers import read_answers
 from rework.store.labels.attachments import read_attachments
@@ -28,20 +28,20 @@ def answers_of(study):
     return {at: one.redone for at, one in read_answers(study).items() if one.redone is not None}
 
 
-def press(asker, keys):
+def press(dialogue, keys):
     for key in keys:
-        asker.press(key)
+        dialogue.press(key)
 
 
 def test_each_key_is_saved_at_once_and_can_be_undone(tmp_path):
     study = study_of(tmp_path, steady_work("s", 4))
     first, second, third, _ = queue = [each.position for each in Review(study).queue]
-    asker = Asker(Review(study))
-    press(asker, "uysxn")
+    dialogue = DeliveryDialogue(Review(study))
+    press(dialogue, "uysxn")
     assert answers_of(study) == {first: True, third: False}
-    press(asker, "uun")
+    press(dialogue, "uun")
     assert answers_of(study) == {first: True, second: False}
-    press(asker, "uu")
+    press(dialogue, "uu")
     assert not answers_of(study) and [each.position for each in Review(study).queue] == queue
 
 
@@ -50,42 +50,42 @@ def test_each_key_is_saved_at_once_and_can_be_undone(tmp_path):
     [("n", 0.1, True), ("y", 0.1, True), ("u", 0.1, False), ("n", SETTLE_SECONDS, False)],
 )
 def test_a_double_press_answers_once(tmp_path, monkeypatch, key, seconds_later, is_hasty):
-    asker = Asker(Review(study_of(tmp_path, steady_work("s", 2))))
-    monkeypatch.setattr("rework.review.asker.monotonic", lambda: 0)
-    asker.press("n")
-    monkeypatch.setattr("rework.review.asker.monotonic", lambda: seconds_later)
-    assert asker.is_hasty(key) == is_hasty
+    dialogue = DeliveryDialogue(Review(study_of(tmp_path, steady_work("s", 2))))
+    monkeypatch.setattr("rework.asking.dialogue.monotonic", lambda: 0)
+    dialogue.press("n")
+    monkeypatch.setattr("rework.asking.dialogue.monotonic", lambda: seconds_later)
+    assert dialogue.is_meant(key, dialogue.turn) != is_hasty
 
 
 def test_later_complaints_are_confirmed_refused_or_moved(tmp_path):
     study = study_of(tmp_path, *across_sessions())
-    asker = Asker(Review(study))
-    press(asker, "ssssyn")
+    dialogue = DeliveryDialogue(Review(study))
+    press(dialogue, "ssssyn")
     assert read_attachments(study) == {("second", 1): ("first", 1), ("third", 1): None}
-    assert not asker.question and not answers_of(study)
-    press(asker, "uue1")
+    assert not dialogue.question and not answers_of(study)
+    press(dialogue, "uue1")
     assert read_attachments(study) == {("second", 1): ("other", 1)}
 
 
 def test_next_week_only_what_is_new_is_offered(tmp_path):
     study = study_of(tmp_path, steady_work("old", 14))
-    press(Asker(Review(study)), "n" * 10)
+    press(DeliveryDialogue(Review(study)), "n" * 10)
     steady_work("new", 3, at="12T09:00").save(tmp_path / "logs")
     catch_up(study)
-    offered = Asker(Review(study), only_new=True).questions
+    offered = DeliveryDialogue(Review(study), only_new=True).questions
     assert [each.delivery.session.session_id for each in offered] == ["new"] * 3
-    assert len(Asker(Review(study)).questions) == 7
+    assert len(DeliveryDialogue(Review(study)).questions) == 7
 
 
 @pytest.mark.parametrize(("width", "height"), [(80, 24), (40, 12)])
 def test_a_question_fits_its_screen_as_plain_text(tmp_path, width, height):
-    asker = Asker(Review(study_of(tmp_path, marked_up_log())))
-    asker.press("space")
+    dialogue = DeliveryDialogue(Review(study_of(tmp_path, marked_up_log())))
+    dialogue.press("space")
     with create_app_session(DummyInput(), DummyOutput()):  # On Windows, a real one needs a console.
-        lines = AskerTerminal(asker).lines(width, height)
+        lines = Terminal(dialogue).lines(width, height)
     assert len(lines) == height and max(len(line.plain.rstrip()) for line in lines) <= width
     assert "[y]" in "".join(line.plain for line in lines)
-    words = str(asker.passages(2000))
+    words = str(dialogue.passages(2000))
     assert "[bold red]rich[/]" in words and SECRET not in words and "\\x1b" not in words
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rework.review.asker import Asker
+from rework.review.dialogue import DeliveryDialogue
 from rework.review.lessons import keeping
 from rework.review.personal import personal_folder
 from rework.review.review import Review
@@ -190,10 +190,10 @@ def test_a_dismissal_lasts_while_the_repeat_grows(rework, review, said):
 def test_one_key_says_i_keep_saying_this(rework, review, said):
     prompts = [said("one", 5, "Not the migration!"), said("two", 6, "Why edit migrations?")]
     assert review()["repeats"] == []
-    asker = Asker(Review(Study.find(personal_folder())))
-    question = asker.question
-    asker.press("k")
-    assert asker.question is question
+    dialogue = DeliveryDialogue(Review(Study.find(personal_folder())))
+    question = dialogue.question
+    dialogue.press("k")
+    assert dialogue.question is question
     assert [each["prompts"] for each in review()["repeats"]] == [prompts]
     rework("lesson", "dismiss", "{}:{}".format(*question.complaint.position))
     assert review()["repeats"] == []

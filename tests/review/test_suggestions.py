@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from rework.cli import lesson_dialogue
-from rework.review.asker import Asker
+from rework.review.dialogue import DeliveryDialogue
 from rework.review.review import Review
 from rework.review.suggestions import consultation
 from rework.review.suggestions.stored import read_suggestions
@@ -73,10 +73,10 @@ def test_suggestions_order_the_questions_and_are_no_answers(study, suggest, rewo
 
 def test_a_question_shows_the_guess_with_the_persons_own_words(study, suggest):
     suggest()
-    asker, guesses = Asker(Review(study)), set()
-    while asker.question:
-        guesses |= {remark for who, remark, _ in asker.passages(2000) if who == "A model"}
-        asker.press("s")
+    dialogue, guesses = DeliveryDialogue(Review(study)), set()
+    while dialogue.question:
+        guesses |= {each.remark for each in dialogue.passages(2000) if each.who == "A model"}
+        dialogue.press("s")
     assert guesses == {
         "guesses that it was fine.",
         "guesses that it had to be redone: “it still fails”",

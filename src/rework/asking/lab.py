@@ -8,11 +8,23 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpec, KernelSpecManager
+
 from rework.errors import ReworkError
 from rework.privacy import is_private
 from rework.study import Study
 
 NOTEBOOK = "02-labeling.ipynb"
+
+
+class OwnKernel(KernelSpecManager):
+    """Runs `python3` with this interpreter: the user's own `python3` kernel may lack rework."""
+
+    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
+        spec = super().get_kernel_spec(kernel_name)
+        if kernel_name == NATIVE_KERNEL_NAME:
+            spec.argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        return spec
 
 
 def lab_command(study: Study, arguments: Sequence[str] = ()) -> list[str]:
@@ -22,7 +34,7 @@ def lab_command(study: Study, arguments: Sequence[str] = ()) -> list[str]:
     settings = {
         "ServerApp.root_dir": str(study.root),
         "ServerApp.ip": "127.0.0.1",
-        "ServerApp.kernel_spec_manager_class": "rework.asking.kernel.OwnKernel",
+        "ServerApp.kernel_spec_manager_class": f"{__name__}.OwnKernel",
         "ContentsManager.pre_save_hook": f"{__name__}.keep_private",
     }
     if (study.notebooks / NOTEBOOK).is_file():
@@ -39,7 +51,7 @@ _ALIASES = {"ip": "ServerApp.ip", "notebook-dir": "ServerApp.root_dir"}
 
 
 def lab_environment() -> dict[str, str]:
-    """Lets Jupyter find labconfig/, without which an offer of its news covers the labeler."""
+    """Lets Jupyter find labconfig/, without which an offer of its news covers the questions."""
     folders = filter(None, (os.environ.get("JUPYTER_CONFIG_PATH"), str(Path(__file__).parent)))
     return os.environ | {"JUPYTER_CONFIG_PATH": os.pathsep.join(folders)}
 

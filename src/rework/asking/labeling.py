@@ -1,44 +1,32 @@
-"""The one labeler behind both views. They draw its state and pass on what the person does."""
+"""The dialogue in which a person labels whole sessions."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from time import monotonic
-from typing import Literal
 
+from rework.asking.dialogue import Act, Box, Choice, Dialogue, Meter, Screen
 from rework.asking.digest import Digest, digest_of
-from rework.asking.prefill import label_from_answers
-from rework.asking.queue import QueueProgress
-from rework.asking.route import Route
+from rework.asking.digest_sheet import DigestSheet, EndingSheet
+from rework.asking.route import QueueProgress, Route
 from rework.asking.selection import Selection
 from rework.asking.sessions import Sessions
 from rework.errors import ReworkError
 from rework.registration.rules import drafts
 from rework.store.labels import files as store
+from rework.store.labels.answers import read_answers
 from rework.store.labels.label import PERSON, Label
 from rework.study import Study
 from rework.text import printable, shorten
 
 MAX_NOTE = 2_000
-# The second half of a double click or press must not answer for a session that nobody has seen.
-SETTLE_SECONDS = 0.3
-_SAVING_KEYS = ("n", "u", "x", "z", "enter")
+_HELP = "↑↓ move  space agent's words  h unfold"
 _DETAILS = {"f": "defect", "d": "direction", "i": "minor", "m": "major"}
 
 
-@dataclass(frozen=True)
-class Choice:
-    """Something that the person can do now: a button, and a key in both views."""
+class LabelingDialogue(Dialogue):
+    saving_keys = frozenset({"n", "u", "x", "z", "enter"})
 
-    key: str
-    caption: str
-    act: Callable[[], object]
-    role: Literal["answer", "detail", "move"] = "answer"
-    is_on: bool = False
-
-
-class Labeler:
     def __init__(self, study: Study, *, second_pass: bool = False) -> None:
+        super().__init__()
         self.study = study
         self.second_pass = second_pass
         self.sessions = Sessions(study)
@@ -51,10 +39,7 @@ class Labeler:
         self.selection: Selection | None = None
         self.saved: Label | None = None  # This session's label as the person has been shown it.
         self.prefilled: Label | None = None  # What follows from their answers about its deliveries.
-        self.note = self.message = ""
-        self.is_error = False
-        self.turn = 0  # Counts the sessions opened, so that a view can tell a stale click.
-        self._settled_at = 0.0
+        self.note = ""
         self.skip()
 
     @property
@@ -116,6 +101,21 @@ class Labeler:
         ]
         return [*lines, "Next: `rework run` scores the sessions and writes the reports."]
 
+    def screen(self) -> Screen:
+        progress, selection = self.progress, self.selection
+        labelled = f"{progress.labelled} of {progress.total} labelled"
+        meters = [Meter("all", labelled, progress.labelled, progress.total)]
+        for label, (count, least) in progress.cohorts.items():
+            meters.append(Meter(label, f"{label} {count}/{least}", count, least))
+        boxes = [
+            Box("g", "line", "Go to line", "", self._go_to if selection else None),
+            Box("t", "note", "Note (private)", self.note, self.set_note if selection else None),
+            Box("/", "search", "Search, or label:unsure", self.query, self.search),
+        ]
+        sheet = DigestSheet(selection, self.remarks) if selection else EndingSheet(self.ending)
+        help = _HELP if selection else ""
+        return Screen(meters, progress.outlook, self.question, self.choices(), sheet, boxes, help)
+
     def choices(self) -> list[Choice]:
         selection = self.selection
         back = Choice("b", "Back", self.back, "move")
@@ -160,35 +160,28 @@ class Labeler:
             *([Choice("z", "Unlabel", self._unlabel, "move")] if self.saved else []),
         ]
 
-    def press(self, key: str) -> None:
-        """Act on a key, or on the button that it stands for. Other keys do nothing."""
-        actions = {choice.key: choice.act for choice in self.choices()}
-        if self.query and "escape" not in actions:
-            actions["escape"] = partial(self.search, "")
+    def keys(self) -> dict[str, Act]:
+        keys = super().keys()
+        if self.query:
+            keys.setdefault("escape", partial(self.search, ""))
         if selection := self.selection:
-            actions |= selection.keys()
+            keys |= selection.keys()
             for rank, moment in enumerate(selection.suggested, 1):
-                actions[str(rank)] = partial(self.choose, moment.line)
-        turn = self.turn
-        if key in actions:
-            self.attempt(actions[key])
-        if turn != self.turn:
-            self._settled_at = monotonic() + SETTLE_SECONDS
+                keys[str(rank)] = partial(self.choose, moment.line)
+        return keys
 
-    def is_hasty(self, key: str) -> bool:
-        """Whether a key would answer for a session that the last key has only just opened."""
-        return key in _SAVING_KEYS and monotonic() < self._settled_at
+    def clicks(self, line: int) -> dict[str, Act]:
+        if not (selection := self.selection):
+            return {}
+        at_line = {"choose": self.choose, "open": selection.open, "point": selection.point}
+        clicks: dict[str, Act] = {name: partial(act, line) for name, act in at_line.items()}
+        return clicks | {"unfold": selection.unfold}
 
-    def attempt(self, action: Callable[[], object]) -> None:
-        """Run an action. An expected failure becomes the message, and the person can try again."""
-        self.message, self.is_error = "", False
-        try:
-            action()
-        except ReworkError as error:
-            self.message, self.is_error = printable(str(error)), True
-        except OSError as error:
-            cause = printable(f"{error.filename or 'A file'}: {error.strerror}")
-            self.message, self.is_error = f"{cause}; correct that and try again.", True
+    def _go_to(self, line: str) -> None:
+        if not line.strip().isdecimal() or len(line) > 12:
+            raise ReworkError("Give a line's number, as the timeline shows it.")
+        if self.selection:
+            self.selection.point(int(line))
 
     def choose(self, line: int) -> None:
         """Take a line as the discovery point or, once there is one, as the cause point."""
@@ -256,7 +249,7 @@ class Labeler:
             self.note, self.message = note, "The note is saved, privately."
 
     def skip(self) -> None:
-        """Go on, past whatever has been labelled by now, here or in another labeler."""
+        """Go on, past whatever has been labelled by now, here or elsewhere."""
         self._read_labels()
         self.route.step(self.labels, skips_labelled=True)
         self._open()
@@ -304,3 +297,19 @@ def describe(label: Label) -> str:
     cause = "cause in an earlier session" if label.cause_is_earlier else cause
     details = filter(None, (label.kind, label.size, f"surfaced at line {label.discovery_line}"))
     return f"rework ({', '.join(details)}, {cause})"
+
+
+def label_from_answers(sessions: Sessions, digest: Digest) -> Label | None:
+    """Rework from the first delivery that was redone; normal only if every one was fine."""
+    id = digest.session.session_id
+    answers = {
+        line: answer.redone
+        for (session_id, line), answer in read_answers(sessions.study).items()
+        if session_id == id and answer.redone is not None
+    }
+    replies = sessions.replies.get(id, {}) if answers else {}
+    for line, reply in replies.items():
+        if answers.get(line):
+            likely = (moment.line for moment in digest.suggested if moment.line in reply)
+            return Label(id, "rework", cause_line=line, discovery_line=next(likely, reply.start))
+    return Label(id, "normal") if replies and replies.keys() <= answers.keys() else None

@@ -39,7 +39,7 @@ class Sessions:
     def __init__(self, study: Study) -> None:
         self.study = study
         self._connection = connect(study)
-        self._frame = pl.DataFrame(self._connection.sql(sql_of("labeling", "sessions")))
+        self._frame = pl.DataFrame(self._connection.sql(sql_of("asking", "sessions")))
         with_text = self._frame.filter("has_text").select(field.name for field in fields(Session))
         self.by_id = {row[0]: Session(*row) for row in with_text.iter_rows()}  # In order of time.
 
@@ -70,7 +70,7 @@ class Sessions:
     @cached_property
     def _last_lines(self) -> dict[str, int]:
         return {
-            row["session_id"]: row["line"] for row in self._rows(sql_of("labeling", "last_lines"))
+            row["session_id"]: row["line"] for row in self._rows(sql_of("asking", "last_lines"))
         }
 
     def has_outgrown(self, label: Label) -> bool:
@@ -83,7 +83,7 @@ class Sessions:
     def replies(self) -> dict[str, dict[int, range]]:
         """By session and by the line of each delivery, the lines of its reply."""
         replies: dict[str, dict[int, range]] = {}
-        for row in self._rows(sql_of("labeling", "replies")):
+        for row in self._rows(sql_of("asking", "replies")):
             span = range(row["reply_line"], row["reply_end_line"] + 1)
             replies.setdefault(row["session_id"], {})[row["line"]] = span
         return replies
@@ -145,12 +145,12 @@ class Sessions:
     def edited_files(self, session: Session) -> list[str]:
         return [
             row["file"]
-            for row in self._rows(sql_of("labeling", "edited_files"), session_id=session.session_id)
+            for row in self._rows(sql_of("asking", "edited_files"), session_id=session.session_id)
         ]
 
     def search(self, words: Sequence[str], notes: Mapping[str, str]) -> set[str]:
         found = self._rows(
-            sql_of("labeling", "search"),
+            sql_of("asking", "search"),
             words=list(set(words)),
             noted=list(notes),
             notes=list(notes.values()),

@@ -14,7 +14,7 @@ def command(session: str | None, as_json: bool) -> None:
 
     SESSION is an id, or how one begins. A digest holds private text and no metric value.
     """
-    from rework.asking import digest, screen
+    from rework.asking import digest, digest_sheet
     from rework.asking.sessions import Sessions
 
     sessions = Sessions(Study.find())
@@ -23,7 +23,7 @@ def command(session: str | None, as_json: bool) -> None:
         if as_json:
             say_json([digest.as_json(whole, whole=True)])
         else:
-            screen.print_digest(whole)
+            digest_sheet.print_digest(whole)
         return
     if reason := sessions.why_no_text:
         warn(reason)
@@ -32,4 +32,4 @@ def command(session: str | None, as_json: bool) -> None:
     if as_json:
         say_json([digest.as_json(outline) for outline in outlines])
     elif sessions.by_id:
-        say_table(screen.LIST_HEADER, map(screen.list_row, outlines))
+        say_table(digest_sheet.LIST_HEADER, map(digest_sheet.list_row, outlines))

@@ -96,18 +96,18 @@ def _import_labels(study: Study, sheet: Path, text: str, second_pass: bool) -> N
 
 
 def _label(study: Study, second_pass: bool) -> None:
-    from rework.asking.labeling import Labeler
+    from rework.asking.labeling import LabelingDialogue
     from rework.asking.terminal import Terminal
 
-    labeler = Labeler(study, second_pass=second_pass)
+    dialogue = LabelingDialogue(study, second_pass=second_pass)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise ReworkError(
             "Labeling needs a terminal; run it in one, or use `rework lab` or "
             "`rework label --import CSV`."
         )
-    if labeler.progress.total:
-        Terminal(labeler).run()
+    if dialogue.progress.total:
+        Terminal(dialogue).run()
     else:
-        say(labeler.question)
-    labeler.leave()
-    say("\n".join(labeler.ending))
+        say(dialogue.question)
+    dialogue.leave()
+    say("\n".join(dialogue.ending))

@@ -153,15 +153,15 @@ def _attach(study: Study, attach: tuple[str, str] | None, detach: str | None) ->
 
 
 def _ask(study: Study, since: date | None, *, only_new: bool) -> None:
-    from rework.review.asker import Asker
+    from rework.asking.terminal import Terminal
+    from rework.review.dialogue import DeliveryDialogue
     from rework.review.review import Review
-    from rework.review.terminal import AskerTerminal
 
-    asker = Asker(Review(study, since), only_new=only_new)
-    if asker.question:
-        AskerTerminal(asker).run()
+    dialogue = DeliveryDialogue(Review(study, since), only_new=only_new)
+    if dialogue.question:
+        Terminal(dialogue).run()
     else:
-        say(asker.asking)
+        say(dialogue.asking)
 
 
 def _tell(summary: "Summary", *, is_opening: bool) -> None:

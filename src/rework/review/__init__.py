@@ -1,8 +1,6 @@
 """The owner's private page of rework, and the questions that make it true. It shows no metric."""
 
-from rework.errors import ReworkError
 from rework.study import Study
-from rework.text import printable
 
 __all__ = ["answer_deliveries"]
 
@@ -10,12 +8,8 @@ __all__ = ["answer_deliveries"]
 def answer_deliveries() -> object:
     """The review's questions, as a view for a notebook of the study."""
     # Loaded here, so that `rework review` does not wait for Jupyter's libraries.
-    from rework.review.asker import Asker
+    from rework.asking.notebook import widget_of
+    from rework.review.dialogue import DeliveryDialogue
     from rework.review.review import Review
-    from rework.review.widget import AskerWidget
 
-    try:
-        return AskerWidget(Asker(Review(Study.find())))
-    except ReworkError as error:
-        print(printable(str(error)))
-        return None
+    return widget_of(lambda: DeliveryDialogue(Review(Study.find())))

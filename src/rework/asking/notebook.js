@@ -45,7 +45,7 @@ function render({ model, el }) {
   }
 
   function whenAttached(action, tries = 300) {
-    root = el.isConnected ? el.closest(".rw-labeler") : null;
+    root = el.isConnected ? el.closest(".rw-dialogue") : null;
     if (root) action();
     else if (tries) requestAnimationFrame(() => whenAttached(action, tries - 1));
   }
@@ -83,9 +83,9 @@ function render({ model, el }) {
   el.tabIndex = 0;
   el.classList.add("rw-page");
   el.addEventListener("click", (event) => {
-    const { action, line } = event.target.closest("[data-action]")?.dataset ?? {};
+    const { action, key, line } = event.target.closest("[data-action]")?.dataset ?? {};
     const isSelectingText = action === "point" && !getSelection().isCollapsed;
-    if (action && event.detail < 2 && !isSelectingText) send({ action, line: Number(line ?? 0) });
+    if (action && event.detail < 2 && !isSelectingText) send({ action, key, line: Number(line ?? 0) });
   });
   model.on("msg:custom", draw);
   send({ action: "show" });

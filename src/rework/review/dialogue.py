@@ -1,12 +1,11 @@
-"""The review's questions and what each key does, for the terminal and the notebook alike."""
+"""The dialogue in which a person says whether deliveries had to be redone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from time import monotonic
 
-from rework.asking.labeling import SETTLE_SECONDS
-from rework.errors import ReworkError
+from rework.asking.dialogue import Act, Choice, Dialogue, Meter, Screen
+from rework.asking.sheets import Passage, PassageSheet
 from rework.review import wording
 from rework.review.draws import MIN_ANSWERS
 from rework.review.history import Prompt, Turn
@@ -32,17 +31,13 @@ class Question:
         return max(self.reply, key=lambda prompt: prompt.points)
 
 
-@dataclass(frozen=True)
-class Action:
-    key: str
-    caption: str
-    act: Callable[[], None]
-
-
-class Asker:
+class DeliveryDialogue(Dialogue):
     """Each answer is saved at once. No rate shows meanwhile, lest it decide when a person stops."""
 
+    saving_keys = frozenset("yn0123456789")
+
     def __init__(self, review: Review, *, only_new: bool = False) -> None:
+        super().__init__()
         self.review, self.study = review, review.study
         queue = review.new_queue if only_new else review.queue
         drawn = [Question(delivery, delivery.reply) for delivery in queue]
@@ -50,10 +45,7 @@ class Asker:
         self.questions = [*drawn[:MIN_ANSWERS], *later, *drawn[MIN_ANSWERS:]]
         self.candidates: list[Turn] = []  # On show while the person picks earlier work.
         self.is_unfolded = False
-        self.message, self.is_error = "", False
-        self.turn = 0  # Counts the screens, so that a key meant for one cannot answer the next.
         self._taking_back: list[Callable[[], object] | None] = []  # None for a question skipped.
-        self._settled_at = 0.0
 
     @property
     def question(self) -> Question | None:
@@ -64,15 +56,17 @@ class Asker:
     def answered(self) -> int:
         return sum(map(bool, self._taking_back))
 
-    @property
-    def progress(self) -> str:
+    def screen(self) -> Screen:
         left = len(self.questions) - len(self._taking_back)
         outlook = "stop whenever you like"
         if 0 < MIN_ANSWERS - self.answered <= left and self.review.drawn["chance"].has_nulls():
             outlook = f"{MIN_ANSWERS - self.answered} more for a rate"
         elif self.answered >= _ENOUGH:
             outlook = "that is plenty; more only narrow the interval"
-        return f"{self.answered} answered, {left} left" + (f" · {outlook}" if left else "")
+        caption = f"{self.answered} answered, {left} left"
+        meter = Meter("all", caption, self.answered, min(_ENOUGH, self.answered + left))
+        sheet = PassageSheet(self.passages)
+        return Screen([meter], outlook if left else "", self.asking, self.choices(), sheet)
 
     @property
     def asking(self) -> str:
@@ -84,38 +78,28 @@ class Asker:
             return "Did this work have to be redone, in that later session?"
         return "Did this have to be redone? (A new request or polish counts as fine.)"
 
-    def actions(self) -> list[Action]:
-        undo = [Action("u", "undo", self._undo)] if self._taking_back else []
+    def choices(self) -> list[Choice]:
+        undo = [Choice("u", "undo", self._undo, "move")] if self._taking_back else []
         if not (question := self.question):
             return undo
         if self.candidates:
-            picks = [
-                Action(str(number), "", partial(self._answer, question, True, delivery))
-                for number, delivery in enumerate(self.candidates, 1)
-            ]
-            return [*picks, Action("u", "back", self._turn_over)]
+            return [Choice("u", "back", self._turn_over, "move")]
         return [
-            Action("y", "redone", partial(self._answer, question, True)),
-            Action("n", "fine", partial(self._answer, question, False)),
-            Action("e", "earlier work", partial(self._offer_earlier, question)),
-            Action("k", "I keep saying this", partial(self._mark, question)),
-            Action("s", "skip", partial(self._advance, None)),
+            Choice("y", "redone", partial(self._answer, question, True)),
+            Choice("n", "fine", partial(self._answer, question, False)),
+            Choice("e", "earlier work", partial(self._offer_earlier, question), "detail"),
+            Choice("k", "I keep saying this", partial(self._mark, question), "detail"),
+            Choice("s", "skip", partial(self._advance, None), "move"),
             *undo,
-            Action("space", "less" if self.is_unfolded else "more", self._unfold),
+            Choice("space", "less" if self.is_unfolded else "more", self._unfold, "move"),
         ]
 
-    def press(self, key: str) -> None:
-        for action in self.actions():
-            if action.key == key:
-                self.message, self.is_error = "", False
-                try:
-                    action.act()
-                except (ReworkError, OSError) as error:
-                    self.message, self.is_error = str(error), True
-
-    def is_hasty(self, key: str) -> bool:
-        """Whether a key would answer a question that the last key has only just shown."""
-        return (key in ("y", "n") or key.isdigit()) and monotonic() < self._settled_at
+    def keys(self) -> dict[str, Act]:
+        keys = super().keys()
+        if question := self.question:
+            for number, delivery in enumerate(self.candidates, 1):
+                keys[str(number)] = partial(self._answer, question, True, delivery)
+        return keys
 
     def _answer(self, question: Question, redone: bool, earlier: Turn | None = None) -> None:
         complaint, delivery = question.complaint.position, question.delivery.position
@@ -158,7 +142,6 @@ class Asker:
     def _turn_over(self) -> None:
         self.candidates, self.is_unfolded = [], False
         self.turn += 1
-        self._settled_at = monotonic() + SETTLE_SECONDS
 
     def _unfold(self) -> None:
         self.is_unfolded = not self.is_unfolded
@@ -181,41 +164,45 @@ class Asker:
         if not self.candidates:
             self.message = "The logs hold no earlier delivery in this project."
 
-    def passages(self, room: int) -> list[tuple[str, str, str]]:
-        """The screen, in about `room` characters: who speaks, a remark, and the words."""
+    def passages(self, room: int) -> list[Passage]:
+        """The sheet, in about `room` characters."""
         if not (question := self.question):
             return []
         if self.candidates:
+            picks = [
+                Passage("", _facts(each), _request(each, room // 18), "pick", str(number))
+                for number, each in enumerate(self.candidates, 1)
+            ]
             return [
-                ("You said", "", wording.said(question.complaint, room // 6)),
-                *(
-                    (f"[{number}]", _facts(each), wording.said(wording.request(each), room // 18))
-                    for number, each in enumerate(self.candidates, 1)
-                ),
+                Passage("You said", "", wording.said(question.complaint, room // 6), "reply"),
+                *picks,
             ]
         delivery = question.delivery
         reply = question.reply if self.is_unfolded else _telling(question.reply)
         share = (room * 4 if self.is_unfolded else room) // (len(reply) * 2 + 4)
+        files = wording.file_names(delivery.files)
         passages = [
-            (
-                "You asked",
-                _when(delivery.prompts[0]),
-                wording.said(wording.request(delivery), share),
-            ),
-            ("Delivered", wording.file_names(delivery.files), wording.closing(delivery, share * 2)),
+            Passage("You asked", _when(delivery.prompts[0]), _request(delivery, share)),
+            Passage("Delivered", files, wording.closing(delivery, share * 2), "delivery"),
         ]
         for prompt in reply:
             remark = f"{_when(prompt)}, in another session" if question.is_later else ""
-            passages.append(("You said", remark, wording.said(prompt, share * 2)))
+            passages.append(Passage("You said", remark, wording.said(prompt, share * 2), "reply"))
             if prompt is question.complaint or self.is_unfolded:
-                passages.append(("Agent", "", wording.closing(prompt.turn, share)))
+                passages.append(Passage("Agent", "", wording.closing(prompt.turn, share), "agent"))
         if hidden := len(question.reply) - len(reply):
-            passages.append(("", "", f"Space shows {plural(hidden, 'more prompt')}."))
+            passages.append(
+                Passage("", "", f"Space shows {plural(hidden, 'more prompt')}.", "aside")
+            )
         suggested = None if question.is_later else self.review.suggested.get(delivery.position)
         if suggested and suggested.redone is not None:
             guess = f"had to be redone: “{suggested.quote}”" if suggested.redone else "was fine."
-            passages.append(("A model", f"guesses that it {guess}", ""))
+            passages.append(Passage("A model", f"guesses that it {guess}", "", "aside"))
         return passages
+
+
+def _request(delivery: Turn, limit: int) -> str:
+    return wording.said(wording.request(delivery), limit)
 
 
 def _telling(reply: list[Prompt], most: int = 4) -> list[Prompt]:

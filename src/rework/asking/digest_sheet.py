@@ -1,36 +1,70 @@
-"""A digest as lines for a terminal. Log text only ever enters as `Text`, never as markup."""
+"""A digest as a sheet: HTML for a notebook, and lines for a terminal."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
+from markupsafe import Markup
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from rework import templating
 from rework.asking.digest import Digest, local_time
 from rework.asking.selection import Selection
+from rework.asking.sheets import Lines, clipped, hanging
 from rework.asking.timeline import Moment, Words
 from rework.asking.words import highlighted
 from rework.traces.trace import DESCRIPTIONS, FAINT
 
 LIST_HEADER = ("session", "began", "project", "flagged at", "title")
 _GUTTER = 14
-_WRAPPER = Console()
+_TALL = 32  # Rows from which the heading may take more room.
+_GLOBALS = {
+    "PROMPT_LENGTH": 220,
+    "BRIEF_LENGTH": 90,
+    "SIGNS_SHOWN": 3,
+    "DESCRIPTIONS": DESCRIPTIONS,
+    "FAINT": FAINT,
+    "highlighted": highlighted,
+    "local_time": local_time,
+}
 
 
-def clipped(text: Text, width: int) -> Text:
-    text.truncate(width, overflow="ellipsis")
-    return text
+@dataclass(frozen=True)
+class DigestSheet:
+    selection: Selection
+    remarks: list[str]
+
+    def html(self) -> Markup:
+        return Markup(_macros().digest(self.selection, self.remarks))
+
+    def lines(self, width: int, height: int) -> Lines:
+        above = heading(self.selection.digest, width, self.remarks, 4 if height >= _TALL else 1)
+        return Lines(above + suggestions(self.selection, width), *timeline(self.selection, width))
 
 
-def hanging(head: Text, body: Text, width: int, limit: int | None = None) -> list[Text]:
-    """`body` wrapped beside `head`, on at most `limit` lines."""
-    room = max(width - head.cell_len, 10)
-    lines = list(body.wrap(_WRAPPER, room, tab_size=4))
-    if limit and len(lines) > limit:
-        lines[limit - 1].rstrip()
-        lines[limit - 1 :] = [clipped(lines[limit - 1] + " …", room)]
-    indent = Text(" " * head.cell_len)
-    return [Text.assemble(indent if at else head, line) for at, line in enumerate(lines)]
+@dataclass(frozen=True)
+class EndingSheet:
+    """Where labeling stands, when no session is left to show."""
+
+    sentences: list[str]
+
+    def html(self) -> Markup:
+        return Markup(_macros().ending(self.sentences))
+
+    def lines(self, width: int, height: int) -> Lines:
+        return Lines([], hanging(Text(), Text("\n".join(["", *self.sentences])), width))
+
+
+@cache
+def _macros() -> Any:
+    return (
+        templating.environment("rework.asking")
+        .get_template("digest.html.j2", globals=_GLOBALS)
+        .module
+    )
 
 
 def heading(digest: Digest, width: int, remarks: list[str], request_lines: int) -> list[Text]:
