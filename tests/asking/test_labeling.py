@@ -6,7 +6,8 @@ from rework.asking.labeling import LabelingDialogue
 from rework.asking.route import QueueProgress, seeded_order
 from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
-from rework.store.labels.files import Label, labels_path, read_labels, read_notes, save_labels
+from rework.store.labels.files import read_labels, read_notes, save_labels
+from rework.store.labels.label import Label, labels_path
 from tests.asking.studies import study_of
 
 
@@ -86,7 +87,7 @@ def test_back_shows_the_answer_and_lets_it_be_changed_or_removed(dialogue):
     assert read_labels(dialogue.study) == {}
 
 
-def test_a_new_labeler_resumes_and_can_go_back(dialogue):
+def test_a_new_dialogue_resumes_and_can_go_back(dialogue):
     order = dialogue.route.queue.order
     press(dialogue, "n n s n")
     resumed = LabelingDialogue(dialogue.study)
@@ -108,7 +109,7 @@ def test_the_skipped_come_round_again(dialogue):
     assert "`rework freeze 03-mine` before you score" in dialogue.ending[-2]
 
 
-def test_two_dialogues_lose_nothing(quick_example):
+def test_two_labelers_lose_nothing(quick_example):
     one, other = LabelingDialogue(quick_example), LabelingDialogue(quick_example)
     order = one.route.queue.order
     press(one, "n n")
@@ -125,7 +126,7 @@ def test_an_answer_that_cannot_be_saved_says_so_and_stays(dialogue, monkeypatch)
         raise PermissionError(13, "Permission denied", str(path))
 
     first = current(dialogue)
-    monkeypatch.setattr("rework.store.labels.files.write_atomically", refuse)
+    monkeypatch.setattr("rework.store.keyed.write_atomically", refuse)
     dialogue.press("n")
     assert dialogue.is_error
     assert "Permission denied" in dialogue.message

@@ -17,7 +17,8 @@ from prompt_toolkit.output import DummyOutput
 from rework.asking.dialogue import SETTLE_SECONDS
 from rework.asking.labeling import LabelingDialogue
 from rework.asking.terminal import Terminal
-from rework.store.labels.files import Label, read_labels, read_notes
+from rework.store.labels.files import read_labels, read_notes
+from rework.store.labels.label import Label
 from tests.asking.jupyterlab import PATIENCE
 from tests.asking.studies import SECRET
 
