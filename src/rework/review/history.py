@@ -4,19 +4,22 @@ The words here are as logged. `wording` makes them fit to show.
 """
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from itertools import compress, pairwise
+from typing import Any, NamedTuple, get_args
 
 from duckdb import DuckDBPyConnection
 
 from rework.files import sql_of
+from rework.review.contributors import whose_review
 from rework.store.database import connect_to
 from rework.store.labels.files import read_labels
 from rework.store.manifest import read_manifest
 from rework.study import Study
+from rework.traces.signs import Sign
 
 Position = tuple[str, int]  # A session, and a line of its log.
 Tables = dict[str, dict[str, list[Any]]]  # The rows of each query in sql/, by session.
@@ -59,14 +62,12 @@ class Prompt:
     whole_text: str
     is_plan: bool
     is_command: bool
-    trace_weight: int  # Some of the signs that earn it follow.
-    complains: bool
-    has_rework_phrase: bool
-    follows_work: bool
-    opens_session: bool
-    is_queued: bool
-    is_housekeeping: bool
+    trace_weight: int
+    signs: frozenset[Sign]  # Those that earn that weight.
     is_labelled_rework: bool = False
+    replies_to: "Turn | None" = field(
+        default=None, repr=False
+    )  # The delivery in whose reply it is.
 
     @property
     def position(self) -> Position:
@@ -88,6 +89,10 @@ class Prompt:
     def is_mid_turn(self) -> bool:
         return self.line != self.turn.line
 
+    @property
+    def is_housekeeping(self) -> bool:
+        return "housekeeping" in self.signs
+
 
 @dataclass(eq=False)
 class Turn:
@@ -98,13 +103,16 @@ class Turn:
     replies_to: int | None
     reply_line: int | None
     reply_end_line: int | None
-    redone: bool | None
+    redone_by_label: bool | None
     raises_by_label: bool | None
     steps: int
     minutes: float
     tokens: int
     is_undercounted: bool
-    closing: str  # The agent's last words.
+    opening: str  # The agent's first words.
+    closing: str  # Its last words.
+    report: str  # The most that it said after its last change of a file. Empty if it was cut off.
+    before: "Turn | None" = field(default=None, repr=False)  # In its session.
     prompts: list[Prompt] = field(default_factory=list, repr=False)
     files: list[str] = field(default_factory=list, repr=False)
     reply: list[Prompt] = field(default_factory=list, repr=False)
@@ -126,16 +134,34 @@ class Turn:
 
 
 class History:
-    """The sessions that have text and that a person steered, less those labelled `exclude`."""
+    """One person's or a team's sessions that a person steered, less those labelled `exclude`.
 
-    def __init__(self, study: Study) -> None:
+    It holds no answer, so it stays true while a person answers. Only benchmarks, which have the
+    published tables, take sessions without text.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        contributor: str | None = None,
+        is_team: bool = False,
+        *,
+        needs_text: bool = True,
+    ) -> None:
         labels = read_labels(study)
         excluded = {id for id, label in labels.items() if label.label == "exclude"}
         tables = _read(study)
+        sessions = [
+            Conversation(id, *row)
+            for id, [[has_text, *row]] in tables["sessions"].items()
+            if id not in excluded and (has_text or not needs_text)
+        ]
+        counts = Counter(session.contributor for session in sessions)
+        self.whose = whose_review(counts, contributor, is_team)
         self.sessions = {
-            id: Conversation(id, *row)
-            for id, [row] in tables["sessions"].items()
-            if id not in excluded
+            session.session_id: session
+            for session in sessions
+            if session.contributor in self.whose.contributors
         }
         self._add_turns(tables)
         self.instruction_changes, self.model_uses = tables["instruction_changes"], tables["models"]
@@ -155,16 +181,22 @@ class History:
         for id, session in self.sessions.items():
             session.turns = [Turn(session, *row) for row in tables["turns"][id]]
             session.links = [Link(*row) for row in tables["links"][id]]
-            for line, seconds, *rest in tables["prompts"][id]:
+            for earlier, later in pairwise(session.turns):
+                later.before = earlier
+            for line, seconds, text, is_plan, is_command, weight, *shown in tables["prompts"][id]:
                 if turn := session.turn_at(line):
-                    turn.prompts.append(Prompt(turn, line, local_time(seconds), *rest))
+                    said = line, local_time(seconds), text, is_plan, is_command
+                    signs = frozenset(compress(get_args(Sign), shown))
+                    turn.prompts.append(Prompt(turn, *said, weight, signs))
             for line, file in tables["changes"][id]:
                 if (turn := session.turn_at(line)) and file not in turn.files:
                     turn.files.append(file)
             for turn in session.turns:
                 if turn.replies_to and (earlier := session.turn_at(turn.replies_to)):
-                    end = earlier.reply_end_line or 0
-                    earlier.reply += [prompt for prompt in turn.prompts if prompt.line <= end]
+                    for prompt in turn.prompts:
+                        if prompt.line <= (earlier.reply_end_line or 0):
+                            earlier.reply.append(prompt)
+                            prompt.replies_to = earlier if earlier.is_delivery else None
 
 
 def _read(study: Study) -> Tables:

@@ -14,13 +14,8 @@ with prompts as (
 
 select
     prompts.*,
-    coalesce(points, 0) as points,
-    coalesce(complaint, false) as complains,
-    coalesce(rework, false) as has_rework_phrase,
-    coalesce(follows_work, false) as follows_work,
-    coalesce(opens_session, false) as opens_session,
-    coalesce(queued, false) as is_queued,
-    coalesce(housekeeping, false) as is_housekeeping
+    coalesce(points, 0) as trace_weight,
+    traces.* exclude (session_id, line, points)  -- The signs, in their order.
 from prompts
 left join traces using (session_id, line)
 order by session_id, line
