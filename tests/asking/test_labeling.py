@@ -122,7 +122,7 @@ def test_two_labelers_lose_nothing(quick_example):
 
 
 def test_an_answer_that_cannot_be_saved_says_so_and_stays(dialogue, monkeypatch):
-    def refuse(path, content):
+    def refuse(path, content, **_):
         raise PermissionError(13, "Permission denied", str(path))
 
     first = current(dialogue)

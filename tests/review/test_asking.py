@@ -12,6 +12,7 @@ from prompt_toolkit.input import DummyInput
 from prompt_toolkit.output import DummyOutput
 
 from rework.asking.dialogue import SETTLE_SECONDS
+from rework.asking.example import example_logs
 from rework.asking.terminal import Terminal
 from rework.review.dialogue import DeliveryDialogue
 from rework.review.review import Review
@@ -19,7 +20,8 @@ from rework.review.summary import page_path, summarize
 from rework.store.ingest import catch_up
 from rework.store.labels.answers import read_answers
 from rework.store.labels.attachments import read_attachments
-from tests.asking.jupyterlab import PATIENCE, browser_page, running_lab
+from rework.store.labels.files import read_labels
+from tests.asking.jupyterlab import PATIENCE, browser_page, running_lab, start_labeling
 from tests.asking.studies import SECRET, marked_up_log, study_of
 from tests.review.stories import across_sessions, steady_work
 
@@ -129,6 +131,21 @@ def test_the_notebook_asks_by_key_and_by_click(tmp_path, home):
         page.keyboard.press("n")
         page.get_by_text("2 answered").wait_for()
     assert sorted(answers_of(study).values()) == [False, True]
+
+
+@pytest.mark.browser
+def test_a_key_answers_only_the_widget_in_view(tmp_path, home):
+    study = study_of(tmp_path, *example_logs()[:3])
+    with running_lab(study, home) as url, browser_page(1280, 640) as page:
+        page.goto(url)
+        start_labeling(page)
+        page.locator(".cm-content", has_text="answer_deliveries").click()
+        page.keyboard.press("Shift+Enter")
+        page.locator(".rw-passages").click()
+        page.locator(".rw-dialogue").first.evaluate("dialogue => dialogue.scrollIntoView()")
+        page.keyboard.press("n")
+        page.get_by_text("as normal.").wait_for()
+    assert len(read_labels(study)) == 1 and not answers_of(study)
 
 
 @pytest.mark.browser

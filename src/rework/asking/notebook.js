@@ -72,7 +72,8 @@ function render({ model, el }) {
       return;
     }
     const isForButton = event.target.closest("button") && (key === "enter" || key === "space");
-    if (key === "tab" || key === "shift" || /^f\d/.test(key) || isForButton) return;
+    if (key === "tab" || key === "shift" || /^f\d/.test(key)) return;
+    if (!keepsKey(root, event) || isForButton) return;
     event.preventDefault();
     event.stopPropagation();
     if (key in BOXES) root.querySelector(BOXES[key])?.focus();
