@@ -6,6 +6,7 @@ from jinja2 import Environment
 
 from rework import templating
 from rework.review import wording
+from rework.review.controls import encoded
 from rework.review.review import Review
 from rework.review.sections import SECTIONS
 
@@ -16,11 +17,18 @@ _FILTERS = (
 )  # fmt: skip
 
 
+_CONTROLS = ("button", "copy", "form", "unfold")
+
+
 @cache
-def templates() -> Environment:
+def templates(*, is_live: bool = False) -> Environment:
     environment = templating.environment("rework.review")
-    environment.filters |= {function.__name__: function for function in _FILTERS}
+    environment.filters |= {function.__name__: function for function in (*_FILTERS, encoded)}
     environment.filters["percent"] = lambda share, digits=0: f"{share:.{digits}%}"
+    controls = environment.get_template("controls.html.j2").module
+    environment.globals["is_live"] = is_live
+    for name in _CONTROLS:
+        environment.globals[name] = getattr(controls, name) if is_live else lambda *_, **__: ""
     return environment
 
 
