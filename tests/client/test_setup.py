@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from rework.loop.audit import instructions
+from rework.logs.claude import instructions
+from rework.logs.setup import real
 from rework.loop.audit.agents import loaded_agents
-from rework.loop.audit.setup import real
 from tests.client.rig import call, say
 from tests.loop.audit.setups import Setup, agent, report, write
 from tests.loop.hooks.driver import git, make_repository

@@ -10,10 +10,10 @@ from rework import changes
 from rework.cli.output import say, say_json, warn
 from rework.errors import ReworkError
 from rework.files import write_atomically
+from rework.logs.setup import name_in
 from rework.loop.audit.disk import disk_findings, in_units, leftovers, size_of
 from rework.loop.audit.faults import unfinished_findings
 from rework.loop.audit.findings import update_findings
-from rework.loop.audit.setup import name_in
 from rework.loop.audit.snapshot import SETTINGS, edits_to_restore, read_snapshot, take_snapshot
 from rework.loop.state import State
 

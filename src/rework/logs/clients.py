@@ -8,13 +8,16 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Raw, Struct
 
 from rework.logs.events import Log, Tally, ToolClass
 from rework.logs.lines import RecordDecoder
 from rework.logs.locations import config_folder
+
+if TYPE_CHECKING:
+    from rework.logs.disk import Disk
 
 Lines = Iterable[tuple[int, bytes]]
 
@@ -39,7 +42,16 @@ class Client(Struct, frozen=True, kw_only=True, eq=False):
     # How a person goes on with it.
     resume: str  # The command, with `{}` for a session's id.
     instruction_file: str  # The one to make in a project that has none.
+    instructions: str  # A function like `sent`, below.
+    own_instructions: Callable[[], Path]  # The file that it reads in all of this user's projects.
+    skills: Callable[[], Path]  # This user's folder of `NAME/SKILL.md`.
+    skill_call: str  # What a person types to use one, with `{}` for its name.
     runs_our_hooks: bool = False
+
+    def sent(self, folder: Path, disk: "Disk", version: str | None = None) -> dict[Path, str]:
+        """The text that each file gives a session begun in this folder. By default, of today."""
+        texts: dict[Path, str] = resolve_name(self.instructions)(folder, disk, version)
+        return texts
 
     def reader(self, stem: str, tally: Tally, **options: bool) -> Reader:
         reader: Reader = resolve_name(self.reader_class)(stem, tally, **options)
@@ -104,6 +116,10 @@ CLAUDE_CODE = Client(
     },
     resume="claude --resume {}",
     instruction_file="CLAUDE.md",
+    instructions="rework.logs.claude.instructions:sent",
+    own_instructions=lambda: config_folder() / "CLAUDE.md",
+    skills=lambda: config_folder() / "skills",
+    skill_call="/{}",
     runs_our_hooks=True,
 )
 
@@ -129,6 +145,10 @@ CODEX = Client(
     },
     resume="codex resume {}",
     instruction_file="AGENTS.md",
+    instructions="rework.logs.codex.instructions:sent",
+    own_instructions=lambda: codex_home() / "AGENTS.md",
+    skills=lambda: Path.home() / ".agents" / "skills",
+    skill_call="${}",
 )
 
 CLIENTS = {client.key: client for client in (CLAUDE_CODE, CODEX)}

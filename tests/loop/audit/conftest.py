@@ -2,7 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from rework.loop.audit import history, instructions
+from rework.logs.claude import instructions
+from rework.loop.audit import history
 from tests.loop.audit.setups import Setup
 
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from rework.loop.audit.instructions import settings_for
+from rework.logs.claude.instructions import settings_for
+from rework.logs.setup import files_under, split_frontmatter, text_field, text_of
 from rework.loop.audit.plugins import installed_plugins
-from rework.loop.audit.setup import files_under, split_frontmatter, text_field, text_of
 
 
 class Agent(NamedTuple):

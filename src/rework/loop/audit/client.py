@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from rework.errors import ReworkError
 from rework.files import read_text, write_atomically
 from rework.logs.locations import config_folder
-from rework.loop.audit.setup import json_object
+from rework.logs.setup import json_object
 from rework.loop.audit.snapshot import LOGIN_SETTINGS, SETTINGS, json_bytes
 from rework.masking import mask
 from rework.signals import unwinding_on_signals

@@ -5,10 +5,10 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from rework.logs.claude.instructions import loaded_instructions
+from rework.logs.setup import files_under, name_in, real
 from rework.loop.audit.findings import Finding, fingerprint_of
-from rework.loop.audit.instructions import loaded_instructions
 from rework.loop.audit.plugins import orphans
-from rework.loop.audit.setup import files_under, name_in, real
 
 _BACKUP = re.compile(r"(?:\.(?:bak|backup|orig|old)(?:[-._]?\d[\w.-]*|-[\w-]+)?|\.pre-[\w.-]+|~)$")
 _HAND_KEPT = ("rules", "agents", "commands", "hooks", "scripts")

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from datetime import datetime
 
 from rework.changes import unfinished_changes
+from rework.logs.setup import name_in
 from rework.loop.audit.activity import Logs
 from rework.loop.audit.findings import Finding, fingerprint_of
 from rework.loop.audit.history import WEEK, Measurement
-from rework.loop.audit.setup import name_in
 from rework.loop.hooks import installation
 from rework.loop.state import State
 from rework.masking import mask

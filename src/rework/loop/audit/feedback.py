@@ -1,8 +1,8 @@
 """Says when newer feedback has displaced entries that the person may think are still told."""
 
 from rework.errors import ReworkError
+from rework.logs.setup import text_of
 from rework.loop.audit.findings import Finding, fingerprint_of
-from rework.loop.audit.setup import text_of
 from rework.loop.config import Config
 from rework.loop.hooks.feedback import PAUSED, feedback_file, unpaused_entries
 from rework.loop.hooks.settings import HookSettings

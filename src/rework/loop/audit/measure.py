@@ -9,12 +9,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from rework.errors import ReworkError
+from rework.logs.claude.instructions import loaded_instructions
+from rework.logs.setup import name_in, real
 from rework.loop.audit.activity import Incident, Logs
 from rework.loop.audit.agents import Agent, loaded_agents
 from rework.loop.audit.findings import Finding, fingerprint_of
 from rework.loop.audit.history import EVENT_METRICS, METRICS, Measurement, last_breach
-from rework.loop.audit.instructions import loaded_instructions
-from rework.loop.audit.setup import name_in, real
 from rework.loop.config import Config
 from rework.masking import mask
 from rework.text import printable, shorten

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from rework.loop.audit.setup import json_object, real, text_of
+from rework.logs.setup import json_object, real, text_of
 
 # The client keeps a replaced version this long, for the sessions that still run it.
 _GRACE_SECONDS = 14 * 86_400

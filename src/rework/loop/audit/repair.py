@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from rework import changes
 from rework.errors import ReworkError
+from rework.logs.setup import real
 from rework.loop.audit import history
 from rework.loop.audit.client import RepairSettings, Run, run_client
 from rework.loop.audit.findings import Finding, fingerprint_of, update_findings
 from rework.loop.audit.history import EVENT_METRICS, SETUP_METRICS, Measurement
 from rework.loop.audit.measure import Measured, measure_setup
-from rework.loop.audit.setup import real
 from rework.loop.audit.snapshot import take_snapshot
 from rework.loop.audit.staging import Refused, Stage
 from rework.loop.config import Config

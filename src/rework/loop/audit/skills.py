@@ -5,8 +5,8 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
+from rework.logs.setup import files_under, name_in, split_frontmatter, text_field, text_of
 from rework.loop.audit.findings import Finding, fingerprint_of
-from rework.loop.audit.setup import files_under, name_in, split_frontmatter, text_field, text_of
 
 _TRUE = ("true", "yes", "on", "1")
 _WHEN_NOT = re.compile(

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from rework.errors import ReworkError, require_format
 from rework.files import decode_text
-from rework.loop.audit.instructions import loaded_instructions
-from rework.loop.audit.setup import MAX_FILE_BYTES, files_under, json_object, name_in, real
+from rework.logs.claude.instructions import loaded_instructions
+from rework.logs.setup import MAX_FILE_BYTES, files_under, json_object, name_in, real
 from rework.masking import MASK, mask
 
 SNAPSHOT_FORMAT = 1

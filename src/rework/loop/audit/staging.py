@@ -8,8 +8,8 @@ from typing import Any
 
 from rework.errors import ReworkError
 from rework.files import read_text
-from rework.loop.audit.instructions import imports
-from rework.loop.audit.setup import (
+from rework.logs.claude.instructions import imports
+from rework.logs.setup import (
     MAX_FILE_BYTES,
     json_object,
     name_in,

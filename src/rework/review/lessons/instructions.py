@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from rework.errors import ReworkError
+from rework.logs.claude.instructions import loaded_instructions
 from rework.logs.clients import CLAUDE_CODE, CLIENTS
-from rework.loop.audit.instructions import loaded_instructions
-from rework.loop.audit.setup import text_of
+from rework.logs.setup import text_of
 from rework.loop.config import Config, config_file
 from rework.loop.hooks.feedback import feedback_file, told_entries
 from rework.loop.hooks.settings import HookSettings

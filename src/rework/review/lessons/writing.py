@@ -9,7 +9,7 @@ from rework import changes
 from rework.changes import Change
 from rework.errors import ReworkError
 from rework.files import encoding_of
-from rework.loop.audit.setup import MAX_FILE_BYTES
+from rework.logs.setup import MAX_FILE_BYTES
 from rework.loop.hooks.feedback import PAUSED, entries
 from rework.loop.hooks.markdown import heading, prose_lines
 from rework.loop.state import State
