@@ -14,10 +14,10 @@ import numpy as np
 import polars as pl
 
 from rework import statistics
-from rework.registration.deliveries import DeliveryRegistration
 from rework.registration.ledger import record_look
+from rework.registration.rules import Registration
 from rework.scoring.deliveries.past import queries_of
-from rework.scoring.deliveries.scoring import with_values
+from rework.scoring.deliveries.values import with_values
 from rework.study import Study
 
 CONTRIBUTORS, DELIVERIES, RUNS = 41, 1100, 300
@@ -68,7 +68,7 @@ def alerted(values, rule):
 
 
 if __name__ == "__main__":
-    registration = DeliveryRegistration.load(Path(sys.argv[1]))
+    registration = Registration.load(Path(sys.argv[1]))
     values = pl.concat(read(path, registration) for path in sys.argv[2:])
     random = np.random.default_rng(1)
     runs = pl.concat(tested(corpus, registration) for corpus in corpora(values, random))

@@ -20,8 +20,8 @@ from scipy.stats import mannwhitneyu
 from rework.registration.ledger import record_look
 from rework.registration.rules import Rule
 from rework.scoring.deliveries.past import Query, values_of
+from rework.scoring.frames import frame
 from rework.scoring.metrics.sandbox import Metric, words_of
-from rework.scoring.queries import frame
 from rework.statistics import adjusted_difference
 from rework.store.database import connect
 from rework.study import Study

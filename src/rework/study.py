@@ -1,7 +1,9 @@
 """Where a study keeps things."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 from platformdirs import user_data_path
 
@@ -14,6 +16,8 @@ SETTINGS = Path("data", "study.toml")
 EXPORTING = "REWORK_EXPORTING"  # It is to become a page.
 LEADING = "REWORK_LEADING"  # The folder of the registration that the report leads with.
 SHOWN_DRAFT = "REWORK_SHOWN_DRAFT"  # That of a draft whose values were asked for.
+
+Loaded = TypeVar("Loaded")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Study:
     is_example: bool = False  # Holds invented sessions, which are never evidence.
     corpus: str = ""  # The folder of data/ that is open, in a study of several corpora.
     kept: KeptInputs | None = None  # Read in place of the present labels and tables.
+    is_default_corpus: bool = field(default=False, compare=False)  # Nobody chose the open one.
+    _loaded: dict[Hashable, Any] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def find(cls, start: Path | None = None, corpus: str | None = None) -> "Study":
@@ -50,8 +56,11 @@ class Study:
             str(settings.get("corpus", "")),
         )
         around = (one.corpus for one in study.corpora if start.is_relative_to(one.data))
-        choice = corpus or next(around, study.corpus)
-        return study.in_corpus(choice) if choice else study
+        if choice := corpus or next(around, None):
+            return study.in_corpus(choice)
+        if study.corpus:
+            return replace(study.in_corpus(study.corpus), is_default_corpus=True)
+        return study
 
     @classmethod
     def create(cls, root: Path, *, is_example: bool = False) -> "Study":
@@ -60,11 +69,28 @@ class Study:
         write_atomically(root / SETTINGS, f"format = {STUDY_FORMAT}\n{example}")
         return cls.find(root)
 
+    def loaded(self) -> "Study":
+        """The study for one piece of work: it reads its labels, records and history only once.
+
+        So all that is computed from it rests on the same ones, whatever is saved meanwhile.
+        """
+        return replace(self, _loaded={})
+
+    def once(self, key: Hashable, read: Callable[[], Loaded]) -> Loaded:
+        """What `read` gives: now or, in a loaded study, when this key was first asked for."""
+        if self._loaded is None:
+            return read()
+        if key not in self._loaded:
+            self._loaded[key] = read()
+        value: Loaded = self._loaded[key]
+        return value
+
     @property
     def corpora(self) -> list["Study"]:
         """The study, opened on each folder of data/ that has tables. Most studies have none."""
         folders = sorted(self.root.glob("data/*/tables/")) if self.corpus else []
-        return [replace(self, corpus=folder.parent.name, kept=None) for folder in folders]
+        chosen = replace(self, kept=None, is_default_corpus=False)
+        return [replace(chosen, corpus=folder.parent.name) for folder in folders]
 
     def in_corpus(self, choice: str) -> "Study":
         """`01-exploration` is picked by that name, by `01` or by `exploration`."""

@@ -7,11 +7,10 @@ import pytest
 
 from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
-from rework.registration.deliveries import DeliveryRegistration
-from rework.registration.rules import Rule
+from rework.registration.rules import Registration, Rule
 from rework.scoring.deliveries.past import RELATIONS, Query, queries_of, values_of
+from rework.scoring.frames import frame
 from rework.scoring.metrics.sandbox import Metric
-from rework.scoring.queries import frame
 from rework.store.database import connect
 from rework.store.ingest import ingest
 from rework.store.labels.files import save_labels
@@ -19,7 +18,7 @@ from rework.store.labels.label import Label
 from rework.study import published_files
 from tests.store.studies import new_study
 
-THIRD = DeliveryRegistration.load(published_files() / "preregistration" / "03-advice")
+THIRD = Registration.load(published_files() / "preregistration" / "03-advice")
 
 
 def story(id, deliveries=4):

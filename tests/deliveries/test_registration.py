@@ -11,7 +11,7 @@ import rework as package
 from rework.errors import ReworkError
 from rework.registration.ledger import read_ledger
 from rework.scoring.deliveries.result import left_out
-from rework.scoring.deliveries.scoring import all_deliveries
+from rework.scoring.deliveries.values import all_deliveries
 from rework.store.labels.answers import Answer, save_answers
 from rework.store.labels.label import labels_path
 from rework.study import published_files

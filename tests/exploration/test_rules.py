@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from rework.exploration.exploration import FEATURES
 from rework.logs.invented import InventedLog
 from rework.registration.rules import Registration
-from rework.scoring.metrics.catalogue import registered_metrics
+from rework.scoring.metrics.sandbox import registered_metrics
 from tests.metrics.scripts import FIRST, read, relations_of, scores_of
 
 METRICS = {

@@ -10,8 +10,7 @@ import msgspec
 from rework.logs.invented import InventedLog
 from rework.logs.reader import normalize
 from rework.registration.rules import Registration
-from rework.scoring.metrics.catalogue import comparator_metrics, registered_metrics
-from rework.scoring.metrics.sandbox import RELATIONS, Metric
+from rework.scoring.metrics.sandbox import RELATIONS, Metric, comparator_metrics, registered_metrics
 from rework.store.allowlist import types_of
 from rework.study import published_files
 

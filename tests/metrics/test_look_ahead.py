@@ -10,8 +10,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from rework.registration.rules import Registration, Rule
-from rework.scoring.metrics.catalogue import comparator_metrics, registered_metrics
-from rework.scoring.metrics.sandbox import Metric
+from rework.scoring.metrics.sandbox import Metric, comparator_metrics, registered_metrics
 from tests.metrics import strategies
 from tests.metrics.scripts import FIRST, read, relations_of, scores_by_session, write
 

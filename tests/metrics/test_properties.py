@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, settings
 
-from rework.scoring.metrics.catalogue import comparator_metrics
+from rework.scoring.metrics.sandbox import comparator_metrics
 from tests.metrics import twins
 from tests.metrics.scripts import FIRST, metric, read, relations_of, scores_by_session, write
 from tests.metrics.strategies import parameters, sessions

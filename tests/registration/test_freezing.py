@@ -7,7 +7,6 @@ import pytest
 
 from rework.errors import ReworkError
 from rework.registration import freezing
-from rework.registration.deliveries import load_registration
 from rework.registration.plan import mismatches
 from rework.registration.rules import Registration, registration_folders
 from tests.registration.acts import amend, change, first, freeze, git, trail
@@ -59,7 +58,7 @@ def test_the_same_command_finishes_what_was_interrupted(new, rework, act, comman
 
 def test_the_published_plans_describe_their_rules(new):
     for folder in registration_folders(new):
-        assert mismatches(new, load_registration(folder)) == []
+        assert mismatches(new, Registration.load(folder)) == []
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,11 @@ import click
 
 from rework.cli.freeze import is_terminal, stored_sessions, warn_of_gaps
 from rework.cli.output import say, warn
+from rework.registration.freezing import amend, check_amendable, finish_sealing
+from rework.registration.rules import Registration, find_folder
+from rework.registration.trail import read_trail
+from rework.scoring.scorers import check_registration
+from rework.study import current_study
 
 
 @click.command()
@@ -23,20 +28,13 @@ def command(
     DIR is the registration's folder, name or number; the first one by default. Sessions that were
     scored before the amendment stay exploratory.
     """
-    from rework.registration.deliveries import load_registration
-    from rework.registration.freezing import amend, check_amendable, finish_sealing
-    from rework.registration.rules import find_folder
-    from rework.registration.trail import read_trail
-    from rework.scoring.metrics.foresight import check_registration
-    from rework.study import current_study
-
     study = current_study()
     trail = read_trail(study, find_folder(study, folder))
     if trail.amendments and finish_sealing(study, trail):
         say(f"Amendment {trail.amendments[-1].number} had not been committed, and now is.")
         return
     check_amendable(trail)
-    registration = load_registration(trail.folder)
+    registration = Registration.load(trail.folder)
     check_registration(study, registration)
     if is_terminal():
         warn(f"In {registration.name}, {'; '.join(trail.changes)}.")

@@ -1,16 +1,21 @@
 """`rework freeze`: seal a draft."""
 
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
+from rework import git
 from rework.cli.output import say, warn
 from rework.errors import ReworkError
-
-if TYPE_CHECKING:
-    from rework.registration.deliveries import AnyRegistration
-    from rework.study import Study
+from rework.registration.freezing import check_draft, finish_sealing, freeze
+from rework.registration.plan import mismatches
+from rework.registration.rules import Registration, command_for, drafts, find_folder
+from rework.registration.seal import digest
+from rework.registration.trail import read_trail
+from rework.scoring.scorers import check_registration
+from rework.store.database import connect
+from rework.store.labels.label import labels_path
+from rework.study import Study, current_study
 
 
 @click.command()
@@ -26,16 +31,6 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
 
     DIR is the registration's folder, name or number; the first one by default.
     """
-    from rework.registration.deliveries import load_registration
-    from rework.registration.freezing import check_draft, finish_sealing, freeze
-    from rework.registration.plan import mismatches
-    from rework.registration.rules import command_for, drafts, find_folder
-    from rework.registration.seal import digest
-    from rework.registration.trail import read_trail
-    from rework.scoring.metrics.foresight import check_registration
-    from rework.store.labels.label import labels_path
-    from rework.study import current_study
-
     study = current_study()
     trail = read_trail(study, find_folder(study, folder))
     name = trail.folder.name
@@ -50,7 +45,7 @@ def command(folder: str | None, seen: str | None, values_seen: bool | None) -> N
         else:
             say(f"{name} was already frozen on {trail.seal.frozen_at[:10]}, and is unchanged.")
         return
-    registration = load_registration(trail.folder)
+    registration = Registration.load(trail.folder)
     check_draft(registration, trail)
     check_registration(study, registration)
     stored = stored_sessions(study)
@@ -97,18 +92,12 @@ def is_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
-def stored_sessions(study: "Study") -> list[str]:
-    from rework.store.database import connect
-
+def stored_sessions(study: Study) -> list[str]:
     with connect(study) as store:
         return [id for (id,) in store.execute("select session_id from sessions").fetchall()]
 
 
-def warn_of_gaps(study: "Study", registration: "AnyRegistration") -> None:
-    from rework.registration import git
-    from rework.registration.rules import command_for
-    from rework.registration.trail import read_trail
-
+def warn_of_gaps(study: Study, registration: Registration) -> None:
     if reason := git.why_no_repository(registration.folder):
         warn(f"Nothing was committed, since {reason}; commit the folder before you score.")
     for change in read_trail(study, registration.folder).changes:

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import click
 
+from rework.asking.example import add_example
 from rework.cli.output import say, warn
+from rework.registration.founding import enclosing_repository, found_study, start_history
+from rework.registration.rules import registration_folders
 
 
 @click.command()
@@ -12,9 +15,6 @@ from rework.cli.output import say, warn
 @click.option("--example", is_flag=True, help="Fill it with invented sessions, to try things on.")
 def command(folder: Path, example: bool) -> None:
     """Start a study, with its own git repository and draft registrations."""
-    from rework.registration.founding import enclosing_repository, found_study, start_history
-    from rework.registration.rules import registration_folders
-
     study = found_study(folder.expanduser(), is_example=example)
     if outer := enclosing_repository(study):
         warn(
@@ -24,8 +24,6 @@ def command(folder: Path, example: bool) -> None:
     if reason := start_history(study):
         warn(f"The study has no history, since {reason}; `rework verify` can check hashes only.")
     if example:
-        from rework.asking.example import add_example
-
         add_example(study)
     drafts = ", ".join(draft.name for draft in registration_folders(study))
     say(f"Made a study in {folder}, with drafts of: {drafts}.")

@@ -1,21 +1,47 @@
 """`rework score`: the verdict."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import click
 
 from rework.cli.output import corpus_option, say, say_json, say_table, warn
+from rework.registration.records import Result, corpus_that_tested
+from rework.registration.rules import Registration, find_folder
+from rework.registration.seal import read_seals
+from rework.scoring.assessment import Assessment, Readings, assess
+from rework.scoring.deliveries.result import left_out_in_words, points, prediction_of
+from rework.scoring.frames import Scoring, withheld
+from rework.scoring.result_format import UNTESTED
+from rework.scoring.results import format_results, is_untested
+from rework.scoring.verdict import apart
+from rework.statistics.estimates import share
+from rework.study import Study, current_study
 
-if TYPE_CHECKING:
-    from rework.registration.deliveries import DeliveryRegistration
-    from rework.registration.readings import Readings
-    from rework.registration.records import Result
-    from rework.registration.rules import Registration
-    from rework.scoring.summary import RuleSummary, Summary
-    from rework.study import Study
-
-_HEADER = ("caught", "false alerts", "computable", "clock catches", "Holm p", "decision", "verdict")
+Row = Mapping[str, Any]
+_RULE_COLUMNS = (
+    "caught", "false alerts", "computable", "clock catches", "Holm p", "decision", "verdict",
+)  # fmt: skip
+_HYPOTHESIS_COLUMNS = (
+    "hypothesis", "prediction", "with", "without", "difference", "Holm p", "verdict",
+)  # fmt: skip
+# By unit: how to say the cohorts, the criterion, and what the figures are.
+_COHORTS = {
+    "session": "Cohorts: {rework} rework and {normal} normal sessions, {labels[description]}.",
+    "delivery": "Deliveries: {rework} redone and {normal} fine, in {sessions} sessions, "
+    "{labels[description]}. Contributors: {contributors}.",
+}
+_CRITERION = {
+    "session": "A rule must catch more than {:g}% before discovery, "
+    "with at most {:g}% false alerts",
+    "delivery": "A rule must catch more than {:g}% of redone deliveries, "
+    "and alert on at most {:g}% of the others",
+}
+_LEGEND = {
+    "session": "Brackets hold exact {:g}% intervals. The clock only counts steps,\n"
+    "with no more false alerts than the rule; p is against controls cut at the same step.",
+    "delivery": "Brackets hold {:g}% intervals, clustered by session.",
+}
 
 
 @click.command()
@@ -32,106 +58,142 @@ def command(
     """Score the labelled sessions and give the verdict.
 
     A result of frozen rules is kept in data/records/, with the rows and labels that gave it.
+    In the published study, the corpus is by default the one that tested the registration.
     """
-    from rework.registration.deliveries import DeliveryRegistration, load_registration
-    from rework.registration.rules import find_folder
-    from rework.registration.seal import read_records
-    from rework.scoring.frames import withheld
-    from rework.scoring.readings import leading_rows, readings_beside
-    from rework.scoring.result_format import UNTESTED
-    from rework.scoring.results import (
-        format_results,
-        is_untested,
-        results_of,
-        warnings_of,
-    )
-    from rework.scoring.scoring import score_study
-    from rework.scoring.summary import summary_of
-    from rework.study import current_study
-
     study = current_study(corpus)
-    chosen = load_registration(find_folder(study, registration))
-    if not exploratory and not read_records(chosen.folder):
+    chosen = Registration.load(find_folder(study, registration))
+    if not exploratory and not read_seals(chosen.folder):
         raise withheld(study, chosen)
-    if isinstance(chosen, DeliveryRegistration):
-        _score_deliveries(study, chosen, as_json or full)
-        return
-    scoring = score_study(leading_rows(study, chosen), chosen, exploratory=exploratory)
-    summary = summary_of(scoring)
-    readings = readings_beside(study, scoring.study, chosen, summary)
-    if full:
-        click.echo(format_results(results_of(scoring)), nl=False)
-    elif as_json:
-        say_json({**summary, **readings.as_json()})
+    study = corpus_that_tested(study, chosen.folder)
+    assessment = assess(study, chosen, notify=warn)
+    if full and chosen.unit == "session":
+        click.echo(format_results(assessment.full()), nl=False)
+    elif as_json or full:
+        say_json({**assessment.result, **assessment.readings.as_json()})
     else:
-        _say_summary(summary, chosen, [UNTESTED] if is_untested(scoring) else [])
-        _say_readings(study, readings)
-    for warning in warnings_of(scoring):
+        _say_header(assessment)
+        _say_tables(assessment.result, chosen)
+        _say_readings(study, assessment.readings)
+    for warning in assessment.warnings:
         warn(warning)
 
 
-def _score_deliveries(study: "Study", registration: "DeliveryRegistration", as_json: bool) -> None:
-    from rework.cli.score_deliveries import say_result, warn_of
-    from rework.scoring.readings import leading_rows, readings_beside
-    from rework.scoring.recording import result_of
-
-    rows = leading_rows(study, registration)
-    result = result_of(rows, registration)
-    readings = readings_beside(study, rows, registration, result)
-    if as_json:
-        say_json({**result, **readings.as_json()})
-    else:
-        say(f"{registration.name}: this result is {result['status']}.")
-        for line in (*result["reasons"], *_disclosures(result)):
-            say(f"  - {line}")
-        say_result(result, registration)
-        _say_readings(study, readings)
-    warn_of(result)
-
-
-def _say_summary(summary: "Summary", registration: "Registration", notes: list[str]) -> None:
-    cohorts, criterion = summary["cohorts"], registration.acceptance
-    confidence = registration.analysis.confidence
-    say(f"{registration.name}: {summary['decision']}; {summary['verdict']} by the intervals.")
-    say(f"This result is {summary['status']}.")
-    for line in (*summary["reasons"], *notes, *_disclosures(summary)):
+def _say_header(assessment: Assessment) -> None:
+    scoring, result = assessment.scoring, assessment.result
+    say(f"{result['registration']}: {'. '.join(_answers(result))}.")
+    corpus = f", on the corpus {scoring.study.corpus}" if scoring.study.corpus else ""
+    say(f"This result is {result['status']}{corpus}.")
+    untested = [UNTESTED] if isinstance(scoring, Scoring) and is_untested(scoring) else []
+    for line in (*result["reasons"], *untested, *_disclosures(result)):
         say(f"  - {line}")
-    say(
-        f"Cohorts: {cohorts['rework']} rework and {cohorts['normal']} normal sessions, "
-        f"{summary['labels']['description']}."
-    )
-    if summary["decision"] == "too few":
-        say(
-            f"A decision needs {criterion.min_rework} rework and {criterion.min_normal} normal "
-            "sessions; `rework status` gives the next step."
-        )
-    say()
-    say_table(("rule", *_HEADER), (_row(one, cohorts, confidence) for one in summary["metrics"]))
+    say(_COHORTS[scoring.registration.unit].format_map({**result, **result["cohorts"]}))
+    for line in (*left_out_in_words(result.get("left_out", {})), *assessment.lacks):
+        say(line)
+
+
+def _answers(result: Result) -> Iterator[str]:
+    verdicts = [one["verdict"] for one in result.get("hypotheses", ())]
+    if verdicts:
+        counts = (f"{verdicts.count(one)} {one}" for one in dict.fromkeys(verdicts))
+        is_few = set(verdicts) == {"too few"}
+        yield "too few for any hypothesis" if is_few else f"hypotheses: {', '.join(counts)}"
+    if result["decision"]:
+        judged = f"{result['decision']}; {result['verdict']} by the intervals"
+        yield f"Rules: {judged}" if verdicts else judged
+
+
+def _disclosures(result: Result) -> Iterator[str]:
+    """What leaves the status as it is, and must be read with it."""
+    counts = {
+        "Amendments": len(result["amendments"]),
+        "Sessions shown under rules that no seal covers": result["explored_sessions"],
+        "Labels changed after their first scoring": len(result["labels"]["changed_after_scoring"]),
+    }
+    return (f"{what}: {count}." for what, count in counts.items() if count)
+
+
+def _say_tables(result: Result, registration: Registration) -> None:
+    goal, unit = registration.acceptance, registration.unit
+
+    def say_rules(noun: str, rules: list[Row]) -> None:
+        rows = (row for rule in rules for row in _rule_rows(rule, result["cohorts"], registration))
+        say_table((noun, *_RULE_COLUMNS), rows)
+
+    if hypotheses := result.get("hypotheses"):
+        say()
+        say_table(_HYPOTHESIS_COLUMNS, (_hypothesis_row(one, registration) for one in hypotheses))
+        say("A difference is in percentage points of deliveries redone, within contributors and")
+        say("after adjustment. It is an association, and shows no cause.")
+    if result["metrics"]:
+        say()
+        say_rules("rule", result["metrics"])
     if prompts := [rule.name for rule in registration.rules if rule.kind == "review_prompt"]:
         say(f"Review prompts, which fire only at a hand-over: {', '.join(prompts)}.")
-    if comparators := [_row(one, cohorts, confidence) for one in summary["comparators"]]:
-        say()
-        say("Our readings of other tools' rules, outside the seal and so exploratory:")
-        say_table(("comparator", *_HEADER), comparators)
+    if comparators := result.get("comparators"):
+        say("\nOur readings of other tools' rules, outside the seal and so exploratory:")
+        say_rules("comparator", comparators)
     say()
-    say(
-        f"A rule must catch more than {criterion.caught_above:.0%} before discovery, with at "
-        f"most {criterion.false_alerts_at_most:.0%} false alerts"
-        f"{', and pass the permutation test' * criterion.needs_permutation_test}."
+    if result["metrics"]:
+        criterion = _CRITERION[unit].format(
+            100 * goal.caught_above, 100 * goal.false_alerts_at_most
+        )
+        say(f"{criterion}{', and pass the permutation test' * goal.needs_permutation_test}.")
+    say(_LEGEND[unit].format(100 * registration.analysis.confidence))
+
+
+def _rule_rows(
+    rule: Row, cohorts: Mapping[str, int], registration: Registration
+) -> Iterator[tuple[object, ...]]:
+    goal, confidence = registration.acceptance, registration.analysis.confidence
+    caught = share(rule["caught"], cohorts["rework"], confidence)
+    false_alerts = share(rule["false_alerts"], cohorts["normal"], confidence)
+    yield (
+        rule["name"],
+        _share(rule.get("caught_share", caught), goal.caught_above),
+        _share(rule.get("false_alert_share", false_alerts), goal.false_alerts_at_most),
+        f"{rule['computable']}/{sum(cohorts.values())}",
+        "-" if rule["clock_caught"] is None else rule["clock_caught"],
+        _p(rule.get("p_holm"), registration),
+        rule["decision"],
+        rule["verdict"],
     )
-    say(f"Brackets hold exact {confidence:.0%} intervals. The clock only counts steps,")
-    say("with no more false alerts than the rule; p is against controls cut at the same step.")
+    if early := rule.get("before_first_rework"):
+        counts = (
+            f"{early['caught']}/{early['rework']}",
+            f"{early['false_alerts']}/{early['normal']}",
+        )
+        yield "  before any rework", *counts, *[""] * 5
 
 
-def _say_readings(study: "Study", readings: "Readings") -> None:
-    from rework.scoring.deliveries.wording import points
+def _hypothesis_row(one: Row, registration: Registration) -> tuple[object, ...]:
+    sides = (
+        f"{one[f'share_{side}']:.0%} of {one[side]}" if one[side] else "-"
+        for side in ("exposed", "unexposed")
+    )
+    p_holm = _p(one["p_holm"], registration)
+    return one["name"], prediction_of(one), *sides, points(one), p_holm, one["verdict"]
 
+
+def _share(share: Row, limit: float) -> str:
+    if not share["of"]:
+        return "-"
+    low, high = (apart(100 * share[end], 100 * limit) for end in ("low", "high"))
+    return f"{share['count']}/{share['of']} [{low}-{high}%]"
+
+
+def _p(value: float | None, registration: Registration) -> str:
+    if value is None:
+        return "-"
+    is_at_limit = float(f"{value:.3g}") == registration.analysis.alpha
+    return f"{value:g}" if is_at_limit else f"{value:.3g}"
+
+
+def _say_readings(study: Study, readings: Readings) -> None:
     if readings.own:
         folder = (study.records / readings.own.name).relative_to(study.root).as_posix()
         say(f"The record of this result is {folder}.")
     for title, result in readings.beside():
-        say()
-        say(title)
+        say(f"\n{title}")
         rework, normal = result["cohorts"]["rework"], result["cohorts"]["normal"]
         rows = (
             (one["name"], f"{one['caught']}/{rework}", f"{one['false_alerts']}/{normal}",
@@ -142,33 +204,3 @@ def _say_readings(study: "Study", readings: "Readings") -> None:
             say_table(("rule", "caught", "false alerts", "decision"), rows)
         for one in result.get("hypotheses", ()):
             say(f"{one['name']}: {points(one)}, {one['verdict']}")
-
-
-def _disclosures(summary: "Result") -> Iterator[str]:
-    """What leaves the status as it is, and must be read with it."""
-    counts = {
-        "Amendments": len(summary["amendments"]),
-        "Sessions shown under rules that no seal covers": summary["explored_sessions"],
-        "Labels changed after their first scoring": len(summary["labels"]["changed_after_scoring"]),
-    }
-    return (f"{what}: {count}." for what, count in counts.items() if count)
-
-
-def _row(rule: "RuleSummary", cohorts: dict[str, int], confidence: float) -> tuple[object, ...]:
-    return (
-        rule["name"],
-        _share(rule["caught"], cohorts["rework"], confidence),
-        _share(rule["false_alerts"], cohorts["normal"], confidence),
-        f"{rule['computable']}/{sum(cohorts.values())}",
-        "-" if rule["clock_caught"] is None else rule["clock_caught"],
-        "-" if rule["p_holm"] is None else f"{rule['p_holm']:.3g}",
-        rule["decision"],
-        rule["verdict"],
-    )
-
-
-def _share(count: int, of: int, confidence: float) -> str:
-    from rework.statistics.estimates import exact_bounds
-
-    low, high = exact_bounds(count, of, confidence)
-    return f"{count}/{of} [{low * 100:.0f}-{high:.0%}]" if of else "-"

@@ -20,27 +20,27 @@ def command(session: str, as_json: bool, registration: str | None, exploratory: 
     SESSION is its id, or the start of it. The output holds private text and paths.
     """
     from rework.registration.rules import find_registration
-    from rework.scoring.story import story_of
+    from rework.scoring.alerts import alerts_in
     from rework.study import current_study
 
     study = current_study()
-    story = story_of(
+    shown = alerts_in(
         study, find_registration(study, registration), session, exploratory=exploratory
     )
-    if not story.has_text:
+    if not shown.has_text:
         warn(
             "This session came from a clone or a bundle: it has no text, and its paths are hashed."
         )
     if as_json:
-        say_json(asdict(story))
+        say_json(asdict(shown))
         return
-    say(f"Session {story.session_id}: {story.label}")
-    say(" ".join([f"This is {story.status}.", *story.reasons]))
+    say(f"Session {shown.session_id}: {shown.label}")
+    say(" ".join([f"This is {shown.status}.", *shown.reasons]))
     say()
-    say_table(("rule", "outcome"), story.outcomes.items())
+    say_table(("rule", "outcome"), shown.outcomes.items())
     say()
     rows: list[tuple[object, ...]] = []
-    for moment in story.timeline:
+    for moment in shown.timeline:
         is_point = moment.what in ("cause", "discovery", "alert")
         what = moment.what.upper() if is_point else moment.what
         rows.append((moment.step, moment.line, what, moment.text))

@@ -1,16 +1,25 @@
 """`rework verify`: the audit trail."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import click
 
 from rework.cli.output import say
-from rework.cli.verify_records import check_records
 from rework.errors import ReworkError
-
-if TYPE_CHECKING:
-    from rework.registration.trail import Trail
+from rework.logs.events import NORMALIZER_VERSION
+from rework.registration.records import (
+    faults_of,
+    figures_of,
+    result_records,
+    why_not_computable,
+)
+from rework.registration.rules import command_for, find_folder, registration_folders
+from rework.registration.seal import SEAL, digest, name_of
+from rework.registration.trail import Trail, read_trail
+from rework.scoring.recording import computed_again, known_folders
+from rework.study import Study, current_study
+from rework.text import shorten
 
 
 @click.command()
@@ -23,11 +32,7 @@ def command(folder: str | None, registration: str | None, recompute: bool) -> No
     Checks every registration, or the one in DIR. Fails if anything differs from its seal without
     an amendment, or if a record of a result was changed.
     """
-    from rework.registration.rules import command_for, find_folder, registration_folders
-    from rework.registration.trail import read_trail
-    from rework.study import current_study
-
-    study, choice = current_study(), folder or registration
+    study, choice = current_study().loaded(), folder or registration
     folders = ([] if choice else registration_folders(study)) or [find_folder(study, choice)]
     trails = [read_trail(study, folder) for folder in folders]
     for trail in trails:
@@ -35,7 +40,7 @@ def command(folder: str | None, registration: str | None, recompute: bool) -> No
     faults = [
         fault
         for corpus in study.corpora or [study]
-        for fault in check_records(corpus, folders, recompute=recompute)
+        for fault in _check_records(corpus, folders, recompute=recompute)
     ]
     say("The trail is tamper-evident: it shows content and order, not dates or that nobody looked.")
     if changed := next((trail for trail in trails if trail.changes), None):
@@ -46,11 +51,7 @@ def command(folder: str | None, registration: str | None, recompute: bool) -> No
         raise ReworkError(f"{faults[0]}; restore it from git.")
 
 
-def _findings(trail: "Trail") -> Iterator[str]:
-    from rework.logs.events import NORMALIZER_VERSION
-    from rework.registration.seal import SEAL, digest, name_of
-    from rework.text import shorten
-
+def _findings(trail: Trail) -> Iterator[str]:
     history = trail.history
 
     def commit(name: str) -> str:
@@ -72,8 +73,8 @@ def _findings(trail: "Trail") -> Iterator[str]:
     if not seal:
         return
     if not trail.changes:
-        yield f"ok: every file matches {name_of(trail.records[-1])}"
-    if (sealed := trail.records[-1].normalizer) != NORMALIZER_VERSION:
+        yield f"ok: every file matches {name_of(trail.seals[-1])}"
+    if (sealed := trail.seals[-1].normalizer) != NORMALIZER_VERSION:
         yield (
             f"note: sealed with normalizer {sealed}, and this release reads logs with "
             f"{NORMALIZER_VERSION}; results disclose that, and keep their status"
@@ -83,3 +84,25 @@ def _findings(trail: "Trail") -> Iterator[str]:
     elif history.scored_before == 0:
         yield "ok: no scoring was committed before the freeze"
     yield from (f"could not check {gap}" for gap in history.unchecked)
+
+
+def _check_records(study: Study, folders: list[Path], *, recompute: bool) -> list[str]:
+    """Say how each record stands, and give the faults. `folders` may hold their rules."""
+    faults = faults_of(study)
+    for record in result_records(study):
+        place = (study.records / record.name).relative_to(study.root).as_posix()
+        cohorts = " and ".join(f"{n} {name}" for name, n in record.result["cohorts"].items())
+        say(f"{place}\n  a result of {record.registration}: {record.result['status']}, {cohorts}")
+        if reason := why_not_computable(study, record):
+            say(f"  note: it stands, and cannot be computed again here: {reason}")
+            continue
+        say("  ok: its rows and labels are as recorded")
+        if recompute:
+            result = computed_again(study, record, [*folders, *known_folders(study)])
+            if figures_of(result) == figures_of(record.result):
+                say("  ok: computed again, it gives the same figures")
+            else:
+                faults.append(f"{place} gives other figures when it is computed again")
+    for fault in faults:
+        say(f"DIFFERS: {fault}")
+    return faults

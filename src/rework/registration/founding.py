@@ -1,12 +1,12 @@
 """A new study: the published notebooks, the registrations as drafts, and a git repository."""
 
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from rework import git
 from rework.errors import ReworkError
 from rework.files import make_private_folder, write_atomically
-from rework.registration import git
-from rework.registration.repository import Repository
 from rework.registration.seal import is_litter, is_sealed_file
 from rework.store.schema import require_readable
 from rework.study import (
@@ -55,11 +55,11 @@ def _starting_files() -> dict[str, Path]:
 def enclosing_repository(study: Study) -> Path | None:
     """The repository around a study, unless it ignores the study's folder."""
     try:
-        outer = Repository.of(study.root.parent)
+        outer = git.run(study.root.parent, "rev-parse", "--show-toplevel")
     except git.GitError:
         return None
     is_ignored = git.succeeds(study.root.parent, "check-ignore", "--", f"./{study.root.name}")
-    return None if is_ignored else outer.root
+    return None if is_ignored else Path(os.fsdecode(outer).removesuffix("\n"))
 
 
 def start_history(study: Study) -> str | None:

@@ -4,23 +4,22 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
+from rework import git
 from rework.errors import ReworkError
 from rework.files import locked, make_private_folder, read_text, write_atomically
 from rework.logs.events import NORMALIZER_VERSION
-from rework.registration import git
-from rework.registration.deliveries import AnyRegistration
-from rework.registration.history import next_number, witness
+from rework.registration.commits import next_number, witness
 from rework.registration.ledger import restore, seen_sessions
-from rework.registration.rules import PLAN, RULES
+from rework.registration.rules import PLAN, RULES, Registration
 from rework.registration.seal import (
     AMENDMENTS,
     SEAL_FORMAT,
     Amendment,
-    Record,
     Seal,
+    Sealing,
     fingerprint,
     name_of,
-    write_record,
+    write_seal,
 )
 from rework.registration.trail import Trail, read_trail
 from rework.study import Study
@@ -29,7 +28,7 @@ from rework.study import Study
 _LAST_SEALED = "last-sealed"
 
 
-def check_draft(registration: AnyRegistration, trail: Trail) -> None:
+def check_draft(registration: Registration, trail: Trail) -> None:
     """Refuse what could not be sealed, before the person is asked anything."""
     if registration.normalizer > NORMALIZER_VERSION:
         raise ReworkError(
@@ -61,7 +60,7 @@ def freeze(study: Study, trail: Trail, prior_knowledge: str, seen: Iterable[str]
 
 
 def check_amendable(trail: Trail) -> None:
-    if not trail.records:
+    if not trail.seals:
         raise ReworkError(
             f"{trail.folder.name} has no seal, so it needs no amendment; run `rework freeze`."
         )
@@ -78,19 +77,19 @@ def amend(
     check_amendable(trail)
     if not what.strip() or not why.strip():
         raise ReworkError("An amendment says what changed and why; give both --what and --why.")
-    changes, sealed = trail.changes, trail.records[-1].normalizer
+    changes, sealed = trail.changes, trail.seals[-1].normalizer
     if sealed != NORMALIZER_VERSION:  # It needs no amendment, but this one seals it.
         changes += (f"the normalizer went from version {sealed} to {NORMALIZER_VERSION}",)
     with _sealing(study, trail) as trail:
         amendment = Amendment(
             format=SEAL_FORMAT,
-            number=next_number(trail.history, trail.records),
+            number=next_number(trail.history, trail.seals),
             amended_at=_now(),
             what=_storable(what),
             why=_storable(why),
             results_seen=results_seen or bool(trail.ledger or trail.history.lost_entries),
             changes=changes,
-            follows=fingerprint(trail.records),
+            follows=fingerprint(trail.seals),
             normalizer=NORMALIZER_VERSION,
             files=trail.files,
             seen=_seen_so_far(trail, seen),
@@ -118,7 +117,7 @@ def _sealing(study: Study, checked: Trail) -> Iterator[Trail]:
     """The trail as it is now, for the one process that may seal. Others wait their turn."""
     with locked(make_private_folder(study.private) / "seal.lock"):
         trail = read_trail(study, checked.folder)
-        if (trail.records, trail.files) != (checked.records, checked.files):
+        if (trail.seals, trail.files) != (checked.seals, checked.files):
             raise ReworkError(
                 f"{trail.folder.name} was sealed or edited while this command ran, so it sealed "
                 "nothing; run it again."
@@ -126,34 +125,34 @@ def _sealing(study: Study, checked: Trail) -> Iterator[Trail]:
         yield trail
 
 
-def _seal(study: Study, trail: Trail, record: Record) -> None:
-    """Write a record and commit its folder. If git refuses, nothing is left behind."""
-    folder, records = trail.folder, [*trail.records, record]
-    for file in record.files:
+def _seal(study: Study, trail: Trail, sealing: Sealing) -> None:
+    """Write a seal and commit its folder. If git refuses, nothing is left behind."""
+    folder, seals = trail.folder, [*trail.seals, sealing]
+    for file in sealing.files:
         if (folder / file).resolve() != folder.resolve() / file:
             raise ReworkError(f"{folder / file} is a link, which git cannot seal; copy it instead.")
-    write_atomically(study.private / _LAST_SEALED, fingerprint(records), private=True)
-    write_record(folder, record)
+    write_atomically(study.private / _LAST_SEALED, fingerprint(seals), private=True)
+    write_seal(folder, sealing)
     if not git.why_no_repository(folder):
         try:
-            _commit(study, trail, records)
+            _commit(study, trail, seals)
         except git.GitError as error:
-            (folder / name_of(record)).unlink()
+            (folder / name_of(sealing)).unlink()
             raise _refusal("Nothing was sealed", error) from None
     restore(study, trail.history.lost_entries)
 
 
 def finish_sealing(study: Study, trail: Trail) -> bool:
-    """Commit a record that an interrupted command left uncommitted. True if there was one."""
+    """Commit a seal that an interrupted command left uncommitted. True if there was one."""
     if not trail.history.is_uncommitted or trail.changes:
         return False
     with _sealing(study, trail) as now:
         if not now.history.is_uncommitted:  # That command was still at work.
             return False
         try:
-            _commit(study, now, now.records)
+            _commit(study, now, now.seals)
         except git.GitError as error:
-            raise _refusal(f"{name_of(now.records[-1])} is not yet committed", error) from None
+            raise _refusal(f"{name_of(now.seals[-1])} is not yet committed", error) from None
     return True
 
 
@@ -163,9 +162,9 @@ def _refusal(outcome: str, error: git.GitError) -> ReworkError:
     return ReworkError(f"{outcome}, since {error}; {mend} and run the command again.")
 
 
-def _commit(study: Study, trail: Trail, records: list[Record]) -> None:
-    name, last, mark = trail.folder.name, records[-1], study.private / _LAST_SEALED
+def _commit(study: Study, trail: Trail, seals: list[Sealing]) -> None:
+    name, last, mark = trail.folder.name, seals[-1], study.private / _LAST_SEALED
     message = f"Add {name}, which was sealed elsewhere"
-    if mark.exists() and read_text(mark) == fingerprint(records):
+    if mark.exists() and read_text(mark) == fingerprint(seals):
         message = f"{'Freeze' if isinstance(last, Seal) else 'Amend'} {name}\n\n{witness(last)}"
-    git.commit(trail.folder, [*trail.files, *map(name_of, records)], message)
+    git.commit(trail.folder, [*trail.files, *map(name_of, seals)], message)

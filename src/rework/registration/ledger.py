@@ -9,10 +9,9 @@ from typing import Literal
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
 
-from rework.errors import ReworkError, require_format
-from rework.files import locked, make_private_folder, read_text, write_atomically
+from rework.files import decode_versioned, locked, make_private_folder, read_text, write_atomically
 from rework.registration.rules import registration_folders
-from rework.registration.seal import fingerprint, hash_content, read_records
+from rework.registration.seal import fingerprint, hash_content, read_seals
 from rework.study import Study
 
 LEDGER_FORMAT = 1
@@ -51,15 +50,9 @@ def parse_entries(text: str, source: str) -> list[LedgerEntry]:
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
-        try:
-            fields = msgspec.json.decode(line, type=dict)
-            require_format(source, fields.get("format"), LEDGER_FORMAT)
-            entries.append(msgspec.convert(fields, LedgerEntry))
-        except (msgspec.DecodeError, RecursionError):
-            raise ReworkError(
-                f"{source} is damaged at line {number}; restore it from git "
-                "(after a merge, keep the lines of both sides)."
-            ) from None
+        mend = "restore it from git (after a merge, keep the lines of both sides)"
+        place = f"{source}, line {number},"
+        entries.append(decode_versioned(line, LedgerEntry, LEDGER_FORMAT, place, mend))
     return entries
 
 
@@ -124,7 +117,7 @@ def record(study: Study, entry: LedgerEntry) -> list[LedgerEntry]:
 
 
 def _fingerprints(study: Study) -> tuple[str, ...]:
-    sealed = filter(None, map(read_records, registration_folders(study)))
+    sealed = filter(None, map(read_seals, registration_folders(study)))
     return tuple(sorted(set(map(fingerprint, sealed))))
 
 

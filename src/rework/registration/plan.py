@@ -7,25 +7,25 @@ from math import isclose
 
 from rework.errors import ReworkError
 from rework.files import read_text
-from rework.registration.deliveries import (
-    AnyRegistration,
-    DeliveryRegistration,
+from rework.registration.rules import (
+    PLAN,
+    RULES,
     Hypothesis,
-    load_registration,
+    Registration,
+    Rule,
+    drafts,
+    registration_folders,
 )
-from rework.registration.rules import PLAN, RULES, Rule, drafts, registration_folders
 from rework.study import Study, published_files
 
 _NUMBER = re.compile(r"\d*\.\d+|\d+")
 
 
-def mismatches(study: Study, registration: AnyRegistration) -> list[str]:
+def mismatches(study: Study, registration: Registration) -> list[str]:
     """Signs that the plan describes other rules, one clause each. Prose gives no certainty."""
     plan = _plan_of(registration)
     faults = []
-    named: list[Rule | Hypothesis] = [*registration.rules]
-    if isinstance(registration, DeliveryRegistration):
-        named += registration.hypotheses
+    named: list[Rule | Hypothesis] = [*registration.rules, *registration.hypotheses]
     for rule in named:
         if not any(_words(name) in _words(plan) for name in (rule.name, rule.heading)):
             faults.append(f"it never mentions {rule.name}")
@@ -38,7 +38,7 @@ def mismatches(study: Study, registration: AnyRegistration) -> list[str]:
     return faults
 
 
-def _plan_of(registration: AnyRegistration) -> str:
+def _plan_of(registration: Registration) -> str:
     return read_text(registration.folder / PLAN, "replace")
 
 
@@ -52,18 +52,17 @@ def _gives_threshold(plan: str, rule: Rule) -> bool:
     return any(isclose(n, abs(rule.threshold) * scale) for n in numbers for scale in (1, 100))
 
 
-def _copies(study: Study, plan: str) -> Iterator[AnyRegistration]:
+def _copies(study: Study, plan: str) -> Iterator[Registration]:
     """The registrations with this plan that it may have come from: the frozen and the published."""
     frozen = (folder for folder in registration_folders(study) if folder not in drafts(study))
     for folder in (*frozen, *registration_folders(Study(published_files()))):
         with suppress(ReworkError, OSError):  # Another registration's fault is not this one's.
-            if _plan_of(other := load_registration(folder)) == plan:
+            if _plan_of(other := Registration.load(folder)) == plan:
                 yield other
 
 
-def _design(registration: AnyRegistration) -> object:
+def _design(registration: Registration) -> object:
     """What decides the result."""
     rules = {rule.name: (rule.threshold, rule.parameters) for rule in registration.rules}
-    if isinstance(registration, DeliveryRegistration):
-        return rules, registration.sql, registration.hypotheses, registration.acceptance
-    return rules, registration.sql, registration.cohorts, registration.acceptance
+    design = registration.hypotheses, registration.cohorts, registration.acceptance
+    return rules, registration.sql, design

@@ -10,10 +10,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from rework.errors import ReworkError, require_format
-from rework.files import read_text, write_atomically
-from rework.registration import git
-from rework.registration.seal import Hashes, fingerprint, read_records
+from rework import git
+from rework.files import read_versioned, write_atomically
+from rework.registration.seal import Hashes, fingerprint, read_seals
 from rework.store.bundles.contents import Contents, file_digest
 from rework.store.bundles.tables import FORGOTTEN, kept_tables, sessions_in
 from rework.store.forgotten import forgotten_among
@@ -66,18 +65,21 @@ class ResultRecord(Struct, frozen=True, omit_defaults=True):
 
 def result_records(study: Study, registration: str | None = None) -> list[ResultRecord]:
     """Those of one registration or of all, each one's oldest first. No edited one is among them."""
-    found = {path.parent.name: read_record(path) for path in study.records.glob(f"*/{RECORD}")}
-    records = [
-        record
-        for name, record in found.items()
-        if name == record.name and registration in (None, record.registration)
-    ]
+    records = [one for one in _all_records(study) if registration in (None, one.registration)]
     return sorted(records, key=lambda record: (record.registration, record.number, record.name))
+
+
+def _all_records(study: Study) -> list[ResultRecord]:
+    def read() -> list[ResultRecord]:
+        found = {path.parent.name: read_record(path) for path in study.records.glob(f"*/{RECORD}")}
+        return [record for name, record in found.items() if name == record.name]
+
+    return study.once(study.records, read)
 
 
 def records_of(study: Study, folder: Path) -> list[ResultRecord]:
     """Those of a registration, oldest first. Its seal finds them even if it was renamed since."""
-    seals = read_records(folder)
+    seals = read_seals(folder)
     known = {fingerprint(seals[:count]) for count in range(1, len(seals) + 1)}
     own = (
         record
@@ -87,6 +89,14 @@ def records_of(study: Study, folder: Path) -> list[ResultRecord]:
     return sorted(own, key=lambda record: record.number)
 
 
+def corpus_that_tested(study: Study, folder: Path) -> Study:
+    """Unless a corpus was chosen, the first in which a registration has a confirmatory record."""
+    for corpus in study.corpora if study.is_default_corpus else ():
+        if any(one.result["status"] == "confirmatory" for one in records_of(corpus, folder)):
+            return corpus
+    return study
+
+
 def as_recorded(study: Study) -> Study:
     """The study as its first result found it, or as it is if no such record is whole."""
     whole = (one for one in result_records(study) if not why_not_computable(study, one))
@@ -94,12 +104,7 @@ def as_recorded(study: Study) -> Study:
 
 
 def read_record(path: Path) -> ResultRecord:
-    try:
-        fields = msgspec.json.decode(read_text(path), type=dict)
-        require_format(str(path), fields.get("format"), RECORD_FORMAT)
-        return msgspec.convert(fields, ResultRecord)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise ReworkError(f"{path} is damaged ({error}); restore it from git.") from None
+    return read_versioned(path, ResultRecord, RECORD_FORMAT)
 
 
 def start_records(study: Study) -> None:
@@ -110,6 +115,7 @@ def start_records(study: Study) -> None:
 def write_result_record(study: Study, record: ResultRecord, labels: Mapping[str, str]) -> None:
     """`labels` has each file's text. The record goes last, so that none is found half written."""
     folder = study.records / record.name
+    _all_records(study).append(record)  # A loaded study does not look again.
     for name, text in labels.items():
         write_atomically(folder / name, text)
     write_atomically(folder / RECORD, msgspec.json.format(msgspec.json.encode(record)) + b"\n")

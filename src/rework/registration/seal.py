@@ -11,8 +11,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from rework.errors import ReworkError, require_format
-from rework.files import decode_text, read_text, write_atomically
+from rework.files import decode_text, read_versioned, write_atomically
 
 SEAL_FORMAT = 1
 SEAL = "seal.json"
@@ -61,10 +60,10 @@ class Amendment(Struct, frozen=True):
     seen: tuple[str, ...]
 
 
-Record = Seal | Amendment
+Sealing = Seal | Amendment  # An amendment seals the files anew.
 
 
-def is_record(name: str) -> bool:
+def is_seal(name: str) -> bool:
     folder, _, file = name.partition("/")
     return name == SEAL or (folder == AMENDMENTS and bool(_AMENDMENT.fullmatch(file)))
 
@@ -74,7 +73,7 @@ def is_litter(name: str) -> bool:
 
 
 def is_sealed_file(name: str) -> bool:
-    return not is_record(name) and not is_litter(name)
+    return not is_seal(name) and not is_litter(name)
 
 
 def hash_content(data: bytes) -> str:
@@ -103,9 +102,9 @@ def digest(files: Mapping[str, str]) -> str:
     return hashlib.sha256(listing.encode("utf-8", "backslashreplace")).hexdigest()
 
 
-def fingerprint(records: Sequence[Record]) -> str:
+def fingerprint(seals: Sequence[Sealing]) -> str:
     """Changes with any field of a seal or of its amendments."""
-    return hashlib.sha256(msgspec.json.encode(records, order="sorted")).hexdigest()
+    return hashlib.sha256(msgspec.json.encode(seals, order="sorted")).hexdigest()
 
 
 def composed(name: str) -> str:
@@ -127,7 +126,7 @@ def differences(sealed: Mapping[str, str], found: Mapping[str, str]) -> list[str
     ]
 
 
-def read_records(folder: Path) -> list[Record]:
+def read_seals(folder: Path) -> list[Sealing]:
     """The seal, then the amendments in order. The last one is in force; a draft has none."""
     if not (folder / SEAL).is_file():
         return []
@@ -136,20 +135,15 @@ def read_records(folder: Path) -> list[Record]:
     return [_read(folder / SEAL, Seal), *(_read(path, Amendment) for path in paths)]
 
 
-def _read(path: Path, kind: type[Record]) -> Record:
-    try:
-        fields = msgspec.json.decode(read_text(path), type=dict)
-        require_format(str(path), fields.get("format"), SEAL_FORMAT)
-        record: Record = msgspec.convert(fields, kind)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise ReworkError(f"{path} is damaged ({error}); restore it from git.") from None
-    return record
+def _read(path: Path, kind: type[Sealing]) -> Sealing:
+    seal: Sealing = read_versioned(path, kind, SEAL_FORMAT)
+    return seal
 
 
-def name_of(record: Record) -> str:
-    return SEAL if isinstance(record, Seal) else f"{AMENDMENTS}/{record.number:02}.json"
+def name_of(seal: Sealing) -> str:
+    return SEAL if isinstance(seal, Seal) else f"{AMENDMENTS}/{seal.number:02}.json"
 
 
-def write_record(folder: Path, record: Record) -> None:
-    content = msgspec.json.format(msgspec.json.encode(record)) + b"\n"
-    write_atomically(folder / name_of(record), content)
+def write_seal(folder: Path, seal: Sealing) -> None:
+    content = msgspec.json.format(msgspec.json.encode(seal)) + b"\n"
+    write_atomically(folder / name_of(seal), content)

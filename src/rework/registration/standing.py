@@ -47,7 +47,7 @@ def record_showing(
     """Enter sessions in the ledger. This comes before any of their values is shown."""
     if not sessions:
         return trail
-    action: Action = "explored" if not trail.records else "changed" if trail.changes else "scored"
+    action: Action = "explored" if not trail.seals else "changed" if trail.changes else "scored"
     entry = LedgerEntry(
         LEDGER_FORMAT, action, trail.folder.name, trail.rules_digest, trail.fingerprint,
         tuple(sessions), dict(labels),
@@ -95,9 +95,9 @@ def standing_of(
 
 def _normalizer_notes(trail: Trail, normalizers: Mapping[str, int]) -> tuple[str, ...]:
     """An upgrade is no choice of the researcher's, so it is disclosed and demotes nothing."""
-    if not trail.records:
+    if not trail.seals:
         return ()
-    sealed = trail.records[-1].normalizer
+    sealed = trail.seals[-1].normalizer
     return tuple(
         f"{count} of {len(normalizers)} sessions were read by version {version} of the log reader "
         f"(the normalizer); the rules were sealed with version {sealed}."
@@ -110,11 +110,11 @@ def _reasons(study: Study, trail: Trail, normalizers: Mapping[str, int]) -> list
     reasons = []
     if study.is_example:
         reasons.append("The sessions are invented, and are no evidence.")
-    if not trail.records:
+    if not trail.seals:
         reasons.append("The registration is a draft: it has not been frozen.")
     if trail.changes:
         reasons.append(f"There are changes that no amendment records: {'; '.join(trail.changes)}.")
-    if not trail.records:
+    if not trail.seals:
         return reasons
     total = len(normalizers)
     if seen := trail.seen & normalizers.keys():

@@ -1,26 +1,26 @@
 """A registration's audit trail: its seal, its amendments, and whatever differs from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import UNSET
 
 from rework.files import read_text
-from rework.registration.history import History, read_history
+from rework.registration.commits import History, read_history
 from rework.registration.ledger import LedgerEntry, read_committable, read_ledger, seen_sessions
 from rework.registration.rules import SEEN
 from rework.registration.seal import (
     Amendment,
     Hashes,
-    Record,
     Seal,
+    Sealing,
     composed,
     differences,
     digest,
     fingerprint,
     hash_files,
     name_of,
-    read_records,
+    read_seals,
 )
 from rework.study import Study
 
@@ -29,36 +29,36 @@ from rework.study import Study
 class Trail:
     folder: Path
     files: Hashes  # As they are now.
-    records: list[Record]
+    seals: list[Sealing]
     ledger: list[LedgerEntry]
     history: History
 
     @property
     def seal(self) -> Seal | None:
-        return next((record for record in self.records if isinstance(record, Seal)), None)
+        return next((one for one in self.seals if isinstance(one, Seal)), None)
 
     @property
     def amendments(self) -> tuple[Amendment, ...]:
-        return tuple(record for record in self.records if isinstance(record, Amendment))
+        return tuple(one for one in self.seals if isinstance(one, Amendment))
 
     @property
     def fingerprint(self) -> str | None:
-        return fingerprint(self.records) if self.records else None
+        return fingerprint(self.seals) if self.seals else None
 
     @property
     def rules_digest(self) -> str:
         """The hash of the files as they are now: the sealed one, unless they differ from it."""
-        is_as_sealed = self.records and not differences(self.records[-1].files, self.files)
-        return digest(self.records[-1].files if is_as_sealed else self.files)
+        is_as_sealed = self.seals and not differences(self.seals[-1].files, self.files)
+        return digest(self.seals[-1].files if is_as_sealed else self.files)
 
     @property
     def changes(self) -> tuple[str, ...]:
         """All that differs from the seal without an amendment."""
-        if not self.records:
+        if not self.seals:
             return tuple(self.history.changes)
-        last = self.records[-1]
+        last = self.seals[-1]
         changes = differences(last.files, self.files)
-        if isinstance(last, Amendment) and last.follows != fingerprint(self.records[:-1]):
+        if isinstance(last, Amendment) and last.follows != fingerprint(self.seals[:-1]):
             changes.append(f"the seal or an amendment before {name_of(last)} was rewritten")
         # A change that still stands is named once, committed or not.
         past = [
@@ -75,14 +75,14 @@ class Trail:
     def seen_in_study(self) -> set[str]:
         """Those of `seen` that a seal, an amendment or the ledger tells of."""
         entries = filter(self._came_first, [*self.history.lost_entries, *self.ledger])
-        recorded = {session for record in self.records for session in record.seen}
+        recorded = {session for one in self.seals for session in one.seen}
         return recorded | seen_sessions(entries)
 
     def _came_first(self, entry: LedgerEntry) -> bool:
-        """Whether a look preceded the record in force, which may not have known of it."""
-        if not self.records:
+        """Whether a look preceded the seal in force, which may not have known of it."""
+        if not self.seals:
             return True
-        rules = digest(self.records[-1].files)
+        rules = digest(self.seals[-1].files)
         if entry.seal == self.fingerprint or (entry.action, entry.rules) == ("scored", rules):
             return False  # These very rules, under this seal or another study's.
         if self.is_named(entry):
@@ -108,9 +108,13 @@ class Trail:
 
 
 def read_trail(study: Study, folder: Path) -> Trail:
-    records = read_records(folder)
-    history = read_history(study, folder, records, read_committable(study))
-    return Trail(folder, hash_files(folder), records, read_ledger(study), history)
+    def read() -> Trail:
+        seals = read_seals(folder)
+        history = read_history(study, folder, seals, read_committable(study))
+        return Trail(folder, hash_files(folder), seals, [], history)
+
+    # The ledger grows with each look, so even a loaded study reads it anew.
+    return replace(study.once(folder, read), ledger=read_ledger(study))
 
 
 def listed_as_seen(folder: Path) -> set[str]:

@@ -5,11 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from rework.registration.deliveries import AnyRegistration, DeliveryRegistration
-from rework.registration.readings import Readings
 from rework.registration.records import Result
 from rework.registration.rules import Registration, Rule
 from rework.reporting.blocks import Block, link
+from rework.scoring.assessment import Readings
 from rework.scoring.frames import Scoring
 from rework.scoring.result_format import Cost, Funnel, Labels, Results, RuleResult
 from rework.study import Study
@@ -65,12 +64,12 @@ class DeliveryEvidence:
     """The same for a frozen registration on deliveries."""
 
     study: Study
-    registration: DeliveryRegistration
+    registration: Registration
     result: Result | None  # None until a delivery is scored.
     readings: Readings
 
 
-def plan_page_of(registration: AnyRegistration) -> str:
+def plan_page_of(registration: Registration) -> str:
     return f"plan-{registration.name}.html"
 
 

@@ -5,8 +5,6 @@ from pathlib import Path
 import polars as pl
 
 from rework.files import sql_of
-from rework.registration.deliveries import DeliveryRegistration
-from rework.registration.readings import Readings
 from rework.registration.records import RECORD, Result, read_record, records_of
 from rework.registration.rules import (
     Registration,
@@ -15,16 +13,14 @@ from rework.registration.rules import (
     registration_folders,
     session_folders,
 )
-from rework.registration.seal import read_records
+from rework.registration.seal import read_seals
 from rework.reporting.evidence import DeliveryEvidence, Evidence
+from rework.scoring.assessment import Readings, assess, leading_rows
 from rework.scoring.cost import cost_of
-from rework.scoring.funnel import funnel_of
+from rework.scoring.frames import Scoring
 from rework.scoring.power import labels_needed
-from rework.scoring.readings import leading_rows, readings_beside
-from rework.scoring.recording import result_of
-from rework.scoring.results import is_untested, labels_of, results_of
+from rework.scoring.results import funnel_of, is_untested, labels_of, results_of
 from rework.scoring.scoring import score_study
-from rework.scoring.summary import summary_from
 from rework.store.database import connect
 from rework.study import Study, published_files
 
@@ -58,17 +54,16 @@ def gather_deliveries(study: Study) -> list[list[DeliveryEvidence]]:
     ]
 
 
-def frozen_on_deliveries(study: Study) -> list[DeliveryRegistration]:
+def frozen_on_deliveries(study: Study) -> list[Registration]:
     folders = filter(is_on_deliveries, registration_folders(study))
-    return [DeliveryRegistration.load(folder) for folder in folders if read_records(folder)]
+    return [Registration.load(folder) for folder in folders if read_seals(folder)]
 
 
-def _delivery_evidence(study: Study, registration: DeliveryRegistration) -> DeliveryEvidence:
+def _delivery_evidence(study: Study, registration: Registration) -> DeliveryEvidence:
     if not _is_reported(study, registration.folder):
         return DeliveryEvidence(study, registration, None, Readings())
-    rows = leading_rows(study, registration)
-    result = result_of(rows, registration)
-    readings = readings_beside(study, rows, registration, result)
+    assessment = assess(study, registration)
+    result, readings = assessment.result, assessment.readings
     return DeliveryEvidence(study, registration, result if result["sessions"] else None, readings)
 
 
@@ -78,7 +73,7 @@ def _is_reported(study: Study, folder: Path) -> bool:
 
 
 def _frozen(study: Study) -> list[Path]:
-    frozen = [folder for folder in session_folders(study) if read_records(folder)]
+    frozen = [folder for folder in session_folders(study) if read_seals(folder)]
     return [folder for folder in frozen if _is_reported(study, folder)]
 
 
@@ -86,12 +81,14 @@ def _evidence(
     study: Study, folder: Path, *, exploratory: bool = False, withhold: bool = False
 ) -> Evidence:
     registration = Registration.load(folder)
-    rows = leading_rows(study, registration)
-    scoring = score_study(rows, registration, exploratory=exploratory, withhold=withhold)
     results, readings = None, Readings()
-    if not scoring.is_withheld:
+    if withhold or not (exploratory or read_seals(folder)):
+        scoring = score_study(leading_rows(study, registration), registration, withhold=True)
+    else:
+        assessment = assess(study, registration)
+        assert isinstance(assessment.scoring, Scoring)
+        scoring, readings = assessment.scoring, assessment.readings
         results = results_of(scoring)
-        readings = readings_beside(study, scoring.study, registration, summary_from(results))
     return Evidence(
         scoring=scoring,
         results=results,

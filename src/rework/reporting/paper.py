@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from rework.files import read_text
-from rework.registration.deliveries import AnyRegistration
-from rework.registration.rules import PLAN, RULES, drafts
+from rework.registration.rules import PLAN, RULES, Registration, drafts
 from rework.reporting.blocks import Block, code, element, heading, link, paragraph
 from rework.reporting.evidence import DeliveryEvidence, Evidence
 from rework.reporting.markdown import from_markdown
@@ -125,7 +124,7 @@ def _credits(study: Study) -> list[Block]:
     return blocks
 
 
-def plan_page(study: Study, registration: AnyRegistration) -> list[Block]:
+def plan_page(study: Study, registration: Registration) -> list[Block]:
     """A registration as it stands, so that a reader needs no clone to see what was promised."""
     plan = registration.folder / PLAN
     sources = {RULES: read_text(registration.folder / RULES)}

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from rework.registration.readings import Readings
 from rework.registration.records import Result
 from rework.reporting.evidence import DeliveryEvidence, Evidence
+from rework.scoring.assessment import Readings
 from rework.scoring.results import format_results
 from rework.study import Study
 

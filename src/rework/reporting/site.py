@@ -12,7 +12,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from rework.files import write_atomically
-from rework.registration.deliveries import AnyRegistration
+from rework.registration.rules import Registration
 from rework.reporting import paper
 from rework.reporting.blocks import Block
 from rework.reporting.evidence import Evidence, plan_page_of
@@ -127,7 +127,7 @@ def _own_files(
     elsewhere, on_deliveries = gather_other_corpora(study), gather_deliveries(study)
     files = result_files(study, [*gathered, *elsewhere], [*chain(*on_deliveries)])
     pages = {INDEX: (answer.QUESTION, paper.paper(gathered, elsewhere, on_deliveries, [*files]))}
-    plans: list[tuple[AnyRegistration, Block]] = [
+    plans: list[tuple[Registration, Block]] = [
         *((one.registration, status.status(one)) for one in gathered),
         *((tests[0].registration, Block()) for tests in on_deliveries),
     ]

@@ -1,6 +1,6 @@
 """How figures are written in a sentence or a table."""
 
-from rework.statistics.rows import Estimate, Share, Spread
+from rework.statistics.estimates import Estimate, Share, Spread
 from rework.text import plural
 
 DASH = "–"

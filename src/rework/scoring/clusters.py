@@ -4,15 +4,13 @@ import numpy as np
 import polars as pl
 
 from rework.registration.rules import Registration
-from rework.scoring.result_format import Clustered, Rates, Unit
+from rework.scoring.result_format import Cluster, Clustered, Rates
 from rework.scoring.verdict import Counts, rates
 from rework.statistics.controls import risk_sets
-from rework.statistics.estimates import share
-from rework.statistics.resampling import ratio_estimate, resampled_sums
-from rework.statistics.rows import Estimate, Share
+from rework.statistics.estimates import Estimate, Share, ratio_estimate, resampled_sums, share
 
 ROUGH_BELOW = 10
-UNITS: tuple[Unit, ...] = ("contributor", "project", "week")
+CLUSTERS: tuple[Cluster, ...] = ("contributor", "project", "week")
 COUNTS = {
     "caught": pl.col("is_caught").sum(),
     "rework": (pl.col("cohort") == "rework").sum(),
@@ -31,7 +29,7 @@ def counts_of(sessions: pl.DataFrame) -> Counts:
     return Counts(*sessions.select(**COUNTS).row(0))
 
 
-def _totals(sessions: pl.DataFrame, unit: Unit, **more: pl.Expr) -> pl.DataFrame:
+def _totals(sessions: pl.DataFrame, unit: Cluster, **more: pl.Expr) -> pl.DataFrame:
     """One row per cluster. Shorter names come first, so that 2 is before 10."""
     totals = sessions.group_by(unit).agg(**COUNTS, **more)
     return totals.sort(pl.col(unit).str.len_chars(), unit)
@@ -43,7 +41,7 @@ def by_contributor(sessions: pl.DataFrame, registration: Registration) -> list[R
 
 
 def clustered(sessions: pl.DataFrame, registration: Registration) -> Clustered | None:
-    unit = next((unit for unit in UNITS if sessions[unit].n_unique() > 1), None)
+    unit = next((unit for unit in CLUSTERS if sessions[unit].n_unique() > 1), None)
     if unit is None:
         return None
     sets = risk_sets(sessions)

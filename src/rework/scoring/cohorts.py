@@ -7,7 +7,7 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from rework.registration.rules import Cohorts
-from rework.scoring.queries import frame
+from rework.scoring.frames import frame
 from rework.store.eligibility import Thresholds, drop_out_reason
 from rework.store.labels.label import Label
 

@@ -3,8 +3,7 @@
 import polars as pl
 
 from rework.scoring.clusters import numbered
-from rework.scoring.frames import Scoring
-from rework.scoring.queries import frame
+from rework.scoring.frames import Scoring, frame
 from rework.scoring.result_format import Cost, CostGroup, ToolUse
 from rework.statistics.estimates import ratio, share, spread
 from rework.store.allowlist import HASH

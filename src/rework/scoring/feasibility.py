@@ -9,8 +9,7 @@ import polars as pl
 
 from rework.registration.rules import Registration
 from rework.scoring.cohorts import labelled_sessions
-from rework.scoring.metrics.catalogue import registered_metrics
-from rework.scoring.metrics.sandbox import sandbox
+from rework.scoring.metrics.sandbox import registered_metrics, sandbox
 from rework.store.database import connect
 from rework.store.eligibility import REASONS
 from rework.study import Study

@@ -10,7 +10,6 @@ from typing import Any
 
 from rework.errors import ReworkError
 from rework.files import read_text, sql_of, write_atomically
-from rework.registration.deliveries import AnyRegistration, DeliveryRegistration, load_registration
 from rework.registration.records import (
     RECORD_FORMAT,
     Result,
@@ -21,16 +20,12 @@ from rework.registration.records import (
     start_records,
     write_result_record,
 )
-from rework.registration.repository import Repository
-from rework.registration.rules import registration_folders
-from rework.registration.seal import SEAL, Record, fingerprint, hash_content, name_of, read_records
+from rework.registration.repository import repository_of
+from rework.registration.rules import Registration, registration_folders
+from rework.registration.seal import SEAL, Sealing, fingerprint, hash_content, name_of, read_seals
 from rework.registration.trail import read_trail
-from rework.scoring.deliveries.result import delivery_result
-from rework.scoring.deliveries.scoring import score_deliveries
 from rework.scoring.metrics.sandbox import RELATIONS, words_of
-from rework.scoring.queries import query
-from rework.scoring.scoring import score_study
-from rework.scoring.summary import summary_of
+from rework.scoring.scorers import result_of
 from rework.store.bundles.export import label_texts
 from rework.store.bundles.tables import keep_tables, refresh_tables
 from rework.store.database import DELIVERY_SQL, connect
@@ -41,29 +36,29 @@ from rework.study import Study, published_files
 _LIBRARIES = ("duckdb", "polars", "numpy", "scipy")
 
 
-def result_of(study: Study, registration: AnyRegistration) -> Result:
-    if isinstance(registration, DeliveryRegistration):
-        return delivery_result(score_deliveries(study, registration))
-    return summary_of(score_study(study, registration))
-
-
-def normalizers_in(study: Study) -> tuple[int, ...]:
-    """The versions that read the labelled sessions."""
-    labelled = read_labels(study) or {id for id, _ in read_answers(study)}
+def normalizers_in(study: Study, registration: Registration) -> tuple[int, ...]:
+    """The versions that read the sessions whose labels, or answers, count."""
+    judged = {*read_labels(study), *(id for id, _ in _answers(study, registration))}
     with connect(study, shareable=True) as store:
         rows = store.execute("select session_id, normalizer_version from sessions").fetchall()
-    return tuple(sorted({version for id, version in rows if id in labelled}))
+    return tuple(sorted({version for id, version in rows if id in judged}))
 
 
-def records_like(study: Study, registration: AnyRegistration) -> list[ResultRecord]:
+def _answers(study: Study, registration: Registration) -> dict[tuple[str, int], object]:
+    """Who said what of each delivery, if the registration counts answers."""
+    answers = read_answers(study) if registration.unit == "delivery" else {}
+    return {
+        key: (one.redone, one.answered_by) for key, one in answers.items() if one.redone is not None
+    }
+
+
+def records_like(study: Study, registration: Registration) -> list[ResultRecord]:
     """The records of the seal in force and of the present labels, and answers if they count."""
 
     def outcomes(source: Study) -> object:
-        counts_answers = isinstance(registration, DeliveryRegistration)
-        answers = read_answers(source).values() if counts_answers else ()
-        return read_labels(source), [answer for answer in answers if answer.redone is not None]
+        return read_labels(source), _answers(source, registration)
 
-    seal, present = fingerprint(read_records(registration.folder)), outcomes(study)
+    seal, present = read_trail(study, registration.folder).fingerprint, outcomes(study)
     return [
         record
         for record in records_of(study, registration.folder)
@@ -71,7 +66,7 @@ def records_like(study: Study, registration: AnyRegistration) -> list[ResultReco
     ]
 
 
-def keep_result(study: Study, registration: AnyRegistration, result: Result) -> None:
+def keep_result(study: Study, registration: Registration, result: Result) -> None:
     """Record a result of sealed rules on this study's rows and labels, unless that is done."""
     recorded = (figures_of(record.result) for record in records_like(study, registration))
     if not any(result["cohorts"].values()) or figures_of(result) in recorded:
@@ -80,13 +75,13 @@ def keep_result(study: Study, registration: AnyRegistration, result: Result) -> 
         return  # A read-only copy can still be scored again.
     if not study.kept:
         refresh_tables(study)
-    make_record(study, registration, read_records(registration.folder), result)
+    make_record(study, registration, read_trail(study, registration.folder).seals, result)
 
 
 def make_record(
     study: Study,
-    registration: AnyRegistration,
-    seals: list[Record],
+    registration: Registration,
+    seals: list[Sealing],
     result: Result,
     *,
     has_inputs: bool = True,
@@ -103,20 +98,20 @@ def make_record(
         relations={name: hash_content(sql.encode()) for name, sql in _relations(registration)},
         rows=keep_tables(study) if has_inputs else None,
         labels={name: hash_content(text.encode()) for name, text in labels.items()},
-        normalizers=normalizers_in(study) if has_inputs else (seals[-1].normalizer,),
+        normalizers=normalizers_in(study, registration) if has_inputs else (seals[-1].normalizer,),
         versions={"rework": version("rework-study")} | {name: version(name) for name in _LIBRARIES},
         result=_without_sessions(result),
     )
     write_result_record(study, record, labels)
 
 
-def _relations(registration: AnyRegistration) -> Iterator[tuple[str, str]]:
+def _relations(registration: Registration) -> Iterator[tuple[str, str]]:
     """The SQL of those that its queries name, and of the deliveries that it counts."""
     words = words_of(" ".join(registration.sql.values()))
     yield from ((name, read_text(path)) for name, path in RELATIONS.items() if name in words)
-    if isinstance(registration, DeliveryRegistration):
+    if registration.unit == "delivery":
         parts = [sql_of("store", part) for part in DELIVERY_SQL]
-        yield "deliveries", "".join([*parts, query("deliveries")])
+        yield "deliveries", "".join([*parts, sql_of("scoring", "deliveries")])
 
 
 def _without_sessions(result: Result) -> dict[str, Any]:
@@ -134,17 +129,17 @@ def known_folders(study: Study) -> list[Path]:
 def computed_again(study: Study, record: ResultRecord, folders: list[Path]) -> Result:
     """From the record's rows and labels, and the rules of its day: one of `folders` has them."""
     for folder in folders:
-        seals = read_records(folder)[: record.rules.amendments + 1]
+        seals = read_seals(folder)[: record.rules.amendments + 1]
         if not seals or fingerprint(seals) != record.rules.seal:
             continue
         trail = read_trail(study, folder)
         if trail.fingerprint == record.rules.seal and not trail.changes:
-            return result_of(record.opened(study), load_registration(folder))
+            return result_of(record.opened(study), Registration.load(folder))
         if commit := trail.history.commits.get(name_of(seals[-1])):
             with TemporaryDirectory(prefix="rework-") as scratch:
                 copy = Path(scratch, record.registration)
                 _check_out(folder, commit, copy)
-                return result_of(record.opened(study), load_registration(copy))
+                return result_of(record.opened(study), Registration.load(copy))
     raise ReworkError(
         f"The rules of the record {record.name} are not in this study or its history; name their "
         "folder with `rework verify --recompute DIR`."
@@ -152,10 +147,10 @@ def computed_again(study: Study, record: ResultRecord, folders: list[Path]) -> R
 
 
 def _check_out(folder: Path, commit: str, copy: Path) -> None:
-    repository = Repository.of(folder)
-    paths = (repository.prefix, *(one.removesuffix(SEAL) for one in repository.former_paths(SEAL)))
-    trees = (tree for path in paths for tree in repository.objects_at([commit], path).values())
-    files = repository.files_in(tree) if (tree := next(trees, None)) else {}
-    contents = repository.contents(files.values())
-    for name, blob in files.items():
-        write_atomically(copy / name, contents[blob])
+    with repository_of(folder) as repository:
+        former = (path.removesuffix(SEAL) for path in repository.former_paths(SEAL))
+        for place in (repository.prefix, *former):
+            if tree := repository.objects_at([commit], place).get(commit):
+                for name, blob in repository.files_in(tree).items():
+                    write_atomically(copy / name, repository.objects.content(blob))
+                return

@@ -1,15 +1,15 @@
-"""The shape of `reports/results.json`. A figure that the data cannot give is null, never NaN."""
+"""The shapes of results. A figure that the data cannot give is null, never NaN."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
-from rework.statistics.rows import Clock, ClockComparison, ControlTest, Estimate, Share, Spread
+from rework.statistics.estimates import Clock, ClockComparison, ControlTest, Estimate, Share, Spread
 
 RESULTS_FORMAT = 1
 UNTESTED = "The rules are still untested, since only new sessions can test them."
 
 Decision = Literal["accepted", "not accepted", "too few"]
 Verdict = Literal["met", "not met", "inconclusive"]
-Unit = Literal["contributor", "project", "week"]
+Cluster = Literal["contributor", "project", "week"]
 
 
 class Rates(TypedDict):
@@ -41,7 +41,7 @@ class Controls(TypedDict):
 class Clustered(TypedDict):
     """Intervals that resample whole clusters, and the result without each."""
 
-    unit: Unit
+    unit: Cluster
     clusters: int
     is_rough: bool  # Under 10 clusters.
     caught: Estimate
@@ -188,32 +188,61 @@ class Findings(TypedDict):
     fisher_p: float | None
 
 
-class Results(TypedDict):
-    format: int
-    registration: str
+class Header(TypedDict):
+    """What every result says, whatever its unit and however brief it is."""
+
     status: Literal["confirmatory", "exploratory"]
+    registration: str
+    decision: Decision | None  # Accepted if any registered rule is. Null without a rule.
+    verdict: Verdict | None  # Met if any registered rule's is; not met if that is every rule's.
+    cohorts: dict[str, int]  # Keys: rework, normal.
     reasons: list[str]  # Why it is exploratory.
+    amendments: list[Amendment]
+    explored_sessions: int  # Their values were shown before the freeze, or under unsealed rules.
+    labels: Labels
+    is_example: bool  # The sessions are invented, and no evidence.
+    normalizer_notes: list[str]  # One for each log reader other than the sealed one.
+
+
+class RuleSummary(TypedDict):
+    """Its counts are of sessions."""
+
+    name: str
+    caught: int
+    false_alerts: int
+    computable: int  # Over both cohorts.
+    accepted: NotRequired[bool]  # No comparator has it.
+    caught_before_cause: int
+    clock_caught: int | None
+    p_holm: float | None
+    decision: Decision
+    verdict: Verdict
+
+
+class Summary(Header):
+    """What `rework score --json` prints of a registration on sessions."""
+
+    metrics: list[RuleSummary]
+    comparators: list[RuleSummary]
+
+
+class Results(Header):
+    """The same with every analysis: `reports/results.json`."""
+
+    format: int
     frozen_at: str | None  # From the seal; null for a draft.
     prior_knowledge: str
-    is_example: bool  # The sessions are invented, and no evidence.
     criterion: Criterion
     confidence: float  # Of every interval.
     alpha: float
-    decision: Decision  # Accepted if any registered rule is.
-    verdict: Verdict  # Met if any registered rule's is; not met if that is every rule's.
     funnel: Funnel
-    cohorts: dict[str, int]  # Keys: rework, normal.
     contributors: int  # In the cohorts.
     base_rate: Share
     # Keys: rework, normal (whole sessions) and discovery (the cut), in steps.
     lengths: dict[str, Spread]
-    labels: Labels
-    amendments: list[Amendment]
-    explored_sessions: int  # Their values were shown before the freeze, or under unsealed rules.
     metrics: list[RuleResult]
     comparators: list[RuleResult]  # Outside the seal, so always exploratory.
     clock: Clock | None  # At the criterion's false-alert limit.
     earlier_study: list[Findings]
     cost: Cost
     warnings: list[str]
-    normalizer_notes: list[str]  # Those warnings that name another log reader than the sealed one.

@@ -6,33 +6,61 @@ machine or a bundle of the same logs gives the same bytes.
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
-from rework.registration.standing import Standing
+import polars as pl
+
 from rework.scoring.cost import cost_of
-from rework.scoring.earlier_study import FINDINGS
 from rework.scoring.frames import Scoring
-from rework.scoring.funnel import funnel_of
+from rework.scoring.header import header_of, labels_among, warnings_on
 from rework.scoring.result_format import (
     RESULTS_FORMAT,
-    Amendment,
     Criterion,
+    Findings,
+    Funnel,
+    Header,
     Labels,
     Results,
-    SecondPass,
+    RuleResult,
+    RuleSummary,
+    Summary,
 )
-from rework.scoring.rule_results import family_results
+from rework.scoring.rule_results import family_results, family_summaries
 from rework.scoring.sample import sample_of
 from rework.scoring.sweep import allowed_false_alerts
-from rework.scoring.verdict import judge_study
+from rework.scoring.verdict import too_few_for_rules
 from rework.statistics.clock import clock_within
-from rework.statistics.estimates import rounded, share, spread
-from rework.store.labels.files import agreement
-from rework.store.labels.label import Label
-from rework.study import Study
+from rework.statistics.estimates import fisher_p, share, spread
+from rework.store.eligibility import REASONS
 
-_MAKERS = {"person": "by a person", "model": "by a model", "unknown": "of unknown origin"}
+# What the earlier study (one developer; 5 rework and 8 normal sessions) reported.
+FINDINGS = (
+    Findings(
+        name="contact_scope",
+        finding="3 of 5 caught, 78 to 330 turns ahead; false alerts in 3 of 8; not accepted",
+        caught=share(3, 5),
+        false_alerts=share(3, 8),
+        computable=None,
+        fisher_p=fisher_p(share(3, 5), share(3, 8)),
+    ),
+    Findings(
+        name="tokens_per_progress",
+        finding="computable in 4 of 13 sessions; not accepted",
+        caught=None,
+        false_alerts=None,
+        computable=share(4, 13),
+        fisher_p=None,
+    ),
+    Findings(
+        name="reload_rate",
+        finding="fired only after the rework had surfaced; not accepted",
+        caught=None,
+        false_alerts=None,
+        computable=None,
+        fisher_p=None,
+    ),
+)
 
 
 def results_of(scoring: Scoring) -> Results:
@@ -43,16 +71,12 @@ def results_of(scoring: Scoring) -> Results:
     cohorts = sample.cohorts
     rework, normal = cohorts.filter(cohort="rework"), cohorts.filter(cohort="normal")
     metrics = family_results(registration.rules, scoring, sample)
-    decision, verdict = judge_study((metric["decision"], metric["verdict"]) for metric in metrics)
     false_alerts = allowed_false_alerts(len(normal), acceptance)
     return Results(
+        **_header(scoring, metrics),
         format=RESULTS_FORMAT,
-        registration=registration.name,
-        status=standing.status,
-        reasons=list(standing.reasons),
         frozen_at=standing.frozen_at,
         prior_knowledge=standing.prior_knowledge,
-        is_example=scoring.study.is_example,
         criterion=Criterion(
             caught_above=acceptance.caught_above,
             false_alerts_at_most=acceptance.false_alerts_at_most,
@@ -63,10 +87,7 @@ def results_of(scoring: Scoring) -> Results:
         ),
         confidence=confidence,
         alpha=registration.analysis.alpha,
-        decision=decision,
-        verdict=verdict,
         funnel=funnel_of(scoring),
-        cohorts={"rework": len(rework), "normal": len(normal)},
         contributors=cohorts["contributor"].n_unique(),
         base_rate=share(len(rework), len(cohorts), confidence),
         lengths={
@@ -74,17 +95,29 @@ def results_of(scoring: Scoring) -> Results:
             "normal": spread(normal["steps"], confidence),
             "discovery": spread(rework["cut_step"], confidence),
         },
-        labels=labels_of(scoring),
-        amendments=amendments_of(scoring.standing),
-        explored_sessions=standing.explored_sessions,
         metrics=metrics,
         comparators=family_results(scoring.comparators, scoring, sample),
         clock=clock_within(cohorts, false_alerts, confidence) if len(normal) else None,
         earlier_study=list(FINDINGS),
         cost=cost_of(scoring),
         warnings=warnings_of(scoring),
-        normalizer_notes=list(standing.normalizer_notes),
     )
+
+
+def summary_of(scoring: Scoring) -> Summary:
+    """The answer, without the analyses that only a report shows."""
+    scoring.require_values()
+    sample = sample_of(scoring)
+    metrics = family_summaries(scoring.registration.rules, scoring, sample)
+    for metric in metrics:
+        metric["accepted"] = metric["decision"] == "accepted"
+    comparators = family_summaries(scoring.comparators, scoring, sample)
+    return Summary(**_header(scoring, metrics), metrics=metrics, comparators=comparators)
+
+
+def _header(scoring: Scoring, rules: Sequence[Mapping[str, Any]]) -> Header:
+    units = scoring.sessions.drop_nulls("cohort").select("cohort", "labelled_by").rows()
+    return header_of(scoring.study, scoring.registration, scoring.standing, units, rules)
 
 
 def is_untested(scoring: Scoring) -> bool:
@@ -105,66 +138,61 @@ def labels_of(scoring: Scoring) -> Labels:
     return labels_among(scoring.study, labelled_by, scoring.standing, confidence)
 
 
-def labels_among(
-    study: Study, labelled_by: Iterable[str], standing: Standing, confidence: float
-) -> Labels:
-    """`labelled_by` has a value for each unit that was scored."""
-    labellers = Counter(labelled_by)
-    makers: Counter[str] = Counter()
-    for labeller, count in labellers.items():
-        makers[Label("", "", labelled_by=labeller).made_by] += count
-    second_pass = None
-    if passes := agreement(study):
-        second_pass = SecondPass(
-            agreed=share(passes.agreed, passes.sessions, confidence),
-            kappa=None if passes.kappa is None else rounded(passes.kappa),
-        )
-    return Labels(
-        made_by={maker: makers[maker] for maker in _MAKERS},
-        labelled_by=dict(sorted(labellers.items())),
-        description=_describe(makers),
-        second_pass=second_pass,
-        changed_after_scoring=[asdict(change) for change in standing.label_changes],
-    )
-
-
-def _describe(makers: Counter[str]) -> str:
-    """Words that can follow "the sessions are"."""
-    if not makers:
-        return "not labelled"
-    if set(makers) == {"model"}:
-        return "model-labelled"
-    if set(makers) == {"person"}:
-        return "labelled by a person"
-    parts = (f"{makers[maker]} {words}" for maker, words in _MAKERS.items() if makers[maker])
-    return f"labelled ({', '.join(parts)})"
-
-
-def amendments_of(standing: Standing) -> list[Amendment]:
-    return [
-        Amendment(
-            number=amendment.number,
-            amended_at=amendment.amended_at,
-            what=amendment.what,
-            why=amendment.why,
-            results_seen=amendment.results_seen,
-            changes=list(amendment.changes),
-        )
-        for amendment in standing.amendments
-    ]
-
-
 def warnings_of(scoring: Scoring) -> list[str]:
-    cohorts, warnings = scoring.sessions.drop_nulls("cohort"), []
-    if scoring.study.is_example:
-        warnings.append("These sessions are invented, so no figure here is evidence.")
-    if removed := scoring.standing.removed_sessions:
-        warnings.append(f"Labelled sessions removed from the study after a scoring: {removed}.")
+    cohorts, own = scoring.sessions.drop_nulls("cohort"), []
     if undercounted := cohorts["is_undercounted"].sum():
-        warnings.append(
+        own.append(
             f"In {undercounted} of {len(cohorts)} sessions the client logged implausibly few "
             "output tokens, so figures that rest on tokens are unreliable."
         )
-    if cohorts["contributor"].n_unique() == 1:
-        warnings.append("All sessions are one contributor's, so they say nothing about others.")
-    return [*warnings, *scoring.standing.normalizer_notes]
+    return warnings_on(scoring.study, scoring.standing, cohorts["contributor"].n_unique(), own)
+
+
+def lacks_of(scoring: Scoring) -> list[str]:
+    cohorts = Counter(scoring.sessions["cohort"])
+    return too_few_for_rules(cohorts["rework"], cohorts["normal"], scoring.registration)
+
+
+def funnel_of(scoring: Scoring) -> Funnel:
+    """It shows no metric value, so a draft registration will do."""
+    sessions = scoring.sessions
+    eligible = sessions.filter("is_eligible")
+    labels = Counter(eligible["label"])
+    reasons = Counter(sessions.filter(~pl.col("is_eligible"))["drop_reason"])
+    return Funnel(
+        found=len(sessions),
+        eligible=len(eligible),
+        labelled=eligible["label"].count(),
+        scored=eligible["cohort"].count(),
+        ineligible=dict.fromkeys(REASONS, 0) | dict(sorted(reasons.items())),
+        unlabelled=labels[None],
+        unsure=labels["unsure"],
+        excluded=labels["exclude"],
+        no_discovery_point=labels["rework"] - len(eligible.filter(cohort="rework")),
+    )
+
+
+def summary_from(results: Results) -> Summary:
+    """A summary, cut down from every analysis. The first release's have no `normalizer_notes`."""
+    metrics = [_in_brief(rule) for rule in results["metrics"]]
+    for metric in metrics:
+        metric["accepted"] = metric["decision"] == "accepted"
+    fields: dict[str, Any] = {"normalizer_notes": [], **results}
+    header = cast(Header, {key: fields[key] for key in Header.__annotations__})
+    comparators = [_in_brief(rule) for rule in results["comparators"]]
+    return Summary(**header, metrics=metrics, comparators=comparators)
+
+
+def _in_brief(rule: RuleResult) -> RuleSummary:
+    clock = rule["against_clock"]
+    return RuleSummary(
+        name=rule["name"],
+        caught=rule["caught"]["count"],
+        false_alerts=rule["false_alerts"]["count"],
+        computable=rule["computable"]["count"],
+        caught_before_cause=rule["caught_before_cause"]["count"],
+        clock_caught=clock["clock"]["caught"]["count"] if clock else None,
+        p_holm=rule["controls"]["p_holm"],
+        decision=rule["decision"],
+        verdict=rule["verdict"],
+    )

@@ -9,14 +9,21 @@ import polars as pl
 from rework.registration.rules import Registration, Rule
 from rework.scoring.clusters import COUNTS, by_contributor, clustered, counts_of
 from rework.scoring.frames import Scoring
-from rework.scoring.result_format import Controls, Decision, Outcomes, Rates, RuleResult, Verdict
+from rework.scoring.result_format import (
+    Controls,
+    Decision,
+    Outcomes,
+    Rates,
+    RuleResult,
+    RuleSummary,
+    Verdict,
+)
 from rework.scoring.sample import Sample
 from rework.scoring.sweep import sweep
 from rework.scoring.verdict import Counts, fragility, judge, rates
 from rework.statistics.clock import against_clock
 from rework.statistics.controls import control_test, in_hand_overs, in_sets
-from rework.statistics.estimates import fisher_p, holm, share, spread
-from rework.statistics.rows import ControlTest, Share
+from rework.statistics.estimates import ControlTest, Share, fisher_p, holm, share, spread
 
 _IS_NORMAL = pl.col("cohort") == "normal"
 _IS_EARLY = pl.col("outcome") == "early"
@@ -67,6 +74,26 @@ def judge_family(rules: Sequence[Rule], scoring: Scoring, sample: Sample) -> Ite
 
 def family_results(rules: Sequence[Rule], scoring: Scoring, sample: Sample) -> list[RuleResult]:
     return [_rule_result(one, scoring, sample) for one in judge_family(rules, scoring, sample)]
+
+
+def family_summaries(rules: Sequence[Rule], scoring: Scoring, sample: Sample) -> list[RuleSummary]:
+    summaries = []
+    for judged in judge_family(rules, scoring, sample):
+        clock = against_clock(judged.cohorts)
+        summaries.append(
+            RuleSummary(
+                name=judged.rule.name,
+                caught=judged.counts.caught,
+                false_alerts=judged.counts.false_alerts,
+                computable=int(judged.cohorts["is_computable"].sum()),
+                caught_before_cause=int(judged.cohorts["is_before_cause"].sum()),
+                clock_caught=clock["clock"]["caught"]["count"] if clock else None,
+                p_holm=judged.p_holm,
+                decision=judged.decision,
+                verdict=judged.verdict,
+            )
+        )
+    return summaries
 
 
 def _test(

@@ -8,8 +8,7 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.registration.rules import Registration
 from rework.scoring.clusters import numbered
-from rework.scoring.frames import Scoring
-from rework.scoring.queries import frame
+from rework.scoring.frames import Scoring, frame
 from rework.statistics.controls import disjoint_sets
 from rework.store.database import connect
 from rework.store.labels.sheet import read_sheet, rows_of

@@ -13,9 +13,15 @@ from rework.registration.trail import Trail, read_trail
 from rework.scoring.cohorts import in_words, labelled_sessions, normalizers_of
 from rework.scoring.feasibility import count_computable
 from rework.scoring.frames import OUTCOMES, SCORES, SESSIONS, Scoring
-from rework.scoring.metrics.catalogue import comparator_metrics, registered_metrics
 from rework.scoring.metrics.foresight import refuse_foresight
-from rework.scoring.metrics.sandbox import RELATIONS, Metric, narrowed, sandbox
+from rework.scoring.metrics.sandbox import (
+    RELATIONS,
+    Metric,
+    comparator_metrics,
+    narrowed,
+    registered_metrics,
+    sandbox,
+)
 from rework.scoring.outcomes import outcomes_of
 from rework.store.database import connect
 from rework.store.labels.files import read_labels
@@ -31,7 +37,7 @@ def score_study(
     `withhold` gives no value even of a frozen one, and so uses up no session.
     """
     trail = read_trail(study, registration.folder)
-    is_withheld = withhold or (not trail.records and not exploratory)
+    is_withheld = withhold or (not trail.seals and not exploratory)
     labels = read_labels(study)
     metrics, comparators = registered_metrics(registration), comparator_metrics(registration)
     scores, outcomes = [pl.DataFrame(schema=SCORES)], [pl.DataFrame(schema=OUTCOMES)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rework.registration.rules import Acceptance, Criterion, Registration
+from rework.registration.rules import Acceptance, Registration
 from rework.scoring.result_format import Decision, Fragility, Rates, Verdict
 from rework.statistics.estimates import exact_bounds, share
 
@@ -23,9 +23,11 @@ class Counts(NamedTuple):
 
 # A grade judges many tables of counts at once: the last axis holds the fields of `Counts`.
 Grades = NDArray[np.int64]
+# The low and high end of the share caught, and of the share of false alerts.
+Bounds = tuple[tuple[ArrayLike, ArrayLike], tuple[ArrayLike, ArrayLike]]
 
 
-def grade_shares(counts: ArrayLike, acceptance: Criterion) -> Grades:
+def grade_shares(counts: ArrayLike, acceptance: Acceptance) -> Grades:
     """1 where the observed shares meet the criterion, else 0."""
     caught, rework, false_alerts, normal = np.moveaxis(np.asarray(counts), -1, 0)
     catches = caught / np.maximum(rework, 1) > acceptance.caught_above
@@ -36,26 +38,56 @@ def grade_shares(counts: ArrayLike, acceptance: Criterion) -> Grades:
 def grade_intervals(counts: ArrayLike, acceptance: Acceptance, confidence: float) -> Grades:
     """1 where both intervals meet the criterion, -1 where either fails it throughout, else 0."""
     caught, rework, false_alerts, normal = np.moveaxis(np.asarray(counts), -1, 0)
-    caught_low, caught_high = exact_bounds(caught, rework, confidence)
-    false_low, false_high = exact_bounds(false_alerts, normal, confidence)
+    bounds = (
+        exact_bounds(caught, rework, confidence),
+        exact_bounds(false_alerts, normal, confidence),
+    )
+    return _grade_bounds(bounds, acceptance)
+
+
+def _grade_bounds(bounds: Bounds, acceptance: Acceptance) -> Grades:
+    (caught_low, caught_high), (false_low, false_high) = np.asarray(bounds)
     floor, limit = acceptance.caught_above, acceptance.false_alerts_at_most
     is_met = (caught_low > floor) & (false_high <= limit)
     is_failed = (caught_high <= floor) | (false_low > limit)
-    return is_met.astype(np.int64) - is_failed
+    return np.asarray(is_met, dtype=np.int64) - np.asarray(is_failed, dtype=np.int64)
 
 
-def is_too_few(counts: Counts, acceptance: Criterion) -> bool:
+def is_too_few(counts: Counts, acceptance: Acceptance) -> bool:
     fewest_rework, fewest_normal = max(acceptance.min_rework, 1), max(acceptance.min_normal, 1)
     return counts.rework < fewest_rework or counts.normal < fewest_normal
 
 
+def too_few_for_rules(rework: int, normal: int, registration: Registration) -> list[str]:
+    """A sentence that says what is missing, if the cohorts are too small for a decision."""
+    goal = registration.acceptance
+    if not registration.rules or not is_too_few(Counts(0, rework, 0, normal), goal):
+        return []
+    words = {
+        "session": "{} rework and {} normal sessions",
+        "delivery": "{} redone and {} fine deliveries",
+    }[registration.unit]
+    needed = words.format(max(goal.min_rework, 1), max(goal.min_normal, 1))
+    return [f"Too few for a decision on a rule: it needs {needed}, and has {rework} and {normal}."]
+
+
 def judge(
-    counts: Counts, registration: Registration, *, passed_test: bool = True
+    counts: Counts,
+    registration: Registration,
+    *,
+    passed_test: bool = True,
+    bounds: Bounds | None = None,
 ) -> tuple[Decision, Verdict]:
+    """By the shares as they are, and by their intervals: the exact ones, or else `bounds`."""
     acceptance = registration.acceptance
     if is_too_few(counts, acceptance):
         return "too few", "inconclusive"
-    grade = int(grade_intervals(counts, acceptance, registration.analysis.confidence))
+    confidence = registration.analysis.confidence
+    grade = int(
+        _grade_bounds(bounds, acceptance)
+        if bounds
+        else grade_intervals(counts, acceptance, confidence)
+    )
     if acceptance.needs_permutation_test and not passed_test:
         return "not accepted", VERDICTS[min(grade, 0)]
     return "accepted" if grade_shares(counts, acceptance) else "not accepted", VERDICTS[grade]
@@ -68,6 +100,18 @@ def judge_study(judged: Iterable[tuple[Decision, Verdict]]) -> tuple[Decision, V
         min(decisions, key=("accepted", "not accepted", "too few").index),
         min(verdicts, key=("met", "inconclusive", "not met").index),
     )
+
+
+def apart(value: float, *limits: float, decimals: int = 0) -> str:
+    """A figure with enough decimals to show its side of each limit: 20.4 beside 20, and not 20."""
+
+    def sides(figure: float) -> list[tuple[bool, bool]]:
+        gaps = (round(figure - limit, 9) for limit in limits)
+        return [(gap < 0, gap > 0) for gap in gaps]
+
+    while decimals < 9 and sides(round(value, decimals)) != sides(value):
+        decimals += 1
+    return f"{value:.{decimals}f}"
 
 
 def rates(name: str, counts: Counts, registration: Registration) -> Rates:

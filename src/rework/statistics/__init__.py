@@ -1,11 +1,10 @@
 """Intervals and tests. Each takes a polars frame with one row per unit, and returns a frame.
 
-Nothing here reads a study or a registration. docs/statistics.md has an example of each function.
+Nothing here reads a study or a registration.
 """
 
-from rework.statistics.claims import claim_tests, claimed_range
-from rework.statistics.differences import adjusted_difference
-from rework.statistics.frames import (
+from rework.statistics.differences import adjusted_difference, claim_tests, claimed_range
+from rework.statistics.grouped import (
     clock_test,
     fisher_test,
     holm_corrected,

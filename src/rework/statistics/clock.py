@@ -12,8 +12,7 @@ These functions take a plain frame with one row per session of either cohort:
 
 import polars as pl
 
-from rework.statistics.estimates import mcnemar_p, share, spread
-from rework.statistics.rows import Clock, ClockComparison
+from rework.statistics.estimates import Clock, ClockComparison, mcnemar_p, share, spread
 
 
 def clock_within(sessions: pl.DataFrame, false_alerts: int, confidence: float = 0.95) -> Clock:

@@ -24,6 +24,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rework.statistics.estimates import (
+    ControlTest,
     Draws,
     Floats,
     Integers,
@@ -32,7 +33,6 @@ from rework.statistics.estimates import (
     rounded,
     rounded_p,
 )
-from rework.statistics.rows import ControlTest
 
 # Past this many sets, several are merged exactly and permuted in one draw, which bounds the time.
 _MOST_DRAWS = 256

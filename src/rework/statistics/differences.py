@@ -6,14 +6,15 @@ to adjust for, that is Mantel and Haenszel's risk difference. Its variance is Be
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 import scipy
 
 from rework.statistics.controls import Columns
-from rework.statistics.estimates import Floats, ratio, rounded
-from rework.statistics.frames import Row, for_each
+from rework.statistics.estimates import Floats, holm, ratio, rounded, rounded_p
+from rework.statistics.grouped import Row, for_each
 
 _TINY = 1e-9
 _FITTED = ("estimate", "low", "high", "standard_error", "degrees_of_freedom")
@@ -37,18 +38,17 @@ def adjusted_difference(
     null is left out. There is no estimate unless `min_clusters` lie on each side, in strata that
     have both sides.
     """
+    for name in (outcome, exposure):
+        if not _is_flag(frame[name]):
+            raise ValueError(f"{name} must be true or false; compare it with a limit first.")
     others = [adjusted_for] if isinstance(adjusted_for, str) else list(adjusted_for)
 
     def row(group: pl.DataFrame) -> Row:
         units = group.drop_nulls([outcome, exposure, strata, cluster, *others])
         is_exposed = pl.col(exposure).cast(pl.Boolean)
         exposed, unexposed = units.filter(is_exposed), units.filter(~is_exposed)
-        compared = units.filter(is_exposed.n_unique().over(strata) == 2)
-        fewest = min(
-            compared.filter(side)[cluster].n_unique() for side in (is_exposed, ~is_exposed)
-        )
         fitted = None
-        if fewest >= max(min_clusters, 2):
+        if min(clusters_compared(units, exposure, strata, cluster)) >= max(min_clusters, 2):
             fitted = _fit(
                 units, outcome, exposure, _basis(units, strata, others), cluster, confidence
             )
@@ -61,6 +61,18 @@ def adjusted_difference(
         }
 
     return for_each(frame, by, row)
+
+
+def clusters_compared(units: pl.DataFrame, exposure: str, strata: str, cluster: str) -> list[int]:
+    """How many clusters lie with the exposure and without it, in strata that have both sides."""
+    is_exposed = pl.col(exposure).cast(pl.Boolean)
+    compared = units.filter(is_exposed.n_unique().over(strata) == 2)
+    return [compared.filter(side)[cluster].n_unique() for side in (is_exposed, ~is_exposed)]
+
+
+def _is_flag(values: pl.Series) -> bool:
+    """A count would give a slope, and no difference in share."""
+    return set(values.drop_nulls().unique()) <= {0, 1}
 
 
 def _basis(units: pl.DataFrame, strata: str, others: Sequence[str]) -> Floats:
@@ -114,3 +126,51 @@ def _clustered(
     lost = (shared**2).sum(axis=1)
     squares = own @ own - 2 * own @ lost + ((shared.T @ shared) ** 2).sum()
     return float(np.square(terms).sum()), float((own - lost).sum() ** 2 / squares)
+
+
+def claimed_range(claim: str, smallest_effect: float | None = None) -> tuple[float, float]:
+    """The claim is that the true difference lies strictly between these two."""
+    size, endless = smallest_effect or 0.0, float("inf")
+    return {
+        "more": (0.0, endless),
+        "less": (-endless, 0.0),
+        "no more": (-endless, size),
+        "no less": (-size, endless),
+        "no effect": (-size, size),
+    }[claim]
+
+
+def claim_tests(differences: pl.DataFrame, *, alpha: float = 0.05) -> pl.DataFrame:
+    """Rows of `adjusted_difference`, each with a `claim` and a `smallest_effect`, as one family.
+
+    Adds p, p_holm, supported and verdict. A claim is supported if Holm's p is at most `alpha` and
+    its whole interval agrees with it, and contradicted if none of its interval does.
+    """
+    rows = differences.to_dicts()
+    p_values = [_one_sided_p(row) for row in rows]
+    corrected = holm(p_values)
+    verdicts = [_verdict(row, p, alpha) for row, p in zip(rows, corrected, strict=True)]
+    return differences.with_columns(
+        p=pl.Series(p_values, dtype=pl.Float64),
+        p_holm=pl.Series(corrected, dtype=pl.Float64),
+        supported=pl.Series([verdict == "supported" for verdict in verdicts], dtype=pl.Boolean),
+        verdict=pl.Series(verdicts, dtype=pl.String),
+    )
+
+
+def _one_sided_p(row: dict[str, Any]) -> float | None:
+    """A claim with two ends needs both, so it is tested at the nearer one."""
+    if row["low"] is None:
+        return None
+    low, high = claimed_range(row["claim"], row.get("smallest_effect"))
+    distance = min(row["estimate"] - low, high - row["estimate"]) / row["standard_error"]
+    return rounded_p(scipy.special.stdtr(row["degrees_of_freedom"], -distance))
+
+
+def _verdict(row: dict[str, Any], p_holm: float | None, alpha: float) -> str:
+    if p_holm is None:
+        return "too few"
+    low, high = claimed_range(row["claim"], row.get("smallest_effect"))
+    if p_holm <= alpha and low < row["low"] and row["high"] < high:
+        return "supported"
+    return "contradicted" if row["high"] <= low or high <= row["low"] else "inconclusive"

@@ -1,16 +1,80 @@
-"""Exact intervals and tests, rounded so that every machine prints the same figures."""
+"""Exact intervals and tests, rounded so that every machine prints the same figures.
+
+A figure that the data cannot give is None, never NaN.
+"""
 
 from collections.abc import Iterable, Sequence
-from typing import SupportsInt
+from typing import SupportsInt, TypedDict
 
 import numpy as np
 import scipy  # Its parts load when they are first used.
 from numpy.typing import ArrayLike, NDArray
 
-from rework.statistics.rows import Share, Spread
-
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+
+_PICKS_AT_ONCE = 100_000
+
+
+class Share(TypedDict):
+    """`count` of `of` units, with the exact interval."""
+
+    count: int
+    of: int
+    share: float | None
+    low: float | None
+    high: float | None
+
+
+class Estimate(TypedDict):
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+class Spread(TypedDict):
+    """One quantity over sessions. The median has an interval if there are enough."""
+
+    sessions: int
+    total: float
+    median: float | None
+    low: float | None
+    high: float | None
+    minimum: float | None
+    lower_quartile: float | None
+    upper_quartile: float | None
+    maximum: float | None
+
+
+class Clock(TypedDict):
+    """The rule "alert at step k"."""
+
+    step: int
+    caught: Share
+    false_alerts: Share
+    lead: Spread
+
+
+class ClockComparison(TypedDict):
+    """A rule against the earliest clock that has no more false alerts."""
+
+    clock: Clock
+    only_rule: int  # Rework sessions that the one caught and the other missed.
+    only_clock: int
+    p: float
+
+
+class ControlTest(TypedDict):
+    """Cases against controls of the same stratum, all cut at the same point."""
+
+    cases: int
+    left_out: int  # Cases with no edit yet, or no control.
+    controls: int  # Places in the sets: a session may hold several.
+    alerted: int
+    expected: float
+    case_share: float | None
+    control_share: float | None  # The mean over the cases of the share of their controls alerted.
+    p: float | None
 
 
 def rounded(value: float) -> float:
@@ -111,3 +175,32 @@ class Draws:
 
     def uniform(self, size: int) -> Floats:
         return (self._bits.random_raw(size) >> np.uint64(11)) * 2.0**-53
+
+
+def resampled_sums(table: Floats, seed: int, resamples: int) -> Floats:
+    """The column sums of each resample of a table that has one row per cluster."""
+    draws, clusters = Draws(seed), len(table)
+    batch = max(1, _PICKS_AT_ONCE // clusters)
+    sums = []
+    for done in range(0, resamples, batch):
+        picks = draws.uniform(min(batch, resamples - done) * clusters) * clusters
+        sums.append(table[picks.astype(int).reshape(-1, clusters)].sum(axis=1))
+    return np.concatenate(sums)
+
+
+def ratio_estimate(
+    observed: Floats, resampled: Floats, confidence: float, exact: Share | None
+) -> Estimate:
+    """The percentile interval of a part over a whole: the two columns of both tables."""
+    part, whole = observed.sum(axis=0)
+    parts, wholes = resampled[resampled[:, 1] > 0].T
+    if not len(wholes):
+        return Estimate(value=None, low=None, high=None)
+    tail = (1 - confidence) / 2
+    bounds = [*np.quantile(parts / wholes, [tail, 1 - tail])]
+    # Few clusters, or few alerts, make a resampled interval far too narrow.
+    if exact:
+        bounds += [exact["low"], exact["high"]]
+    return Estimate(
+        value=rounded(part / whole), low=rounded(min(bounds)), high=rounded(max(bounds))
+    )

@@ -62,7 +62,8 @@ class KeyedTable(Generic[Key, Value]):
 
     def read(self, study: Study) -> dict[Key, Value]:
         """Less the rows of forgotten sessions, which git can bring back."""
-        return self._remembered(study, self.read_file(self.path(study)))
+        path = self.path(study)
+        return dict(study.once(path, lambda: self._remembered(study, self.read_file(path))))
 
     def read_file(self, path: Path, name: str | None = None) -> dict[Key, Value]:
         """Nothing, if there is no such file. Messages call it `name`."""

@@ -22,9 +22,9 @@ from rework.scoring.recording import (
     known_folders,
     make_record,
     records_like,
-    result_of,
 )
-from rework.scoring.summary import summary_from
+from rework.scoring.results import summary_from
+from rework.scoring.scorers import result_of
 from rework.store.bundles.contents import is_whole
 from rework.store.bundles.export import label_texts
 from rework.store.bundles.tables import refresh_tables
@@ -40,7 +40,7 @@ def migrate(study: Study) -> None:
         return
     folders = (folder for folder in known_folders(study) if not is_on_deliveries(folder))
     trails = (read_trail(study, folder) for folder in folders)
-    scored = [trail for trail in trails if trail.records and _was_scored(trail)]
+    scored = [trail for trail in trails if trail.seals and _was_scored(trail)]
     for trail in scored:  # `rework run` wrote the reports and the tables together.
         _adopt_reported(study, trail)
     for trail in scored:  # `rework score` wrote neither, and may have come later.
@@ -49,7 +49,7 @@ def migrate(study: Study) -> None:
 
 
 def _was_scored(trail: Trail) -> bool:
-    seals = {fingerprint(trail.records[:count]) for count in range(1, len(trail.records) + 1)}
+    seals = {fingerprint(trail.seals[:count]) for count in range(1, len(trail.seals) + 1)}
     return any(entry.action == "scored" and entry.seal in seals for entry in trail.ledger)
 
 
@@ -57,8 +57,8 @@ def _adopt_reported(study: Study, trail: Trail) -> None:
     if not (reported := _reported(study, trail)):
         return
     registration = Registration.load(trail.folder)
-    seals = trail.records[: len(reported["amendments"]) + 1]
-    if seals == trail.records and not trail.changes and is_whole(study.tables):
+    seals = trail.seals[: len(reported["amendments"]) + 1]
+    if seals == trail.seals and not trail.changes and is_whole(study.tables):
         for then in _as_scored(study, trail, registration):
             if figures_of(result_of(then, registration)) == figures_of(reported):
                 keep_result(then, registration, reported)

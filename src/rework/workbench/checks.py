@@ -7,10 +7,8 @@ from rework.errors import ReworkError
 from rework.registration.records import Result
 from rework.registration.trail import read_trail
 from rework.reporting.blocks import Block, element, notice, paragraph, table
-from rework.scoring.readings import leading_rows
-from rework.scoring.recording import keep_result, records_like
-from rework.scoring.scoring import score_study
-from rework.scoring.summary import summary_of
+from rework.scoring.assessment import assess
+from rework.scoring.recording import records_like
 from rework.study import Study
 from rework.workbench.rules import RegisteredRule
 
@@ -24,10 +22,7 @@ def checked(study: Study, rule: RegisteredRule, figures: Figures) -> Block:
         if _figures(record.result, rule, figures) == figures:
             return _shown(figures, record.result, rule, f"the record {record.name}")
     # These sessions may not have been scored yet, or the rules may be no sealed ones.
-    rows = leading_rows(study, registration)
-    result = summary_of(score_study(rows, registration, exploratory=True))
-    if is_sealed and rows == study:
-        keep_result(study, registration, result)
+    result = assess(study, registration).result
     for name, expected in _figures(result, rule, figures).items():
         if figures[name] != expected:
             raise ReworkError(

@@ -8,21 +8,19 @@ from msgspec.structs import asdict
 
 from rework.errors import ReworkError
 from rework.registration import ledger
-from rework.registration.deliveries import DeliveryRegistration
-from rework.registration.rules import Rule
+from rework.registration.rules import Registration, Rule
 from rework.registration.trail import read_trail
 from rework.reporting.blocks import Block
+from rework.scoring.assessment import assess, leading_rows
 from rework.scoring.deliveries.past import Query
-from rework.scoring.deliveries.result import delivery_result
-from rework.scoring.deliveries.scoring import (
+from rework.scoring.deliveries.result import prediction_of
+from rework.scoring.deliveries.values import (
     all_deliveries,
     score_deliveries,
     standing_on,
     with_values,
 )
-from rework.scoring.deliveries.wording import claim_of
 from rework.scoring.metrics.sandbox import Metric
-from rework.scoring.readings import leading_rows, readings_beside
 from rework.study import Study
 from rework.workbench.checks import status_of
 from rework.workbench.looks import hidden_draft
@@ -33,13 +31,13 @@ class OpenDeliveries:
     """A registration on deliveries, and the study's frames for it."""
 
     _study: Study
-    registration: DeliveryRegistration
+    registration: Registration
     _shows_values: bool
 
     @property
     def claims(self) -> dict[str, str]:
         """In words, by the name of each hypothesis."""
-        return {one.name: claim_of(asdict(one)) for one in self.registration.hypotheses}
+        return {one.name: prediction_of(asdict(one)) for one in self.registration.hypotheses}
 
     def reasons(self) -> tuple[str, ...]:
         """Why a result would be exploratory."""
@@ -72,9 +70,8 @@ class OpenDeliveries:
         Each has the column `name`, and others that are named as in `rework score --json`.
         """
         self._require_values()
-        scoring = score_deliveries(self._rows, self.registration)
-        result = delivery_result(scoring)
-        record = readings_beside(self._study, scoring.study, self.registration, result).own
+        assessment = assess(self._study, self.registration)
+        result, record = assessment.result, assessment.readings.own
         known = {one["name"]: one for one in (*result["hypotheses"], *result["metrics"])}
         for row in (row for frame in frames for row in frame.iter_rows(named=True)):
             expected = known.get(row.get("name"), {})

@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from string import Template
 
-import msgspec
-
 from rework.errors import ReworkError
 from rework.files import read_text, write_atomically
 from rework.logs.events import NORMALIZER_VERSION
@@ -42,9 +40,7 @@ def write_draft(study: Study, name: str, idea: Idea, like: Registration) -> Path
 def _rules(rule: Rule, like: Registration) -> str:
     tables = {
         "": {"format": RULES_FORMAT, "title": rule.heading, "normalizer": NORMALIZER_VERSION},
-        "[cohorts]": msgspec.structs.asdict(like.cohorts),
-        "[acceptance]": msgspec.structs.asdict(like.acceptance),
-        "[analysis]": msgspec.structs.asdict(like.analysis),
+        **{f"[{name}]": table for name, table in like.tables().items()},
         "[[rules]]": {"name": rule.name, "threshold": rule.threshold, "description": ""},
         "[rules.parameters]": rule.parameters,
     }

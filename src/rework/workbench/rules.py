@@ -7,7 +7,7 @@ import msgspec
 
 from rework.errors import NothingToShow, ReworkError
 from rework.registration.rules import Registration, Rule, is_on_deliveries, registration_folders
-from rework.registration.seal import read_records
+from rework.registration.seal import read_seals
 from rework.scoring.metrics.sandbox import Metric
 from rework.study import Study
 
@@ -75,7 +75,7 @@ def find_rule(study: Study, name: str, registrations: Iterable[Registration]) ->
                 return RegisteredRule(
                     name, rule.heading, rule.description, rule.kind, rule.threshold,
                     rule.parameters, registration.sql[name], registration,
-                    is_frozen=bool(read_records(registration.folder)),
+                    is_frozen=bool(read_seals(registration.folder)),
                 )  # fmt: skip
     for folder in filter(is_on_deliveries, registration_folders(study)):
         if (folder / "metrics" / f"{name}.sql").is_file():

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from rework.errors import NothingToShow, ReworkError
-from rework.registration.deliveries import DeliveryRegistration
 from rework.registration.rules import (
     Registration,
     drafts,
@@ -21,11 +20,11 @@ from rework.registration.rules import (
     registration_folders,
     session_folders,
 )
-from rework.registration.seal import read_records
+from rework.registration.seal import read_seals
 from rework.registration.trail import read_trail
+from rework.scoring.assessment import leading_rows
 from rework.scoring.cohorts import labelled_sessions
-from rework.scoring.queries import frame
-from rework.scoring.readings import leading_rows
+from rework.scoring.frames import frame
 from rework.scoring.sample import with_cuts
 from rework.scoring.scoring import with_trail
 from rework.store.database import connect
@@ -144,8 +143,8 @@ class OpenStudy:
         if not (choice := registration or first):
             raise NothingToShow("This study has no registration on deliveries.")
         folder = find_folder(self._study, choice)
-        shows_values = self._shows_drafts or bool(read_records(folder))
-        return OpenDeliveries(self._study, DeliveryRegistration.load(folder), shows_values)
+        shows_values = self._shows_drafts or bool(read_seals(folder))
+        return OpenDeliveries(self._study, Registration.load(folder), shows_values)
 
     def report(self) -> "Report":
         """The sections of the study's own report."""

@@ -13,7 +13,7 @@ from rework.logs.events import Event, Log, Touch
 from rework.logs.paths import file_class
 from rework.loop import worktree
 from rework.loop.claims.commands import HANDBACK, acts_elsewhere, may_write_unseen
-from rework.loop.claims.wording import Claim, claim_of, files_in, is_patch
+from rework.loop.claims.wording import Claim, files_in, is_patch, prediction_of
 
 Answer = Literal["no claim", "supported", "unsupported", "unknown"]
 
@@ -74,7 +74,7 @@ def threads_of(log: Log) -> dict[str | None, Thread]:
 
 def check(thread: Thread, task: str, report: str, folder: Path | None = None) -> Check:
     """Whether the thread bears the report out. `folder` is its working folder, if still fresh."""
-    claim = claim_of(task, report)
+    claim = prediction_of(task, report)
     if claim is None:
         return Check("no claim")
     named = files_in(task) + files_in(report)

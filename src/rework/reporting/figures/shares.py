@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from rework.reporting.style import BLUE, INK, MUTED, ORANGE, PALE_GREEN, WASH, new_figure, styled
 from rework.reporting.wording import fraction, percent
 from rework.scoring.result_format import Criterion, RuleResult
-from rework.statistics.rows import Share
+from rework.statistics.estimates import Share
 from rework.text import printable, shorten
 
 Role = Literal["own", "pooled", "reference"]

@@ -17,7 +17,7 @@ from rework.reporting.wording import (
     with_interval,
 )
 from rework.scoring.result_format import Clustered, Rates, Results, RuleResult
-from rework.statistics.rows import ControlTest
+from rework.statistics.estimates import ControlTest
 from rework.text import listed, plural
 
 MOST_CONTRIBUTORS = 30

@@ -10,7 +10,7 @@ from rework.reporting.figures.shares import rework_shares
 from rework.reporting.style import picture
 from rework.reporting.wording import DASH, amount, counted, interval, median, percent, with_interval
 from rework.scoring.result_format import CostGroup
-from rework.statistics.rows import Spread
+from rework.statistics.estimates import Spread
 from rework.text import plural
 
 Grouping = Literal["project", "model", "month"]

@@ -19,7 +19,7 @@ from rework.reporting.sections import readings
 from rework.reporting.sections.answer import FLATTERED
 from rework.reporting.sections.status import green_mark
 from rework.reporting.wording import DASH, p_value, percent, with_interval
-from rework.scoring.deliveries.wording import claim_of, points
+from rework.scoring.deliveries.result import points, prediction_of
 from rework.text import plural
 
 
@@ -80,7 +80,7 @@ def _hypotheses(test: DeliveryEvidence, result: Result) -> Block:
         return f"{percent(one[f'share_{side}'])} of {one[side]:,}" if one[side] else DASH
 
     rows = (
-        (titles[one["name"]], claim_of(one), redone(one, "exposed"), redone(one, "unexposed"),
+        (titles[one["name"]], prediction_of(one), redone(one, "exposed"), redone(one, "unexposed"),
          points(one), p_value(one["p_holm"]), one["verdict"])
         for one in result["hypotheses"]
     )  # fmt: skip

@@ -1,10 +1,10 @@
 """What stands beside a result: the results recorded before it, and a later reading of its logs."""
 
-from rework.registration.readings import Readings
 from rework.registration.records import Result
 from rework.reporting.blocks import Block, folded, joined, paragraph, table
 from rework.reporting.wording import capitalized
-from rework.scoring.deliveries.wording import points
+from rework.scoring.assessment import Readings
+from rework.scoring.deliveries.result import points
 from rework.text import listed
 
 

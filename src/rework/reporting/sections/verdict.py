@@ -178,7 +178,7 @@ def strongest_cohort(evidence: Evidence, results: Results) -> Block:
 
 
 def other_studies(evidence: Evidence, results: Results) -> Block:
-    from rework.scoring.summary import summary_from  # SciPy would slow every kernel.
+    from rework.scoring.results import summary_from  # SciPy would slow every kernel.
 
     earlier = {findings["name"]: findings for findings in results["earlier_study"]}
     rules = [rule for rule in results["metrics"] if rule["name"] in earlier]

@@ -13,8 +13,7 @@ from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
 from rework.files import read_text
-from rework.registration.deliveries import DeliveryRegistration
-from rework.registration.rules import Rule
+from rework.registration.rules import Registration, Rule
 from rework.scoring.metrics import sandbox
 from rework.scoring.metrics.sandbox import Metric
 
@@ -58,7 +57,7 @@ class Query:
         return sandbox.words_of(self.metric.query) & RELATIONS.keys()
 
 
-def queries_of(registration: DeliveryRegistration) -> list[Query]:
+def queries_of(registration: Registration) -> list[Query]:
     """Exposures, adjustments and rules, each name once."""
     exposures = [Rule(one.name, 0, parameters=one.parameters) for one in registration.hypotheses]
     rules = {name: Rule(name, 0) for name in registration.adjustments}

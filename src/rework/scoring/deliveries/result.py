@@ -1,51 +1,44 @@
 """The result of a registration on deliveries, as `rework score --json` prints it."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
 from rework import statistics
-from rework.registration.deliveries import DeliveryRegistration, Hypothesis
-from rework.registration.rules import Rule
-from rework.scoring.deliveries.scoring import DeliveryScoring
-from rework.scoring.result_format import Decision, Verdict
-from rework.scoring.results import amendments_of, labels_among
-from rework.scoring.verdict import Counts, grade_shares, is_too_few, judge_study
+from rework.registration.rules import Hypothesis, Registration, Rule
+from rework.scoring.deliveries.values import DeliveryScoring
+from rework.scoring.header import header_of
+from rework.scoring.verdict import Counts, apart, judge
 
 Row = dict[str, Any]
 _INTERVAL = ("estimate", "low", "high")
 
 
 def delivery_result(scoring: DeliveryScoring) -> Row:
-    registration, values, standing = scoring.registration, scoring.values, scoring.standing
+    registration, values = scoring.registration, scoring.values
     rules = [_rule(registration, rule, values) for rule in registration.rules]
-    judged = [(rule["decision"], rule["verdict"]) for rule in rules]
-    decision, verdict = judge_study(judged) if judged else (None, None)
-    labellers, confidence = values["labelled_by"], registration.analysis.confidence
+    cohort = pl.when("redone").then(pl.lit("rework")).otherwise(pl.lit("normal"))
+    units = values.select(cohort, "labelled_by").rows()
     return {
-        "status": standing.status,
+        **header_of(scoring.study, registration, scoring.standing, units, rules),
         "unit": "delivery",
-        "cohorts": _cohorts(values),
         "hypotheses": _hypotheses(registration, values),
         "metrics": rules,
-        "registration": registration.name,
-        "decision": decision,
-        "verdict": verdict,
         "sessions": values["session_id"].n_unique(),
         "contributors": values["contributor"].n_unique(),
         "left_out": left_out(scoring.deliveries),
-        "reasons": list(standing.reasons),
-        "amendments": amendments_of(standing),
-        "explored_sessions": standing.explored_sessions,
-        "labels": labels_among(scoring.study, labellers, standing, confidence),
-        "is_example": scoring.study.is_example,
-        "normalizer_notes": list(standing.normalizer_notes),
     }
 
 
 def left_out(deliveries: pl.DataFrame) -> dict[str, int]:
     return dict(sorted(Counter(deliveries["drop_reason"].drop_nulls()).items()))
+
+
+def left_out_in_words(counts: Mapping[str, int]) -> list[str]:
+    reasons = ", ".join(f"{count} ({why})" for why, count in counts.items())
+    return [f"Left out: {reasons}."] if counts else []
 
 
 def _cohorts(values: pl.DataFrame) -> dict[str, int]:
@@ -54,7 +47,7 @@ def _cohorts(values: pl.DataFrame) -> dict[str, int]:
     return {"rework": redone, "normal": len(values) - redone}
 
 
-def _hypotheses(registration: DeliveryRegistration, values: pl.DataFrame) -> list[Row]:
+def _hypotheses(registration: Registration, values: pl.DataFrame) -> list[Row]:
     if not registration.hypotheses:
         return []
     family = pl.concat(
@@ -76,7 +69,7 @@ def _hypotheses(registration: DeliveryRegistration, values: pl.DataFrame) -> lis
     ]
 
 
-def _checks(registration: DeliveryRegistration, one: Hypothesis, values: pl.DataFrame) -> Row:
+def _checks(registration: Registration, one: Hypothesis, values: pl.DataFrame) -> Row:
     """Other ways to the same difference. They decide nothing."""
     early = values.filter("is_before_first_rework")
     ways = {
@@ -90,7 +83,7 @@ def _checks(registration: DeliveryRegistration, one: Hypothesis, values: pl.Data
 
 
 def _difference(
-    registration: DeliveryRegistration,
+    registration: Registration,
     values: pl.DataFrame,
     exposure: str,
     adjusted_for: tuple[str, ...] = (),
@@ -103,7 +96,7 @@ def _difference(
     )  # fmt: skip
 
 
-def _rule(registration: DeliveryRegistration, rule: Rule, values: pl.DataFrame) -> Row:
+def _rule(registration: Registration, rule: Rule, values: pl.DataFrame) -> Row:
     alerts = values.with_columns(_alert=(pl.col(rule.name) > rule.threshold).fill_null(False))
     analysis, counts = registration.analysis, _counts(alerts)
     caught, false_alerts = (
@@ -114,7 +107,8 @@ def _rule(registration: DeliveryRegistration, rule: Rule, values: pl.DataFrame) 
         for redone in (True, False)
     )  # fmt: skip
     computable = values[rule.name].count()
-    decision, verdict = _judged(registration, counts, caught, false_alerts)
+    bounds = (caught["low"], caught["high"]), (false_alerts["low"], false_alerts["high"])
+    decision, verdict = judge(counts, registration, bounds=bounds)
     if not computable:  # As in tables from before there were traces: the rule was never tried.
         decision, verdict = "too few", "inconclusive"
     within = _difference(registration, alerts, "_alert").select(_INTERVAL)
@@ -139,23 +133,28 @@ def _counts(alerts: pl.DataFrame) -> Counts:
     return Counts(alerted["rework"], cohorts["rework"], alerted["normal"], cohorts["normal"])
 
 
-def _judged(
-    registration: DeliveryRegistration, counts: Counts, caught: Row, false_alerts: Row
-) -> tuple[Decision, Verdict]:
-    """By the shares as they are, and by their intervals."""
-    goal = registration.acceptance
-    if is_too_few(counts, goal):
-        return "too few", "inconclusive"
-    decision: Decision = "accepted" if grade_shares(counts, goal) else "not accepted"
-    if caught["low"] > goal.caught_above and false_alerts["high"] <= goal.false_alerts_at_most:
-        return decision, "met"
-    if caught["high"] <= goal.caught_above or false_alerts["low"] > goal.false_alerts_at_most:
-        return decision, "not met"
-    return decision, "inconclusive"
-
-
 def _clock_caught(values: pl.DataFrame, false_alerts: int) -> int:
     """By "alert from a session's nth delivery on", with the least n that is no more often false."""
     fine = values.filter(~pl.col("redone"))["position"].sort(descending=True)
     last_silent = fine[false_alerts] if false_alerts < len(fine) else 0
     return len(values.filter("redone", pl.col("position") > last_silent))
+
+
+def prediction_of(hypothesis: Mapping[str, Any]) -> str:
+    size = f"{100 * (hypothesis['smallest_effect'] or 0):g} points"
+    return {
+        "more": "redone more often",
+        "less": "redone less often",
+        "no more": f"no rise of {size}",
+        "no less": f"no fall of {size}",
+        "no effect": f"no change of {size}",
+    }[hypothesis["claim"]]
+
+
+def points(difference: Mapping[str, Any]) -> str:
+    """An estimate with its interval, in percentage points. None rounds onto a predicted limit."""
+    if difference["estimate"] is None:
+        return "-"
+    size = 100 * (difference.get("smallest_effect") or 0)
+    figures = (apart(100 * difference[key], -size, 0, size, decimals=1) for key in _INTERVAL)
+    return "{} [{} to {}]".format(*(one if one[0] == "-" else f"+{one}" for one in figures))

@@ -4,13 +4,17 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
-from rework.registration.deliveries import AnyRegistration, DeliveryRegistration
 from rework.registration.rules import Registration
-from rework.registration.seal import hash_content, read_records
-from rework.scoring.deliveries.scoring import check_queries
-from rework.scoring.metrics.catalogue import registered_metrics
-from rework.scoring.metrics.sandbox import RELATIONS, Metric, narrowed, sandbox, words_of
-from rework.scoring.queries import frame
+from rework.registration.seal import hash_content, read_seals
+from rework.scoring.frames import frame
+from rework.scoring.metrics.sandbox import (
+    RELATIONS,
+    Metric,
+    narrowed,
+    registered_metrics,
+    sandbox,
+    words_of,
+)
 from rework.store.database import connect
 from rework.store.schema import literal
 from rework.study import Study, published_files
@@ -25,11 +29,8 @@ _CUT_DELIVERIES = """
     where last_line <= cut"""
 
 
-def check_registration(study: Study, registration: AnyRegistration) -> None:
+def check_metrics(study: Study, registration: Registration) -> None:
     """A study with no sessions yet can tell only whether the SQL runs."""
-    if isinstance(registration, DeliveryRegistration):
-        check_queries(study, registration)
-        return
     metrics = registered_metrics(registration)
     with connect(study, shareable=True) as store:
         longest = frame(store, "cuts")["session_id"].to_list()
@@ -44,7 +45,7 @@ def refuse_foresight(store: DuckDBPyConnection, registration: Registration) -> N
     published = {
         hash
         for folder in published_files().glob("preregistration/*/")
-        for seal in read_records(folder)[:1]
+        for seal in read_seals(folder)[:1]
         for hash in seal.files.values()
     }
     metrics = [

@@ -11,18 +11,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
+import msgspec
 import polars as pl
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
-from rework.files import read_text
-from rework.registration.rules import Rule
-from rework.scoring import queries
+from rework.files import read_text, read_toml, sql_of
+from rework.registration.rules import RULES, Registration, Rule, read_metrics
 from rework.store.schema import literal
 from rework.text import shorten
 
 # Sealed SQL rests on these, so a change to their rows needs a new NORMALIZER_VERSION.
 RELATIONS = {path.stem: path for path in sorted(Path(__file__).parent.glob("relations/*.sql"))}
+COMPARATORS = Path(__file__).parent / "comparators"
 MAX_SECONDS = 120
 MAX_ROWS = 20_000_000
 
@@ -73,7 +74,7 @@ class Metric:
     ) -> pl.DataFrame:
         """One of `sql/`, with its `own` parameters, over this metric's rows."""
         with _explained(self.source):
-            sql = f"with metric as ({self._rows(connection)})\n{queries.query(query)}"
+            sql = f"with metric as ({self._rows(connection)})\n{sql_of('scoring', query)}"
         rows = replace(self, query=sql, parameters=self.parameters | own).fetch(connection)
         if rows.filter(pl.col("score").is_not_null() & ~pl.col("is_sound")).height:
             raise refusal(self.source, "gives a score that is not finite, or has no step or line")
@@ -220,3 +221,14 @@ def narrowed(connection: DuckDBPyConnection, kept: str, names: Iterable[str]) ->
         connection.execute(f"create temp view {name} as from copies.{name} where {kept}")
     yield
     connection.execute("rollback")
+
+
+def registered_metrics(registration: Registration) -> list[Metric]:
+    return [Metric.parse(rule, registration.sql[rule.name]) for rule in registration.rules]
+
+
+def comparator_metrics(registration: Registration) -> list[Metric]:
+    """Every comparator whose name the registration has not taken for a rule of its own."""
+    rules = msgspec.convert(read_toml(COMPARATORS / RULES)["rules"], tuple[Rule, ...])
+    sql = read_metrics(rules, COMPARATORS, COMPARATORS / RULES)
+    return [Metric.parse(one, sql[one.name]) for one in rules if one.name not in registration.sql]

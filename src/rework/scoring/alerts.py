@@ -13,11 +13,9 @@ from rework.registration.rules import Registration, Rule
 from rework.registration.standing import record_showing, standing_of
 from rework.registration.trail import read_trail
 from rework.scoring.cohorts import in_words, labelled_sessions
-from rework.scoring.frames import withheld
-from rework.scoring.metrics.catalogue import registered_metrics
-from rework.scoring.metrics.sandbox import sandbox
+from rework.scoring.frames import frame, withheld
+from rework.scoring.metrics.sandbox import registered_metrics, sandbox
 from rework.scoring.outcomes import outcomes_of
-from rework.scoring.queries import frame
 from rework.store.database import connect
 from rework.store.labels.files import read_labels
 from rework.study import Study
@@ -36,7 +34,7 @@ class Moment:
 
 
 @dataclass(frozen=True)
-class Story:
+class SessionAlerts:
     session_id: str
     label: str  # In words.
     has_text: bool
@@ -46,9 +44,9 @@ class Story:
     timeline: list[Moment]
 
 
-def story_of(
+def alerts_in(
     study: Study, registration: Registration, prefix: str, *, exploratory: bool = False
-) -> Story:
+) -> SessionAlerts:
     trail, labels = read_trail(study, registration.folder), read_labels(study)
     metrics = registered_metrics(registration)
     with connect(study) as store:
@@ -59,7 +57,7 @@ def story_of(
                 f"Session {id} has no label, and a metric's values could sway it; "
                 "run `rework label` first."
             )
-        if not trail.records and not exploratory:
+        if not trail.seals and not exploratory:
             raise withheld(study, registration)
         session = sessions.filter(session_id=id)
         timeline, outcomes = _points(session) + _happenings(store, id), {}
@@ -72,7 +70,7 @@ def story_of(
     answers = in_words(labels)
     trail = record_showing(study, trail, [id], answers)
     standing = standing_of(study, trail, {id: session["normalizer_version"].item()}, answers)
-    return Story(
+    return SessionAlerts(
         id, answers[id], session["has_text"].item(), standing.status, standing.reasons, outcomes,
         sorted(timeline, key=lambda moment: moment.line),
     )  # fmt: skip
@@ -93,7 +91,7 @@ def _points(session: pl.DataFrame) -> list[Moment]:
 
 def _happenings(store: DuckDBPyConnection, id: str) -> list[Moment]:
     """Edits with nothing else between them are told as one."""
-    rows = frame(store, "story", session=id).rows()
+    rows = frame(store, "happenings", session=id).rows()
     moments = []
     for is_edit, group in groupby(rows, key=lambda row: row[2] == "edit"):
         run = list(group)

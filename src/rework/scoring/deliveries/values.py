@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rework.registration.deliveries import DeliveryRegistration
+from rework.registration.rules import Registration
 from rework.registration.standing import Standing, record_showing, standing_of
 from rework.registration.trail import Trail, read_trail
 from rework.scoring.cohorts import in_words
 from rework.scoring.deliveries.past import Query, needs_traces, queries_of, values_of
+from rework.scoring.frames import frame
 from rework.scoring.metrics.sandbox import refusal
-from rework.scoring.queries import frame
 from rework.store.database import connect, session_lines
 from rework.store.labels.answers import read_answers
 from rework.store.labels.files import read_labels
@@ -24,13 +24,13 @@ IS_COUNTED = pl.col("drop_reason").is_null()
 @dataclass(frozen=True)
 class DeliveryScoring:
     study: Study
-    registration: DeliveryRegistration
+    registration: Registration
     standing: Standing
     deliveries: pl.DataFrame  # All of them, as sql/deliveries.sql gives them.
     values: pl.DataFrame  # Those that count, with a column for each query.
 
 
-def score_deliveries(study: Study, registration: DeliveryRegistration) -> DeliveryScoring:
+def score_deliveries(study: Study, registration: Registration) -> DeliveryScoring:
     """It scores a draft too, so the caller decides whether that may be shown."""
     trail = read_trail(study, registration.folder)
     deliveries, values = with_values(study, queries_of(registration))
@@ -65,14 +65,14 @@ def standing_on(study: Study, trail: Trail, deliveries: pl.DataFrame) -> Standin
     return standing_of(study, trail, dict(counted.rows()), in_words(read_labels(study)), held)
 
 
-def check_queries(study: Study, registration: DeliveryRegistration) -> None:
+def check_queries(study: Study, registration: Registration) -> None:
     """Before a freeze: each must run, and give what it is there to give. No value is shown."""
     queries = queries_of(registration)
     with connect(study, shareable=True, traces=needs_traces(queries)) as store:
         _typed(registration, values_of(store, queries, frame(store, "deliveries")))
 
 
-def _typed(registration: DeliveryRegistration, values: pl.DataFrame) -> pl.DataFrame:
+def _typed(registration: Registration, values: pl.DataFrame) -> pl.DataFrame:
     for hypothesis in registration.hypotheses:
         if values[hypothesis.name].dtype != pl.Boolean:
             raise refusal(f"metrics/{hypothesis.name}.sql", "must give true or false")

@@ -9,9 +9,16 @@ import polars as pl
 
 from rework.statistics.clock import against_clock
 from rework.statistics.controls import Columns, control_test, disjoint_sets, in_hand_overs, in_sets
-from rework.statistics.estimates import fisher_p, holm, mcnemar_p, share, spread
-from rework.statistics.resampling import ratio_estimate, resampled_sums
-from rework.statistics.rows import Share
+from rework.statistics.estimates import (
+    Share,
+    fisher_p,
+    holm,
+    mcnemar_p,
+    ratio_estimate,
+    resampled_sums,
+    share,
+    spread,
+)
 
 Flag = str | pl.Expr
 Row = Mapping[str, object]
