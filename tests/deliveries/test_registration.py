@@ -10,9 +10,11 @@ import pytest
 import rework as package
 from rework.errors import ReworkError
 from rework.registration.ledger import read_ledger
+from rework.registration.rules import Registration
 from rework.scoring.deliveries.result import left_out
 from rework.scoring.deliveries.values import all_deliveries
 from rework.store.labels.answers import Answer, save_answers
+from rework.store.labels.files import read_labels, remove_labels, save_labels
 from rework.store.labels.label import labels_path
 from rework.study import published_files
 from tests.registration.acts import change
@@ -117,3 +119,41 @@ def test_the_notebook_gives_the_recorded_result_and_notices_a_change(rework, stu
     path.write_bytes(path.read_bytes().replace(b"> rule.threshold", b"> rule.threshold - 9"))
     with pytest.raises(ReworkError, match="This notebook has caught"):
         execute_here(path)
+
+
+def test_labels_of_the_first_rework_alone_lead_to_the_step_that_answers_the_rest(rework, study):
+    save_labels(study, [replace(one, rework_lines=()) for one in read_labels(study).values()])
+    rework("freeze", "03")
+    status = json.loads(rework("status", "--registration", "03", "--json").stdout)
+    assert status["next"] == "rework review --ask" and status["left_out"]["unanswered"] > 0
+    said = rework(*SCORE).stdout
+    assert "Too few for last_was_redone" in said and status["next"] in said
+    assert status["next"] in rework("status").stdout
+
+    waiting = all_deliveries(study).filter(drop_reason="unanswered").select("session_id", "line")
+    draw = {"round": "1", "weight": 1.0, "priority": 1.0}
+    save_answers(study, [Answer(*key, key[1] % 3 == 0, **draw) for key in waiting.rows()])
+    said = rework(*SCORE).stdout
+    assert "Too few for last_was_redone" not in said and status["next"] not in said
+
+
+def test_with_few_deliveries_it_says_what_is_missing(rework, study):
+    remove_labels(study, sorted(read_labels(study))[2:])
+    rework("freeze", "03")
+    for said in (rework(*SCORE).stdout, rework("status", "--registration", "03").stdout):
+        assert "Too few for a hypothesis" in said and "in 2 sessions" in said
+        assert "5 redone and 10 fine" in said
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("03-advice", "[analysis]", "[analysis]\npermutations = 9", "analysis.permutations"),
+        ("01-replication", "[analysis]", "[analysis]\nmin_sessions = 9", "analysis.min_sessions"),
+        ("01-replication", "permutations =", "# permutations =", "lacks analysis.permutations"),
+    ],
+)
+def test_a_key_belongs_to_its_unit(study, file, old, new, message):
+    change(study, f"../{file}/rules.toml", old, new)
+    with pytest.raises(ReworkError, match=message):
+        Registration.load(study.registrations / file)

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from rework.registration.ledger import LEDGER, read_ledger
+from rework.registration.records import corpus_that_tested
 from rework.registration.rules import registration_folders
 from rework.study import Study, published_files
 from tests.registration.acts import change, first, freeze, git, trail
@@ -206,3 +207,16 @@ def test_status_tells_of_a_change_to_another_registration(new, rework):
 
 def test_freeze_does_not_ask_for_labels_that_are_there(labelled, rework):
     assert rework("freeze").stdout.endswith("Next: `rework status`.\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "choice", "corpus"),
+    [
+        ("01-replication", None, "02-confirmation"),
+        ("03-advice", None, "03-advice"),
+        ("03-advice", "02", "02-confirmation"),
+    ],
+)
+def test_a_registration_opens_the_corpus_that_tested_it(name, choice, corpus):
+    study = Study.find(published_files(), choice)
+    assert corpus_that_tested(study, study.registrations / name).corpus == corpus

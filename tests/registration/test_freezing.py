@@ -18,7 +18,7 @@ def test_of_two_freezes_at_once_one_seals_and_the_other_says_so(new):
         runs = [threads.submit(freezing.freeze, new, draft, words) for words in ("One", "Two")]
     won, lost = sorted(runs, key=lambda run: run.exception() is not None)
     assert "while this command ran" in str(lost.exception())
-    assert trail(new).records == [won.result()]
+    assert trail(new).seals == [won.result()]
     assert git(new, "status", "--porcelain") == ""
 
 

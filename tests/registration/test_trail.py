@@ -248,7 +248,7 @@ def test_without_history_verify_says_so_and_the_standing_is_the_same(
         ("seal.json", "{", "<<<<<<<", "is damaged"),
         ("seal.json", '"frozen_at": "', '"frozen_at": "2026-13-01T00:00:00Z", "was": "', "month"),
         (f"../../{LEDGER}", '"format":1', '"format":9', "format version 9"),
-        (f"../../{LEDGER}", "{", "<<<<<<<\n{", "damaged at line 1"),
+        (f"../../{LEDGER}", "{", "<<<<<<<\n{", "line 1, is damaged"),
     ],
 )
 def test_a_damaged_or_newer_record_is_refused_by_name(new, name, old, new_text, message):

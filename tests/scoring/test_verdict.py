@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from rework.scoring.power import labels_needed
 from rework.scoring.verdict import (
     Counts,
+    apart,
     fragility,
     grade_intervals,
     grade_shares,
@@ -124,3 +125,19 @@ def test_no_number_of_labels_settles_a_rule_on_the_limit():
     needed = labels_needed(FIRST, labelled(10, 20), outcomes(5, 10, 4, 20))
     assert needed.labels is None
     assert "over 5,000" in str(needed)
+
+
+@pytest.mark.parametrize(
+    ("value", "limits", "shown"),
+    [
+        (20.4, [20], "20.4"),
+        (19.96, [20], "19.96"),
+        (100 * 0.2, [20], "20"),
+        (100 * 0.07, [7], "7"),
+        (34.4, [20], "34"),
+        (20.4, [20.2], "20.4"),
+        (-0.004, [-10, 0], "-0.004"),
+    ],
+)
+def test_a_figure_is_never_rounded_onto_or_across_its_limit(value, limits, shown):
+    assert apart(value, *limits) == shown

@@ -91,6 +91,9 @@ def _of_sessions(study: Study, registration: Registration, trail: Trail) -> Prog
         "labels_needed": needed.labels,
     }
     lines = ["No session is ingested yet." if sessions.is_empty() else str(feasible)]
+    waiting = sessions.filter("is_eligible", drop_reason="unlabelled")["session_id"]
+    if seen := len(trail.seen.intersection(waiting)):
+        lines.append(f"Unlabelled sessions already seen, on which results are exploratory: {seen}.")
     if feasible.eligible:
         lines.append(str(needed))
     if any(map(is_on_deliveries, set(registration_folders(study)) - set(drafts(study)))) and (
