@@ -86,7 +86,7 @@ class Complaints:
             is_confirmed = prompt.is_labelled_rework
             is_open = prompt.turn.raises_by_label is None and not is_detached
         is_confirmed = is_confirmed or attached is not None
-        if not (is_confirmed or (is_open and prompt.complains)):
+        if not (is_confirmed or (is_open and "complaint" in prompt.signs)):
             return None
         repair = self.repair_of(prompt)
         origins = [each for each in self.origins.of(prompt, repair) if each.is_credible]
@@ -128,13 +128,13 @@ def _points_as_reply(prompt: Prompt, origins: list[Origin]) -> int:
     Many sessions open with some fault, so only plain words put one down to recent work.
     """
     names_work = prompt.is_mid_turn and origins and origins[0].naming
-    if not (prompt.has_rework_phrase or names_work):
+    if not ("rework" in prompt.signs or names_work):
         return 0
     return (
         prompt.trace_weight
-        + POINTS["follows_work"] * (not prompt.follows_work)
-        - POINTS["opens_session"] * prompt.opens_session
-        - POINTS["queued"] * prompt.is_queued
+        + POINTS["follows_work"] * ("follows_work" not in prompt.signs)
+        - POINTS["opens_session"] * ("opens_session" in prompt.signs)
+        - POINTS["queued"] * ("queued" in prompt.signs)
     )
 
 

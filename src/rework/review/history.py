@@ -103,6 +103,7 @@ class Turn:
     replies_to: int | None
     reply_line: int | None
     reply_end_line: int | None
+    redone: bool | None
     redone_by_label: bool | None
     raises_by_label: bool | None
     steps: int
