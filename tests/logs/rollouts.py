@@ -76,3 +76,9 @@ def scripted(source, *printed, status="completed", meanwhile=(), id="s"):
 
 def executed(command, code=0, **fields):
     return completed("CommandExecution", command=["sh", "-c", command], exit_code=code, **fields)
+
+
+def save(folder, records):
+    folder.mkdir(exist_ok=True)
+    lines = "".join(json.dumps(one) + "\n" for one in records)
+    (folder / f"{records[0]['payload']['id']}.jsonl").write_text(lines, encoding="utf-8")

@@ -22,6 +22,7 @@ from rework.logs.events import (
     Origin,
     PlannedPath,
     Response,
+    Tokens,
     ToolClass,
     Touch,
 )
@@ -31,6 +32,11 @@ from rework.logs.programs import Effects
 
 MAX_OUTPUT_CHARACTERS = 1000  # Kept of a tool's or the client's output.
 _MAX_PAUSE_SECONDS = 300
+_MAX_DIFFERENCE_CHARACTERS = 4000
+_INSTRUCTIONS = re.compile(
+    r"(?i)(?:^|/)(?:(?:claude|agents)(?:\.local|\.override)?|copilot-instructions"
+    r"|\.claude/(?:rules/.*|feedback)|(?:agent-)?memor(?:y|ies)/.*)\.md$"
+)
 _CUT_KINDS = frozenset(("output", "injected", "summary", "api_retry", "api_failure"))
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
@@ -60,6 +66,7 @@ class LogBuilder:
         self._repeat_keys: dict[int, int] = {}
         self._added: dict[str | None, set[int]] = defaultdict(set)
         self._approved_plans: list[tuple[Event, str]] = []
+        self._side_requests: list[Tokens] = []  # Those that wait for a response to count with.
 
     def start_line(self, number: int) -> None:
         self.log.lines = number
@@ -131,7 +138,35 @@ class LogBuilder:
             "", agent_id, step, message_id, line, line, self._timestamp, model_name(model)
         )
         self.log.responses.append(response)
+        self.place_side_requests()
         return response
+
+    def add_side_request(self, side: Tokens) -> None:
+        """A request that is no step. It counts with the next response, or else with the last."""
+        if side.context or side.output:
+            self._side_requests.append(side)
+
+    @property
+    def has_side_requests(self) -> bool:
+        return bool(self._side_requests)
+
+    def place_side_requests(self) -> None:
+        """Count those that still wait with the latest response."""
+        while self._side_requests and self.log.responses:
+            self.log.responses[-1].count_side(self._side_requests.pop())
+
+    def take_back_response(self) -> None:
+        """The latest response turns out to have been a side request for a summary."""
+        last = self.log.responses.pop()
+        self._steps[last.agent_id] -= 1
+        self._side_requests += last.own, last.side
+        events = self.log.events
+        first = bisect_left(events, last.line, key=lambda event: event.line)
+        events[first:] = [event for event in events[first:] if event.kind != "thinking"]
+        for event in events[first:]:
+            event.step = self.step
+            if event.origin == "model":
+                event.type, event.origin, event.kind = "user", "client", "summary"
 
     def add_words(self, response: Response, text: str | None) -> None:
         """What the model said, or with no text, that it thought."""
@@ -255,10 +290,13 @@ class LogBuilder:
             touch.removed_checksums = tuple(sorted(removed))
             touch.lines_undone = len(removed & self._added[touch.file])
             self._added[touch.file] |= added
+            if _INSTRUCTIONS.search(touch.file):
+                touch.difference = change.difference()[:_MAX_DIFFERENCE_CHARACTERS]
 
     def finish(self) -> Log:
         """Complete the log, once its `session_id` and `agent_id` are known."""
         log = self.log
+        self.place_side_requests()
         _complete_responses(log.responses)
         repository.complete(log, self.project)
         hand_overs = {r.step for r in log.responses if r.agent_id is None and not r.calls}
@@ -324,7 +362,8 @@ def _own_text(prompt: Event) -> str:
 def _complete_responses(responses: list[Response]) -> None:
     latest: dict[str | None, datetime] = {}
     for response in responses:
-        response.is_undercounted = response.characters > max(1000, 40 * response.output_tokens)
+        if (output := response.output_tokens) is not None:
+            response.is_undercounted = response.characters > max(1000, 40 * output)
         if response.timestamp:
             time = datetime.fromisoformat(response.timestamp)
             previous = latest.get(response.agent_id, time)

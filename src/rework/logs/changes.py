@@ -36,6 +36,9 @@ class Change(Struct, gc=False):
                 removed.append(line[1:])
         return cls(added, removed)
 
+    def difference(self) -> str:
+        return "\n".join([*(f"-{x}" for x in self.removed), *(f"+{x}" for x in self.added)])
+
 
 class Target(Struct, gc=False):
     """A file that a call names. It becomes a touch once the call has succeeded."""

@@ -1,11 +1,11 @@
 """What every reader makes of a log. Fields keep their order, and are null where absent."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
 # Raise this when a change alters what any log becomes: registrations name the version they froze.
-NORMALIZER_VERSION = 3
+NORMALIZER_VERSION = 4
 
 EventType = Literal["user", "assistant", "tool_use", "tool_result", "error"]
 Origin = Literal["human", "plan", "model", "agent", "tool", "hook", "client"]
@@ -71,8 +71,21 @@ class Event(Struct, gc=False):
     undoes_from_line: int | None = None  # A trace: the first prompt that a rewind takes back.
 
 
+class Tokens(NamedTuple):
+    """What one request to a model used. A count is null where the log does not give it."""
+
+    input: int | None = None  # Uncached.
+    output: int | None = None
+    cache_creation: int | None = None
+    cache_read: int | None = None
+
+    @property
+    def context(self) -> int:
+        return (self.input or 0) + (self.cache_creation or 0) + (self.cache_read or 0)
+
+
 class Response(Struct, gc=False):
-    """One model response, with the usage of its line that counts the most output."""
+    """One model response, with the tokens of its own request."""
 
     session_id: str
     agent_id: str | None
@@ -82,15 +95,48 @@ class Response(Struct, gc=False):
     last_line: int
     timestamp: str | None
     model: str | None
-    input_tokens: int = 0  # Uncached.
-    output_tokens: int = 0
-    cache_creation_tokens: int = 0
-    cache_read_tokens: int = 0
+    input_tokens: int | None = None  # Uncached. With those of the cache, it is the context.
+    output_tokens: int | None = None
+    cache_creation_tokens: int | None = None
+    cache_read_tokens: int | None = None
     characters: int = 0  # Of its text and tool input.
     is_undercounted: bool = False  # Over 1,000 characters, at under one output token per 40.
     calls: int = 0  # A main-thread response with none is a hand-over.
     active_seconds: int = 0  # Since the thread's previous response; a pause counts 5 minutes.
     is_inherited: bool = False  # The log itself shows that this was copied from another session.
+    # Of the requests near it that are no step, such as an advisor's or a compaction's.
+    side_input_tokens: int = 0
+    side_output_tokens: int = 0
+    side_cache_creation_tokens: int = 0
+    side_cache_read_tokens: int = 0
+
+    @property
+    def own(self) -> Tokens:
+        return Tokens(
+            self.input_tokens, self.output_tokens,
+            self.cache_creation_tokens, self.cache_read_tokens,
+        )  # fmt: skip
+
+    @property
+    def side(self) -> Tokens:
+        return Tokens(
+            self.side_input_tokens, self.side_output_tokens,
+            self.side_cache_creation_tokens, self.side_cache_read_tokens,
+        )  # fmt: skip
+
+    def count(self, own: Tokens) -> None:
+        """No request is empty, so a log that counts no input at all does not know it."""
+        self.output_tokens = own.output
+        if own.context:
+            self.input_tokens = own.input or 0
+            self.cache_creation_tokens = own.cache_creation or 0
+            self.cache_read_tokens = own.cache_read or 0
+
+    def count_side(self, side: Tokens) -> None:
+        self.side_input_tokens += side.input or 0
+        self.side_output_tokens += side.output or 0
+        self.side_cache_creation_tokens += side.cache_creation or 0
+        self.side_cache_read_tokens += side.cache_read or 0
 
 
 class Touch(Struct, gc=False):
@@ -119,6 +165,7 @@ class Touch(Struct, gc=False):
     # Checksums of the distinctive lines, to tell whose lines an edit removes. They stay private.
     added_checksums: tuple[int, ...] = ()
     removed_checksums: tuple[int, ...] = ()
+    difference: str | None = None  # Of an edit to an agent's instructions: its - and + lines.
 
 
 class PlannedPath(Struct, gc=False):
@@ -164,15 +211,19 @@ class Log(Struct, gc=False):
     remote: str | None = None  # The repository's host and path, where the log shows them.
     worktrees: list[str] = field(default_factory=list)  # That the log names; the main one first.
     is_session_unsure: bool = False  # `session_id` is its parent's, which may be a subagent.
-    spawned_by: str | None = None  # The id of the call that began this subagent, if a file says.
+    # The id of the call that began this subagent, if a file says. For a teammate, NAME@TEAM.
+    spawned_by: str | None = None
+    is_named_after_file: bool = False  # It states no id, so `session_id` is its file's name.
+    is_only_copy: bool = False  # It holds another log's history and nothing else, so is no session.
     tally: Tally = field(default_factory=Tally)
     events: list[Event] = field(default_factory=list)
     responses: list[Response] = field(default_factory=list)
     touches: list[Touch] = field(default_factory=list)
     planned_paths: list[PlannedPath] = field(default_factory=list)
 
-    def assign_to(self, session_id: str) -> None:
-        self.session_id = session_id
+    def assign_to(self, session_id: str, agent_id: str | None = None) -> None:
+        """With an `agent_id`, the main thread becomes that subagent of the session."""
+        self.session_id, self.agent_id = session_id, self.agent_id or agent_id
         for rows in (self.events, self.responses, self.touches):
             for row in rows:
-                row.session_id = session_id
+                row.session_id, row.agent_id = session_id, row.agent_id or agent_id

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from rework.files import write_atomically
 
+CONTEXT = 20_000
 REJECTION = "The user doesn't want to proceed with this tool use."
 
 
@@ -61,7 +62,12 @@ class InventedLog:
             "role": "assistant",
             "model": "invented-model",
             "content": list(blocks),
-            "usage": {"input_tokens": 0, "output_tokens": tokens} | usage,
+            "usage": {
+                "input_tokens": 0,
+                "output_tokens": tokens,
+                "cache_read_input_tokens": CONTEXT,
+            }
+            | usage,
         }
         return self.record("assistant", message=message)
 

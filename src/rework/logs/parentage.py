@@ -20,6 +20,8 @@ class _Meta(Struct, rename="camel"):
     tool_use_id: str | None = None
     agent_type: str | None = None
     description: str | None = None
+    name: str | None = None
+    team_name: str | None = None
 
 
 _META = RecordDecoder(_Meta)
@@ -36,10 +38,11 @@ def complete(log: Log, path: Path, earlier: Log | None = None) -> None:
         root = _root_thread(log.session_id, path)
         log.assign_to(earlier.session_id if earlier and root == log.session_id else root)
     elif meta := _meta(path):
-        log.spawned_by = meta.tool_use_id
+        teammate = meta.team_name and f"{meta.name or meta.agent_type}@{meta.team_name}"
+        log.spawned_by = teammate or meta.tool_use_id or log.spawned_by
         log.title = ": ".join(filter(None, (meta.agent_type, meta.description))) or None
     elif earlier:
-        log.spawned_by, log.title = earlier.spawned_by, earlier.title
+        log.spawned_by, log.title = earlier.spawned_by or log.spawned_by, earlier.title
 
 
 def _meta(log: Path) -> _Meta | None:

@@ -15,7 +15,7 @@ from rework.logs.clients import CLIENTS
 from rework.store.schema import literal
 from rework.traces.signs import Sign
 
-BUNDLE_FORMAT = 2
+BUNDLE_FORMAT = 3
 HASH = "[0-9a-f]{10}"
 _PART = rf"({HASH}|REDACTED|\.{{0,2}})"
 
@@ -141,6 +141,10 @@ ALLOWED: dict[str, dict[str, Column]] = {
         "active_seconds": COUNT,
         "is_inherited": FLAG,
         "is_copy": FLAG,
+        "side_input_tokens": COUNT.since(3),
+        "side_output_tokens": COUNT.since(3),
+        "side_cache_creation_tokens": COUNT.since(3),
+        "side_cache_read_tokens": COUNT.since(3),
     },
     "touches": {
         "session_id": SESSION,

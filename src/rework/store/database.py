@@ -39,7 +39,7 @@ RELATIONS = (
     "turns", "deliveries", "labels", "answers", "traces",
 )  # fmt: skip
 _OWN = (
-    "logs", "events", "touches", "planned_paths", "responses", "sessions",
+    "logs", "teammates", "events", "responses", "touches", "planned_paths", "sessions",
     "shared_responses", "file_links", "session_links", "lineage",
 )  # fmt: skip
 # In sql/deliveries/, each built on those before it.
@@ -247,5 +247,5 @@ def _add_main(
             parts.append(f"select *{has_text} from pooled.{table}")
         name = "stored.all_responses" if table == "responses" else table
         _add_view(connection, name, " union all by name ".join(parts))
-    _add_view(connection, "responses", "from stored.all_responses where not is_copy")
+    _add_view(connection, "responses", sql_of("store", "counted_responses"))
     _add_view(connection, "steps", "from stored.all_responses where agent_id is null")

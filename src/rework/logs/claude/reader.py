@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from rework.logs import unread
 from rework.logs.builder import Call, LogBuilder
@@ -79,6 +80,7 @@ class ClaudeReader:
             self._builder.agent_id = self._thread(record)
             self._builder.start_record(record.timestamp, record.cwd)
             self._identify(record)
+            self._responses.note_time(record)
             events = len(self._log.events)
             read(self, record)
             tally.metadata += len(self._log.events) == events
@@ -106,6 +108,8 @@ class ClaudeReader:
         if record.session_id:
             self._is_recognised = True
             self._session_ids[record.session_id] = self._log.lines
+        if record.team_name and record.agent_name and not self._log.spawned_by:
+            self._log.spawned_by = f"{record.agent_name}@{record.team_name}"
         if record.message and self._log.client_version is None:
             self._is_recognised |= bool(
                 record.uuid or record.message.content or record.message.usage
@@ -150,6 +154,8 @@ class ClaudeReader:
                 builder.add_words(response, None)
             elif block.type == "tool_use":
                 self._call(response, block)
+            elif block.type == "server_tool_use":
+                self._responses.note_server_tool(response)
 
     def _call(self, response: Response, block: Block) -> None:
         builder, tool, arguments = self._builder, block.name or "", block.input or {}
@@ -182,6 +188,7 @@ class ClaudeReader:
                 blocks.append(block)
         if blocks:
             self._voices.user(record, blocks, is_beside_result=has_result)
+            self._responses.note_prompt(record)
 
     def _result(self, record: Record, block: Block) -> None:
         builder, text = self._builder, text_of(block.content)
@@ -206,7 +213,9 @@ class ClaudeReader:
         if kind == "plan" and result.tool != "EnterPlanMode":
             builder.approve_plan(result, (details and details.plan) or call.event.text or text)
         elif details and kind == "agent":
-            result.child_id = details.agent_id
+            result.child_id = details.teammate_id or details.agent_id
+        elif kind and result.tool == "SendMessage":
+            result.child_id = _recipient(call.arguments, record.team_name)
         elif details and kind == "ask" and (answer := claude_tools.answer_text(details)):
             builder.add_utterance("human", "answer", answer)
 
@@ -249,10 +258,17 @@ class ClaudeReader:
         is_named = self._stem in ids or _UUID.fullmatch(self._stem)
         use_name = (is_named and not log.agent_id) or not ids
         log.session_id = self._stem if use_name else max(ids, key=ids.__getitem__)
+        log.is_named_after_file = not ids
         self._responses.finish(log.session_id)
         titles = (self._titles.get(kind) for kind in ("custom-title", "ai-title", "summary"))
         log.title = next(filter(None, titles), None)
         return self._builder.finish()
+
+
+def _recipient(arguments: dict[str, Any], team: str | None) -> str | None:
+    """The teammate or subagent that a message sets to work again."""
+    name = string(arguments, "to") or string(arguments, "recipient")
+    return f"{name}@{team}" if name and team else name or None
 
 
 _READERS: dict[str | None, Callable[[ClaudeReader, Record], None]] = {

@@ -85,6 +85,9 @@ class Record(Struct, rename="camel", gc=False):
     custom_title: str | None = None
     worktree_session: Worktree | None = None
     relocated_cwd: str | None = None
+    prompt_id: str | None = None
+    team_name: str | None = None
+    agent_name: str | None = None
 
 
 class ProgressRecord(Struct, rename="camel", gc=False):
@@ -105,6 +108,7 @@ class Details(Struct, rename="camel", gc=False):
     type: str | None = None
     structured_patch: list[Hunk] | None = None
     agent_id: str | None = None
+    teammate_id: str | None = field(default=None, name="teammate_id")  # NAME@TEAM
     plan: str | None = None
     answers: dict[str, Any] | None = None
     annotations: dict[str, Any] | None = None  # By question, like the answers.

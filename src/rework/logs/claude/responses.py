@@ -5,7 +5,7 @@ import re
 from rework.logs.builder import LogBuilder
 from rework.logs.claude.records import Message, Record, Usage, usable
 from rework.logs.content import blocks_of
-from rework.logs.events import Response
+from rework.logs.events import Response, Tokens
 
 _VENDOR_ID = re.compile(r"msg_(?:[a-z]+_)?01[0-9A-Za-z]{20}")
 _SIDE_REQUESTS = ("advisor_message", "compaction")  # A response's own counts leave these out.
@@ -25,6 +25,11 @@ class Responses:
         self._shared_ids: set[str] = set()
         self._is_usage_constant = False
         self._writers: list[tuple[Response, str | None]] = []
+        # By thread and step: the usage that counts most, and whether the server ran a tool.
+        self._usages: dict[tuple[str | None, int], Usage] = {}
+        self._served: set[tuple[str | None, int]] = set()
+        self._opened_at = ""
+        self._first_prompt_id: str | None = None
 
     def of(self, record: Record, message: Message) -> Response:
         builder = self._builder
@@ -44,19 +49,49 @@ class Responses:
         if previous:
             self._unproven[key] = record
         response.last_line = builder.log.lines
-        response.is_inherited |= record.forked_from is not None
+        # A fork's log can open with a line of its own, which is newer than the history after it.
+        is_older = (record.timestamp or self._opened_at) < self._opened_at
+        response.is_inherited |= record.forked_from is not None or is_older
         self._writers.append((response, record.session_id))
         if message.usage:
-            _keep_highest(response, message.usage)
+            self._keep_highest((response.agent_id, response.step), message.usage)
         return response
 
+    def note_time(self, record: Record) -> None:
+        self._opened_at = self._opened_at or record.timestamp or ""
+
+    def note_prompt(self, record: Record) -> None:
+        """`--fork-session` gives every prompt that it copies the id of its own first one."""
+        log = self._builder.log
+        if record.prompt_id and log.events and log.events[-1].kind == "typed":
+            self._first_prompt_id = self._first_prompt_id or record.prompt_id
+            if record.prompt_id == self._first_prompt_id:
+                for response in log.responses:
+                    response.is_inherited = True
+
+    def note_server_tool(self, response: Response) -> None:
+        self._served.add((response.agent_id, response.step))
+
     def finish(self, session_id: str) -> None:
+        for response in self._builder.log.responses:
+            if usage := self._usages.get(key := (response.agent_id, response.step)):
+                _count(response, usage, is_sum=key in self._served)
         for response, writer in self._writers:
             response.is_inherited |= writer not in (None, session_id)
         for response, id, own_name in self._openings:
             # Other sessions have it too, and would pass for copies. A mere word is never unique.
             if id in self._shared_ids or (id.isalpha() and len(id) > 2):
                 response.message_id = own_name
+
+    def _keep_highest(self, key: tuple[str | None, int], usage: Usage) -> None:
+        """Earlier lines of a response can hold a count that was still growing."""
+        kept = self._usages.setdefault(key, usage)
+        if kept is usage or usage.output_tokens < kept.output_tokens:
+            return
+        if _tokens(usage).context:
+            self._usages[key] = usage
+        else:  # Some gateways give the input on the first line only.
+            kept.output_tokens = usage.output_tokens
 
     def _own_name(self, record: Record) -> str:
         return usable(record.uuid) or f"{record.session_id or self._stem}:{self._builder.log.lines}"
@@ -82,20 +117,32 @@ class Responses:
 
 
 def _context(record: Record) -> int:
-    usage = (record.message and record.message.usage) or Usage()
-    return usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens
+    return _tokens((record.message and record.message.usage) or Usage()).context
 
 
-def _keep_highest(response: Response, usage: Usage) -> None:
-    """Earlier lines of a response can hold a count that was still growing."""
-    for part in usage.iterations or ():
-        if part.type in _SIDE_REQUESTS:
-            usage.input_tokens += part.input_tokens
-            usage.output_tokens += part.output_tokens
-            usage.cache_creation_input_tokens += part.cache_creation_input_tokens
-            usage.cache_read_input_tokens += part.cache_read_input_tokens
-    if usage.output_tokens >= response.output_tokens:
-        response.input_tokens = usage.input_tokens
-        response.output_tokens = usage.output_tokens
-        response.cache_creation_tokens = usage.cache_creation_input_tokens
-        response.cache_read_tokens = usage.cache_read_input_tokens
+def _tokens(usage: Usage) -> Tokens:
+    return Tokens(
+        usage.input_tokens,
+        usage.output_tokens,
+        usage.cache_creation_input_tokens,
+        usage.cache_read_input_tokens,
+    )
+
+
+def _count(response: Response, usage: Usage, *, is_sum: bool) -> None:
+    """Around a tool that the server runs, the model is asked again and the usage is their sum.
+
+    The context is then that of the last request, and unknown unless the requests are listed.
+    """
+    whole = own = _tokens(usage)
+    if is_sum:
+        own = Tokens(output=whole.output)
+    for request in usage.iterations or ():
+        if request.type in _SIDE_REQUESTS:
+            response.count_side(_tokens(request))
+        elif _tokens(request).context:
+            own = _tokens(request)._replace(output=whole.output)
+    response.count(own)
+    if own is not whole:
+        parts = zip(whole, own, strict=True)
+        response.count_side(Tokens(*(max((all or 0) - (part or 0), 0) for all, part in parts)))

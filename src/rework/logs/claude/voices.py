@@ -5,6 +5,7 @@ from collections import Counter
 
 from rework.logs import prompts
 from rework.logs.builder import LogBuilder
+from rework.logs.claude import teams
 from rework.logs.claude.queue import PromptQueue
 from rework.logs.claude.records import Attachment, Record, Source
 from rework.logs.content import Block, Content, blocks_of, has_image, text_of
@@ -66,7 +67,9 @@ class Voices:
         if kind == "interruption" and (typed := _INTERRUPTIONS.sub("", text)) not in ("", text):
             self._utter(origin, kind, text.removesuffix(typed).rstrip())
             origin, kind, text = prompts.classify(typed)
-        if record.is_compact_summary:
+        if kind == "message" and self._builder.agent_id and teams.is_task(text):
+            kind = "task"
+        elif record.is_compact_summary:
             origin, kind = "client", "summary"
         elif origin == "human":
             origin, kind = self._by_source(record, text) or (origin, kind)

@@ -24,7 +24,7 @@ _TURN_ENDS = ("task_complete", "turn_complete", "turn_aborted")
 
 class CodexReader:
     def __init__(self, stem: str, tally: Tally) -> None:
-        self._log = Log(stem, None, "codex", tally=tally)
+        self._log = Log(stem, None, "codex", tally=tally, is_named_after_file=True)
         self._builder = LogBuilder(self._log)
         self._steps = Steps(self._builder, stem)
         self._calls = Calls(self._builder, self._steps)
@@ -39,6 +39,8 @@ class CodexReader:
                 self._record(record, record.payload or Payload(), line)
         self._calls.finish()
         self._steps.finish()
+        is_derived = self._log.tally.repeated or (self._header and self._header.forked_from_id)
+        self._log.is_only_copy = bool(is_derived) and not (self._log.events or self._log.responses)
         return self._builder.finish()
 
     def _record(self, record: Record, payload: Payload, line: bytes) -> None:
@@ -66,11 +68,13 @@ class CodexReader:
                 self._builder.count_unknown(name, may_matter=unread.may_matter(line))
         if payload.type in _TURN_ENDS:
             self._replay.end_turn()
+            self._steps.end_turn()
             self._voices.end_turn()
 
     def _start_turn(self, payload: Payload) -> None:
         is_new = payload.turn_id not in (None, self._steps.turn)
         if is_new or payload.type in _TURN_STARTS:
+            self._steps.end_turn()
             self._voices.start_turn()
         if payload.turn_id:
             self._replay.start_turn(payload.turn_id)
@@ -114,6 +118,7 @@ class CodexReader:
     def _identify(self, header: Payload) -> None:
         log = self._log
         log.session_id, log.client_version = header.id or log.session_id, header.cli_version
+        log.is_named_after_file = not header.id
         log.is_automated = header.source == "exec"
         log.remote = text_at(header.git, "repository_url")
         if isinstance(header.source, dict) and "subagent" in header.source:
@@ -133,6 +138,10 @@ class CodexReader:
             case "user_message" | "UserMessage":
                 self._steps.start_turn()
                 self._voices.user_message(payload, ordinal)
+            case "entered_review_mode" | "EnteredReviewMode":
+                self._voices.start_review(text_at(payload.target, "instructions") or "", ordinal)
+            case "exited_review_mode" | "ExitedReviewMode":
+                self._voices.end_review()
             case "thread_goal_updated":
                 if payload.goal:
                     is_the_agents = self._calls.is_open("create_goal")
@@ -164,6 +173,8 @@ class CodexReader:
         match payload.type:
             case "reasoning":
                 self._builder.add_words(self._steps.current(), None)
+            case "message" if payload.role == "assistant" and self._voices.awaits_review:
+                self._voices.review_report(text_of(payload.content))
             case "message" if payload.role == "assistant":
                 text = text_of(payload.content)
                 self._builder.add_words(self._steps.current(), text)
@@ -187,7 +198,9 @@ class CodexReader:
 
     def _compaction(self, summary: str) -> None:
         """The model can write the summary as a message, which is then no word to the person."""
-        for event in self._log.events[-1:]:
+        self._steps.set_lone_aside()
+        last = self._steps.last
+        for event in self._log.events[-1:] if last and not last.calls else ():
             if event.kind == "text" and event.text and summary.endswith(event.text):
-                event.type, event.origin, event.kind = "user", "client", "summary"
+                self._steps.take_back()
         self._builder.add("user", "client", "compaction")

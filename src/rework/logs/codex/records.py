@@ -11,15 +11,15 @@ from rework.logs.lines import RecordDecoder, embedded_json
 METADATA_TYPES = frozenset(
     """world_state inter_agent_communication_metadata dynamic_tools_updated security_risk_score
     agent_message agent_reasoning agent_reasoning_raw_content context_compacted item_started
-    entered_review_mode exited_review_mode exec_command_begin patch_apply_begin mcp_tool_call_begin
+    exec_command_begin patch_apply_begin mcp_tool_call_begin
     mcp_tool_call_end web_search_end image_generation_end thread_name_updated turn_diff
     thread_settings_applied view_image_tool_call collab_agent_spawn_end collab_waiting_end
     collab_agent_interaction_end collab_close_end collab_resume_end guardian_assessment
     dynamic_tool_call_request dynamic_tool_call_response
     additional_tools compaction context_compaction configuration_update ghost_snapshot
     image_generation_call tool_search_call tool_search_output web_search_call
-    AgentMessage CollabAgentToolCall ContextCompaction DynamicToolCall EnteredReviewMode
-    ExitedReviewMode Extension FunctionCallOutput HookPrompt ImageGeneration ImageView McpToolCall
+    AgentMessage CollabAgentToolCall ContextCompaction DynamicToolCall
+    Extension FunctionCallOutput HookPrompt ImageGeneration ImageView McpToolCall
     Plan Reasoning Sleep WebSearch""".split()  # noqa: SIM905
 )
 
@@ -89,6 +89,7 @@ class Payload(Struct, gc=False):
     images: list[Any] | None = None
     local_images: list[Any] | None = None
     goal: Goal | None = None
+    target: Any = None  # Of a review.
     # Calls, and what they did.
     name: str | None = None
     call_id: str | None = None

@@ -4,7 +4,7 @@ from collections import Counter
 
 from rework.logs.builder import LogBuilder
 from rework.logs.codex.records import Payload, TokenInfo, Total, Usage
-from rework.logs.events import Response
+from rework.logs.events import Response, Tokens
 
 _UNIQUE_ID_CHARACTERS = 16
 
@@ -25,10 +25,22 @@ class Steps:
         # Newer clients log a request's usage twice: as a record, and then in a count.
         self._recorded: Usage | None = None
         self._recorded_ids: set[str] = set()
-        self._unplaced: list[Usage] = []  # Of requests that gave no response, as a compaction.
+        self._lone: Usage | None = None  # Counted in a turn that has no response so far.
 
     def start_turn(self) -> None:
         self._is_closed = self._is_new_turn = True
+
+    def end_turn(self) -> None:
+        """A request that was all of its turn is a step, though the rollout kept no word of it."""
+        if lone := self._lone:
+            self._lone = None
+            self._close(self.current(), lone)
+        self._builder.place_side_requests()
+
+    def set_lone_aside(self) -> None:
+        if self._lone:
+            self._builder.add_side_request(_tokens(self._lone))
+        self._lone = None
 
     def resume(self) -> None:
         self._is_resumed = True
@@ -36,6 +48,7 @@ class Steps:
     def current(self) -> Response:
         """The response that the model is giving. After a token count, that is a new one."""
         if self._is_closed or self.last is None:
+            self.set_lone_aside()
             # A fork keeps the ids of the turns that it copies, so its copies get the same name.
             turn = self._unique_turn() or f"{self.root}:{self.turn or ''}"
             self._turn_responses[turn] += 1
@@ -43,8 +56,6 @@ class Steps:
             self.last = self._builder.add_response(message_id, self.model)
             self.last.is_inherited = self.may_be_copies
             self._is_closed = self._is_new_turn = self._is_resumed = False
-            while self._unplaced:
-                _add(self.last, self._unplaced.pop())
         self.last.last_line = self._builder.log.lines
         return self.last
 
@@ -59,37 +70,51 @@ class Steps:
             self._recorded_ids.add(payload.response_id)
         self._recorded = payload.usage
         if self._is_closed:
-            self._unplaced.append(payload.usage)
+            self._builder.add_side_request(_tokens(payload.usage))
         else:
-            _add(self.current(), payload.usage)
-            self._is_closed = True
+            self._close(self.current(), payload.usage)
 
     def count_tokens(self, info: TokenInfo, *, is_copy: bool) -> None:
         total = info.total_token_usage
         usage = info.last_token_usage or (total.since(self._total or Total()) if total else None)
-        if usage is None or (total and total == self._total):
+        if usage is None or total == Total() or (total and total == self._total):
             return
         self._total = total
         recorded, self._recorded = self._recorded, None
-        if is_copy or self._is_resumed:
+        # After a compaction, or a refusal for length, a count only says how full the window is.
+        if is_copy or self._is_resumed or not any(_size(usage)):
             return
-        if not (recorded and _size(recorded) == _size(usage)):
-            response = (None if self._is_new_turn else self.last) or self.current()
-            _add(response, usage)
-        elif self.last and not self._unplaced:
-            response = self.last
-        else:
-            return
+        last = None if self._is_new_turn else self.last
+        if recorded and _size(recorded) == _size(usage):
+            if last and last.own == _tokens(usage):
+                last.last_line = self._builder.log.lines
+        elif last and last.output_tokens is None:
+            self._close(last, usage)
+        elif last is None:
+            self.set_lone_aside()
+            self._lone = usage
+        else:  # It gave nothing that the rollout keeps, or only a search for a tool.
+            self._builder.add_side_request(_tokens(usage))
+
+    def take_back(self) -> None:
+        """The last response wrote a compaction's summary, and so was no step."""
+        self._builder.take_back_response()
+        self.last = next(reversed(self._builder.log.responses), None)
+        self._is_closed = self._is_new_turn = True
+
+    def finish(self) -> None:
+        """Tokens need a response to count with, even in a rollout that shows none."""
+        self.end_turn()
+        if self.last is None and self._builder.has_side_requests:
+            self.current()
+
+    def _close(self, response: Response, usage: Usage) -> None:
+        response.count(_tokens(usage))
         response.last_line = self._builder.log.lines
         self._is_closed = True
         if not self._unique_turn():
             # After a fork both sides go on counting alike, and only their usage tells them apart.
-            place = response.message_id.partition("#")[0]
-            response.message_id = f"{place}#{usage.input_tokens}+{usage.output_tokens}"
-
-    def finish(self) -> None:
-        if self._unplaced:
-            self.current()
+            response.message_id += f"#{usage.input_tokens}+{usage.output_tokens}"
 
     def _unique_turn(self) -> str | None:
         """The turn's id, unless it is a mere counter, which other threads use too."""
@@ -100,9 +125,6 @@ def _size(usage: Usage) -> tuple[int, int]:
     return usage.input_tokens, usage.output_tokens
 
 
-def _add(response: Response, usage: Usage) -> None:
-    cached = usage.cached_input_tokens + usage.cache_write_input_tokens
-    response.input_tokens += max(usage.input_tokens - cached, 0)
-    response.cache_creation_tokens += usage.cache_write_input_tokens
-    response.cache_read_tokens += usage.cached_input_tokens
-    response.output_tokens += usage.output_tokens
+def _tokens(usage: Usage) -> Tokens:
+    written, read = usage.cache_write_input_tokens, usage.cached_input_tokens
+    return Tokens(max(usage.input_tokens - written - read, 0), usage.output_tokens, written, read)

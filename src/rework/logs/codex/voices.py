@@ -25,12 +25,29 @@ class Voices:
         self._last_form: str | None = None
         self._goal: tuple[str, int | None] | None = None
         self._plan = ""  # The last that the agent proposed, until the person has answered.
+        # During `/review`, the turns begun since. The first is the reviewer's, a subagent.
+        self._review_turns: int | None = None
+        self.awaits_review = False  # The next message is the reviewer's report.
 
     def start_turn(self) -> None:
         self._is_in_turn, self._is_working = True, False
+        self._review_turns = 1 if self._review_turns == 0 else None
+        self.awaits_review = False
 
     def end_turn(self) -> None:
-        self._is_in_turn = self._is_working = False
+        self._is_in_turn = self._is_working = self.awaits_review = False
+        self._review_turns = None
+
+    def start_review(self, instructions: str, ordinal: int | None) -> None:
+        self._utter("human", "builtin", f"/review {instructions}".strip(), ordinal)
+        self._review_turns = 0
+
+    def end_review(self) -> None:
+        self._review_turns, self.awaits_review = None, True
+
+    def review_report(self, text: str) -> None:
+        self.awaits_review = False
+        self._builder.add_utterance("agent", "message", text)
 
     def note_work(self) -> None:
         self._is_working = self._is_in_turn
@@ -40,7 +57,7 @@ class Voices:
 
     def user_message(self, payload: Payload, ordinal: int | None) -> None:
         text = payload.message or text_of(payload.content)
-        if self._is_twin(text, payload.type):
+        if self._review_turns is not None or self._is_twin(text, payload.type):
             return
         is_illustrated = bool(payload.images or payload.local_images) or has_image(payload.content)
         if preamble := _PREAMBLE.match(text):

@@ -4,9 +4,12 @@ with spending as (
     select
         session_id,
         line > cause_line and line < discovery_line as is_in_span,
-        output_tokens::double + input_tokens + cache_creation_tokens as tokens,
+        list_sum([
+            input_tokens, output_tokens, cache_creation_tokens,
+            side_input_tokens, side_output_tokens, side_cache_creation_tokens
+        ]::double[]) as tokens,
         active_seconds::double as active_seconds,
-        is_undercounted
+        is_undercounted or input_tokens is null or output_tokens is null as is_undercounted
     from labels
     join steps using (session_id)
     where line <= coalesce(lines_seen, line)

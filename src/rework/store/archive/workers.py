@@ -227,6 +227,7 @@ def _archiving(
 
 def _read(job: Job, copy: BinaryIO | None) -> Reading:
     from rework.logs import parentage  # The workers' parent starts them sooner without these.
+    from rework.logs.claude import teams
     from rework.logs.lines import NotALog
     from rework.logs.reader import normalize
 
@@ -237,6 +238,7 @@ def _read(job: Job, copy: BinaryIO | None) -> Reading:
             while tap.read():
                 pass
         parentage.complete(log, job.path, job.earlier)
+        teams.join_lead(log, job.path, job.earlier)
     except _WriteFailed as failure:
         raise cast(OSError, failure.__cause__) from None
     except NotALog as error:

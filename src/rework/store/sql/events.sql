@@ -9,7 +9,9 @@ with spawns as (
 )
 
 select events.* exclude (log_id) replace (
-    coalesce(events.child_id, if(result_line is null, spawns.child_id, null)) as child_id
+    coalesce(teammates.child_id, events.child_id, if(result_line is null, spawns.child_id, null))
+        as child_id
 )
 from stored.events as events
 left join spawns on events.session_id = spawns.session_id and events.call_id = spawns.call_id
+left join own.teammates as teammates using (log_id, line, block)

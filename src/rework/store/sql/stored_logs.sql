@@ -14,10 +14,11 @@ from unnest(from_json($1, '[{
         "client_version": "varchar", "project": "varchar", "title": "varchar",
         "started_at": "timestamp", "ended_at": "timestamp", "lines": "bigint",
         "handoff_from": "varchar", "is_automated": "boolean", "ends_mid_turn": "boolean",
-        "folder": "varchar", "spawned_by": "varchar",
+        "folder": "varchar", "spawned_by": "varchar", "is_only_copy": "boolean",
         "tally": {
             "damaged": "bigint", "salvaged": "bigint", "oversized": "bigint",
             "repeated": "bigint", "metadata": "bigint", "unknown": "map(varchar, bigint)"
         }
     }
 }]')) as versions (version)
+where version.log.is_only_copy is not true

@@ -8,8 +8,8 @@ with own_lines as (
         line,
         false as is_change,
         active_seconds,
-        input_tokens::double + output_tokens + cache_creation_tokens as tokens,
-        is_undercounted
+        list_sum([input_tokens, output_tokens, cache_creation_tokens]::double[]) as tokens,
+        is_undercounted or input_tokens is null or output_tokens is null as is_undercounted
     from responses
     union all by name
     select session_id, agent_id, step, line, true as is_change
