@@ -50,7 +50,7 @@ def test_an_advisors_tokens_count_once(log, read):
     for _ in range(2):
         log.respond(WORDS, id="m", tokens=2, input_tokens=5, iterations=parts)
     (response,) = read(log).responses
-    assert (response.input_tokens, response.output_tokens) == (405, 62)
+    assert (response.own[:2], response.side[:2]) == ((5, 2), (400, 60))
 
 
 @pytest.mark.parametrize(

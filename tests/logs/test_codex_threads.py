@@ -178,17 +178,17 @@ SECOND = [say("b"), usage("r3", 100, 10), tokens(2)]
 
 
 @pytest.mark.parametrize(
-    ("later", "expected"),
+    ("later", "side"),
     [
-        ([*COMPACTION, *SECOND], [(100, 10), (7100, 310)]),
-        ([*COMPACTION, say("b"), tokens(2)], [(100, 10), (7100, 310)]),
-        (COMPACTION, [(100, 10), (7000, 300)]),
-        ([usage("r1", 100, 10), *SECOND], [(100, 10), (100, 10)]),
+        ([*COMPACTION, *SECOND], [(0, 0), (7000, 300)]),
+        ([*COMPACTION, say("b"), tokens(2)], [(0, 0), (7000, 300)]),
+        (COMPACTION, [(7000, 300)]),
+        ([usage("r1", 100, 10), *SECOND], [(0, 0), (0, 0)]),
     ],
 )
-def test_each_requests_usage_counts_once(read, later, expected):
+def test_each_requests_usage_counts_once(read, later, side):
     found = read([header(), say("a"), usage("r1", 100, 10), tokens(1), *later])
-    assert [(r.input_tokens, r.output_tokens) for r in found.responses] == expected
+    assert [(r.own[:2], r.side[:2]) for r in found.responses] == [((100, 10), s) for s in side]
 
 
 def test_cache_writes_are_part_of_the_input(read):

@@ -25,7 +25,7 @@ ENDED = message("task_complete")
 
 
 def request(type, size):
-    return {"type": type, "input_tokens": 10, "cache_read_input_tokens": size - 10}
+    return {"type": type, "input_tokens": 20, "cache_read_input_tokens": size - 20}
 
 
 def recorded(size):

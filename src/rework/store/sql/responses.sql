@@ -8,7 +8,7 @@ select
         order by
             responses.is_inherited,
             responses.agent_id is not null,
-            responses.output_tokens desc nulls last,  -- A fork can be cut in the middle of a response.
+            responses.output_tokens desc,  -- A fork can be cut in the middle of a response.
             logs.started_at,
             logs.ended_at,
             responses.session_id,
