@@ -37,7 +37,7 @@ def command(file: Path) -> None:
         f"Contributors: {written.contributors:,}.\n"
     )
     columns = {f"{table}.parquet": tuple(names) for table, names in ALLOWED.items()}
-    columns[answers.ANSWERS_FILE] = (*answers.ANSWERS.columns, "format")
+    columns[answers.ANSWERS_FILE] = (*answers.ANSWERS.columns, "format", "lines_seen")
     label_columns = (*label.LABEL_TABLES[False].columns, "format", "lines_seen")
     say_table(
         ("file", "rows", "columns"),

@@ -114,7 +114,8 @@ class DeliveryDialogue(Dialogue):
                 take_back_attachment(self.study, complaint)
 
         if not question.is_later:
-            save_answers(self.study, [Answer(*delivery, redone, PERSON)])
+            seen = question.delivery.reply_end_line  # An ingest may have added to it since.
+            save_answers(self.study, [Answer(*delivery, redone, PERSON, lines_seen=seen)])
         if is_attaching:
             about = earlier.position if earlier else delivery
             save_attachment(self.study, complaint, about if redone else None)

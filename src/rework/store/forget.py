@@ -17,7 +17,7 @@ from rework.store.database import empty_database
 from rework.store.forget_request import Request, resolve
 from rework.store.forgotten import folder_mark, forgotten_in, repository_mark
 from rework.store.labels.answers import ANSWERS
-from rework.store.labels.attachments import remove_attachments
+from rework.store.labels.attachments import ATTACHMENTS
 from rework.store.labels.files import remove_labels
 from rework.store.lessons import forget_in_lessons
 from rework.store.manifest import Manifest, Notify
@@ -29,7 +29,7 @@ from rework.study import Study
 REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (
     remove_labels,
     ANSWERS.forget,
-    remove_attachments,
+    ATTACHMENTS.forget,
     forget_in_lessons,
     forget_in_kept,
 )

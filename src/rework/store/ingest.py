@@ -16,7 +16,6 @@ from rework.store.archive.repositories import RepositoryUpdate
 from rework.store.archive.sources import Found, find, storable
 from rework.store.archive.update import ArchiveUpdate, IngestSummary, OnBytesRead
 from rework.store.bundles.contents import is_whole
-from rework.store.labels.coverage import keeping_coverage
 from rework.store.manifest import Manifest, Notify, Selection
 from rework.study import Study
 from rework.text import shorten
@@ -140,8 +139,7 @@ def _take_logs(
 ) -> None:
     repositories = [RepositoryUpdate(run, root) for root in found.repositories]
     in_git = [file for repository in repositories for file in repository.files(rebuild)]
-    with keeping_coverage(run.study):
-        run.take_logs([*found.files, *in_git], rebuild, workers, progress)
+    run.take_logs([*found.files, *in_git], rebuild, workers, progress)
     for repository in repositories:
         repository.finish()
     run.finish()

@@ -64,6 +64,9 @@ class KeyedTable(Generic[Key, Value]):
         """Less the rows of forgotten sessions, which git can bring back."""
         return self._remembered(study, self.read_file(self.path(study)))
 
+    def session_ids(self, study: Study) -> set[str]:
+        return set(self._sessions_of(self.read(study)))
+
     def read_file(self, path: Path, name: str | None = None) -> dict[Key, Value]:
         """Nothing, if there is no such file. Messages call it `name`."""
         text, parsed = read_sheet(path) if path.exists() else "", self._parsed
@@ -137,6 +140,8 @@ class KeyedTable(Generic[Key, Value]):
 
     def _write(self, study: Study, rows: dict[Key, Value]) -> None:
         text = self.format(rows)
+        if text == self._parsed.text:
+            return
         # Only private files hold more than ASCII, and the mark makes Excel read them as UTF-8.
         mark = "\ufeff" if self.is_private else ""
         write_atomically(self.path(study), mark + text, private=self.is_private)

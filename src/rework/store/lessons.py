@@ -1,6 +1,6 @@
 """A person's lessons, and what they said of their repeats. The file is private: it holds text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -68,15 +68,23 @@ class LessonBook(Struct, forbid_unknown_fields=True):
         return {id for positions in lists for id, _ in positions}
 
     def drop(self, session_ids: set[str]) -> None:
-        def others(positions: list[Position]) -> list[Position]:
-            return [position for position in positions if position[0] not in session_ids]
-
-        self.marked = others(self.marked)
-        self.dismissed = list(filter(None, map(others, self.dismissed)))
         for lesson in self.lessons:
-            lesson.included, lesson.excluded = others(lesson.included), others(lesson.excluded)
             if lesson.words_from and lesson.words_from[0] in session_ids:
                 lesson.watch, lesson.words_from = [], None
+        self.move(lambda position: None if position[0] in session_ids else position)
+
+    def move(self, moved: Callable[[Position], Position | None]) -> None:
+        """Follow a changed log. None is for a prompt that is gone."""
+
+        def now(positions: list[Position]) -> list[Position]:
+            return list(filter(None, map(moved, positions)))
+
+        self.marked = now(self.marked)
+        self.dismissed = list(filter(None, map(now, self.dismissed)))
+        for lesson in self.lessons:
+            lesson.included, lesson.excluded = now(lesson.included), now(lesson.excluded)
+            if source := lesson.words_from:  # Its words must still go if its session is forgotten.
+                lesson.words_from = moved(source) or (source[0], 0)
 
 
 class _Header(Struct):

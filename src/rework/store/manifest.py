@@ -137,6 +137,10 @@ class Manifest(Struct):
     def served(self) -> list[Version]:
         return [version for version in self.versions.values() if version.is_served]
 
+    def sessions(self) -> dict[str, Version]:
+        """The served version of each session's main log."""
+        return {one.log.session_id: one for one in self.served() if one.log.agent_id is None}
+
     def discard(self, path: str, *, after_grace: bool = False) -> None:
         self.trash[path] = time.time() + GRACE_SECONDS if after_grace else 0
 

@@ -4,12 +4,11 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from rework.errors import ReworkError
 from rework.files import make_private_folder, replace_file
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.store import manifest as manifests
@@ -17,7 +16,7 @@ from rework.store.archive.sources import File, name_contributors
 from rework.store.archive.versions import choose_versions
 from rework.store.archive.workers import Batch, Job, Reading, read_all
 from rework.store.forgotten import is_kept_out, let_in
-from rework.store.labels.files import read_labels
+from rework.store.labels.following import Judged, following
 from rework.store.manifest import Key, Manifest, Selection, Source, Version
 from rework.store.schema import TABLES
 from rework.study import Study
@@ -86,8 +85,11 @@ class ArchiveUpdate:
         stale = [v for v in self.manifest.versions.values() if rebuild or self._is_stale(v)]
         on_disk = (file for file in files if not file.is_in_git)
         names = name_contributors(self.manifest, on_disk, self.contributor)
-        if stale or fresh:
-            self._read(self._jobs(stale, fresh, names), workers, progress)
+        has_work = bool(stale or fresh)
+        warn = self.report.warnings.append
+        with nullcontext() if self.dry_run else following(self.study, warn, may_change=has_work):
+            if has_work:
+                self._read(self._jobs(stale, fresh, names), workers, progress)
 
     def finish(self) -> None:
         if self.dry_run:
@@ -219,7 +221,7 @@ class ArchiveUpdate:
         versions = [r.version for batch in batches for r in batch.readings if r.version]
         keys = {version.key for version in versions}
         redone = keys - {version.key for version in versions if version.log_id in self.files}
-        notes = choose_versions(self.study, self.manifest, keys, lambda: self._labelled, redone)
+        notes = choose_versions(self.study, self.manifest, keys, self._judged.holds_back, redone)
         self.report.warnings += [note for note in notes if note not in self.report.warnings]
         if is_last:
             compact(self.study, self.manifest)
@@ -304,8 +306,5 @@ class ArchiveUpdate:
         replace_file(draft, target)
 
     @cached_property
-    def _labelled(self) -> set[str]:
-        try:
-            return {*read_labels(self.study), *read_labels(self.study, second_pass=True)}
-        except ReworkError:  # A slip in the label file must not keep logs out of the archive.
-            return {version.log.session_id for version in self.manifest.versions.values()}
+    def _judged(self) -> Judged:
+        return Judged(self.study)

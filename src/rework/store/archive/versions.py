@@ -14,14 +14,14 @@ def choose_versions(
     study: Study,
     manifest: Manifest,
     keys: Collection[Key],
-    labelled: Callable[[], Collection[str]],
+    holds_back: Callable[[Version, Version], bool],
     redone: Collection[Key],
 ) -> Iterator[str]:
     """Serve one version of each of these logs, and tell what a user would not expect.
 
-    It is the longest that a source file holds. But labels point at lines, so a labelled session
-    moves on only to a version that begins with the one served so far. Of the logs that were
-    merely `redone`, the user has been told before that their versions differ.
+    It is the longest that a source file holds. But a log that `holds_back` its rival moves on only
+    to a version that begins with it. Of the logs that were merely `redone`, the user has been told
+    before that their versions differ.
     """
     on_disk = {source.digest for source in manifest.sources.values()}
     rivals: dict[Key, list[Version]] = defaultdict(list)
@@ -34,7 +34,7 @@ def choose_versions(
         versions.sort(key=lambda v: (v.digest in on_disk, v.log.lines, v.size, v.digest))
         best = chosen = versions[-1]
         served = next((version for version in versions if version.is_served), None)
-        if served and served is not best and session_id in labelled():
+        if served and served is not best and holds_back(served, best):
             heirs = [version for version in versions if _begins_with(study, version, served)]
             chosen = max(heirs, key=lambda version: version.size)
         others = []
@@ -49,7 +49,7 @@ def choose_versions(
                 manifest.discard(version.archive_folder)
         if chosen is not best:
             yield (
-                f"Session {session_id} shrank or was rewritten. Its label points into the earlier "
+                f"Session {session_id} shrank or was rewritten. It was judged in the earlier "
                 "version, which stays in use; both are archived."
             )
         elif served in others and served.digest not in on_disk:

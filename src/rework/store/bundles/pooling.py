@@ -13,8 +13,8 @@ from rework.store.bundles.export import copy_without
 from rework.store.bundles.unpacking import unpack
 from rework.store.database import bundle_folders, session_lines
 from rework.store.labels import answers
-from rework.store.labels.coverage import keeping_coverage
 from rework.store.labels.files import read_labels, save_labels
+from rework.store.labels.following import following
 from rework.store.labels.label import Label, format_labels, parse_labels
 from rework.store.manifest import Manifest
 from rework.study import SETTINGS, Study
@@ -57,7 +57,7 @@ def pool(
             _keep(study, manifest, offer, contributor)
     if not dry_run:
         # Labels follow the tables. If a kill parts them, the same command completes them.
-        with keeping_coverage(study):
+        with following(study):
             manifests.save_manifest(study, manifest)
         lines = session_lines(study, manifest)
         for second_pass, own in own_labels.items():
@@ -156,6 +156,8 @@ def _pool_answers(
         inherited.update(answers.ANSWERS.read_file(folder / answers.ANSWERS_FILE).values())
     taken = [
         answer
+        if answer.lines_seen or offer.lines[answer.session_id] >= lines[answer.session_id]
+        else replace(answer, lines_seen=offer.lines[answer.session_id])
         for offer in offers
         for delivery, answer in offer.answers.items()
         if answer.session_id in lines and (delivery not in own or own[delivery] in inherited)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rework.store.keyed import KeyedTable, NotInStudy
@@ -32,6 +32,8 @@ class Answer:
     round: str | None = None
     weight: float | None = None
     priority: float | None = None
+    # The last line that its giver saw. None: all that the store holds; see following.py.
+    lines_seen: int | None = field(default=None, compare=False)
 
     @property
     def delivery(self) -> Delivery:
@@ -98,7 +100,15 @@ def parse_answers(text: str, source: str, known: Iterable[Delivery]) -> dict[Del
 def _cells(delivery: Delivery, answer: Answer) -> tuple[object, ...]:
     word = None if answer.redone is None else "yes" if answer.redone else "no"
     by = word and without_name(answer.answered_by)
-    return *delivery, word, by, answer.round, answer.weight, answer.priority
+    return (
+        *delivery,
+        word,
+        by,
+        answer.round,
+        answer.weight,
+        answer.priority,
+        word and answer.lines_seen,
+    )
 
 
 def _answer(row: Row) -> tuple[Delivery, Answer] | None:
@@ -114,7 +124,8 @@ def _answer(row: Row) -> tuple[Delivery, Answer] | None:
     if not id or not line:
         raise ValueError("an answer needs a session_id and a line from 1")
     name = row.cells.get("answered_by") or row.cells.get("labelled_by", "")
-    return (id, line), Answer(id, line, _WORDS.get(word), without_name(name), *draw)
+    lines_seen = row.whole("lines_seen") or None
+    return (id, line), Answer(id, line, _WORDS.get(word), without_name(name), *draw, lines_seen)
 
 
 def _decimal(row: Row, column: str) -> float | None:
@@ -137,5 +148,6 @@ ANSWERS = KeyedTable[Delivery, Answer](
     from_row=_answer,
     to_cells=_cells,
     sessions=lambda delivery, _: delivery[:1],
+    optional=("lines_seen",),
     agree=lambda one, other: one.redone == other.redone,
 )

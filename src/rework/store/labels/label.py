@@ -42,7 +42,7 @@ class Label:
     discovery_line: int | None = None
     labelled_by: str = UNKNOWN  # Never a person's name once it has been read or saved.
     rework_lines: tuple[int, ...] = ()
-    # The length of the log when it was labelled. None: all that the store holds; see coverage.py.
+    # The length of the log when it was labelled. None: all that the store holds; see following.py.
     lines_seen: int | None = field(default=None, compare=False)
 
     @property

@@ -32,6 +32,7 @@ _ANSWERS = {
     "round": "VARCHAR",
     "weight": "DOUBLE",
     "priority": "DOUBLE",
+    "lines_seen": "BIGINT",
 }
 
 

@@ -13,7 +13,13 @@ with raised as (
 turns as materialized (
     select
         replies.*,
-        if(reply_line is null, null, answers.redone) as by_answer,
+        case
+            when reply_line is null then null
+            -- "Fine" says nothing of a reply that has gone on since.
+            when not answers.redone and last_prompt_line > answers.lines_seen then null
+            else answers.redone
+        end as by_answer,
+        coalesce(answers.lines_seen, 2147483647) as answered_until,
         case
             when reply_line is null then null
             when list_bool_or([n between last_line + 1 and reply_end_line for n in raised_at])
@@ -32,8 +38,11 @@ turns as materialized (
 select
     turns.*,
     coalesce(turns.by_answer, turns.by_label) as redone,
-    -- An answer stands for every prompt of the reply, unless the label agrees and so tells which.
-    coalesce(nullif(earlier.by_answer, earlier.by_label), turns.raises_by_label) as raises_rework
+    -- An answer stands for each prompt that was seen, unless the label agrees and so tells which.
+    coalesce(
+        if(turns.line <= earlier.answered_until, nullif(earlier.by_answer, earlier.by_label), null),
+        turns.raises_by_label
+    ) as raises_rework
 from turns
 left join turns as earlier
     on turns.session_id = earlier.session_id and turns.replies_to = earlier.line
