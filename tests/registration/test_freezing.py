@@ -7,7 +7,6 @@ import pytest
 
 from rework.errors import ReworkError
 from rework.registration import freezing
-from rework.registration.deliveries import load_registration
 from rework.registration.plan import mismatches
 from rework.registration.rules import Registration, registration_folders
 from tests.registration.acts import amend, change, first, freeze, git, trail
@@ -19,7 +18,7 @@ def test_of_two_freezes_at_once_one_seals_and_the_other_says_so(new):
         runs = [threads.submit(freezing.freeze, new, draft, words) for words in ("One", "Two")]
     won, lost = sorted(runs, key=lambda run: run.exception() is not None)
     assert "while this command ran" in str(lost.exception())
-    assert trail(new).records == [won.result()]
+    assert trail(new).seals == [won.result()]
     assert git(new, "status", "--porcelain") == ""
 
 
@@ -59,7 +58,7 @@ def test_the_same_command_finishes_what_was_interrupted(new, rework, act, comman
 
 def test_the_published_plans_describe_their_rules(new):
     for folder in registration_folders(new):
-        assert mismatches(new, load_registration(folder)) == []
+        assert mismatches(new, Registration.load(folder)) == []
 
 
 @pytest.mark.parametrize(
