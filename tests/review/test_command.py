@@ -130,7 +130,7 @@ def test_inside_a_study_it_reads_that_studys_own_sources(review, keep, tmp_path,
 def test_own_logs_are_found_after_a_path_was_given(review, keep, tmp_path):
     keep(steady_work("mine", 2))
     assert review(steady_work("given", 3).save(tmp_path))["deliveries"] == 3
-    assert review()["deliveries"] == 5
+    assert review()["deliveries"] == 2  # The path is another contributor.
 
 
 def test_log_text_stays_text_and_the_page_loads_nothing(rework, review, keep):

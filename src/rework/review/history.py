@@ -193,11 +193,11 @@ class History:
                 if (turn := session.turn_at(line)) and file not in turn.files:
                     turn.files.append(file)
             for turn in session.turns:
-                if turn.replies_to and (earlier := session.turn_at(turn.replies_to)):
+                if turn.replies_to and (work := session.turn_at(turn.replies_to)):
                     for prompt in turn.prompts:
-                        if prompt.line <= (earlier.reply_end_line or 0):
-                            earlier.reply.append(prompt)
-                            prompt.replies_to = earlier if earlier.is_delivery else None
+                        if prompt.line <= (work.reply_end_line or 0):
+                            work.reply.append(prompt)
+                            prompt.replies_to = work if work.is_delivery else None
 
 
 def _read(study: Study) -> Tables:
