@@ -25,6 +25,7 @@ MAX_STOP_SECONDS = 1
 LOG_BYTES = 50_000_000
 REPORT = "I updated `src/app.py`."
 HOOK = ["sh", "-c", handler(sys.executable)["command"]]
+NOTICE = ["sh", "-c", handler(sys.executable, notice=True)["command"]]
 
 
 def clock() -> float:
@@ -55,7 +56,8 @@ def long_log(project: Path, agent_id: str | None) -> Path:
         else:
             path = {"file_path": f"{project}/src/{number}.py"}
             log.call("Read", path, output, details={"file": {"content": output}})
-    path = log.say(REPORT).save(Path.home() / ".claude" / "projects" / "shop")
+    log.respond({"type": "text", "text": REPORT}, cache_read_input_tokens=150_000)
+    path = log.save(Path.home() / ".claude" / "projects" / "shop")
     assert path.stat().st_size >= LOG_BYTES * 0.98, path.stat().st_size
     return path
 
@@ -131,6 +133,13 @@ def main(home: Path) -> int:
         seconds = statistics.median(seconds for seconds, _ in runs)
         print(f"{name + ', 50 MB log':42}{seconds * 1000:6.0f} ms, {unanswered} of 5 unanswered")
         missed += [name] * (seconds >= MAX_STOP_SECONDS or unanswered > 0)
+    bare = statistics.median(timed([sys.executable, "-c", "pass"])[0] for _ in range(9))
+    for name, expected in (("context notice: first look", True), ("context notice: again", False)):
+        runs = [timed(NOTICE, event("Stop", f"notice-{run}", **logs)) for run in range(9)]
+        assert all((b"associated" in answer) == expected for _, answer in runs), runs
+        seconds = statistics.median(seconds for seconds, _ in runs)
+        print(f"{name + ', 50 MB log':42}{seconds * 1000:6.0f} ms {seconds / bare:5.1f}x")
+        missed += [name] * (seconds > MAX_RATIO * bare)
     deadline = time.monotonic() + 120  # SessionEnd leaves its work running.
     while len(list(State().folder.glob("summaries/*.md"))) < 5:
         assert time.monotonic() < deadline, "A session's summary was not saved."

@@ -48,6 +48,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.scripts = {}
         self.requests = []
+        self.context = 100  # The input tokens that each response reports.
         self._ids = count(1)
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -72,7 +73,8 @@ class ScriptedModel(ThreadingHTTPServer):
         turn = sum(message["role"] == "assistant" for message in request["messages"])
         reply = replies[turn] if turn < len(replies) else say("Done.")
         reply = reply(request) if callable(reply) else reply
-        return _stream(reply if isinstance(reply, list) else [reply], request["model"], self._ids)
+        blocks = reply if isinstance(reply, list) else [reply]
+        return _stream(blocks, request["model"], self._ids, self.context)
 
 
 def _opening(request):
@@ -80,8 +82,8 @@ def _opening(request):
     return text_of(request["messages"][: roles.index("assistant")])
 
 
-def _stream(blocks, model, ids):
-    usage = {"input_tokens": 100, "output_tokens": 20}
+def _stream(blocks, model, ids, context):
+    usage = {"input_tokens": context, "output_tokens": 20}
     message = {"id": f"msg_{next(ids)}", "type": "message", "role": "assistant", "model": model}
     yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
     for index, block in enumerate(blocks):

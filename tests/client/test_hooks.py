@@ -221,3 +221,21 @@ def test_the_plugin_is_valid_and_its_skill_reaches_the_model(client, model):
     client.run("/rework:report my-study", "--plugin-dir", REPOSITORY / "plugin")
 
     assert "named here: my-study" in model.heard("rework run")
+
+
+def test_the_context_notice_reaches_the_person_once_and_never_the_model(client, model, rework):
+    rework("hooks", "install", "--context-notice")
+
+    def told(context, prompt, *flags):
+        model.context = context
+        return json.dumps(client.run(prompt, *flags)).count("is associated with") > 0
+
+    assert not told(50_000, "Begin.")
+    assert told(120_000, "Grow.", "--continue")
+    assert not told(125_000, "Grow more.", "--continue")
+    assert not told(125_000, "/compact", "--continue")
+    assert not told(20_000, "Small again.", "--continue")
+    assert told(110_000, "Large again.", "--continue")
+    assert told(110_000, "In a fork.", "--continue", "--fork-session")
+    assert "associated with work" not in json.dumps(model.requests)
+    assert State().faults() == []

@@ -20,6 +20,12 @@ _project = click.option(
     metavar="[DIR]",
     help="Use this project's local settings instead of your own.",
 )
+_notice = click.option(
+    "--context-notice",
+    "notice",
+    is_flag=True,
+    help="Only the notice that tells you when a session's context has become large.",
+)
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
 
 
@@ -30,23 +36,25 @@ def command() -> None:
 
 @command.command()
 @_project
+@_notice
 @_dry_run
 @click.option(
     "--template/--no-template",
     default=None,
     help="Create feedback.md from a template if it is missing. On a terminal, you are asked.",
 )
-def install(project: Path | None, dry_run: bool, template: bool | None) -> None:
+def install(project: Path | None, notice: bool, dry_run: bool, template: bool | None) -> None:
     """Add the hooks to the settings, and keep every other entry."""
     config = Config()
     feedback = feedback_file(config, config.table("hooks", HookSettings).feedback)
-    draft = installation.plan_install(installation.settings_file(project))
-    _carry_out(draft, dry_run, done="Installed the hooks in", idle="The hooks are already in")
+    draft = installation.plan_install(installation.settings_file(project), notice=notice)
+    what = "the context notice" if notice else "the hooks"
+    _carry_out(draft, dry_run, done=f"Installed {what} in", idle=f"Found {what} already in")
     if project and not dry_run and not keep_out_of_git(draft.path):
         warn(f"Git tracks {draft.path}, which holds a path of this machine; `git rm --cached` it.")
     if installation.is_switched_off(draft):
         warn(f"{draft.path} sets disableAllHooks, so no hook runs; remove that setting.")
-    if dry_run or feedback.exists():
+    if dry_run or notice or feedback.exists():
         return
     if template is None and sys.stdin.isatty():
         template = click.confirm(f"Create {feedback} from a template?", default=True, err=True)
@@ -59,11 +67,13 @@ def install(project: Path | None, dry_run: bool, template: bool | None) -> None:
 
 @command.command()
 @_project
+@_notice
 @_dry_run
-def uninstall(project: Path | None, dry_run: bool) -> None:
+def uninstall(project: Path | None, notice: bool, dry_run: bool) -> None:
     """Take the hooks out of the settings, and nothing else."""
-    draft = installation.plan_uninstall(installation.settings_file(project), State())
-    _carry_out(draft, dry_run, done="Removed the hooks from", idle="No hooks of ours are in")
+    draft = installation.plan_uninstall(installation.settings_file(project), State(), notice=notice)
+    what = "context notice" if notice else "hooks"
+    _carry_out(draft, dry_run, done=f"Removed the {what} from", idle=f"Found no {what} of ours in")
 
 
 def _carry_out(draft: Draft, dry_run: bool, *, done: str, idle: str) -> None:

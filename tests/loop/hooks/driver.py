@@ -20,9 +20,10 @@ def event(name, **fields):
     return {"hook_event_name": name, "session_id": "s1", "cwd": os.getcwd()} | fields
 
 
-def send(name, **fields):
+def send(name, *arguments, **fields):
     """The hooks' answer, in this process."""
-    return json.loads(answer([], io.BytesIO(json.dumps(event(name, **fields)).encode())) or "{}")
+    sent = io.BytesIO(json.dumps(event(name, **fields)).encode())
+    return json.loads(answer(list(arguments), sent) or "{}")
 
 
 def context(output):

@@ -18,8 +18,12 @@ HANDLERS = {
     "Stop": (("claims", "on_stop"), ("gate", "on_stop")),
     "SessionEnd": (("feedback", "on_end"),),
 }
+# The context notice is installed apart from the others, and its command has this argument.
+NOTICE = "context"
+NOTICE_HANDLERS = {"SessionStart": (("context", "on_start"),), "Stop": (("context", "on_stop"),)}
 EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-# The hooks of these events say each thing once by themselves, however many copies run.
+# The hooks of these events say each thing once by themselves, however many copies run, as the
+# notice does.
 _IDEMPOTENT = ("UserPromptSubmit", "PostToolUse")
 _MAX_INPUT_BYTES = 64_000_000
 
@@ -30,16 +34,17 @@ def answer(arguments: list[str], stdin: BinaryIO) -> bytes:
     event = "input"
     try:
         raw = b"" if stdin.isatty() else stdin.read(_MAX_INPUT_BYTES)
-        if arguments:
+        if arguments not in ([], [NOTICE]):
             raise ReworkError(f"Unknown argument {arguments[0]}; run `rework hooks install` again.")
         fields = _parse(raw)
         event = fields["hook_event_name"]
         if fields.get("tool_name") not in (None, *EDIT_TOOLS):
             return b""  # Someone has widened the matcher.
         occasion = Occasion(fields, state)
-        if event not in _IDEMPOTENT and not _is_ours_to_answer(occasion, raw):
+        if not (arguments or event in _IDEMPOTENT or _is_ours_to_answer(occasion, raw)):
             return b""
-        return _output(event, [_run(*handler, occasion) for handler in HANDLERS[event]])
+        handlers = NOTICE_HANDLERS.get(event, ()) if arguments else HANDLERS[event]
+        return _output(event, [_run(*handler, occasion) for handler in handlers])
     except Exception as error:
         state.record_fault(event, error)
         return b""

@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from rework.errors import ReworkError
 from rework.files import decode_text
 from rework.logs.locations import config_folder
 from rework.loop.config import Config
-from rework.loop.hooks.dispatch import EDIT_TOOLS, HANDLERS
+from rework.loop.hooks.dispatch import EDIT_TOOLS, HANDLERS, NOTICE, NOTICE_HANDLERS
 from rework.loop.hooks.guard import unqualified_figures
 from rework.loop.hooks.memory import checksum
 from rework.loop.hooks.settings import HookSettings
@@ -43,43 +44,56 @@ def settings_file(project: Path | None) -> Path:
     return project.resolve() / ".claude" / "settings.local.json"
 
 
-def handler(python: str, *, powershell: bool = False) -> Settings:
+def handler(python: str, *, powershell: bool = False, notice: bool = False) -> Settings:
     """The entry that runs the hooks. Its shell exits 0 even when `python` is gone."""
     if powershell:
         program = "& '" + re.sub("(['‘’‚‛])", r"\1\1", python) + "'"
     else:
         program = shlex.quote(Path(python).as_posix())
-    entry = {"type": "command", "command": f"{program} {_FLAGS} -m {MODULE}; exit 0"}
+    argument = f" {NOTICE}" if notice else ""
+    entry = {"type": "command", "command": f"{program} {_FLAGS} -m {MODULE}{argument}; exit 0"}
     return entry | {"timeout": _TIMEOUT_SECONDS} | ({"shell": "powershell"} if powershell else {})
 
 
 def groups(entry: Settings) -> Settings:
     """The `hooks` object that gives every event of ours to one entry."""
     matchers = {event: {"matcher": matcher} for event, matcher in _MATCHERS.items()}
-    return {event: [matchers.get(event, {}) | {"hooks": [entry]}] for event in HANDLERS}
+    events = NOTICE_HANDLERS if _is_notice(entry) else HANDLERS
+    return {event: [matchers.get(event, {}) | {"hooks": [entry]}] for event in events}
 
 
-def plan_install(path: Path) -> Draft:
+def plan_install(path: Path, *, notice: bool = False) -> Draft:
+    """Adds the five hooks, or else the context notice. Whichever is there gets today's command."""
     before = content_of(path)
     settings = _parse(path, before)
     if not _has_package(sys.executable):
         raise ReworkError(f"{sys.executable} finds rework only by PYTHONPATH; install it there.")
     # The client uses Git Bash on Windows where it finds one.
-    wanted = groups(handler(sys.executable, powershell=os.name == "nt" and not shutil.which("git")))
+    powershell = os.name == "nt" and not shutil.which("git")
+    wanted: Settings = {}
+    for is_notice in sorted({notice, *map(_is_notice, _our_entries(settings))}):
+        entry = handler(sys.executable, powershell=powershell, notice=is_notice)
+        for event, ours in groups(entry).items():
+            wanted.setdefault(event, []).extend(ours)
     if _ours(settings) == wanted:
         return Draft(path, before, before)
-    settings = _without_ours(settings)
+    settings = _without(settings, _is_ours)
     for event, ours in wanted.items():
         settings.setdefault("hooks", {}).setdefault(event, []).extend(ours)
     return Draft(path, before, _encode(settings, like=before))
 
 
-def plan_uninstall(path: Path, state: State) -> Draft:
+def has_notice(path: Path) -> bool:
+    return any(map(_is_notice, _our_entries(_parse(path, content_of(path)))))
+
+
+def plan_uninstall(path: Path, state: State, *, notice: bool = False) -> Draft:
+    """Takes out all that is ours, or only the context notice."""
     before = content_of(path)
     settings = _parse(path, before)
-    if not _ours(settings):
+    rest = _without(settings, _is_notice if notice else _is_ours)
+    if rest == settings:
         return Draft(path, before, before)
-    rest = _without_ours(settings)
     # If nothing else has changed since the install, the very bytes from before it come back.
     if record := state.read(_record_name(path)):
         original = None if record["original"] is None else bytes.fromhex(record["original"])
@@ -90,10 +104,10 @@ def plan_uninstall(path: Path, state: State) -> Draft:
 
 def apply(draft: Draft, state: State) -> changes.Change:
     """The record of an install lets a later uninstall give back the very bytes."""
-    had_ours = bool(_ours(_parse(draft.path, draft.before)))
-    deed = "installed in" if _ours(_parse(draft.path, draft.after)) else "removed from"
-    change = changes.apply_drafts(state, [draft], f"The hooks were {deed} {draft.path.name}.")
-    if not had_ours:
+    had, has = (_our_entries(_parse(draft.path, data)) for data in (draft.before, draft.after))
+    deed = "removed from" if len(has) < len(had) else "installed in"
+    change = changes.apply_drafts(state, [draft], f"Hooks were {deed} {draft.path.name}.")
+    if not had:
         original = None if draft.before is None else draft.before.hex()
         state.write(_record_name(draft.path), {"path": str(draft.path), "original": original})
     return change
@@ -140,16 +154,15 @@ def faults() -> list[str]:
 
 def _pythons(settings: Settings) -> set[str]:
     pythons = set()
-    for ours in _ours(settings).values():
-        for entry in (entry for group in ours for entry in group["hooks"]):
-            python = _OURS.sub(r"\g<python>", entry["command"])
-            if entry.get("shell") == "powershell":
-                pythons.add(re.sub("(['‘’‚‛])\\1", r"\1", python[1:-1]))
-            else:
-                try:
-                    pythons.add(shlex.split(python)[-1])
-                except (ValueError, IndexError):  # Edited by hand, and broken.
-                    pythons.add(python)
+    for entry in _our_entries(settings):
+        python = _OURS.sub(r"\g<python>", entry["command"])
+        if entry.get("shell") == "powershell":
+            pythons.add(re.sub("(['‘’‚‛])\\1", r"\1", python[1:-1]))
+        else:
+            try:
+                pythons.add(shlex.split(python)[-1])
+            except (ValueError, IndexError):  # Edited by hand, and broken.
+                pythons.add(python)
     return pythons
 
 
@@ -169,6 +182,14 @@ def _is_ours(entry: object) -> bool:
     return isinstance(entry, dict) and bool(_OURS.fullmatch(str(entry.get("command"))))
 
 
+def _is_notice(entry: Any) -> bool:
+    return _is_ours(entry) and f"-m {MODULE} {NOTICE}" in entry["command"]
+
+
+def _our_entries(settings: Settings) -> list[Settings]:
+    return [one for ours in _ours(settings).values() for group in ours for one in group["hooks"]]
+
+
 def _ours(settings: Settings) -> Settings:
     """The part of the `hooks` object that is ours."""
     found: Settings = {}
@@ -179,14 +200,14 @@ def _ours(settings: Settings) -> Settings:
     return found
 
 
-def _without_ours(settings: Settings) -> Settings:
-    """The settings without our entries, and without any container that held only those."""
+def _without(settings: Settings, goes: Callable[[object], bool]) -> Settings:
+    """The settings without some of our entries, and without any container that held only those."""
     rest = copy.deepcopy(settings)
     for event in _ours(settings):
         kept = []
         for group in rest["hooks"][event]:
             entries = group.get("hooks", [])
-            if others := [entry for entry in entries if not _is_ours(entry)]:
+            if others := [entry for entry in entries if not goes(entry)]:
                 kept.append(group | {"hooks": others})
             elif not entries:
                 kept.append(group)

@@ -33,3 +33,4 @@ class HookSettings(NamedTuple):
     guard: GuardSettings = GuardSettings()
     claims: Switch = Switch()
     gate: GateSettings = GateSettings()
+    context: Switch = Switch()
