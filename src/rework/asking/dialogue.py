@@ -93,11 +93,18 @@ class Dialogue(ABC):
         if act := self.keys().get(key):
             self.attempt(act)
         if turn != self.turn:
-            self._settled_at = monotonic() + SETTLE_SECONDS
+            self.settle()
+
+    def settle(self) -> None:
+        self._settled_at = monotonic() + SETTLE_SECONDS
+
+    @property
+    def unsettled_seconds(self) -> float:
+        return max(self._settled_at - monotonic(), 0)
 
     def is_meant(self, key: str, turn: object) -> bool:
         """Whether a key, pressed with this turn in view, can be meant for what is asked now."""
-        is_hasty = key in self.saving_keys and monotonic() < self._settled_at
+        is_hasty = key in self.saving_keys and self.unsettled_seconds > 0
         return turn == self.turn and not is_hasty
 
     def attempt(self, act: Act) -> None:

@@ -6,207 +6,240 @@ from functools import partial
 
 from rework.asking.dialogue import Act, Choice, Dialogue, Meter, Screen
 from rework.asking.sheets import Passage, PassageSheet
-from rework.review import wording
-from rework.review.draws import MIN_ANSWERS
-from rework.review.history import Prompt, Turn
+from rework.errors import ReworkError
+from rework.review import corrections, quotes, wording
+from rework.review.complaints import Complaint
+from rework.review.history import Position, Prompt, Turn
+from rework.review.questions import Question
 from rework.review.review import Review
-from rework.store.labels.answers import Answer, save_answers
-from rework.store.labels.attachments import save_attachment, take_back_attachment
-from rework.store.labels.label import PERSON
+from rework.store.labels.answers import read_answers
 from rework.store.lessons import toggle_mark
 from rework.text import plural
 
 _ENOUGH = 40  # About five minutes' worth.
-_MOST_CANDIDATES = 6
+_HELP = "A new request or polish counts as fine."
 
 
-@dataclass(frozen=True)
-class Question:
-    delivery: Turn
-    reply: list[Prompt]
-    is_later: bool = False  # The reply came in another session, and lineage ties the two.
-
-    @property
-    def complaint(self) -> Prompt:
-        return max(self.reply, key=lambda prompt: prompt.trace_weight)
+@dataclass
+class _Passed:
+    question: Question
+    undos: list[Callable[[], object]]  # None at all for a question that was skipped.
 
 
 class DeliveryDialogue(Dialogue):
-    """Each answer is saved at once. No rate shows meanwhile, lest it decide when a person stops."""
+    """Each answer is saved at once."""
 
     saving_keys = frozenset("yn0123456789")
 
-    def __init__(self, review: Review, *, only_new: bool = False) -> None:
+    def __init__(self, review: Review) -> None:
         super().__init__()
-        self.review, self.study = review, review.study
-        queue = review.new_queue if only_new else review.queue
-        drawn = [Question(delivery, delivery.reply) for delivery in queue]
-        later = [Question(work, [each.prompt], True) for each, work in review.open_complaints]
-        self.questions = [*drawn[:MIN_ANSWERS], *later, *drawn[MIN_ANSWERS:]]
-        self.candidates: list[Turn] = []  # On show while the person picks earlier work.
+        self.review = review
+        self.waiting = list(review.questions)
+        self.earlier_work: list[Turn] | None = None  # While the person picks from it.
+        self.long_redo: Complaint | None = None  # While they say how much of it was rework.
         self.is_unfolded = False
-        self._taking_back: list[Callable[[], object] | None] = []  # None for a question skipped.
+        self._passed: list[_Passed] = []
+        self._overruling: Position | None = None  # They have been told of another answer to it.
 
     @property
     def question(self) -> Question | None:
-        at = len(self._taking_back)
-        return self.questions[at] if at < len(self.questions) else None
+        return self.waiting[0] if self.waiting else None
 
     @property
     def answered(self) -> int:
-        return sum(map(bool, self._taking_back))
+        return sum(bool(each.undos) for each in self._passed)
 
-    def screen(self) -> Screen:
-        left = len(self.questions) - len(self._taking_back)
-        outlook = "stop whenever you like"
-        if 0 < MIN_ANSWERS - self.answered <= left and self.review.drawn["chance"].has_nulls():
-            outlook = f"{MIN_ANSWERS - self.answered} more for a rate"
-        elif self.answered >= _ENOUGH:
-            outlook = "that is plenty; more only narrow the interval"
-        caption = f"{self.answered} answered, {left} left"
-        meter = Meter("all", caption, self.answered, min(_ENOUGH, self.answered + left))
-        sheet = PassageSheet(self.passages)
-        return Screen([meter], outlook if left else "", self.asking, self.choices(), sheet)
+    def follow(self, review: Review) -> None:
+        """Go on with a newer review. What is on screen stays, if it is still to be asked."""
+        shown, seen = self.question, self.passages(0)
+        if review.history is not self.review.history:  # Their lines may have moved.
+            self._passed = [each for each in self._passed if not each.undos]
+            self.earlier_work = self.long_redo = None
+        skipped = {each.question.key for each in self._passed if not each.undos}
+        waiting = (each for each in review.questions if each.key not in skipped)
+        self.review = review
+        self.waiting = sorted(waiting, key=lambda each: not shown or each.key != shown.key)
+        if not self.long_redo and (self.passages(0) != seen or self._key != (shown and shown.key)):
+            self._turn_over()
+            self.settle()
 
     @property
-    def asking(self) -> str:
+    def _key(self) -> Position | None:
+        return self.question.key if self.question else None
+
+    def screen(self) -> Screen:
+        left = len(self.waiting)
+        caption = f"{self.answered} answered now, {left:,} left"
+        meter = Meter("all", caption, self.answered, min(_ENOUGH, self.answered + left))
+        outlook = "That is plenty for today." if self.answered >= _ENOUGH else "Stop at any time."
+        question, help = self._wording()
+        sheet = PassageSheet(self.passages)
+        return Screen([meter], outlook if left else "", question, self.choices(), sheet, help=help)
+
+    def _wording(self) -> tuple[str, str]:
+        if self.long_redo:
+            took = wording.duration(self.long_redo.minutes)
+            return f"That took {took}. How much of it was rework?", "The rest was new work."
         if not self.question:
-            return "Nothing is left to ask."
-        if self.candidates:
-            return "Which work was this about?"
+            return "Nothing is left to ask.", ""
+        if self.earlier_work is not None:
+            return "Which work was this about?", "It counts as rework, whichever you pick."
+        if not self.question.delivery:
+            return "Did earlier work of the agent's have to be redone?", _HELP
         if self.question.is_later:
-            return "Did this work have to be redone, in that later session?"
-        return "Did this have to be redone? (A new request or polish counts as fine.)"
+            return "Did this work have to be redone, later on?", _HELP
+        return "Did this have to be redone?", _HELP
 
     def choices(self) -> list[Choice]:
-        undo = [Choice("u", "undo", self._undo, "move")] if self._taking_back else []
+        undo = [Choice("u", "Undo", self._undo, "move")] if self._passed else []
+        if self.long_redo:
+            parts = enumerate(corrections.PARTS.items(), 1)
+            say = partial(self._say_part, self.long_redo.prompt)
+            return [*(Choice(str(n), name, partial(say, part)) for n, (name, part) in parts), *undo]
         if not (question := self.question):
-            return undo
-        if self.candidates:
-            return [Choice("u", "back", self._turn_over, "move")]
+            is_any_skipped = self.answered < len(self._passed)
+            again = Choice("s", "Go to the skipped", self._return_to_skipped, "move")
+            return [again, *undo] if is_any_skipped else undo
+        if self.earlier_work is not None:
+            none = Choice("0", "None of these", partial(self._attach, question, None))
+            return [none, Choice("u", "Back", self._turn_over, "move")]
         return [
-            Choice("y", "redone", partial(self._answer, question, True)),
-            Choice("n", "fine", partial(self._answer, question, False)),
-            Choice("e", "earlier work", partial(self._offer_earlier, question), "detail"),
+            Choice("y", "Redone", partial(self._answer, question, True)),
+            Choice("n", "Fine", partial(self._answer, question, False)),
+            Choice("s", "Skip", partial(self._pass, []), "move"),
+            Choice("m", "Less" if self.is_unfolded else "More", self._unfold, "move"),
+            Choice("e", "About earlier work", partial(self._offer_earlier, question), "detail"),
             Choice("k", "I keep saying this", partial(self._mark, question), "detail"),
-            Choice("s", "skip", partial(self._advance, None), "move"),
             *undo,
-            Choice("space", "less" if self.is_unfolded else "more", self._unfold, "move"),
         ]
 
     def keys(self) -> dict[str, Act]:
         keys = super().keys()
+        if "m" in keys:
+            keys["space"] = keys["m"]
         if question := self.question:
-            for number, delivery in enumerate(self.candidates, 1):
-                keys[str(number)] = partial(self._answer, question, True, delivery)
+            for number, delivery in enumerate(self.earlier_work or (), 1):
+                keys[str(number)] = partial(self._attach, question, delivery)
         return keys
 
-    def _answer(self, question: Question, redone: bool, earlier: Turn | None = None) -> None:
-        complaint, delivery = question.complaint.position, question.delivery.position
-        is_attaching = question.is_later or earlier is not None
+    def _answer(self, question: Question, redone: bool) -> None:
+        self._stop_at_other_answer(question, redone)
+        self._pass([corrections.answer(self.review, question, redone)])
+        self.message = f"Saved: {'redone' if redone else 'fine'}."
+        self.long_redo = self.review.long_redo(question.complaint) if redone else None
 
-        def take_back() -> None:
-            if not question.is_later:
-                save_answers(self.study, [Answer(*delivery, None)])
-            if is_attaching and complaint in self.review.attachments:
-                save_attachment(self.study, complaint, self.review.attachments[complaint])
-            elif is_attaching:
-                take_back_attachment(self.study, complaint)
+    def _attach(self, question: Question, delivery: Turn | None) -> None:
+        self._stop_at_other_answer(question, True)
+        self._pass([corrections.attach(self.review, question.complaint, delivery)])
+        self.message = "Saved: redone."
+        self.long_redo = self.review.long_redo(question.complaint)
 
-        if not question.is_later:
-            save_answers(self.study, [Answer(*delivery, redone, PERSON)])
-        if is_attaching:
-            about = earlier.position if earlier else delivery
-            save_attachment(self.study, complaint, about if redone else None)
-        self._advance(take_back)
-        self.message = f"Saved: {'had to be redone' if redone else 'fine'}."
+    def _stop_at_other_answer(self, question: Question, redone: bool) -> None:
+        """Show an answer that has come from elsewhere, before it can be lost."""
+        if question.is_later or not question.delivery or self._overruling == question.key:
+            return
+        other = read_answers(self.review.study).get(question.delivery.position)
+        if other and other.redone is (not redone):
+            self._overruling = question.key
+            raise ReworkError(
+                f"Meanwhile this was answered “{'fine' if redone else 'redone'}” elsewhere; "
+                "answer again to replace that, or skip to keep it."
+            )
+
+    def _say_part(self, prompt: Prompt, part: float) -> None:
+        self._passed[-1].undos.append(corrections.set_part(self.review, prompt, part))
+        self._turn_over()
+        self.message = "Saved."
 
     def _mark(self, question: Question) -> None:
         """It answers nothing: a reminder may follow work that was fine."""
-        if toggle_mark(self.study, question.complaint.position):
-            self.message = "Noted for the page's repeats; k takes that back. Now: was it redone?"
+        if toggle_mark(self.review.study, question.complaint.position):
+            self.message = "Noted as something that you keep saying. Now: was it redone?"
         else:
-            self.message = "It is no longer noted as a repeat."
+            self.message = "It is no longer noted as something that you keep saying."
 
-    def _advance(self, take_back: Callable[[], object] | None) -> None:
-        self._taking_back.append(take_back)
+    def _pass(self, undos: list[Callable[[], object]]) -> None:
+        self._passed.append(_Passed(self.waiting.pop(0), undos))
         self._turn_over()
 
     def _undo(self) -> None:
-        if take_back := self._taking_back[-1]:
-            take_back()
+        last = self._passed[-1]
+        for undo in reversed(last.undos):
+            undo()
             self.message = "That answer is taken back."
-        self._taking_back.pop()
+        self._passed.pop()
+        others = (each for each in self.waiting if each.key != last.question.key)
+        self.waiting = [last.question, *others]
+        self._turn_over()
+
+    def _return_to_skipped(self) -> None:
+        skipped = {each.question.key for each in self._passed if not each.undos}
+        self._passed = [each for each in self._passed if each.undos]
+        self.waiting = [each for each in self.review.questions if each.key in skipped]
         self._turn_over()
 
     def _turn_over(self) -> None:
-        self.candidates, self.is_unfolded = [], False
+        self.earlier_work, self.long_redo, self.is_unfolded = None, None, False
         self.turn += 1
 
     def _unfold(self) -> None:
         self.is_unfolded = not self.is_unfolded
 
     def _offer_earlier(self, question: Question) -> None:
-        """Work whose files the repair changed comes first, and then the project's latest."""
-        complaints, turn = self.review.complaints, question.complaint.turn
-        origins = complaints.origins.of(
-            question.complaint, complaints.repair_of(question.complaint)
-        )
-        before = [
-            delivery
-            for delivery in reversed(self.review.history.deliveries.values())
-            if delivery.order < turn.order and delivery.session.project == turn.session.project
-        ]
-        sharing = [each for each in before if set(each.files) & set(turn.files)]
-        ranked = dict.fromkeys([*(each.delivery for each in origins[:2]), *sharing[:2], *before])
-        self.candidates = [each for each in ranked if each is not question.delivery]
-        del self.candidates[_MOST_CANDIDATES:]
-        if not self.candidates:
-            self.message = "The logs hold no earlier delivery in this project."
+        earlier = corrections.earlier_work(self.review, question.complaint)
+        self._turn_over()
+        self.earlier_work = [each for each in earlier if each is not question.delivery]
 
     def passages(self, room: int) -> list[Passage]:
         """The sheet, in about `room` characters."""
+        room = max(room, 400)
+        if self.long_redo:
+            done = self.long_redo.redo[-1]
+            return [
+                Passage("You said", "", wording.said(self.long_redo.prompt, room // 2), "reply"),
+                Passage("Agent", wording.file_names(done.files), wording.closing(done, room // 3), "agent"),
+            ]
         if not (question := self.question):
             return []
-        if self.candidates:
-            picks = [
-                Passage("", _facts(each), _request(each, room // 18), "pick", str(number))
-                for number, each in enumerate(self.candidates, 1)
-            ]
-            return [
-                Passage("You said", "", wording.said(question.complaint, room // 6), "reply"),
-                *picks,
-            ]
-        delivery = question.delivery
+        if self.earlier_work is None:
+            return self._exchange(question, room)
+        said = Passage("You said", "", quotes.complaint(question.complaint, room // 6), "reply")
+        return [
+            said,
+            *(
+                Passage("", _facts(each), quotes.asked(each, room // 18), "pick", str(number))
+                for number, each in enumerate(self.earlier_work, 1)
+            ),
+        ]
+
+    def _exchange(self, question: Question, room: int) -> list[Passage]:
         reply = question.reply if self.is_unfolded else _telling(question.reply)
         share = (room * 4 if self.is_unfolded else room) // (len(reply) * 2 + 4)
-        files = wording.file_names(delivery.files)
-        passages = [
-            Passage("You asked", _when(delivery.prompts[0]), _request(delivery, share)),
-            Passage("Delivered", files, wording.closing(delivery, share * 2), "delivery"),
-        ]
+        passages = []
+        if delivery := question.delivery:
+            files = wording.file_names(delivery.files, 3)
+            passages = [
+                Passage("You asked", _when(delivery.prompts[0]), quotes.asked(delivery, share)),
+                Passage("Delivered", files, quotes.delivered(delivery, share * 3 // 2), "delivery"),
+            ]
         for prompt in reply:
-            remark = f"{_when(prompt)}, in another session" if question.is_later else ""
+            remark = _when(prompt) if question.is_later else ""
+            if delivery and delivery.session is not prompt.turn.session:
+                remark += ", in another session"
             passages.append(Passage("You said", remark, wording.said(prompt, share * 2), "reply"))
             if prompt is question.complaint or self.is_unfolded:
                 passages.append(Passage("Agent", "", wording.closing(prompt.turn, share), "agent"))
         if hidden := len(question.reply) - len(reply):
-            passages.append(
-                Passage("", "", f"Space shows {plural(hidden, 'more prompt')}.", "aside")
-            )
-        suggested = None if question.is_later else self.review.suggested.get(delivery.position)
+            passages.append(Passage("", "", f"“More” shows {plural(hidden, 'other prompt')}.", "aside"))
+        suggested = delivery and not question.is_later and self.review.suggested.get(delivery.position)
         if suggested and suggested.redone is not None:
             guess = f"had to be redone: “{suggested.quote}”" if suggested.redone else "was fine."
             passages.append(Passage("A model", f"guesses that it {guess}", "", "aside"))
         return passages
 
 
-def _request(delivery: Turn, limit: int) -> str:
-    return wording.said(wording.request(delivery), limit)
-
-
 def _telling(reply: list[Prompt], most: int = 4) -> list[Prompt]:
-    """The first prompt of a long reply, and those with the most points."""
+    """The first prompt of a long reply, and those with the most trace weight."""
     chosen = {reply[0], *sorted(reply[1:], key=lambda prompt: -prompt.trace_weight)[: most - 1]}
     return [prompt for prompt in reply if prompt in chosen]
 

@@ -1,14 +1,31 @@
-"""The review as one HTML page, which holds no script and loads nothing."""
+"""The review as HTML. The same templates make the served page and the static one."""
 
-from functools import cache
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date, timedelta
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from jinja2 import Environment
 
 from rework import templating
 from rework.review import wording
-from rework.review.controls import encoded
+from rework.review.controls import Done, Fields, Operation, View, encoded
+from rework.errors import ReworkError
+from rework.review.conversation import conversation
+from rework.review.focus import Focus
 from rework.review.review import Review
-from rework.review.sections import SECTIONS
+from rework.review.sections import SECTIONS, TOP
+
+T = TypeVar("T")
+
+OPERATIONS: dict[str, Operation] = {
+    name: each for section in SECTIONS for name, each in getattr(section, "OPERATIONS", {}).items()
+}
+VIEWS: dict[str, View] = {"conversation": conversation} | {
+    name: each for section in SECTIONS for name, each in getattr(section, "VIEWS", {}).items()
+}
+_PERIODS = {"Last 7 days": 7, "Last 4 weeks": 28, "Last 3 months": 91}
 
 _FILTERS = (
     wording.closing, wording.day, wording.duration, wording.file_names,
@@ -33,11 +50,73 @@ def templates(*, is_live: bool = False) -> Environment:
 
 
 def render(review: Review) -> str:
-    sections = {
-        section.__name__.rpartition(".")[2]: section.context(review) for section in SECTIONS
+    """The static page, which holds no script and loads nothing."""
+    return _html("page", review, parts(review, is_live=False), is_live=False)
+
+
+def parts(review: Review, *, is_live: bool = True) -> dict[str, str]:
+    """All of the page but the questions, which stand between `top` and `rest`."""
+    html = partial(_html, review=review, is_live=is_live)
+    top, rest = (
+        "".join(html(each.__name__.rpartition(".")[2], context=each.context(review)) for each in group)
+        for group in (TOP, SECTIONS[len(TOP) :])
+    )
+    return {
+        "bar": html("bar", context=_bar(review)),
+        "top": top,
+        "gauge": html("gauge", context={}),
+        "rest": rest + html("footer", context={}),
     }
-    parts = [
-        templates().get_template(f"{name}.html.j2").render(review=review, **context)
-        for name, context in sections.items()
-    ]
-    return templates().get_template("page.html.j2").render(review=review, sections=parts)
+
+
+def operate(name: str, review: Review, fields: Fields) -> Done:
+    return _named(OPERATIONS, name)(review, fields)
+
+
+def view(name: str, review: Review, fields: Fields) -> str:
+    return _html(name, review, _named(VIEWS, name)(review, fields), is_live=True)
+
+
+def _named(table: Mapping[str, T], name: str) -> T:
+    if name not in table:
+        raise ReworkError("The page asked for something unknown; reload it and try again.")
+    return table[name]
+
+
+def _html(name: str, review: Review, context: Mapping[str, Any], *, is_live: bool) -> str:
+    html = templates(is_live=is_live).get_template(f"{name}.html.j2").render(context, review=review)
+    # The served page's content policy allows no style attribute, so its script sizes the bars.
+    return html.replace(' style="', ' data-style="') if is_live else html
+
+
+def _bar(review: Review) -> dict[str, Any]:
+    """Periods count back from the logs' last day, so that a week off leaves none of them empty."""
+    days = [turn.started_at.date() for turn in review.history.turns if turn.started_at]
+    starts = {name: max(days) - timedelta(days=n - 1) for name, n in _PERIODS.items() if days}
+    project = review.focus.project
+    return {
+        "periods": {name: since for name, since in starts.items() if since > min(days)},
+        "project": review.projects.index(project) if project in review.projects else None,
+    }
+
+
+def refocused(review: Review, fields: Fields) -> Focus:
+    """With what the page's bar, or a button, has chosen. What was not sent stays as it is."""
+
+    def day(name: str) -> date | None:
+        return date.fromisoformat(fields.text(name)) if name in fields else None
+
+    focus = review.focus
+    try:
+        if fields.values.get("period") == "dates":
+            focus = replace(focus, since=day("since"), until=day("until"))
+        elif "period" in fields.values:
+            focus = replace(focus, since=day("period"), until=None)
+        if "project" in fields.values:  # By number, since a name is shown masked.
+            project = review.projects[int(fields.text("project"))] if "project" in fields else None
+            focus = replace(focus, project=project)
+        if "compare_at" in fields.values:
+            focus = replace(focus, compare_at=day("compare_at"))
+    except (ValueError, IndexError):
+        raise ReworkError("That is no day or project of these logs; choose another.") from None
+    return focus

@@ -1,9 +1,11 @@
 """The parts of the review, one module each.
 
 A module has `context(review)`, for the template of its name, and `lines(review)`, for the terminal.
+For its buttons it may have `OPERATIONS` and `VIEWS`: see `rework.review.controls`.
 """
 
 from rework.review.sections import (
+    answers,
     comparison,
     episodes,
     lessons,
@@ -14,4 +16,5 @@ from rework.review.sections import (
     timeline,
 )
 
-SECTIONS = (time, comparison, episodes, returns, share, repeats, lessons, timeline)
+TOP = (time, comparison)  # On a narrow screen, the questions come after these.
+SECTIONS = (*TOP, episodes, returns, share, repeats, lessons, timeline, answers)
