@@ -2,9 +2,10 @@
 
 import gc
 import sys
-from datetime import date, datetime
+import threading
+from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -12,10 +13,10 @@ from rework.cli.ingest import reading, refuse_mixing, tell_unread
 from rework.cli.output import say, say_json, warn
 from rework.cli.review_suggest import consult
 from rework.errors import ReworkError
+from rework.review.controls import Job, Report
+from rework.review.focus import Focus
+from rework.review.summary import summarize
 from rework.study import Study
-
-if TYPE_CHECKING:
-    from rework.review.summary import Summary
 
 
 @click.command("review", short_help="See where your time went, on a private page.")
@@ -32,14 +33,18 @@ if TYPE_CHECKING:
     type=click.DateTime(["%Y-%m-%d"]),
     help="Set the time before this day beside the time since, to see whether a change helped.",
 )
-@click.option("--ask", is_flag=True, help="Go straight to the questions, the older ones too.")
+@click.option("--contributor", metavar="NAME", help="This other person's sessions.")
+@click.option("--team", is_flag=True, help="Everybody's sessions.")
+@click.option("--serve", is_flag=True, help="Serve the page until Ctrl-C, and print its address.")
+@click.option("--port", type=click.IntRange(0, 65535), help="Serve on this port of 127.0.0.1.")
+@click.option("--ask", is_flag=True, help="Answer the questions in the terminal.")
 @click.option(
     "--suggest",
     is_flag=True,
     help="Get suggestions from your own `claude`. It asks first.",
 )
 @click.option("--yes", is_flag=True, help="With --suggest, send without asking.")
-@click.option("--no-open", is_flag=True, help="Renew the page without opening it.")
+@click.option("--no-open", is_flag=True, help="Renew the static page; serve and open nothing.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; ask and open nothing.")
 @click.option(
     "--attach",
@@ -52,6 +57,10 @@ def command(
     paths: tuple[Path, ...],
     since: datetime | None,
     compare: datetime | None,
+    contributor: str | None,
+    team: bool,
+    serve: bool,
+    port: int | None,
     ask: bool,
     suggest: bool,
     yes: bool,
@@ -62,70 +71,94 @@ def command(
 ) -> None:
     """See how much of your time went to redoing work, and on what. It needs no set-up.
 
-    Finds your Claude Code and Codex logs, or takes those at each PATH, and opens a private page.
-    Then it offers some questions, one key each, which turn its guesses into a rate.
+    Finds your coding agents' logs, or takes those at each PATH. In a terminal it serves a private
+    page on this machine and opens it, and ends with Ctrl-C or soon after the page is closed.
+    Without a terminal it writes a static page.
     """
     from rework.registration.founding import own_study
-    from rework.review.summary import summarize
 
     has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    serve = serve or (port is not None and (no_open or not has_terminal))
     if ask and (as_json or not has_terminal):
         raise ReworkError(
-            "--ask needs a terminal, and no --json; answers can also come from `rework lab` or "
-            "`rework label --import CSV`."
+            "--ask needs a terminal, and no --json; answers can also come from `rework review "
+            "--serve`, `rework lab` or `rework label --import CSV`."
         )
+    if (serve or port is not None) and (as_json or ask):
+        raise ReworkError("--json and --ask serve no page; leave out --serve and --port.")
     if suggest and as_json and not yes:
         raise ReworkError("--json asks nothing, so --suggest needs --yes to send your logs' text.")
-    study, day = own_study(), since.date() if since else None
-    compare_at = compare.date() if compare else None
+    focus = Focus(
+        since=since.date() if since else None,
+        compare_at=compare.date() if compare else None,
+        contributor=contributor,
+        is_team=team,
+    )
+    study, is_attaching = own_study(), bool(attach) or detach is not None
+    is_served = serve or (has_terminal and not (as_json or ask or no_open or is_attaching))
     gc.set_threshold(100_000)  # Nearly all that a review makes lives until it ends.
-    is_first = _take_in(study, paths)
+    if suggest or is_attaching or not is_served:
+        with reading(meanwhile="rework.review.page") as progress:
+            _take_in(study, paths, progress)
     _attach(study, attach, detach)
     if suggest:
-        consult(study, day, is_agreed=yes)
+        consult(study, focus, is_agreed=yes)
+    if is_served:
+        _serve(study, focus, paths, port or 0, is_opening=not serve)
+        return
     if ask:
-        _ask(study, day, only_new=False)
-    summary = summarize(study, day, compare_at)
-    if is_first:
-        warn(f"Your answers, and a private copy of your logs, are kept in {study.root}.")
+        _ask(study, focus)
     if as_json:
-        say_json(summary.as_json)
-        return
-    _tell(summary, is_opening=not no_open)
-    if ask or not summary.new_questions:
-        return
-    if not has_terminal:
-        say("To answer for deliveries, one key each, run `rework review --ask` in a terminal.")
-    elif click.confirm("\nAnswer for some deliveries now, one key each?", default=True):
-        _ask(study, day, only_new=True)
-        say()
-        _tell(summarize(study, day, compare_at), is_opening=False)
-        say("Reload the page to see your answers in it.")
+        say_json(summarize(study, focus).as_json)
+    else:
+        _tell(study, focus, is_opening=not no_open)
 
 
-def _take_in(study: Study, paths: tuple[Path, ...]) -> bool:
-    """Ingest what is new. True if the study had no logs before."""
+def _serve(
+    study: Study, focus: Focus, paths: tuple[Path, ...], port: int, *, is_opening: bool
+) -> None:
+    import webbrowser
+
+    from rework.review.serving.server import serve
+    from rework.review.serving.sitting import Sitting
+
+    def announce(address: str) -> None:
+        say(address)
+        if is_opening:
+            warn("Your review is at that address. Close the page, or press Ctrl-C, to end it.")
+            # With some browsers, this returns only when they end.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    sitting = Sitting(study, focus, Job("Reading your logs", partial(_take_in, study, paths)))
+    serve(sitting, port, announce, ends_with_page=is_opening)
+    if is_opening and sitting.review:
+        from rework.review.page import lines
+
+        say("\n".join(["", *lines(sitting.review.renewed())]))
+
+
+def _take_in(study: Study, paths: tuple[Path, ...], progress: Report) -> None:
     from rework.logs.clients import default_log_folders
     from rework.store.ingest import catch_up, ingest
 
-    with reading(meanwhile="rework.review.page") as progress:
-        if paths:
-            refuse_mixing(study, paths)
-            report = ingest(study, paths, progress=progress, notify=warn)
-        else:
-            report = catch_up(study, progress=progress, notify=warn)
-            # Wherever else its logs came from, the personal study is of the person's own too.
-            is_elsewhere = not Path.cwd().resolve().is_relative_to(study.root)
-            has_own = any(folder.is_dir() for folder in default_log_folders())
-            if is_elsewhere and has_own and _lacks_own_logs(study):
-                report = ingest(study, progress=progress, notify=warn)
+    if paths:
+        refuse_mixing(study, paths)
+        report = ingest(study, paths, progress=progress, notify=warn)
+    else:
+        report = catch_up(study, progress=progress, notify=warn)
+        # Wherever else its logs came from, the personal study is of the person's own too.
+        is_elsewhere = not Path.cwd().resolve().is_relative_to(study.root)
+        has_own = any(folder.is_dir() for folder in default_log_folders())
+        if is_elsewhere and has_own and _lacks_own_logs(study):
+            report = ingest(study, progress=progress, notify=warn)
     if report.is_first and not (report.has_changes or report.unreadable or _has_bundles(study)):
         places = ", ".join(map(str, default_log_folders()))
         raise ReworkError(
             f"There is no log to review under {places}; give their folder: `rework review PATH`."
         )
     tell_unread(report)
-    return report.is_first
+    if report.is_first:
+        warn(f"Your answers, and a private copy of your logs, are kept in {study.root}.")
 
 
 def _has_bundles(study: Study) -> bool:
@@ -152,21 +185,24 @@ def _attach(study: Study, attach: tuple[str, str] | None, detach: str | None) ->
             attaching.attach(study, detach, None)
 
 
-def _ask(study: Study, since: date | None, *, only_new: bool) -> None:
+def _ask(study: Study, focus: Focus) -> None:
     from rework.asking.terminal import Terminal
     from rework.review.dialogue import DeliveryDialogue
     from rework.review.review import Review
 
-    dialogue = DeliveryDialogue(Review(study, since), only_new=only_new)
+    dialogue = DeliveryDialogue(Review(study, focus))
     if dialogue.question:
         Terminal(dialogue).run()
     else:
-        say(dialogue.asking)
+        say(dialogue.screen().question)
 
 
-def _tell(summary: "Summary", *, is_opening: bool) -> None:
+def _tell(study: Study, focus: Focus, *, is_opening: bool) -> None:
+    summary = summarize(study, focus)
     page = Path(summary.as_json["page"])
     say("\n".join([*summary.lines, f"The page: {page}"]))
+    if summary.new_questions:
+        say("To answer its questions, run `rework review` in a terminal, or add --serve.")
     if is_opening:
         import webbrowser
 

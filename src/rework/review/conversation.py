@@ -21,7 +21,9 @@ def conversation(review: Review, fields: Fields) -> dict[str, Any]:
     turns = sorted(set(fields.turns("turns")), key=lambda turn: turn.order)
     by_session = [list(part) for _, part in groupby(turns, key=lambda turn: turn.session)]
     return {
-        "sessions": [(part[0], PassageSheet(lambda _, part=part: _passages(part))) for part in by_session]
+        "sessions": [
+            (part[0], PassageSheet(lambda _, part=part: _passages(part))) for part in by_session
+        ]
     }
 
 

@@ -194,10 +194,15 @@ class DeliveryDialogue(Dialogue):
         """The sheet, in about `room` characters."""
         room = max(room, 400)
         if self.long_redo:
-            done = self.long_redo.redo[-1]
+            done = self.long_redo.repair[-1]
             return [
                 Passage("You said", "", wording.said(self.long_redo.prompt, room // 2), "reply"),
-                Passage("Agent", wording.file_names(done.files), wording.closing(done, room // 3), "agent"),
+                Passage(
+                    "Agent",
+                    wording.file_names(done.files),
+                    wording.closing(done, room // 3),
+                    "agent",
+                ),
             ]
         if not (question := self.question):
             return []
@@ -230,8 +235,12 @@ class DeliveryDialogue(Dialogue):
             if prompt is question.complaint or self.is_unfolded:
                 passages.append(Passage("Agent", "", wording.closing(prompt.turn, share), "agent"))
         if hidden := len(question.reply) - len(reply):
-            passages.append(Passage("", "", f"“More” shows {plural(hidden, 'other prompt')}.", "aside"))
-        suggested = delivery and not question.is_later and self.review.suggested.get(delivery.position)
+            passages.append(
+                Passage("", "", f"“More” shows {plural(hidden, 'other prompt')}.", "aside")
+            )
+        suggested = (
+            delivery and not question.is_later and self.review.suggested.get(delivery.position)
+        )
         if suggested and suggested.redone is not None:
             guess = f"had to be redone: “{suggested.quote}”" if suggested.redone else "was fine."
             passages.append(Passage("A model", f"guesses that it {guess}", "", "aside"))

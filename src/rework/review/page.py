@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from jinja2 import Environment
 
 from rework import templating
+from rework.errors import ReworkError
 from rework.review import wording
 from rework.review.controls import Done, Fields, Operation, View, encoded
-from rework.errors import ReworkError
 from rework.review.conversation import conversation
 from rework.review.focus import Focus
 from rework.review.review import Review
@@ -58,7 +58,9 @@ def parts(review: Review, *, is_live: bool = True) -> dict[str, str]:
     """All of the page but the questions, which stand between `top` and `rest`."""
     html = partial(_html, review=review, is_live=is_live)
     top, rest = (
-        "".join(html(each.__name__.rpartition(".")[2], context=each.context(review)) for each in group)
+        "".join(
+            html(each.__name__.rpartition(".")[2], context=each.context(review)) for each in group
+        )
         for group in (TOP, SECTIONS[len(TOP) :])
     )
     return {
@@ -67,6 +69,11 @@ def parts(review: Review, *, is_live: bool = True) -> dict[str, str]:
         "gauge": html("gauge", context={}),
         "rest": rest + html("footer", context={}),
     }
+
+
+def lines(review: Review) -> list[str]:
+    """For the terminal."""
+    return [line for section in SECTIONS for line in section.lines(review)]
 
 
 def operate(name: str, review: Review, fields: Fields) -> Done:

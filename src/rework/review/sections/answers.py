@@ -26,7 +26,9 @@ def answer_rows(review: Review, fields: Fields) -> dict[str, Any]:
 
 def _rows(review: Review, start: int, most: int) -> dict[str, Any]:
     """The latest work first."""
-    given = sorted(review.answered_questions, key=lambda each: each[0].complaint.order, reverse=True)
+    given = sorted(
+        review.answered_questions, key=lambda each: each[0].complaint.order, reverse=True
+    )
     return {
         "rows": given[start : start + most],
         "end": start + most,

@@ -167,4 +167,6 @@ class _Updates(_Guarded, WebSocketHandler):
     def _send(self, update: Update) -> None:
         with suppress(WebSocketClosedError):
             sending = self.write_message(update)
-            sending.add_done_callback(lambda sent: sent.cancelled() or sent.exception())  # It closed.
+            sending.add_done_callback(
+                lambda sent: sent.cancelled() or sent.exception()
+            )  # It closed.

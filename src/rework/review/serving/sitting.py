@@ -185,7 +185,9 @@ class Sitting:
             self._show(**parts)
             return None
         self.review, self._trouble = review, ""
-        self._show(**parts, questions=asking.html(self._following(review)), status=self._status_html())
+        self._show(
+            **parts, questions=asking.html(self._following(review)), status=self._status_html()
+        )
         return None
 
     def _make(self, earlier: "Review | None", focus: Focus) -> tuple["Review", dict[str, str]]:
