@@ -86,7 +86,7 @@ def test_the_terminal_asks_and_then_tells_the_rate(tmp_path):
     study = study_of(tmp_path, steady_work("s", 2))
     variables = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "PYTHONUTF8": "1"}
     with pexpect.spawn(
-        sys.executable, ["-m", "rework", "review", "--no-open", "--ask"], cwd=study.root, env=variables,
+        sys.executable, ["-m", "rework", "review", "--ask"], cwd=study.root, env=variables,
         encoding="utf-8", timeout=PATIENCE,
     ) as child:  # fmt: skip
         child.logfile_read = io.StringIO()

@@ -16,6 +16,7 @@ from rework.errors import ReworkError
 from rework.review.controls import Job, Report
 from rework.review.focus import Focus
 from rework.review.summary import summarize
+from rework.store.manifest import read_manifest
 from rework.study import Study
 
 
@@ -96,6 +97,7 @@ def command(
     )
     study, is_attaching = own_study(), bool(attach) or detach is not None
     is_served = serve or (has_terminal and not (as_json or ask or no_open or is_attaching))
+    is_first = not (study.private / "manifest.json").exists()
     gc.set_threshold(100_000)  # Nearly all that a review makes lives until it ends.
     if suggest or is_attaching or not is_served:
         with reading(meanwhile="rework.review.page") as progress:
@@ -105,13 +107,14 @@ def command(
         consult(study, focus, is_agreed=yes)
     if is_served:
         _serve(study, focus, paths, port or 0, is_opening=not serve)
-        return
-    if ask:
-        _ask(study, focus)
-    if as_json:
+    elif as_json:
         say_json(summarize(study, focus).as_json)
     else:
+        if ask:
+            _ask(study, focus)
         _tell(study, focus, is_opening=not no_open)
+    if is_first:
+        warn(f"Your answers, and a private copy of your logs, are kept in {study.root}.")
 
 
 def _serve(
@@ -157,19 +160,15 @@ def _take_in(study: Study, paths: tuple[Path, ...], progress: Report) -> None:
             f"There is no log to review under {places}; give their folder: `rework review PATH`."
         )
     tell_unread(report)
-    if report.is_first:
-        warn(f"Your answers, and a private copy of your logs, are kept in {study.root}.")
 
 
 def _has_bundles(study: Study) -> bool:
-    from rework.store.manifest import read_manifest
 
     return bool(read_manifest(study).bundles) or study.tables.exists()
 
 
 def _lacks_own_logs(study: Study) -> bool:
     from rework.store.archive.places import OWN_FOLDERS
-    from rework.store.manifest import read_manifest
 
     places = read_manifest(study).places
     return bool(places) and OWN_FOLDERS not in places
