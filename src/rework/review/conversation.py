@@ -1,6 +1,7 @@
 """The conversation around some turns, for a person who wants to check a story or an answer."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -20,20 +21,16 @@ _NEIGHBOUR = 300
 def conversation(review: Review, fields: Fields) -> dict[str, Any]:
     turns = sorted(set(fields.turns("turns")), key=lambda turn: turn.order)
     by_session = [list(part) for _, part in groupby(turns, key=lambda turn: turn.session)]
-    return {
-        "sessions": [
-            (part[0], PassageSheet(lambda _, part=part: _passages(part))) for part in by_session
-        ]
-    }
+    return {"sessions": [(part[0], PassageSheet(partial(_passages, part))) for part in by_session]}
 
 
-def _passages(turns: Sequence[Turn]) -> list[Passage]:
+def _passages(turns: Sequence[Turn], room: int) -> list[Passage]:
     """Of one session: these turns at length, and their neighbours in brief."""
     every = turns[0].session.turns
     shown = sorted({at + step for at in map(every.index, turns) for step in (-1, 0, 1)})
     passages, last = [], None
     for at in (at for at in shown if 0 <= at < len(every)):
-        between = [] if last is None else every[last + 1 : at]
+        between: list[Turn] = [] if last is None else every[last + 1 : at]
         if len(between) > _BRIDGED:
             passages.append(Passage("", "", f"… {plural(len(between), 'other turn')} …", "aside"))
             between = []

@@ -21,7 +21,6 @@ from rework.asking.dialogue import explained
 from rework.errors import ReworkError
 from rework.review.controls import Fields, Job
 from rework.review.focus import Focus
-from rework.store.forgotten import forgotten_path
 from rework.store.labels.label import labels_path
 from rework.study import Study
 
@@ -286,7 +285,7 @@ class Sitting:
 
 def _sources(study: Study) -> tuple[Path, ...]:
     """The files after whose change the logs are read from the store again."""
-    return study.private / "manifest.json", labels_path(study), forgotten_path(study)
+    return study.private / "manifest.json", labels_path(study)
 
 
 def _stamps(study: Study) -> Stamps:
