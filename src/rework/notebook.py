@@ -10,10 +10,11 @@ from matplotlib.figure import Figure
 from rework.errors import NothingToShow
 from rework.reporting import blocks, style
 from rework.reporting.blocks import Block
+from rework.reporting.wording import counted, percent
 from rework.study import EXPORTING
 from rework.workbench.rules import Idea
 
-__all__ = ["Idea", "say", "setup", "stop_unless", "table"]
+__all__ = ["Idea", "answer", "counted", "percent", "say", "setup", "stop_unless", "table"]
 
 ROWS_SHOWN = 20  # A longer frame shows its first few.
 ROWS_OF_A_LONG_FRAME = 5
@@ -37,6 +38,11 @@ def setup() -> None:
 def say(*sentences: str) -> Block:
     """A paragraph of computed prose. It is plain text, whatever it holds."""
     return blocks.paragraph(*sentences)
+
+
+def answer(*sentences: str) -> Block:
+    """The same in large type. What a cell tagged `answer` shows stands under its page's title."""
+    return blocks.paragraph(*sentences, kind="answer")
 
 
 def table(frame: pl.DataFrame, summary: str) -> Block:

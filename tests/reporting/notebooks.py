@@ -59,7 +59,10 @@ def execute_here(path, *, folder=None, variables=(), skips=True):
 def run_notebooks_here(notebooks, *, folder, variables, kernels):
     """Stands in for `run_notebooks`."""
     yield (
-        (one, answer_first(execute_here(one.path, folder=folder, variables=variables)))
+        (
+            one,
+            answer_first(execute_here(one.path, folder=one.folder or folder, variables=variables)),
+        )
         for one in notebooks
     )
 

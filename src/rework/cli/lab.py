@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from rework.cli.notebooks import offer
 from rework.cli.output import warn
 from rework.study import current_study
 
@@ -20,6 +21,7 @@ def command(arguments: tuple[str, ...]) -> None:
     from rework.asking.lab import NOTEBOOK, lab_command, lab_environment
 
     study = current_study()
+    offer(study)
     words, environment = lab_command(study, arguments), lab_environment()
     warn(f"Starting JupyterLab. Run the cell in {NOTEBOOK} to label; press Ctrl-C here to stop.")
     if os.name == "posix":  # Signals then reach JupyterLab itself, which ends its kernels.

@@ -4,6 +4,8 @@ import click
 
 from rework.cli.output import say, warn
 from rework.study import Study, current_study
+from rework.text import listed
+from rework.upgrade.notebooks import edited, put_beside, renew
 
 
 @click.command("notebooks", short_help="Take this release's notebooks, keeping your edits.")
@@ -11,25 +13,23 @@ def command() -> None:
     """Replace the notebooks that an earlier release copied into this study.
 
     One that you have edited stays as it is, and the new one goes into notebooks/new/.
+    `rework run` and `rework lab` replace the unedited ones by themselves.
     """
-    from rework.reporting.editions import BESIDE, renew
-
     study = current_study()
-    written = renew(study)
-    for path in written:
-        name = path.relative_to(study.root).as_posix()
-        if path.parent.name == BESIDE:
-            say(f"Kept your edited {path.name}; the new one is {name}.")
-        else:
-            say(f"Wrote {name}.")
-    if not written:
-        say("There is no newer notebook to take.")
+    lines = [f"Wrote {path.relative_to(study.root).as_posix()}." for path in renew(study)]
+    for path in edited(study):
+        name = put_beside(path).relative_to(study.root).as_posix()
+        lines.append(f"Kept your edited {path.name}; the new one is {name}.")
+    for line in lines or ["There is no newer notebook to take."]:
+        say(line)
 
 
 def offer(study: Study) -> None:
-    from rework.reporting.editions import offers
-
-    if offers(study):
+    """For a command that is about to run notebooks."""
+    if written := renew(study):
+        warn(f"Took this release's {listed(path.name for path in written)}.")
+    if kept := [path.name for path in edited(study)]:
         warn(
-            "This release has newer notebooks. `rework notebooks` takes them and keeps your edits."
+            f"Kept your edits to {listed(kept)}. `rework notebooks` puts this release's "
+            "notebooks beside them."
         )

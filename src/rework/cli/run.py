@@ -31,6 +31,7 @@ def command(registration: str | None, exploratory: bool) -> None:
             f"{folder.name} counts deliveries, so it cannot lead the report; leave the option "
             "out, since `rework run` reports every frozen registration."
         )
+    offer(study)
     notebooks = public_notebooks(study, warn)
     refresh_tables(study)
     gathered = gather(study, registration, exploratory=exploratory)
@@ -52,5 +53,4 @@ def command(registration: str | None, exploratory: bool) -> None:
         say(f"{one.name} has its own section in the report, and `{scoring}` prints its result.")
     for lack, mend in status.lacks(main):
         say(f"{lack} Run `{mend}`.")
-    offer(study)
     say(f"Open {index}")

@@ -47,7 +47,8 @@ def _starting_files() -> dict[str, Path]:
         for path in folder.rglob("*")
         if path.is_file() and is_sealed_file(path.relative_to(folder).as_posix())
     ]
-    copies = [*drafts, *published.glob("notebooks/*.ipynb")]
+    notebooks = [*published.glob("notebooks/*.ipynb"), *published.glob("notebooks/trial_*.*")]
+    copies = [*drafts, *notebooks]
     files = {path.relative_to(published).as_posix(): path for path in copies}
     return files | {name: _TEMPLATE / source for source, name in _NAMES.items()}
 

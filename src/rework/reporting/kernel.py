@@ -33,6 +33,13 @@ KERNEL = (
     "-m", "ipykernel_launcher", "-f", "{connection_file}",
     "--InteractiveShellApp.exec_PYTHONSTARTUP=False", "--HistoryManager.enabled=False",
 )  # fmt: skip
+# Run before each notebook. A module beside it is found, as in JupyterLab, but after all others.
+AFRESH = """
+import os, sys
+os.chdir({!r})
+sys.path.append(os.getcwd())
+%reset -f
+"""
 KERNEL_VARIABLES = {
     EXPORTING: "1",
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
@@ -65,9 +72,12 @@ def read_notebook(path: Path) -> NotebookNode:
 
 
 class CellFailure(ReworkError):
-    """A notebook's code raised an exception, whose class has the name `kind`."""
-
-    kind = ""
+    def __init__(self, path: Path, cell: int, cause: str) -> None:
+        self.cause = shorten(printable(cause), 200)
+        super().__init__(
+            f"{path.name} failed in code cell {max(cell, 1)} ({self.cause}); correct it, or move "
+            f"it out of {path.parent}."
+        )
 
 
 @dataclass(frozen=True)
@@ -77,41 +87,33 @@ class Kernel:
     client: NotebookClient
     launch: Mapping[str, Any]
 
-    def run(self, path: Path) -> NotebookNode:
-        """The notebook with fresh outputs. The file stays as it is."""
+    def run(self, path: Path, folder: Path) -> NotebookNode:
+        """The notebook with fresh outputs, from running it in `folder`. The file stays as it is."""
         notebook = read_notebook(path)
         for cell in notebook.cells:
             if cell.cell_type == "code":
                 cell.outputs = []  # A cell tagged to be skipped would keep what was saved with it.
         try:
-            if self.client.kc:
-                self._execute(new_notebook(cells=[new_code_cell("%reset -f")]))  # type: ignore[no-untyped-call]
+            self._execute(new_notebook(cells=[new_code_cell(AFRESH.format(str(folder)))]))  # type: ignore[no-untyped-call]
             return self._execute(notebook)
         except CellExecutionError as error:
             if error.ename == NothingToShow.__name__:
                 return ended_early(notebook)
-            failure = self._failure(path, f"{error.ename}: {error.evalue}")
-            failure.kind = error.ename
-            raise failure from None
+            cause = f"{error.ename}: {error.evalue}"
         except CellTimeoutError:
-            raise self._failure(path, f"no result in {CELL_SECONDS} seconds") from None
+            cause = f"no result in {CELL_SECONDS} seconds"
         except RuntimeError as error:  # The kernel died, or never started.
-            raise self._failure(path, str(error)) from None
+            cause = str(error)
+        raise CellFailure(path, self.client.code_cells_executed, cause)
 
     def _execute(self, notebook: NotebookNode) -> NotebookNode:
         self.client.nb = notebook
         self.client.execute(**self.launch)
         return notebook
 
-    def _failure(self, path: Path, cause: str) -> CellFailure:
-        return CellFailure(
-            f"{path.name} failed in code cell {max(self.client.code_cells_executed, 1)} "
-            f"({shorten(printable(cause), 200)}); correct it, or move it out of {path.parent}."
-        )
-
 
 @contextmanager
-def kernel_in(folder: Path, variables: Mapping[str, str]) -> Iterator[Kernel]:
+def new_kernel(variables: Mapping[str, str]) -> Iterator[Kernel]:
     """It starts with its first notebook, and belongs to this thread."""
     with tempfile.TemporaryDirectory(prefix="rework-", ignore_cleanup_errors=True) as scratch:
         manager = ThisInterpreter(**_connection(Path(scratch)))
@@ -119,7 +121,7 @@ def kernel_in(folder: Path, variables: Mapping[str, str]) -> Iterator[Kernel]:
         own = {**KERNEL_VARIABLES, "IPYTHONDIR": scratch, **variables}
         quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
         try:
-            yield Kernel(client, {"cwd": str(folder), "env": {**os.environ, **own}, **quiet})
+            yield Kernel(client, {"env": {**os.environ, **own}, **quiet})
         finally:
             if client.kc:
                 client.kc.stop_channels()
@@ -131,8 +133,8 @@ def execute(
     path: Path, *, folder: Path | None = None, variables: Mapping[str, str] | None = None
 ) -> NotebookNode:
     """One notebook in a kernel of its own. It runs in `folder`, which is its own by default."""
-    with kernel_in(folder or path.parent, variables or {}) as kernel:
-        return kernel.run(path)
+    with new_kernel(variables or {}) as kernel:
+        return kernel.run(path, folder or path.parent)
 
 
 def ended_early(notebook: NotebookNode) -> NotebookNode:

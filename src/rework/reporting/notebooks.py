@@ -16,13 +16,15 @@ from nbformat.v4 import new_raw_cell
 
 from rework.privacy import is_private
 from rework.registration.rules import Registration, Rule
-from rework.reporting.blocks import heading
-from rework.reporting.kernel import kernel_in, read_notebook
+from rework.reporting.blocks import heading, notice
+from rework.reporting.kernel import CellFailure, Kernel, new_kernel, read_notebook
 from rework.reporting.wording import capitalized
 from rework.study import Study, published_files
+from rework.upgrade.notebooks import successor_of
 
 ANY_RULE = "any-rule.ipynb"
 NOTEBOOKS_TO_A_KERNEL = 8  # Starting one costs more than most notebooks do.
+_NAME_IS_GONE = ("AttributeError", "ImportError", "ModuleNotFoundError")
 _LABELING = re.compile(r"labell?ing", re.IGNORECASE)
 _GENERATED = re.compile(r"index$|plan-|rule-|notebook-", re.IGNORECASE)
 
@@ -34,6 +36,7 @@ class Notebook:
     page: str
     short_title: str
     is_shipped: bool  # Its code is this release's, which leaves nothing behind in a kernel.
+    folder: Path | None = None  # Where it runs, if not where the others do.
 
     @classmethod
     def at(cls, path: Path, code: str) -> "Notebook":
@@ -67,7 +70,7 @@ def _code(content: NotebookNode) -> str:
 
 def _is_idle_search(study: Study, code: str) -> bool:
     """Outside the published study the search runs only on request, and its page would be empty."""
-    is_search = re.search(r"= *Exploration\((exploratory *= *False)?\)", code)
+    is_search = re.search(r"= *(trial_rules\.load|Exploration)\((exploratory *= *False)?\)", code)
     return bool(is_search) and not study.is_published
 
 
@@ -118,11 +121,33 @@ def _run_in_turn(queue: deque[Run], folder: Path, variables: Mapping[str, str]) 
         while True:
             notebook, executed = queue.popleft()
             try:
-                kernel = kernel or stack.enter_context(kernel_in(folder, variables))
-                executed.set_result(kernel.run(notebook.path))
+                kernel = kernel or stack.enter_context(new_kernel(variables))
+                executed.set_result(_run(kernel, notebook.path, notebook.folder or folder))
             except Exception as error:  # It is raised in the thread that waits for this notebook.
                 executed.set_exception(error)
                 kernel = None
+
+
+def _run(kernel: Kernel, path: Path, folder: Path) -> NotebookNode:
+    """An edited notebook of an earlier release may call what is gone. Its page is then the new."""
+    try:
+        return kernel.run(path, folder)
+    except CellFailure as failure:
+        if not failure.cause.startswith(_NAME_IS_GONE) or not (successor := successor_of(path)):
+            raise
+        executed = kernel.run(successor, folder)
+        note = notice(
+            "This page lacks your edits.",
+            f"Your {path.name} is from an earlier release, and uses a name that is gone",
+            f"({failure.cause}). `rework notebooks` puts the new one beside it.",
+        )
+        executed.cells.insert(1, _html_cell(note.html))
+        return executed
+
+
+def _html_cell(html: str) -> NotebookNode:
+    cell: NotebookNode = new_raw_cell(html, metadata={"format": "text/html"})  # type: ignore[no-untyped-call]
+    return cell
 
 
 def answer_first(notebook: NotebookNode) -> NotebookNode:
@@ -134,5 +159,5 @@ def answer_first(notebook: NotebookNode) -> NotebookNode:
             answers += [one.data["text/html"] for one in shown]
             cell.outputs = [one for one in cell.outputs if one not in shown]
     if answers:
-        notebook.cells.insert(1, new_raw_cell("".join(answers), metadata={"format": "text/html"}))  # type: ignore[no-untyped-call]
+        notebook.cells.insert(1, _html_cell("".join(answers)))
     return notebook

@@ -1,4 +1,5 @@
-"""Every migration of stored data. Commands and `rework.open` run those that a study is due.
+"""Every migration of stored data. Commands and `rework.open` run those that a study is due,
+but for `notebooks`, which waits until they are to be run.
 
 Records and bundles are never rewritten, and a read-only study cannot be. So readers also take what
 an earlier release wrote, where a field that came later is simply absent: a ledger entry's `frozen`,
