@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from trial_rules import FEATURES
 
-from rework.exploration.exploration import FEATURES
 from rework.logs.invented import InventedLog
 from rework.registration.rules import Registration
 from rework.scoring.metrics.sandbox import registered_metrics
@@ -75,7 +75,7 @@ def test_rules_are_the_searched_features_and_no_cut_changes_an_earlier_one(scrip
         logs[-1].session_id = f"cut-{line}"
         logs[-1].records = [one | {"sessionId": f"cut-{line}"} for one in whole.records[:line]]
     with relations([whole, *logs]) as connection:
-        features = pl.DataFrame(connection.sql(FEATURES.read_text(encoding="utf-8"))).sort("step")
+        features = pl.DataFrame(connection.sql(FEATURES)).sort("step")
         scores = {name: metric.run(connection) for name, metric in METRICS.items()}
     final = features.filter(session_id="whole").drop("session_id")
 

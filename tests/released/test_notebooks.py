@@ -1,14 +1,16 @@
-"""The classes that the first release's notebooks call use up a session only to show its values."""
+"""In a study of the first release, a session is used up only to show its values."""
 
 import json
 import shutil
 
 import pytest
+import trial_rules
 
-from rework.exploration import Exploration, exploration
+from rework.errors import NothingToShow
 from rework.registration.ledger import LEDGER, read_ledger, seen_sessions
 from rework.registration.records import result_records, why_not_computable
 from rework.reporting import Report
+from rework.upgrade.notebooks import renew
 from tests.registration.acts import commit, git
 from tests.reporting.notebooks import execute_here
 
@@ -23,13 +25,13 @@ def unscored(released):
 
 
 def test_describing_the_logs_uses_up_no_session(unscored):
+    renew(unscored)
     execute_here(unscored.notebooks / "01-logs.ipynb", variables={})
     report = Report()
-    rule = report.rule("reload_rate")
-    assert "Draft" not in report.status().html + rule.status().html + rule.definition().html
+    assert "Draft" not in report.status().html
     assert len(report.sessions) == 18
     assert read_ledger(unscored) == []
-    assert "4 of 6" in rule.result().html
+    assert report.outcomes.filter(rule="reload_rate")["is_caught"].sum() == 4
     assert len(seen_sessions(read_ledger(unscored))) == 18
     assert report.results["status"] == "confirmatory"
 
@@ -43,16 +45,17 @@ def test_showing_one_session_is_not_taken_for_a_result_on_them_all(unscored, rew
 
 
 def test_a_search_that_does_not_run_uses_up_no_session(unscored):
-    assert "Too few" in Exploration(exploratory=True).answer().html
+    with pytest.raises(NothingToShow, match="Too few"):
+        trial_rules.load(exploratory=True)
     assert read_ledger(unscored) == []
 
 
 def test_a_search_is_entered_even_where_the_sessions_were_scored_before(released, monkeypatch):
     before = read_ledger(released)
-    monkeypatch.setattr(exploration, "MIN_CONTRIBUTORS", 2)
-    monkeypatch.setattr(exploration, "MIN_COHORT", 2)
-    monkeypatch.setattr(exploration, "candidates", lambda *_: read_ledger(released))
-    *earlier, search = Exploration(exploratory=True).candidates  # The ledger as the search began.
+    monkeypatch.setattr(trial_rules, "MIN_CONTRIBUTORS", 2)
+    monkeypatch.setattr(trial_rules, "MIN_COHORT", 2)
+    trial_rules.load(exploratory=True)
+    *earlier, search = read_ledger(released)
     assert earlier == before
     assert (search.action, len(search.sessions)) == ("explored", 18)
 
