@@ -7,7 +7,6 @@ import hashlib
 import os
 import time
 from collections.abc import Iterable
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +15,7 @@ from msgspec import Struct
 
 from rework.errors import ReworkError
 from rework.files import make_private_folder, write_atomically
+from rework.review.focus import Focus
 from rework.review.suggestions.stored import suggestions_path
 from rework.store.forgotten import forgotten_among
 from rework.store.labels.answers import Delivery, answers_path, read_answers
@@ -37,9 +37,9 @@ def page_path(study: Study) -> Path:
     return study.derived / "review.html"
 
 
-def summarize(study: Study, since: date | None = None, compare_at: date | None = None) -> Summary:
+def summarize(study: Study, focus: Focus | None = None) -> Summary:
     """The review's summary, with its page up to date."""
-    path, made_from = study.derived / "review.json", _fingerprint(study, since, compare_at)
+    path, made_from = study.derived / "review.json", _fingerprint(study, focus or Focus())
     try:
         kept = msgspec.json.decode(path.read_bytes(), type=Summary)
         if kept.made_from == made_from and kept.stamps == _stamps(kept.stamps):
@@ -51,7 +51,7 @@ def summarize(study: Study, since: date | None = None, compare_at: date | None =
     from rework.review.sections import SECTIONS
 
     given = _given_answers(study)
-    review = Review(study, since, compare_at)
+    review = Review(study, focus)
     make_private_folder(study.derived)
     write_atomically(page_path(study), render(review), private=True)
     looked_at = (page_path(study), answers_path(study), *review.courses.instructions.paths)
@@ -120,12 +120,12 @@ def _stamps(paths: Iterable[str]) -> dict[str, int]:
     return {path: os.stat(path).st_mtime_ns if os.path.exists(path) else 0 for path in paths}
 
 
-def _fingerprint(study: Study, *days: date | None) -> str:
+def _fingerprint(study: Study, focus: Focus) -> str:
     """Of the manifest, the labels and all that lies beside them, and of this very code.
 
     The answers' file is stamped instead, afterwards, since a review stores its own draw there.
     """
-    place = (str(study.root), days, time.tzname, time.timezone)
+    place = (str(study.root), focus, time.tzname, time.timezone)
     digest = hashlib.sha256(repr(place).encode())
     for path in sorted(
         [*study.data.glob("*.*"), *study.private.glob("*.*"), suggestions_path(study)]
