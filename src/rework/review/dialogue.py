@@ -107,8 +107,8 @@ class DeliveryDialogue(Dialogue):
             Choice("y", "Redone", partial(self._answer, question, True)),
             Choice("n", "Fine", partial(self._answer, question, False)),
             Choice("s", "Skip", partial(self._pass, []), "move"),
-            Choice("m", "Less" if self.is_unfolded else "More", self._unfold, "move"),
-            Choice("e", "About earlier work", partial(self._offer_earlier, question), "detail"),
+            Choice("m", "Show more", self._unfold, "move", self.is_unfolded),
+            Choice("e", "It was about earlier work", partial(self._offer_earlier, question), "detail"),
             Choice("k", "I keep saying this", partial(self._mark, question), "detail"),
             *undo,
         ]
@@ -154,9 +154,9 @@ class DeliveryDialogue(Dialogue):
     def _mark(self, question: Question) -> None:
         """It answers nothing: a reminder may follow work that was fine."""
         if toggle_mark(self.review.study, question.complaint.position):
-            self.message = "Noted as something that you keep saying. Now: was it redone?"
+            self.message = "Noted. Now: was it redone?"
         else:
-            self.message = "It is no longer noted as something that you keep saying."
+            self.message = "No longer noted."
 
     def _pass(self, undos: list[Callable[[], object]]) -> None:
         self._passed.append(_Passed(self.waiting.pop(0), undos))
@@ -196,7 +196,7 @@ class DeliveryDialogue(Dialogue):
         if self.long_redo:
             done = self.long_redo.repair[-1]
             return [
-                Passage("You said", "", wording.said(self.long_redo.prompt, room // 2), "reply"),
+                self._said(self.long_redo.prompt, wording.said(self.long_redo.prompt, room // 2)),
                 Passage(
                     "Agent",
                     wording.file_names(done.files),
@@ -208,7 +208,7 @@ class DeliveryDialogue(Dialogue):
             return []
         if self.earlier_work is None:
             return self._exchange(question, room)
-        said = Passage("You said", "", quotes.complaint(question.complaint, room // 6), "reply")
+        said = self._said(question.complaint, quotes.complaint(question.complaint, room // 6))
         return [
             said,
             *(
@@ -217,26 +217,31 @@ class DeliveryDialogue(Dialogue):
             ),
         ]
 
+    def _said(self, prompt: Prompt, words: str, remark: str = "") -> Passage:
+        speaker = self.review.history.whose.speaker(prompt.turn.session.contributor)
+        return Passage(f"{speaker} said", remark, words, "reply")
+
     def _exchange(self, question: Question, room: int) -> list[Passage]:
         reply = question.reply if self.is_unfolded else _telling(question.reply)
         share = (room * 4 if self.is_unfolded else room) // (len(reply) * 2 + 4)
         passages = []
         if delivery := question.delivery:
             files = wording.file_names(delivery.files, 3)
+            asker = self.review.history.whose.speaker(delivery.session.contributor)
             passages = [
-                Passage("You asked", _when(delivery.prompts[0]), quotes.asked(delivery, share)),
+                Passage(f"{asker} asked", _when(delivery.prompts[0]), quotes.asked(delivery, share)),
                 Passage("Delivered", files, quotes.delivered(delivery, share * 3 // 2), "delivery"),
             ]
         for prompt in reply:
             remark = _when(prompt) if question.is_later else ""
             if delivery and delivery.session is not prompt.turn.session:
                 remark += ", in another session"
-            passages.append(Passage("You said", remark, wording.said(prompt, share * 2), "reply"))
+            passages.append(self._said(prompt, wording.said(prompt, share * 2), remark))
             if prompt is question.complaint or self.is_unfolded:
                 passages.append(Passage("Agent", "", wording.closing(prompt.turn, share), "agent"))
         if hidden := len(question.reply) - len(reply):
             passages.append(
-                Passage("", "", f"“More” shows {plural(hidden, 'other prompt')}.", "aside")
+                Passage("", "", f"“Show more” has {plural(hidden, 'other prompt')}.", "aside")
             )
         suggested = (
             delivery and not question.is_later and self.review.suggested.get(delivery.position)

@@ -104,16 +104,27 @@ def _bar(review: Review) -> dict[str, Any]:
     return {
         "periods": {name: since for name, since in starts.items() if since > min(days)},
         "project": review.projects.index(project) if project in review.projects else None,
+        "people": _people(review),
+        "whose": _whose(review),
     }
 
 
-def refocused(review: Review, fields: Fields) -> Focus:
+def _people(review: Review) -> list[str]:
+    return sorted({*review.history.whose.contributors, *review.history.whose.others})
+
+
+def _whose(review: Review) -> str:
+    """As the bar's list says it."""
+    whose = review.history.whose
+    return "team" if whose.is_team else str(_people(review).index(min(whose.contributors)))
+
+
+def refocused(review: Review, focus: Focus, fields: Fields) -> Focus:
     """With what the page's bar, or a button, has chosen. What was not sent stays as it is."""
 
     def day(name: str) -> date | None:
         return date.fromisoformat(fields.text(name)) if name in fields else None
 
-    focus = review.focus
     try:
         if fields.values.get("period") == "dates":
             focus = replace(focus, since=day("since"), until=day("until"))
@@ -122,8 +133,12 @@ def refocused(review: Review, fields: Fields) -> Focus:
         if "project" in fields.values:  # By number, since a name is shown masked.
             project = review.projects[int(fields.text("project"))] if "project" in fields else None
             focus = replace(focus, project=project)
+        if "whose" in fields and fields.text("whose") != _whose(review):
+            is_team = fields.text("whose") == "team"
+            person = None if is_team else _people(review)[int(fields.text("whose"))]
+            focus = replace(focus, contributor=person, is_team=is_team, project=None)
         if "compare_at" in fields.values:
             focus = replace(focus, compare_at=day("compare_at"))
     except (ValueError, IndexError):
-        raise ReworkError("That is no day or project of these logs; choose another.") from None
+        raise ReworkError("That is no day, project or person of these logs; choose another.") from None
     return focus

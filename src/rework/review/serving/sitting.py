@@ -5,11 +5,15 @@ the figures, is made on one other thread, so the next question never waits for i
 """
 
 import asyncio
+import gc
 import itertools
+import threading
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -19,7 +23,7 @@ from rework import templating
 from rework.asking import page as asking
 from rework.asking.dialogue import explained
 from rework.errors import ReworkError
-from rework.review.controls import Fields, Job
+from rework.review.controls import Fields, Job, Report
 from rework.review.focus import Focus
 from rework.store.labels.label import labels_path
 from rework.study import Study
@@ -31,9 +35,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Update = dict[str, Any]
 Stamps = dict[Path, tuple[int, int]]
+# Takes in new logs. It may call its second argument, which waits until those so far are shown.
+Intake = Callable[[Report, Callable[[], None]], None]
 
 PARTS = ("bar", "status", "top", "gauge", "questions", "rest")
 _WATCH_SECONDS = 1.0
+_PATIENCE_SECONDS = 3.0  # For the newest logs, before those of earlier runs are shown.
 
 
 class Request(Struct):
@@ -48,9 +55,9 @@ class _EndedError(Exception):
 
 
 class Sitting:
-    def __init__(self, study: Study, focus: Focus, intake: Job) -> None:
-        """`intake` takes in new logs, while the page shows those that were read before."""
-        self.study, self.focus, self._intake = study, focus, intake
+    def __init__(self, study: Study, focus: Focus, intake: Intake) -> None:
+        self.study, self.focus = study, focus
+        self._intake = Job("Reading your logs", lambda report: intake(report, self._show_so_far))
         self.review: Review | None = None
         self.tabs: set[Callable[[Update], None]] = set()
         self.left_at: float | None = None  # When the last tab closed.
@@ -59,12 +66,13 @@ class Sitting:
         self._dialogue: DeliveryDialogue | None = None
         self._parts = dict.fromkeys(PARTS, "")
         self._serial = self._reading = self._changes = 0
-        self._jobs: dict[Job, float | None] = {intake: None}  # With the share that is done.
+        self._jobs: dict[Job, float | None] = {self._intake: None}  # With the share that is done.
         self._trouble = ""
         self._undos: dict[int, Callable[[], object]] = {}
         self._undo_numbers = itertools.count(1)
         self._stamps: Stamps = {}
         self._has_ended = False
+        self._has_tried = threading.Event()  # To show the logs that are in.
         self._is_outdated = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._worker = ThreadPoolExecutor(1)
@@ -73,12 +81,14 @@ class Sitting:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        self._loop = asyncio.get_running_loop()
         self._start(self._run(self._intake))
         self._start(self._keep_current())
         try:
             yield
         finally:
             self._has_ended = True
+            self._has_tried.set()
             for task in self._tasks:
                 task.cancel()
             self._worker.shutdown(wait=False, cancel_futures=True)
@@ -125,8 +135,8 @@ class Sitting:
         if kind == "view":
             return {"html": await self._work(page.view, request.name, review, fields)}
         if request.name == "focus":
-            focus = page.refocused(review, fields)
-            await self._work(review.renewed, focus)  # It refuses one that holds nothing.
+            focus = page.refocused(review, self.focus, fields)
+            await self._work(self._review, review, focus)  # It refuses one that holds nothing.
             self.focus = focus
             self._outdate()
             return {}
@@ -157,46 +167,59 @@ class Sitting:
         self._changes += 1
         self._is_outdated.set()
 
+    def _show_so_far(self) -> None:
+        """Called by the intake, which leaves the cores to the first question meanwhile."""
+        self._loop.call_soon_threadsafe(self._outdate)
+        self._has_tried.wait()
+
     async def _keep_current(self) -> None:
         """Renew the page after each change: one made here, or by another run to the files."""
+        await self._work(import_module, "rework.review.page")  # The page opens before polars loads.
+        seconds = _PATIENCE_SECONDS
         while True:
-            stamps = _stamps(self.study)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_outdated.wait(), seconds)
+            if self.review:
+                await asyncio.sleep(0.05)  # First the next question.
+            stamps, is_reading = _stamps(self.study), self._intake in self._jobs
+            if is_reading and self.review:  # Once more at its end is enough.
+                stamps |= {path: self._stamps[path] for path in _sources(self.study)}
             if self._is_outdated.is_set() or stamps != self._stamps:
                 self._is_outdated.clear()
-                await self._renew(stamps)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._is_outdated.wait(), _WATCH_SECONDS)
-                await asyncio.sleep(0.05)  # First the next question.
+                try:
+                    await self._renew(stamps)
+                except (ReworkError, OSError) as error:
+                    self._show_nothing(error, is_reading)
+            self._has_tried.set()
+            seconds = _WATCH_SECONDS
 
     async def _renew(self, stamps: Stamps) -> None:
-        sources = _sources(self.study)
-        is_same = all(stamps.get(path) == self._stamps.get(path) for path in sources)
-        earlier, changes = self.review if is_same else None, self._changes
-        is_reading, self._stamps = self._intake in self._jobs, stamps
-        try:
-            review, parts = await self._work(self._make, earlier, self.focus)
-        except (ReworkError, OSError) as error:
-            return self._show_nothing(error, is_reading)
-        if not earlier:
+        from rework.review import page
+
+        is_same = all(stamps[path] == self._stamps.get(path) for path in _sources(self.study))
+        earlier, changes, self._stamps = self.review if is_same else None, self._changes, stamps
+        review = await self._work(self._review, earlier, self.focus)
+        is_new = not earlier or review.history is not earlier.history
+        if is_new:
             self._reading += 1
             self._undos.clear()
-        elif changes != self._changes:  # These figures are an answer behind, and the next follow.
-            self._show(**parts)
-            return None
         self.review, self._trouble = review, ""
-        self._show(
-            **parts, questions=asking.html(self._following(review)), status=self._status_html()
-        )
-        return None
+        if is_new or changes == self._changes:  # Or else it is an answer behind, and more follow.
+            self._show(questions=asking.html(self._following(review)), status=self._status_html())
+        self._show(**await self._work(page.parts, review))
 
-    def _make(self, earlier: "Review | None", focus: Focus) -> tuple["Review", dict[str, str]]:
-        """The imports are here, so that the page opens before polars has loaded."""
-        from rework.review import dialogue, page  # noqa: F401
+    def _review(self, earlier: "Review | None", focus: Focus) -> "Review":
         from rework.review.review import Review
 
-        review = earlier.renewed(focus) if earlier else Review(self.study, focus)
+        whose = attrgetter("contributor", "is_team")
+        if earlier and whose(earlier.focus) == whose(focus):
+            review = earlier.renewed(focus)
+        else:
+            gc.unfreeze()
+            review = Review(self.study, focus)
+            gc.freeze()  # A search of all those turns for garbage would hold up an answer.
         _ = review.questions
-        return review, page.parts(review)
+        return review
 
     def _following(self, review: "Review") -> "DeliveryDialogue":
         from rework.review.dialogue import DeliveryDialogue
@@ -218,8 +241,6 @@ class Sitting:
         self._show(**dict.fromkeys(PARTS, "") | {"status": self._status_html()})
 
     async def _run(self, job: Job) -> None:
-        loop = asyncio.get_running_loop()
-
         def advance(share: float) -> None:
             if job in self._jobs:
                 self._jobs[job] = share
@@ -228,7 +249,7 @@ class Sitting:
         def report(done: int, total: int) -> None:
             if self._has_ended:
                 raise _EndedError
-            loop.call_soon_threadsafe(advance, round(done / (total or 1), 2))
+            self._loop.call_soon_threadsafe(advance, round(done / (total or 1), 2))
 
         self._show_status()
         try:
@@ -266,7 +287,9 @@ class Sitting:
             trouble = explained(self.failure)
         elif self.failure:
             trouble = "Something went wrong. The terminal says what; your answers are saved."
-        return self._status.render(jobs=self._jobs, trouble=trouble, is_empty=not self.review)
+        return self._status.render(
+            jobs=self._jobs, intake=self._intake, trouble=trouble, is_empty=not self.review
+        )
 
     def _show_status(self) -> None:
         self._show(status=self._status_html())
@@ -289,7 +312,7 @@ def _sources(study: Study) -> tuple[Path, ...]:
 
 
 def _stamps(study: Study) -> Stamps:
-    stamps = {}
+    stamps = dict.fromkeys(_sources(study), (0, 0))
     for path in {*_sources(study), *study.data.glob("*.*"), *study.private.glob("*.*")}:
         if path.suffix != ".lock":
             with suppress(FileNotFoundError):
