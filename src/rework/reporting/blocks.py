@@ -36,11 +36,12 @@ class Block:
 
 def as_html(content: object) -> str:
     """A block's HTML. Anything else is escaped, and None is a dash."""
-    return str(escape(_shown(content)))
+    return str(escape(shown(content)))
 
 
-def _shown(content: object) -> Block | str:
-    if isinstance(content, Block):
+def shown(content: object) -> Block | str:
+    """HTML as it is, None as a dash, and anything else as text that can be printed."""
+    if isinstance(content, Block | Markup):
         return content
     return "–" if content is None else printable(str(content))
 
@@ -58,7 +59,7 @@ def _render(macro: str, *arguments: object) -> Block:
 def element(tag: str, *content: object, **attributes: str) -> Block:
     """One element. An attribute that is a Python keyword takes a trailing underscore."""
     named = {name.rstrip("_"): text for name, text in attributes.items()}
-    return _render("element", tag, map(_shown, content), named)
+    return _render("element", tag, map(shown, content), named)
 
 
 def joined(blocks: Iterable[Block]) -> Block:
@@ -110,11 +111,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], caption: str 
     columns, width = [], 0
     for index, (title, *column) in enumerate(zip(header, *cells, strict=True)):
         has_figures = all(map(_is_figure, column)) and (index or _is_count(column))
-        columns.append({"title": _shown(title), "kind": "figures" if has_figures else None})
+        columns.append({"title": shown(title), "kind": "figures" if has_figures else None})
         width += 1 + _least_width(title, column, is_unbroken=bool(has_figures))
-    shown = [[_shown(_grouped(cell)) for cell in row] for row in cells]
+    body = [[shown(_grouped(cell)) for cell in row] for row in cells]
     is_stacked = width > _STACKED_CHARACTERS and len(cells) <= _STACKED_ROWS
-    return _render("table", columns, shown, _shown(caption), is_stacked)
+    return _render("table", columns, body, shown(caption), is_stacked)
 
 
 def _least_width(title: str, column: Sequence[object], *, is_unbroken: bool) -> int:

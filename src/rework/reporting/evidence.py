@@ -1,79 +1,200 @@
-"""All that the pages say of one registration. It holds no text, name or path from any log."""
+"""Scores a study once for all its pages, and gives each result as JSON.
 
+Nothing here holds a text, name or path from a log.
+"""
+
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
-
-import polars as pl
+from pathlib import Path
 
 from rework.registration.deliveries import AnyRegistration, DeliveryRegistration
 from rework.registration.readings import Readings
-from rework.registration.records import Result
-from rework.registration.rules import Registration, Rule
-from rework.reporting.blocks import Block, link
+from rework.registration.records import RECORD, Result, read_record, records_of
+from rework.registration.rules import (
+    Registration,
+    find_folder,
+    is_on_deliveries,
+    registration_folders,
+    session_folders,
+)
+from rework.registration.seal import read_records
+from rework.scoring.cost import cost_of
+from rework.scoring.deliveries.result import delivery_result
+from rework.scoring.deliveries.scoring import score_deliveries
 from rework.scoring.frames import Scoring
-from rework.scoring.result_format import Cost, Funnel, Labels, Results, RuleResult
-from rework.study import Study
+from rework.scoring.funnel import funnel_of
+from rework.scoring.power import labels_needed
+from rework.scoring.readings import leading_rows, readings_beside
+from rework.scoring.results import format_results, is_untested, labels_of, results_of
+from rework.scoring.scoring import score_study
+from rework.scoring.summary import summary_from
+from rework.study import Study, published_files
+
+RESULTS, READINGS = "results.json", "readings.json"
 
 
 @dataclass(frozen=True)
 class Evidence:
-    scoring: Scoring
-    results: Results | None  # None while a draft's values are withheld.
-    readings: Readings  # Its records, and any later reading.
-    funnel: Funnel  # This and the next four need no metric value.
-    labels: Labels
-    cost: Cost
-    totals: pl.DataFrame  # The rows of sql/totals.sql.
-    labels_needed: str
-    is_untested: bool  # Scored on nothing but sessions that were seen before the freeze.
-    published: list[Result]  # For comparison, in any study but the published one.
-    pages: dict[str, str] = field(default_factory=dict)  # By rule name, once pages are written.
-
-    @property
-    def registration(self) -> Registration:
-        return self.scoring.registration
-
-    @property
-    def findings(self) -> Results | None:
-        """The results, if any session was scored."""
-        return self.results if self.funnel["scored"] else None
-
-    @property
-    def cohorts(self) -> pl.DataFrame:
-        """The sessions in either cohort."""
-        return self.scoring.sessions.drop_nulls("cohort")
-
-    @property
-    def plan_page(self) -> str:
-        return plan_page_of(self.registration)
-
-    def plan_link(self, text: str) -> Block | str:
-        """Plain text where no pages are written, as in JupyterLab."""
-        return link(text, self.plan_page) if self.pages else text
-
-    def rule(self, name: str) -> Rule | None:
-        return next((rule for rule in self.registration.rules if rule.name == name), None)
-
-    def published_rule(self, name: str) -> tuple[Result, dict[str, Any]] | None:
-        """The published result that has a rule of this name, and that rule's counts."""
-        pairs = ((result, rule) for result in self.published for rule in result["metrics"])
-        return next((pair for pair in pairs if pair[1]["name"] == name), None)
-
-
-@dataclass(frozen=True)
-class DeliveryEvidence:
-    """The same for a frozen registration on deliveries."""
+    """One registration on one corpus."""
 
     study: Study
-    registration: DeliveryRegistration
-    result: Result | None  # None until a delivery is scored.
-    readings: Readings
+    registration: AnyRegistration
+    results: Result  # While values are withheld, only the fields that tell none.
+    is_frozen: bool
+    is_untested: bool = False  # Scored on nothing but sessions that were seen before the freeze.
+    readings: Readings = field(default_factory=Readings)
+
+    @property
+    def name(self) -> str:
+        return self.registration.name
+
+    @property
+    def is_on_deliveries(self) -> bool:
+        return self.results.get("unit") == "delivery"
+
+    @property
+    def is_withheld(self) -> bool:
+        return "metrics" not in self.results
+
+    @property
+    def size(self) -> int:
+        """The sessions or deliveries in both cohorts."""
+        return int(sum(self.results["cohorts"].values()))
+
+    @property
+    def has_values(self) -> bool:
+        return not self.is_withheld and self.size > 0
+
+    @property
+    def is_too_few(self) -> bool:
+        """Whether it has values, and they decide nothing."""
+        if not self.has_values:
+            return False
+        decisions = {rule["decision"] for rule in self.results["metrics"]}
+        verdicts = {one["verdict"] for one in self.results.get("hypotheses", ())}
+        return decisions | verdicts == {"too few"}
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether a registered test gave an answer. Too few give none, however well registered."""
+        return self.has_values and self.results["status"] == "confirmatory" and not self.is_too_few
 
 
-def plan_page_of(registration: AnyRegistration) -> str:
-    return f"plan-{registration.name}.html"
+def gather(
+    study: Study, choice: Path | str | None = None, *, exploratory: bool = False
+) -> list[Evidence]:
+    """The chosen registration, then every frozen one in every corpus: none can be left out."""
+    evidence = gather_sessions(study, choice, exploratory=exploratory)
+    for corpus in study.corpora:
+        if corpus != study:
+            evidence += [_on_sessions(corpus, folder) for folder in _scored_on_sessions(corpus)]
+    return evidence + [
+        _on_deliveries(corpus, folder)
+        for folder in filter(is_on_deliveries, frozen_folders(study))
+        for corpus in study.corpora or [study]
+        if _is_reported(corpus, folder)
+    ]
 
 
-def result_of(results: Results | None, name: str) -> RuleResult | None:
-    rules = results["metrics"] if results else []
-    return next((rule for rule in rules if rule["name"] == name), None)
+def gather_sessions(
+    study: Study,
+    choice: Path | str | None = None,
+    *,
+    exploratory: bool = False,
+    withhold: bool = False,
+) -> list[Evidence]:
+    """The same for the registrations on sessions, in the open corpus alone."""
+    lead = leading_folder(study, choice, exploratory=exploratory)
+    others = [one for one in _scored_on_sessions(study) if one.resolve() != lead.resolve()]
+    return [
+        _on_sessions(study, lead, exploratory=exploratory, withhold=withhold),
+        *(_on_sessions(study, folder, withhold=withhold) for folder in others),
+    ]
+
+
+def leading_folder(study: Study, choice: Path | str | None, *, exploratory: bool) -> Path:
+    frozen = _scored_on_sessions(study)
+    takes_first_frozen = frozen and choice is None and not exploratory
+    return frozen[0] if takes_first_frozen else find_folder(study, choice)
+
+
+def frozen_folders(study: Study) -> list[Path]:
+    return [folder for folder in registration_folders(study) if read_records(folder)]
+
+
+def _scored_on_sessions(study: Study) -> list[Path]:
+    frozen = filter(read_records, session_folders(study))
+    return [folder for folder in frozen if _is_reported(study, folder)]
+
+
+def _is_reported(study: Study, folder: Path) -> bool:
+    """A corpus is reported under the registrations that it was scored under, and no others."""
+    return not study.corpus or bool(records_of(study, folder))
+
+
+def _on_sessions(
+    study: Study, folder: Path, *, exploratory: bool = False, withhold: bool = False
+) -> Evidence:
+    registration = Registration.load(folder)
+    rows = leading_rows(study, registration)
+    scoring = score_study(rows, registration, exploratory=exploratory, withhold=withhold)
+    is_frozen = scoring.standing.is_frozen
+    if scoring.is_withheld:
+        return Evidence(study, registration, _described(scoring), is_frozen, is_untested(scoring))
+    results = results_of(scoring)
+    readings = readings_beside(study, rows, registration, summary_from(results))
+    return Evidence(study, registration, results, is_frozen, is_untested(scoring), readings)
+
+
+def _described(scoring: Scoring) -> Result:
+    """What can be said of sessions without using them up."""
+    standing, cohorts = scoring.standing, scoring.sessions["cohort"].to_list()
+    return {
+        "status": standing.status,
+        "reasons": standing.reasons,
+        "normalizer_notes": standing.normalizer_notes,
+        "cohorts": {name: cohorts.count(name) for name in ("rework", "normal")},
+        "funnel": funnel_of(scoring),
+        "labels": labels_of(scoring),
+        "cost": cost_of(scoring),
+        "computable": scoring.computable,
+        "labels_needed": str(labels_needed(scoring.registration, scoring.sessions)),
+    }
+
+
+def _on_deliveries(study: Study, folder: Path) -> Evidence:
+    registration = DeliveryRegistration.load(folder)
+    rows = leading_rows(study, registration)
+    results = delivery_result(score_deliveries(rows, registration))
+    readings = readings_beside(study, rows, registration, results)
+    return Evidence(study, registration, results, is_frozen=True, readings=readings)
+
+
+def published_results(study: Study) -> list[Result]:
+    """The published study's confirmatory results, for any other study to be set beside."""
+    if study.is_published:
+        return []
+    paths = sorted(published_files().glob(f"data/*/records/*/{RECORD}"))
+    results = (read_record(path).result for path in paths)
+    return [result for result in results if result["status"] == "confirmatory"]
+
+
+def file_of(one: Evidence, lead: Evidence) -> str | None:
+    """The name of its JSON under `reports/`, if it has a result."""
+    if one.is_withheld or (one.is_on_deliveries and not one.size):
+        return None
+    corpus = "" if one.study.corpus == lead.study.corpus else f"{one.study.corpus}-"
+    return RESULTS if one is lead else f"results-{corpus}{one.name}.json"
+
+
+def result_files(evidence: Sequence[Evidence]) -> dict[str, str]:
+    """The text of each result's file, and of one that lists them, by name."""
+    files, listing = {}, []
+    for one in evidence:
+        if name := file_of(one, evidence[0]):
+            files[name] = format_results(one.results)
+            record = one.readings.own.name if one.readings.own else None
+            entry = {"results": name, "corpus": one.study.corpus or None, "record": record}
+            listing.append(entry | one.readings.as_json())
+    return files | ({READINGS: json.dumps(listing, indent=1) + "\n"} if listing else {})

@@ -1,141 +1,266 @@
-"""The pages that need no notebook: the paper, and each plan."""
+"""The paper and the plans' pages: what `page/paper.html.j2` is given, and how it is rendered."""
 
 import re
-from collections.abc import Sequence
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
 
+from jinja2 import Environment
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from rework import templating
 from rework.files import read_text
-from rework.registration.deliveries import AnyRegistration
-from rework.registration.rules import PLAN, RULES, drafts
-from rework.reporting.blocks import Block, code, element, heading, link, paragraph
-from rework.reporting.evidence import DeliveryEvidence, Evidence
-from rework.reporting.markdown import from_markdown
-from rework.reporting.sections import (
-    answer,
-    checks,
-    cost,
-    deliveries,
-    logs,
-    method,
-    readings,
-    trail,
-    verdict,
-)
-from rework.reporting.sections.status import earned, status
-from rework.study import Study
-from rework.text import listed, printable
+from rework.registration.deliveries import AnyRegistration, load_registration
+from rework.registration.ledger import read_ledger
+from rework.registration.records import Result
+from rework.registration.rules import PLAN, RULES, command_for, drafts, is_on_deliveries
+from rework.registration.seal import digest
+from rework.registration.trail import Trail, read_trail
+from rework.reporting import answers, blocks, markdown, wording
+from rework.reporting.answers import Answer, Row
+from rework.reporting.blocks import Block
+from rework.reporting.evidence import Evidence, file_of, frozen_folders, published_results
+from rework.reporting.figures import Shares, differences_forest, shares_forest
+from rework.reporting.style import picture
+from rework.scoring.deliveries.wording import claim_of
+from rework.scoring.result_format import UNTESTED
+from rework.store.labels.files import read_labels
+from rework.study import Study, published_files
 
+TITLE = "Rework in coding agents' logs"
 CREDITS = "CREDITS.md"
+PHONE_INCHES = 4.8  # The least in which a forest plot's words stay apart.
 
 
-def paper(
-    gathered: Sequence[Evidence],
-    elsewhere: Sequence[Evidence],
-    on_deliveries: Sequence[list[DeliveryEvidence]],
-    files: Sequence[str],
-) -> list[Block]:
-    """`elsewhere` is the evidence of the study's other corpora. `files` hold the results."""
-    main, leading = gathered[0], answer.alike(gathered)
-    further = [one for one in gathered if not any(one is other for other in leading)]
-    return [
-        heading(answer.QUESTION, 1),
-        method.introduction(main),
-        answer.answer(*leading),
-        Block() if earned(*leading) else status(main),
-        answer.answer_picture(answer.together(leading)) or logs.funnel(main),
-        *(readings.earlier_results(one.readings) for one in leading),
-        heading("Method"),
-        method.method(gathered),
-        *_results(leading),
-        *([heading("Other registrations")] if further else []),
-        *map(verdict.further_registration, further),
-        *map(deliveries.section, on_deliveries),
-        *_other_corpora(main, elsewhere),
-        *_descriptions(main),
-        heading("Audit trail"),
-        trail.audit_trail(main, gathered[1:]),
-        _files(main, files),
-        heading("Limits"),
-        trail.limits(main),
-        *_credits(main.scoring.study),
-    ]
+@dataclass(frozen=True)
+class Pages:
+    """Which page computes what. Each is known by a corpus's name and a registration's."""
+
+    results: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    rules: Mapping[tuple[str, str, str], str] = field(default_factory=dict)  # And a rule's name.
+    logs: str | None = None
+    cost: str | None = None
 
 
-def _results(leading: Sequence[Evidence]) -> list[Block]:
-    main = leading[0]
-    if not (results := main.findings):
-        return []
-    blocks = [heading("Results")]
-    for evidence in leading:
-        title = heading(verdict.title_of(evidence), 3) if len(leading) > 1 else Block()
-        later = readings.later_reading(evidence.readings, evidence.results or {})
-        blocks += [title, verdict.registered_result(evidence), later]
-    return [*blocks, verdict.strongest_cohort(main, results)]
+@dataclass(frozen=True)
+class Paper:
+    study: Study
+    evidence: Sequence[Evidence]  # The first leads.
+    pages: Pages | None = None  # None where no page is written, as in JupyterLab.
+
+    def render(self, macro: str, *arguments: object) -> Block:
+        """One of the template's macros."""
+        return Block(str(getattr(self._macros, macro)(*arguments)).strip())
+
+    @cached_property
+    def _macros(self) -> object:
+        return _templates().get_template("paper.html.j2").make_module({"paper": self})
+
+    @property
+    def lead(self) -> Evidence:
+        return self.evidence[0]
+
+    @cached_property
+    def groundwork(self) -> list[Evidence]:
+        return [one for one in self.evidence if answers.is_groundwork(one, self.evidence)]
+
+    @cached_property
+    def on_sessions(self) -> list[Evidence]:
+        return [one for one in self._tests if not one.is_on_deliveries]
+
+    @cached_property
+    def on_deliveries(self) -> list[Evidence]:
+        return [one for one in self._tests if one.is_on_deliveries]
+
+    @property
+    def _tests(self) -> list[Evidence]:
+        return [one for one in self.evidence if not answers.is_groundwork(one, self.evidence)]
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        return answers.answers_of(self.on_sessions)
+
+    @cached_property
+    def plans(self) -> list[AnyRegistration]:
+        """Every frozen registration, and the leading one even if it is a draft."""
+        known = {one.registration.folder.resolve(): one.registration for one in self.evidence}
+        folders = dict.fromkeys(
+            folder.resolve()
+            for folder in (self.lead.registration.folder, *frozen_folders(self.study))
+        )
+        return [known.get(folder) or load_registration(folder) for folder in folders]
+
+    @property
+    def untested_on_deliveries(self) -> list[AnyRegistration]:
+        tested = {one.name for one in self.on_deliveries}
+        plans = (plan for plan in self.plans if is_on_deliveries(plan.folder))
+        return [plan for plan in plans if plan.name not in tested]
+
+    @property
+    def drafts(self) -> list[Path]:
+        return [folder for folder in drafts(self.study) if folder.name != self.lead.name]
+
+    @property
+    def freeze_on_deliveries(self) -> str | None:
+        """The command that would make the study ask its second question."""
+        folders = filter(is_on_deliveries, self.drafts)
+        return next((command_for("freeze", self.study, folder) for folder in folders), None)
+
+    @cached_property
+    def published(self) -> list[Result]:
+        return published_results(self.study)
+
+    @property
+    def credits(self) -> dict[str, Block]:
+        """By corpus. Whoever gathered it knows whose it is and how it is biased, and says so."""
+        paths = {one.corpus: one.corpus_folder / CREDITS for one in self._corpora}
+        return {
+            corpus: markdown.from_markdown(re.sub(r"\A\s*# .*\n", "", read_text(path)), demotion=1)
+            for corpus, path in paths.items()
+            if path.is_file()
+        }
+
+    @property
+    def _corpora(self) -> list[Study]:
+        return self.study.corpora or [self.study]
+
+    @property
+    def looks(self) -> list[tuple[str, str, int, int]]:
+        """The ledger's looks under no seal: the corpus, what, how many, and at how many sessions."""
+        entries = [entry for entry in read_ledger(self.study) if entry.action != "scored"]
+        queries, sessions = defaultdict(set), defaultdict(set)
+        for corpus in self._corpora:
+            held = read_labels(corpus).keys() if corpus.corpus else None
+            for entry in entries:
+                if shown := set(entry.sessions) if held is None else held & entry.sessions:
+                    queries[corpus.corpus, entry.registration].add(entry.rules)
+                    sessions[corpus.corpus, entry.registration] |= shown
+        return [(*key, len(queries[key]), len(sessions[key])) for key in sorted(queries)]
+
+    def trail_of(self, plan: AnyRegistration) -> Trail:
+        return read_trail(self.study, plan.folder)
+
+    def file_of(self, one: Evidence) -> str | None:
+        return file_of(one, self.lead) if self.pages else None
+
+    def page_of(self, one: Evidence, rule: str = "") -> str | None:
+        """The page that computes a result, or one rule's part of it. Failing that, its JSON."""
+        if not self.pages:
+            return None
+        key = one.study.corpus, one.name
+        return self.pages.rules.get((*key, rule)) or self.pages.results.get(key) or self.file_of(one)
+
+    def plan_page_of(self, plan: AnyRegistration) -> str | None:
+        return plan_page_of(plan) if self.pages else None
+
+    def is_borrowed(self, plan: AnyRegistration) -> bool:
+        """`rework init` copies the published plans, which tell of the published study's logs."""
+        is_copy = (published_files() / "preregistration" / plan.name).is_dir()
+        return is_copy and not self.study.is_published
+
+    def first_figure(self) -> Figure | None:
+        for one in self.on_deliveries[:1]:
+            if has_estimates(one):
+                return differences_figure(one)
+        return shares_figure(self.answers[0].by_corpus[0]) if self.lead.has_values else None
 
 
-def _other_corpora(main: Evidence, elsewhere: Sequence[Evidence]) -> list[Block]:
-    blocks = []
-    for corpus, group in groupby(elsewhere, lambda one: one.scoring.study.corpus):
-        gathered = list(group)
-        is_exploration = not any(earned(one) for one in gathered)
-        came_before = is_exploration and corpus < main.scoring.study.corpus
-        blocks += [
-            heading("The exploration that came before" if came_before else f"The corpus {corpus}"),
-            paragraph(
-                "This is another corpus, with other people's sessions, in",
-                code(f"data/{corpus}") + Block("."),
-                "The answer above does not rest on it.",
-            ),
-            *map(verdict.further_registration, gathered),
-        ]
-    return blocks
+def plan_page_of(plan: AnyRegistration) -> str:
+    return f"plan-{plan.name}.html"
 
 
-def _descriptions(evidence: Evidence) -> list[Block]:
-    spent = [heading("What rework cost"), cost.cost_in_brief(evidence)]
-    if not (results := evidence.findings):
-        return spent if evidence.funnel["scored"] else []
-    return [
-        heading("Beside other studies and tools"),
-        verdict.other_studies(evidence, results),
-        checks.contributor_forest(evidence, results, results["metrics"][0]),
-        paragraph(verdict.comparators_in_brief(results)),
-        *spent,
-    ]
+def plan_text(plan: AnyRegistration) -> str:
+    return read_text(plan.folder / PLAN) if (plan.folder / PLAN).is_file() else ""
 
 
-def _files(main: Evidence, names: Sequence[str]) -> Block:
-    links = Block(listed(link(name, name).html for name in names))
-    folders = drafts(main.scoring.study)
-    unscored = [folder.name for folder in folders if folder.name != main.registration.name]
-    return paragraph(
-        element("span", "Every result is in ", links, ".") if names else "",
-        f"Not frozen, and so not scored here: {listed(unscored)}." if unscored else "",
+def sources_of(plan: AnyRegistration) -> dict[str, str]:
+    queries = {f"metrics/{name}.sql": sql for name, sql in plan.sql.items()}
+    return {RULES: read_text(plan.folder / RULES), **queries}
+
+
+def hypotheses_of(one: Evidence) -> list[Row]:
+    """Those of a result, with their words: first what was found, and last what had too few."""
+    plans, found = {row.name: row for row in one.registration.hypotheses}, answers.associations(one)
+    rows = sorted(
+        one.results["hypotheses"],
+        key=lambda row: (row not in found, not row["supported"], row["verdict"] == "too few"),
     )
-
-
-def _credits(study: Study) -> list[Block]:
-    """Whoever gathered the data knows whose it is and how it is biased, and says so in a file."""
-    blocks = []
-    for corpus in study.corpora or [study]:
-        if (path := corpus.corpus_folder / CREDITS).is_file():
-            untitled = re.sub(r"\A\s*# .*\n", "", read_text(path))
-            title = f"Data and credit: {corpus.corpus}" if corpus.corpus else "Data and credit"
-            blocks += [heading(title), from_markdown(untitled, demotion=1)]
-    return blocks
-
-
-def plan_page(study: Study, registration: AnyRegistration) -> list[Block]:
-    """A registration as it stands, so that a reader needs no clone to see what was promised."""
-    plan = registration.folder / PLAN
-    sources = {RULES: read_text(registration.folder / RULES)}
-    sources |= {f"metrics/{name}.sql": sql for name, sql in registration.sql.items()}
     return [
-        trail.borrowed_plan(study, registration.name),
-        from_markdown(read_text(plan)) if plan.is_file() else heading(registration.title, 1),
-        heading("Rules and SQL"),
-        *(
-            heading(name, 3) + element("pre", code(printable(text)))
-            for name, text in sources.items()
-        ),
+        row | {"title": plans[row["name"]].heading, "description": plans[row["name"]].description}
+        for row in rows
     ]
+
+
+def has_estimates(one: Evidence) -> bool:
+    return any(row["verdict"] != "too few" for row in one.results["hypotheses"])
+
+
+def expectation(plan: AnyRegistration, column: str, *names: str) -> dict[str, str] | None:
+    """The row of a table in the plan that has this column, and opens with one of these names."""
+    wanted = {name.casefold() for name in names}
+    rows = (row for table in markdown.tables_of(plan_text(plan)) for row in table if column in row)
+    return next((row for row in rows if [*row.values()][0].strip("`").casefold() in wanted), None)
+
+
+def shares_figure(answer: Answer) -> Figure:
+    rows = [Shares(rule["title"], rule["caught"], rule["false_alerts"]) for rule in answer.rules]
+    owner, _ = answer.best
+    if clock := owner.results["clock"]:
+        name = f"A clock: step {clock['step']:,}"
+        rows.append(Shares(name, clock["caught"], clock["false_alerts"], is_baseline=True))
+    goal = owner.registration.acceptance
+    footer = _footer(owner, f"{owner.size:,} sessions")
+    return shares_forest(rows, goal.caught_above, goal.false_alerts_at_most, footer)
+
+
+def differences_figure(one: Evidence) -> Figure:
+    footer = f"{_footer(one, f'{one.size:,} deliveries')}\nAssociations, which show no cause."
+    return differences_forest(hypotheses_of(one), one.registration.analysis.confidence, footer)
+
+
+def _footer(one: Evidence, sample: str) -> str:
+    """A figure travels without its page, so it says by itself what it rests on."""
+    status = "Too few" if one.is_too_few else one.results["status"].capitalize()
+    invented = "Invented data. " if one.study.is_example else ""
+    return f"{invented}{status}; {sample}, {one.results['labels']['description']}."
+
+
+def _table(*header: str, caption: str = "", caller: Callable[..., str]) -> Markup:
+    """`{% call(row) table(...) %}`, in which each `row(...)` adds a row."""
+    rows: list[Sequence[object]] = []
+    caller(lambda *cells: rows.append(cells))
+    return Markup(blocks.table(header, rows, caption))
+
+
+def _picture(figure: Figure, alt: str, caption: str) -> Block:
+    return picture(figure, alt, caption, phone_width=PHONE_INCHES)
+
+
+@cache
+def _templates() -> Environment:
+    templates = templating.environment("rework.reporting", "page")
+    templates.finalize = blocks.shown
+    filters: list[Callable[..., Any]] = [
+        wording.amount, wording.capitalized, wording.counted, wording.fraction, wording.in_sentence,
+        wording.interval, wording.median, wording.p_is, wording.p_value, wording.percent,
+        wording.points, wording.with_interval, markdown.from_markdown, markdown.section_of,
+        answers.associations, answers.circumstances_headline, answers.lacks, answers.largest_share,
+        answers.moved_decisions, claim_of, digest, differences_figure,
+        expectation, has_estimates, hypotheses_of, plan_text, shares_figure,
+        sources_of,
+    ]  # fmt: skip
+    templates.filters |= {one.__name__: one for one in filters}
+    templates.globals |= {
+        "table": _table,
+        "picture": _picture,
+        "Answer": Answer,
+        "TITLE": TITLE,
+        "FORESIGHT": answers.FORESIGHT,
+        "CIRCUMSTANCES": answers.CIRCUMSTANCES,
+        "UNTESTED": UNTESTED,
+    }
+    return templates

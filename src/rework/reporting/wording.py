@@ -1,5 +1,8 @@
 """How figures are written in a sentence or a table."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from rework.statistics.rows import Estimate, Share, Spread
 from rework.text import plural
 
@@ -24,6 +27,14 @@ def interval(estimate: Share | Estimate) -> str:
         return DASH
     between = " to " if low < 0 else DASH
     return f"{round(low * 100)}{between}{round(high * 100)}%".replace("-", "−")
+
+
+def points(difference: Mapping[str, Any], unit: str = "") -> str:
+    """A difference between shares, such as "+9.2 (+2.4 to +15.9)"."""
+    if difference["low"] is None:
+        return DASH
+    estimate, low, high = (f"{100 * difference[key]:+.1f}" for key in ("estimate", "low", "high"))
+    return f"{estimate}{unit} ({low} to {high})".replace("-", "−")
 
 
 def counted(share: Share, noun: str = "", limit: float | None = None) -> str:

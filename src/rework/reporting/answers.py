@@ -1,0 +1,210 @@
+"""What the results allow the paper to say first, and what a study still lacks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from rework.registration.records import Result
+from rework.registration.rules import command_for
+from rework.reporting.evidence import Evidence
+from rework.text import listed, plural
+
+FORESIGHT, CIRCUMSTANCES = "Can rework be seen coming?", "What goes with it?"
+NO_ANSWER = "No answer yet."
+
+Row = dict[str, Any]
+
+
+class Lack(NamedTuple):
+    what: str
+    command: str  # That supplies it.
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Registrations on sessions whose results one sentence can give."""
+
+    tests: list[Evidence]
+
+    @property
+    def first(self) -> Evidence:
+        return self.tests[0]
+
+    @property
+    def by_corpus(self) -> list["Answer"]:
+        groups = groupby(self.tests, lambda one: one.study.corpus)
+        return [Answer(list(tests)) for _, tests in groups]
+
+    @property
+    def sessions(self) -> int:
+        return sum(part.first.size for part in self.by_corpus)
+
+    @property
+    def rules(self) -> list[Row]:
+        """Each once, with its result in the first corpus that tested it."""
+        rules: dict[tuple[str, str], Row] = {}
+        for one in self.tests:
+            for rule in one.results["metrics"]:
+                rules.setdefault((one.name, rule["name"]), rule)
+        return list(rules.values())
+
+    @property
+    def accepted(self) -> list[Row]:
+        return [rule for rule in self.rules if rule["decision"] == "accepted"]
+
+    @property
+    def best(self) -> tuple[Evidence, Row]:
+        """The rule that caught most, among the accepted if there are any, and whose it is."""
+        best = max(self.accepted or self.rules, key=lambda rule: rule["caught"]["count"])
+        return next(one for one in self.tests if best in one.results["metrics"]), best
+
+    @property
+    def headline(self) -> str:
+        results = self.first.results
+        if not self.first.has_values:
+            return NO_ANSWER
+        if results["decision"] == "too few":
+            return "Too few sessions to say."
+        if results["decision"] == "not accepted":
+            if results["verdict"] != "not met":
+                return "Not by these rules, so far."
+            tests = len(self.by_corpus) if self.first.is_confirmed else 1
+            return {1: "Not by these rules.", 2: "No, twice."}.get(tests, f"No, {tests} times.")
+        warnings = [rule for rule in self.accepted if rule["kind"] == "early_warning"]
+        if not warnings:
+            return "Only at the hand-over."
+        is_met = any(rule["verdict"] == "met" for rule in warnings)
+        return "Yes." if is_met and self.first.is_confirmed else "Possibly."
+
+
+def answers_of(evidence: Sequence[Evidence]) -> list[Answer]:
+    """The leading registration's answer first. Only failures that are alike share one."""
+    answers: list[Answer] = []
+    for one in evidence:
+        if alike := next((answer for answer in answers if _is_alike(one, answer)), None):
+            alike.tests.append(one)
+        else:
+            answers.append(Answer([one]))
+    return answers
+
+
+def _is_alike(one: Evidence, answer: Answer) -> bool:
+    def basis(test: Evidence) -> object:
+        results, criterion = test.results, test.results["criterion"]
+        limits = criterion["caught_above"], criterion["false_alerts_at_most"]
+        return results["status"], results["verdict"], test.is_untested, limits
+
+    pair = (one, answer.first)
+    if not all(test.has_values and test.results["decision"] == "not accepted" for test in pair):
+        return False
+    neighbours = (test for test in answer.tests if test.study.corpus == one.study.corpus)
+    has_same_sessions = all(test.results["cohorts"] == one.results["cohorts"] for test in neighbours)
+    return basis(one) == basis(answer.first) and has_same_sessions
+
+
+def is_groundwork(one: Evidence, evidence: Sequence[Evidence]) -> bool:
+    """Whether this corpus only helped to choose a registration that another is there to test."""
+    if one is evidence[0] or not one.study.corpus or one.results["status"] == "confirmatory":
+        return False
+    is_tested = any(other.name == one.name and other.is_confirmed for other in evidence)
+    return is_tested or one.study.is_published
+
+
+def associations(one: Evidence) -> list[Row]:
+    """The hypotheses that predicted a difference, and were supported."""
+    rows = one.results["hypotheses"]
+    return [row for row in rows if row["supported"] and row["claim"] in ("more", "less")]
+
+
+def circumstances_headline(one: Evidence) -> str:
+    """The answer of a registration on deliveries, in a few words."""
+    if not one.has_values:
+        return NO_ANSWER
+    tested = [row for row in one.results["hypotheses"] if row["verdict"] != "too few"]
+    if not one.results["hypotheses"]:
+        return "This plan tests only rules."
+    if not tested:
+        return "Too few deliveries to say."
+    if not (found := associations(one)):
+        return "No predicted difference was shown."
+    share = f"{len(found)} of {plural(len(tested), 'circumstance')} tested."
+    return share if one.is_confirmed else f"Possibly {share}"
+
+
+def moved_decisions(one: Evidence) -> list[str]:
+    """The rules and hypotheses on which a later reading of the logs would decide otherwise."""
+
+    def decisions(result: Result) -> dict[str, object]:
+        supported = {row["name"]: row["supported"] for row in result.get("hypotheses", ())}
+        return supported | {rule["name"]: rule["decision"] for rule in result["metrics"]}
+
+    later = decisions(one.readings.later or one.results)
+    return [name for name, decision in decisions(one.results).items() if decision != later[name]]
+
+
+def largest_share(one: Evidence) -> float:
+    """Of the sessions, that which one contributor gave."""
+    contributors = one.results["metrics"][0]["by_contributor"]
+    most: int = max(rates["caught"]["of"] + rates["false_alerts"]["of"] for rates in contributors)
+    return most / one.size
+
+
+def lacks(one: Evidence) -> list[Lack]:
+    """Each thing that stands between a registration and its answer."""
+    return _lacks_on_deliveries(one) if one.is_on_deliveries else _lacks_on_sessions(one)
+
+
+def _lacks_on_sessions(one: Evidence) -> list[Lack]:
+    funnel, found = one.results["funnel"], []
+    if not funnel["found"]:
+        found.append(Lack("There are no logs yet.", "rework ingest"))
+    elif not funnel["eligible"]:
+        sessions = plural(funnel["found"], "session")
+        found.append(Lack(f"Of {sessions}, none is eligible; add more logs.", "rework ingest"))
+    if not one.is_frozen:
+        freeze = command_for("freeze", one.study, one.registration.folder)
+        found.append(Lack("The registration is not frozen.", freeze))
+    if not funnel["labelled"]:
+        found.append(Lack("There are no labels on eligible sessions yet.", "rework label"))
+    elif least := _least_cohorts(one):
+        shortfall = (
+            "A decision needs {} rework and {} normal sessions; the cohorts hold {rework} and "
+            "{normal}."
+        ).format(*least, **one.results["cohorts"])
+        if funnel["unlabelled"]:
+            found.append(Lack(shortfall, "rework label"))
+        else:
+            found.append(Lack(f"{shortfall} It takes new sessions, or a bundle.", "rework ingest"))
+    return found
+
+
+def _lacks_on_deliveries(one: Evidence) -> list[Lack]:
+    results, needs = one.results, []
+    if short := [row["name"] for row in results["hypotheses"] if row["verdict"] == "too few"]:
+        needs.append(
+            f"A test of {listed(short)} needs {one.registration.analysis.min_sessions} sessions "
+            "with the circumstance and as many without, from contributors who have both."
+        )
+    if results["metrics"] and (least := _least_cohorts(one)):
+        needs.append(
+            "A decision on a rule needs {} redone and {} fine deliveries; there are {rework} and "
+            "{normal}.".format(*least, **results["cohorts"])
+        )
+    if not needs:
+        return []
+    left_out = results["left_out"]
+    if not (unanswered := left_out.get("unanswered", 0)):
+        return [Lack(" ".join([*needs, "It takes new sessions, or a bundle."]), "rework ingest")]
+    needs.append(
+        f"No label or answer covers {plural(unanswered, 'delivery', 'deliveries')}. A label from "
+        "the labeling dialogue names only a session's first rework; the review asks about the rest."
+    )
+    return [Lack(" ".join(needs), "rework review")]
+
+
+def _least_cohorts(one: Evidence) -> tuple[int, int] | None:
+    """The sizes that a decision needs, if either cohort is smaller."""
+    goal, cohorts = one.registration.acceptance, one.results["cohorts"]
+    is_enough = cohorts["rework"] >= goal.min_rework and cohorts["normal"] >= goal.min_normal
+    return None if is_enough else (goal.min_rework, goal.min_normal)

@@ -1,1 +1,0 @@
-"""The figures. Each takes plain results and returns a matplotlib figure."""
