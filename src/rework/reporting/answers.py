@@ -3,22 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from rework.registration.records import Result
-from rework.registration.rules import command_for
 from rework.reporting.evidence import Evidence
-from rework.text import listed, plural
+from rework.text import plural
 
 FORESIGHT, CIRCUMSTANCES = "Can rework be seen coming?", "What goes with it?"
 NO_ANSWER = "No answer yet."
 
 Row = dict[str, Any]
-
-
-class Lack(NamedTuple):
-    what: str
-    command: str  # That supplies it.
 
 
 @dataclass(frozen=True)
@@ -148,63 +142,3 @@ def largest_share(one: Evidence) -> float:
     contributors = one.results["metrics"][0]["by_contributor"]
     most: int = max(rates["caught"]["of"] + rates["false_alerts"]["of"] for rates in contributors)
     return most / one.size
-
-
-def lacks(one: Evidence) -> list[Lack]:
-    """Each thing that stands between a registration and its answer."""
-    return _lacks_on_deliveries(one) if one.is_on_deliveries else _lacks_on_sessions(one)
-
-
-def _lacks_on_sessions(one: Evidence) -> list[Lack]:
-    funnel, found = one.results["funnel"], []
-    if not funnel["found"]:
-        found.append(Lack("There are no logs yet.", "rework ingest"))
-    elif not funnel["eligible"]:
-        sessions = plural(funnel["found"], "session")
-        found.append(Lack(f"Of {sessions}, none is eligible; add more logs.", "rework ingest"))
-    if not one.is_frozen:
-        freeze = command_for("freeze", one.study, one.registration.folder)
-        found.append(Lack("The registration is not frozen.", freeze))
-    if not funnel["labelled"]:
-        found.append(Lack("There are no labels on eligible sessions yet.", "rework label"))
-    elif least := _least_cohorts(one):
-        shortfall = (
-            "A decision needs {} rework and {} normal sessions; the cohorts hold {rework} and "
-            "{normal}."
-        ).format(*least, **one.results["cohorts"])
-        if funnel["unlabelled"]:
-            found.append(Lack(shortfall, "rework label"))
-        else:
-            found.append(Lack(f"{shortfall} It takes new sessions, or a bundle.", "rework ingest"))
-    return found
-
-
-def _lacks_on_deliveries(one: Evidence) -> list[Lack]:
-    results, needs = one.results, []
-    if short := [row["name"] for row in results["hypotheses"] if row["verdict"] == "too few"]:
-        needs.append(
-            f"A test of {listed(short)} needs {one.registration.analysis.min_sessions} sessions "
-            "with the circumstance and as many without, from contributors who have both."
-        )
-    if results["metrics"] and (least := _least_cohorts(one)):
-        needs.append(
-            "A decision on a rule needs {} redone and {} fine deliveries; there are {rework} and "
-            "{normal}.".format(*least, **results["cohorts"])
-        )
-    if not needs:
-        return []
-    left_out = results["left_out"]
-    if not (unanswered := left_out.get("unanswered", 0)):
-        return [Lack(" ".join([*needs, "It takes new sessions, or a bundle."]), "rework ingest")]
-    needs.append(
-        f"No label or answer covers {plural(unanswered, 'delivery', 'deliveries')}. A label from "
-        "the labeling dialogue names only a session's first rework; the review asks about the rest."
-    )
-    return [Lack(" ".join(needs), "rework review")]
-
-
-def _least_cohorts(one: Evidence) -> tuple[int, int] | None:
-    """The sizes that a decision needs, if either cohort is smaller."""
-    goal, cohorts = one.registration.acceptance, one.results["cohorts"]
-    is_enough = cohorts["rework"] >= goal.min_rework and cohorts["normal"] >= goal.min_normal
-    return None if is_enough else (goal.min_rework, goal.min_normal)

@@ -6,6 +6,7 @@ from functools import cache
 from textwrap import shorten
 from urllib.parse import quote
 
+from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from rework import templating
@@ -47,13 +48,15 @@ def shown(content: object) -> Block | str:
 
 
 @cache
-def _macros() -> object:
+def templates() -> Environment:
     environment = templating.environment("rework.reporting", "page")
-    return environment.get_template("blocks.html.j2").module
+    environment.finalize = shown
+    return environment
 
 
 def _render(macro: str, *arguments: object) -> Block:
-    return Block(str(getattr(_macros(), macro)(*arguments)))
+    macros = templates().get_template("blocks.html.j2").module
+    return Block(str(getattr(macros, macro)(*arguments)))
 
 
 def element(tag: str, *content: object, **attributes: str) -> Block:

@@ -8,28 +8,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rework.registration.deliveries import AnyRegistration, DeliveryRegistration
-from rework.registration.readings import Readings
 from rework.registration.records import RECORD, Result, read_record, records_of
 from rework.registration.rules import (
     Registration,
+    command_for,
     find_folder,
     is_on_deliveries,
     registration_folders,
     session_folders,
 )
-from rework.registration.seal import read_records
+from rework.registration.seal import read_seals
+from rework.scoring.assessment import Readings, assess, leading_rows
 from rework.scoring.cost import cost_of
-from rework.scoring.deliveries.result import delivery_result
-from rework.scoring.deliveries.scoring import score_deliveries
 from rework.scoring.frames import Scoring
-from rework.scoring.funnel import funnel_of
 from rework.scoring.power import labels_needed
-from rework.scoring.readings import leading_rows, readings_beside
-from rework.scoring.results import format_results, is_untested, labels_of, results_of
+from rework.scoring.results import format_results, funnel_of, is_untested, labels_of, lacks_of
 from rework.scoring.scoring import score_study
-from rework.scoring.summary import summary_from
+from rework.store.manifest import read_manifest
 from rework.study import Study, published_files
+from rework.text import plural
 
 RESULTS, READINGS = "results.json", "readings.json"
 
@@ -39,9 +36,10 @@ class Evidence:
     """One registration on one corpus."""
 
     study: Study
-    registration: AnyRegistration
+    registration: Registration
     results: Result  # While values are withheld, only the fields that tell none.
     is_frozen: bool
+    lacks: list[str]  # What stands between it and an answer. A command is in backticks.
     is_untested: bool = False  # Scored on nothing but sessions that were seen before the freeze.
     readings: Readings = field(default_factory=Readings)
 
@@ -50,8 +48,12 @@ class Evidence:
         return self.registration.name
 
     @property
+    def key(self) -> tuple[str, str]:
+        return self.study.corpus, self.name
+
+    @property
     def is_on_deliveries(self) -> bool:
-        return self.results.get("unit") == "delivery"
+        return self.registration.unit == "delivery"
 
     @property
     def is_withheld(self) -> bool:
@@ -88,9 +90,9 @@ def gather(
     evidence = gather_sessions(study, choice, exploratory=exploratory)
     for corpus in study.corpora:
         if corpus != study:
-            evidence += [_on_sessions(corpus, folder) for folder in _scored_on_sessions(corpus)]
+            evidence += [evidence_of(corpus, folder) for folder in _scored_on_sessions(corpus)]
     return evidence + [
-        _on_deliveries(corpus, folder)
+        evidence_of(corpus, folder)
         for folder in filter(is_on_deliveries, frozen_folders(study))
         for corpus in study.corpora or [study]
         if _is_reported(corpus, folder)
@@ -108,8 +110,8 @@ def gather_sessions(
     lead = leading_folder(study, choice, exploratory=exploratory)
     others = [one for one in _scored_on_sessions(study) if one.resolve() != lead.resolve()]
     return [
-        _on_sessions(study, lead, exploratory=exploratory, withhold=withhold),
-        *(_on_sessions(study, folder, withhold=withhold) for folder in others),
+        evidence_of(study, lead, exploratory=exploratory, withhold=withhold),
+        *(evidence_of(study, folder, withhold=withhold) for folder in others),
     ]
 
 
@@ -120,11 +122,11 @@ def leading_folder(study: Study, choice: Path | str | None, *, exploratory: bool
 
 
 def frozen_folders(study: Study) -> list[Path]:
-    return [folder for folder in registration_folders(study) if read_records(folder)]
+    return [folder for folder in registration_folders(study) if read_seals(folder)]
 
 
 def _scored_on_sessions(study: Study) -> list[Path]:
-    frozen = filter(read_records, session_folders(study))
+    frozen = filter(read_seals, session_folders(study))
     return [folder for folder in frozen if _is_reported(study, folder)]
 
 
@@ -133,18 +135,22 @@ def _is_reported(study: Study, folder: Path) -> bool:
     return not study.corpus or bool(records_of(study, folder))
 
 
-def _on_sessions(
+def evidence_of(
     study: Study, folder: Path, *, exploratory: bool = False, withhold: bool = False
 ) -> Evidence:
-    registration = Registration.load(folder)
-    rows = leading_rows(study, registration)
-    scoring = score_study(rows, registration, exploratory=exploratory, withhold=withhold)
-    is_frozen = scoring.standing.is_frozen
-    if scoring.is_withheld:
-        return Evidence(study, registration, _described(scoring), is_frozen, is_untested(scoring))
-    results = results_of(scoring)
-    readings = readings_beside(study, rows, registration, summary_from(results))
-    return Evidence(study, registration, results, is_frozen, is_untested(scoring), readings)
+    """`exploratory` shows a draft's values. `withhold` shows none, and so uses up no session."""
+    registration, is_frozen = Registration.load(folder), bool(read_seals(folder))
+    if withhold or not (is_frozen or exploratory):
+        rows = leading_rows(study, registration)
+        described = score_study(rows, registration, withhold=True)
+        lacks, untested = _lacks(described), is_untested(described)
+        return Evidence(study, registration, _described(described), is_frozen, lacks, untested)
+    assessment = assess(study, registration)
+    if isinstance(scoring := assessment.scoring, Scoring):
+        results, lacks, untested = assessment.full(), _lacks(scoring), is_untested(scoring)
+    else:
+        results, lacks, untested = assessment.result, assessment.lacks, False
+    return Evidence(study, registration, results, is_frozen, lacks, untested, assessment.readings)
 
 
 def _described(scoring: Scoring) -> Result:
@@ -163,12 +169,23 @@ def _described(scoring: Scoring) -> Result:
     }
 
 
-def _on_deliveries(study: Study, folder: Path) -> Evidence:
-    registration = DeliveryRegistration.load(folder)
-    rows = leading_rows(study, registration)
-    results = delivery_result(score_deliveries(rows, registration))
-    readings = readings_beside(study, rows, registration, results)
-    return Evidence(study, registration, results, is_frozen=True, readings=readings)
+def _lacks(scoring: Scoring) -> list[str]:
+    study, funnel, lacks = scoring.study, funnel_of(scoring), []
+    # Sessions from bundles have no text to show.
+    is_bundled = funnel["found"] and not read_manifest(study).versions
+    label = "rework label --import FILE" if is_bundled else "rework label"
+    if not funnel["found"]:
+        lacks.append("There are no logs yet. Run `rework ingest`.")
+    elif not funnel["eligible"]:
+        found = plural(funnel["found"], "session")
+        lacks.append(f"Of {found}, none is eligible. Add more with `rework ingest`.")
+    if not scoring.standing.is_frozen:
+        freeze = command_for("freeze", study, scoring.registration.folder)
+        lacks.append(f"The registration is not frozen. Run `{freeze}`.")
+    if not funnel["labelled"]:
+        return [*lacks, f"There are no labels on eligible sessions yet. Run `{label}`."]
+    step = f"Run `{label}`." if funnel["unlabelled"] else "Add new sessions with `rework ingest`."
+    return lacks + [f"{shortfall} {step}" for shortfall in lacks_of(scoring)]
 
 
 def published_results(study: Study) -> list[Result]:

@@ -13,8 +13,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rework.reporting.style import BLUE, INK, MUTED, ORANGE, PALE_GREEN, new_figure, styled
 from rework.reporting.wording import fraction, percent, points
-from rework.statistics.claims import claimed_range
-from rework.statistics.rows import Share
+from rework.statistics.differences import claimed_range
+from rework.statistics.estimates import Share
 from rework.text import printable, shorten
 
 

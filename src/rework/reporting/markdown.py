@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from rework.reporting.blocks import Block
+from rework.reporting.blocks import Block, as_html, code
 from rework.text import printable
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
@@ -22,6 +22,12 @@ def from_markdown(text: str, demotion: int = 0) -> Block:
     html = str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
     html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>')
     return Block(html.replace("</table>", "</table></div>"))
+
+
+def with_code(sentence: str) -> Block:
+    """Plain text, in which only backticks have a meaning."""
+    parts = enumerate(sentence.split("`"))
+    return Block("".join(as_html(code(part) if n % 2 else part) for n, part in parts))
 
 
 def section_of(text: str, title: str) -> str:

@@ -12,12 +12,10 @@ from jinja2 import Environment
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from rework import templating
 from rework.files import read_text
-from rework.registration.deliveries import AnyRegistration, load_registration
 from rework.registration.ledger import read_ledger
 from rework.registration.records import Result
-from rework.registration.rules import PLAN, RULES, command_for, drafts, is_on_deliveries
+from rework.registration.rules import PLAN, RULES, Registration, command_for, drafts, is_on_deliveries
 from rework.registration.seal import digest
 from rework.registration.trail import Trail, read_trail
 from rework.reporting import answers, blocks, markdown, wording
@@ -26,7 +24,7 @@ from rework.reporting.blocks import Block
 from rework.reporting.evidence import Evidence, file_of, frozen_folders, published_results
 from rework.reporting.figures import Shares, differences_forest, shares_forest
 from rework.reporting.style import picture
-from rework.scoring.deliveries.wording import claim_of
+from rework.scoring.deliveries.result import prediction_of
 from rework.scoring.result_format import UNTESTED
 from rework.store.labels.files import read_labels
 from rework.study import Study, published_files
@@ -44,6 +42,7 @@ class Pages:
     rules: Mapping[tuple[str, str, str], str] = field(default_factory=dict)  # And a rule's name.
     logs: str | None = None
     cost: str | None = None
+    search: str | None = None
 
 
 @dataclass(frozen=True)
@@ -85,17 +84,17 @@ class Paper:
         return answers.answers_of(self.on_sessions)
 
     @cached_property
-    def plans(self) -> list[AnyRegistration]:
+    def plans(self) -> list[Registration]:
         """Every frozen registration, and the leading one even if it is a draft."""
         known = {one.registration.folder.resolve(): one.registration for one in self.evidence}
         folders = dict.fromkeys(
             folder.resolve()
             for folder in (self.lead.registration.folder, *frozen_folders(self.study))
         )
-        return [known.get(folder) or load_registration(folder) for folder in folders]
+        return [known.get(folder) or Registration.load(folder) for folder in folders]
 
     @property
-    def untested_on_deliveries(self) -> list[AnyRegistration]:
+    def untested_on_deliveries(self) -> list[Registration]:
         tested = {one.name for one in self.on_deliveries}
         plans = (plan for plan in self.plans if is_on_deliveries(plan.folder))
         return [plan for plan in plans if plan.name not in tested]
@@ -141,7 +140,7 @@ class Paper:
                     sessions[corpus.corpus, entry.registration] |= shown
         return [(*key, len(queries[key]), len(sessions[key])) for key in sorted(queries)]
 
-    def trail_of(self, plan: AnyRegistration) -> Trail:
+    def trail_of(self, plan: Registration) -> Trail:
         return read_trail(self.study, plan.folder)
 
     def file_of(self, one: Evidence) -> str | None:
@@ -151,13 +150,21 @@ class Paper:
         """The page that computes a result, or one rule's part of it. Failing that, its JSON."""
         if not self.pages:
             return None
-        key = one.study.corpus, one.name
-        return self.pages.rules.get((*key, rule)) or self.pages.results.get(key) or self.file_of(one)
+        page = self.pages.rules.get((*one.key, rule)) or self.pages.results.get(one.key)
+        return page or self.file_of(one)
 
-    def plan_page_of(self, plan: AnyRegistration) -> str | None:
+    def subject_of(self, page: str) -> Evidence | None:
+        """The result that a page computes, if that is known."""
+        for one in self.evidence:
+            rules = (rule.name for rule in one.registration.rules)
+            if page in (self.page_of(one, rule) for rule in ("", *rules)):
+                return one
+        return self.lead if self.pages and page in (self.pages.logs, self.pages.cost) else None
+
+    def plan_page_of(self, plan: Registration) -> str | None:
         return plan_page_of(plan) if self.pages else None
 
-    def is_borrowed(self, plan: AnyRegistration) -> bool:
+    def is_borrowed(self, plan: Registration) -> bool:
         """`rework init` copies the published plans, which tell of the published study's logs."""
         is_copy = (published_files() / "preregistration" / plan.name).is_dir()
         return is_copy and not self.study.is_published
@@ -169,15 +176,15 @@ class Paper:
         return shares_figure(self.answers[0].by_corpus[0]) if self.lead.has_values else None
 
 
-def plan_page_of(plan: AnyRegistration) -> str:
+def plan_page_of(plan: Registration) -> str:
     return f"plan-{plan.name}.html"
 
 
-def plan_text(plan: AnyRegistration) -> str:
+def plan_text(plan: Registration) -> str:
     return read_text(plan.folder / PLAN) if (plan.folder / PLAN).is_file() else ""
 
 
-def sources_of(plan: AnyRegistration) -> dict[str, str]:
+def sources_of(plan: Registration) -> dict[str, str]:
     queries = {f"metrics/{name}.sql": sql for name, sql in plan.sql.items()}
     return {RULES: read_text(plan.folder / RULES), **queries}
 
@@ -199,7 +206,7 @@ def has_estimates(one: Evidence) -> bool:
     return any(row["verdict"] != "too few" for row in one.results["hypotheses"])
 
 
-def expectation(plan: AnyRegistration, column: str, *names: str) -> dict[str, str] | None:
+def expectation(plan: Registration, column: str, *names: str) -> dict[str, str] | None:
     """The row of a table in the plan that has this column, and opens with one of these names."""
     wanted = {name.casefold() for name in names}
     rows = (row for table in markdown.tables_of(plan_text(plan)) for row in table if column in row)
@@ -242,14 +249,13 @@ def _picture(figure: Figure, alt: str, caption: str) -> Block:
 
 @cache
 def _templates() -> Environment:
-    templates = templating.environment("rework.reporting", "page")
-    templates.finalize = blocks.shown
+    templates = blocks.templates()
     filters: list[Callable[..., Any]] = [
         wording.amount, wording.capitalized, wording.counted, wording.fraction, wording.in_sentence,
         wording.interval, wording.median, wording.p_is, wording.p_value, wording.percent,
-        wording.points, wording.with_interval, markdown.from_markdown, markdown.section_of,
-        answers.associations, answers.circumstances_headline, answers.lacks, answers.largest_share,
-        answers.moved_decisions, claim_of, digest, differences_figure,
+        wording.points, wording.with_interval, markdown.from_markdown, markdown.section_of, markdown.with_code,
+        answers.associations, answers.circumstances_headline, answers.largest_share,
+        answers.moved_decisions, prediction_of, digest, differences_figure,
         expectation, has_estimates, hypotheses_of, plan_text, shares_figure,
         sources_of,
     ]  # fmt: skip

@@ -9,10 +9,10 @@ import polars as pl
 from rework.registration.records import Result
 from rework.registration.rules import Registration
 from rework.reporting.blocks import Block
-from rework.reporting.evidence import gather_sessions, leading_folder
+from rework.reporting.evidence import Evidence, evidence_of, gather_sessions, leading_folder
 from rework.reporting.paper import Paper
+from rework.scoring.assessment import leading_rows
 from rework.scoring.frames import Scoring
-from rework.scoring.readings import leading_rows
 from rework.scoring.scoring import score_study
 from rework.study import LEADING, SHOWN_DRAFT, Study
 
@@ -39,7 +39,7 @@ class Report:
     @property
     def results(self) -> Result | None:
         """What `reports/results.json` holds. None before a freeze."""
-        return None if self._paper.lead.is_withheld else self._paper.lead.results
+        return None if self._lead.is_withheld else self._lead.results
 
     @property
     def sessions(self) -> pl.DataFrame:
@@ -85,20 +85,23 @@ class Report:
         return self._of_results("other_studies")
 
     def other_registrations(self) -> Block:
-        return self._paper.render("further_results", self._paper.evidence[1:])
+        evidence = gather_sessions(self._study, self._folder, exploratory=self._is_exploratory)
+        return Paper(self._study, evidence).render("further_results", evidence[1:])
 
     def _of_results(self, macro: str) -> Block:
-        lead = self._paper.lead
-        return self._paper.render(macro if lead.has_values else "missing", lead)
+        return self._paper.render(macro if self._lead.has_values else "missing", self._lead)
 
     @cached_property
     def _paper(self) -> Paper:
-        evidence = gather_sessions(self._study, self._folder, exploratory=self._is_exploratory)
-        return Paper(self._study, evidence)
+        return Paper(self._study, [self._lead])
+
+    @cached_property
+    def _lead(self) -> Evidence:
+        return evidence_of(self._study, self._folder, exploratory=self._is_exploratory)
 
     @cached_property
     def _without_values(self) -> Paper:
-        return Paper(self._study, gather_sessions(self._study, self._folder, withhold=True))
+        return Paper(self._study, [evidence_of(self._study, self._folder, withhold=True)])
 
     @cached_property
     def _scoring(self) -> Scoring:

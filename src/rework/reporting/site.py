@@ -1,27 +1,17 @@
 """Writes `reports/`. Every page is made before any is written, so a failure changes nothing."""
 
 import os
-import pickle
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import chain
 from pathlib import Path
 
-from nbformat import NotebookNode
-
 from rework.files import write_atomically
-from rework.registration.deliveries import AnyRegistration
-from rework.reporting import paper
-from rework.reporting.blocks import Block
-from rework.reporting.evidence import Evidence, plan_page_of
-from rework.reporting.export import Link, notebook_of, render, title_of
-from rework.reporting.gathering import frozen_on_deliveries, gather_deliveries, gather_other_corpora
+from rework.reporting.answers import is_groundwork
+from rework.reporting.evidence import READINGS, Evidence, result_files
+from rework.reporting.export import Link, framed, render, title_of
 from rework.reporting.notebooks import Notebook, run_notebooks, write_rule_notebook
-from rework.reporting.report import SHARED_EVIDENCE
-from rework.reporting.result_files import READINGS, result_files
-from rework.reporting.sections import answer, status
+from rework.reporting.paper import TITLE, Pages, Paper, plan_page_of
 from rework.reporting.style import as_svg
 from rework.study import LEADING, SHOWN_DRAFT, Study
 
@@ -36,42 +26,35 @@ OWN_FILES = {
     READINGS: b'\n  "recorded_results": ',
     FIGURE: b'id="figure_1"',
 }
+STATUS = 'class="status"'  # A notebook that shows its own is given none.
 
 
 def write_reports(
     study: Study,
-    gathered: Sequence[Evidence],
+    evidence: Sequence[Evidence],
     notebooks: Sequence[Notebook],
     tell: Callable[[str], None],
-) -> Path:
-    """Returns the path of the first page."""
-    gathered = _with_pages(gathered, notebooks)
-    main = gathered[0]
-    page = partial(render, navigation=_menu(study, gathered, notebooks))
+) -> Paper:
+    pages = _pages(evidence, notebooks)
+    paper = Paper(study, evidence, pages)
+    menu, leading = _menu(paper, pages, notebooks), str(paper.lead.registration.folder)
+    variables = {LEADING: leading, SHOWN_DRAFT: "" if paper.lead.is_withheld else leading}
+    folder = study.notebooks if study.notebooks.is_dir() else study.root
+    kernels = kernel_count(paper.lead.results["funnel"]["found"])
     with tempfile.TemporaryDirectory(prefix="rework-") as scratch:
-        shared = Path(scratch, "evidence")
-        shared.write_bytes(pickle.dumps(gathered))
-        leading = str(main.registration.folder)
-        variables = {SHARED_EVIDENCE: str(shared), LEADING: leading}
-        variables[SHOWN_DRAFT] = leading if main.results else ""
-        folder = study.notebooks if study.notebooks.is_dir() else study.root
-        about = {name: one for one in gathered for name in one.pages.values()}
-        queue = [*notebooks, *_rule_notebooks(gathered, notebooks, Path(scratch))]
-        kernels = kernel_count(main.scoring.sessions.height)
+        queue = [*notebooks, *_rule_notebooks(paper, pages, notebooks, Path(scratch))]
         with run_notebooks(queue, folder=folder, variables=variables, kernels=kernels) as runs:
-            files = _own_files(study, gathered, page)  # While the kernels work.
+            files = _own_files(paper, menu)  # While the kernels work.
             for notebook, executed in runs:
                 tell(f"Ran {notebook.path.name}.")
-                banner = status.status(about.get(notebook.page, main))
-                files[notebook.page] = page(
-                    executed,
-                    title=title_of(executed, notebook.short_title),
-                    current=notebook.page,
-                    notices=[] if _shows_status(executed) else [banner],
-                    folder=folder,
-                )
+                body = render(executed, folder=notebook.folder or folder)
+                if STATUS not in body.html:
+                    about = paper.subject_of(notebook.page)
+                    body = paper.render("status", about or paper.lead, bool(about)) + body
+                title = title_of(executed, notebook.short_title)
+                files[notebook.page] = framed(body, title, menu, notebook.page)
     _replace(study.reports, files)
-    return study.reports / INDEX
+    return paper
 
 
 def kernel_count(sessions: int) -> int:
@@ -80,70 +63,65 @@ def kernel_count(sessions: int) -> int:
     return min(os.cpu_count() or 1, MOST_KERNELS, affordable)
 
 
-def _with_pages(gathered: Sequence[Evidence], notebooks: Sequence[Notebook]) -> list[Evidence]:
+def _pages(evidence: Sequence[Evidence], notebooks: Sequence[Notebook]) -> Pages:
     """Gives each rule its notebook's page, or else one of its own."""
-    placed: list[Evidence] = []
-    for evidence in gathered:
-        pages = {}
-        for rule in evidence.registration.rules:
-            # A notebook that asks for a rule gets that of the first registration to have it.
-            is_first = not any(rule.name in earlier.pages for earlier in placed)
-            own = (one.page for one in notebooks if is_first and one.is_about(rule.name))
-            pages[rule.name] = next(own, f"rule-{evidence.registration.name}-{rule.name}.html")
-        placed.append(replace(evidence, pages=pages))
-    return placed
+
+    def named(ending: str) -> str | None:
+        return next((one.page for one in notebooks if one.path.stem.endswith(ending)), None)
+
+    lead, rules = evidence[0], {}
+    tests = [one for one in evidence if not is_groundwork(one, evidence)]
+    free = list(notebooks)  # One that asks for a rule gets that of the first plan to have it.
+    for one in (one for one in tests if not one.is_on_deliveries):
+        corpus = "" if one.study.corpus == lead.study.corpus else f"{one.study.corpus}-"
+        for rule in one.registration.rules:
+            own = [notebook for notebook in free if notebook.is_about(rule.name)]
+            free = [notebook for notebook in free if notebook not in own]
+            page = own[0].page if own else f"rule-{corpus}{one.name}-{rule.name}.html"
+            rules[*one.key, rule.name] = page
+    on_deliveries = next((one.key for one in tests if one.is_on_deliveries), None)
+    results = {lead.key: named("-verdict"), on_deliveries: named("-advice")}
+    computed = {key: page for key, page in results.items() if key and page}
+    return Pages(computed, rules, named("-logs"), named("-cost"), named("-exploration"))
 
 
-def _menu(study: Study, gathered: Sequence[Evidence], notebooks: Sequence[Notebook]) -> list[Link]:
+def _menu(paper: Paper, pages: Pages, notebooks: Sequence[Notebook]) -> list[Link]:
     """The paper and the notebooks, then a row for each registration: its plan and its rules."""
-    of_rules = {page for evidence in gathered for page in evidence.pages.values()}
-    links = [Link("Paper", INDEX)]
+    links, of_rules = [Link("Paper", INDEX)], pages.rules.values()
     links += [Link(one.short_title, one.page) for one in notebooks if one.page not in of_rules]
-    for evidence in gathered:
-        name, rules = evidence.registration.name, evidence.registration.rules
-        links.append(Link("Plan", evidence.plan_page, name))
-        links += [Link(rule.heading, evidence.pages[rule.name], name) for rule in rules]
-    return links + [
-        Link("Plan", plan_page_of(one), one.name) for one in frozen_on_deliveries(study)
-    ]
+    links += [Link("Plan", plan_page_of(plan), plan.name) for plan in paper.plans]
+    for one in paper.on_sessions:
+        is_here = one.study.corpus == paper.lead.study.corpus
+        row = one.name if is_here else f"{one.name} in {one.study.corpus}"
+        rules = one.registration.rules
+        links += [Link(rule.heading, pages.rules[*one.key, rule.name], row) for rule in rules]
+    return links
 
 
 def _rule_notebooks(
-    gathered: Sequence[Evidence], notebooks: Sequence[Notebook], folder: Path
+    paper: Paper, pages: Pages, notebooks: Sequence[Notebook], scratch: Path
 ) -> list[Notebook]:
-    taken = {notebook.page for notebook in notebooks}
-    return [
-        write_rule_notebook(one.scoring.study, one.registration, rule, folder / page)
-        for one in gathered
-        for rule in one.registration.rules
-        if (page := one.pages[rule.name]) not in taken
-    ]
+    """That of another corpus runs in its folder, and so opens it."""
+    taken, written = {notebook.page for notebook in notebooks}, []
+    for one in paper.on_sessions:
+        folder = one.study.corpus_folder if one.study.corpus else None
+        for rule in one.registration.rules:
+            if (page := pages.rules[*one.key, rule.name]) not in taken:
+                notebook = write_rule_notebook(one.study, one.registration, rule, scratch / page)
+                written.append(replace(notebook, folder=folder))
+    return written
 
 
-def _own_files(
-    study: Study, gathered: Sequence[Evidence], page: Callable[..., str]
-) -> dict[str, str]:
+def _own_files(paper: Paper, menu: Sequence[Link]) -> dict[str, str]:
     """All that needs no notebook: the results, the paper with its figure, and the plans."""
-    elsewhere, on_deliveries = gather_other_corpora(study), gather_deliveries(study)
-    files = result_files(study, [*gathered, *elsewhere], [*chain(*on_deliveries)])
-    pages = {INDEX: (answer.QUESTION, paper.paper(gathered, elsewhere, on_deliveries, [*files]))}
-    plans: list[tuple[AnyRegistration, Block]] = [
-        *((one.registration, status.status(one)) for one in gathered),
-        *((tests[0].registration, Block()) for tests in on_deliveries),
-    ]
-    for registration, banner in plans:
-        blocks = [banner, *paper.plan_page(study, registration)]
-        pages[plan_page_of(registration)] = registration.title, blocks
-    for name, (title, blocks) in pages.items():
-        files[name] = page(notebook_of(blocks), title=title, current=name)
-    if results := answer.together(answer.alike(gathered)).findings:
-        files[FIGURE] = as_svg(answer.answer_figure(results))
+    files = result_files(paper.evidence)
+    files[INDEX] = framed(paper.render("whole"), TITLE, menu, INDEX)
+    for plan in paper.plans:
+        name = plan_page_of(plan)
+        files[name] = framed(paper.render("plan_page", plan), plan.title, menu, name)
+    if figure := paper.first_figure():
+        files[FIGURE] = as_svg(figure)
     return files
-
-
-def _shows_status(executed: NotebookNode) -> bool:
-    outputs = (output for cell in executed.cells for output in cell.get("outputs", ()))
-    return any(status.MARK in output.get("data", {}).get("text/html", "") for output in outputs)
 
 
 def _replace(folder: Path, files: dict[str, str]) -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rework.statistics.rows import Estimate, Share, Spread
+from rework.scoring.deliveries import result
+from rework.statistics.estimates import Estimate, Share, Spread
 from rework.text import plural
 
 DASH = "–"
@@ -33,8 +34,8 @@ def points(difference: Mapping[str, Any], unit: str = "") -> str:
     """A difference between shares, such as "+9.2 (+2.4 to +15.9)"."""
     if difference["low"] is None:
         return DASH
-    estimate, low, high = (f"{100 * difference[key]:+.1f}" for key in ("estimate", "low", "high"))
-    return f"{estimate}{unit} ({low} to {high})".replace("-", "−")
+    estimate, _, bounds = result.points(difference).partition(" [")
+    return f"{estimate}{unit} ({bounds[:-1]})".replace("-", "−")
 
 
 def counted(share: Share, noun: str = "", limit: float | None = None) -> str:

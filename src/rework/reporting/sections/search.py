@@ -2,8 +2,6 @@
 
 import polars as pl
 
-from rework.reporting.blocks import Block, paragraph
-from rework.reporting.evidence import Evidence
 from rework.reporting.wording import counted, interval, percent
 from rework.text import plural
 
@@ -34,21 +32,3 @@ def search_in_brief(
             "that figure."
         )
     return sentences
-
-
-def search_behind(evidence: Evidence) -> Block:
-    """The search that gave a registration. Only the published study holds its sessions."""
-    registration, results = evidence.registration, evidence.findings
-    path = registration.folder / CANDIDATES
-    if not (
-        results and evidence.scoring.study.is_published and evidence.is_untested and path.is_file()
-    ):
-        return Block()
-    sentences = search_in_brief(
-        pl.read_csv(path.read_bytes()),
-        results["cohorts"]["rework"],
-        results["cohorts"]["normal"],
-        goal=registration.acceptance.caught_above,
-        limit=registration.acceptance.false_alerts_at_most,
-    )
-    return paragraph(*sentences, "The rules of this registration were chosen among them.")
