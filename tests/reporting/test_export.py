@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 
 import pytest
 from bs4 import BeautifulSoup
+from rework.reporting.figures.shares import Row, forest
 
 from rework.errors import ReworkError
 from rework.reporting.blocks import paragraph, table
 from rework.reporting.export import Link, export, notebook_of, render
-from rework.reporting.figures.shares import Row, forest
 from rework.reporting.kernel import execute, read_notebook
 from rework.reporting.style import as_svg, new_figure, picture, styled
 from tests.reporting.notebooks import write_notebook

@@ -4,12 +4,12 @@ from copy import deepcopy
 from dataclasses import replace
 
 import pytest
+from rework.reporting.gathering import gather
 
 from rework.errors import ReworkError
 from rework.registration.rules import find_registration
 from rework.reporting import gathering, wording
 from rework.reporting.blocks import table
-from rework.reporting.gathering import gather
 from rework.reporting.sections import answer, checks, cost, status, trail, verdict
 from rework.scoring.scoring import score_study
 from rework.store.labels.files import save_labels

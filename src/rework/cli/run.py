@@ -5,6 +5,15 @@ import click
 from rework.cli.notebooks import offer
 from rework.cli.output import say, warn
 from rework.errors import ReworkError
+from rework.registration.rules import find_folder, is_on_deliveries
+from rework.reporting.answers import CIRCUMSTANCES, FORESIGHT, circumstances_headline
+from rework.reporting.evidence import Evidence, gather
+from rework.reporting.notebooks import public_notebooks
+from rework.reporting.site import INDEX, write_reports
+from rework.scoring.result_format import UNTESTED
+from rework.scoring.verdict import in_words, standing_in_words
+from rework.store.bundles.tables import refresh_tables
+from rework.study import current_study
 
 
 @click.command()
@@ -16,15 +25,6 @@ from rework.errors import ReworkError
 )
 def command(registration: str | None, exploratory: bool) -> None:
     """Execute the notebooks and write reports/, with index.html."""
-    from rework.registration.rules import command_for, find_folder, is_on_deliveries
-    from rework.reporting.gathering import frozen_on_deliveries, gather
-    from rework.reporting.notebooks import public_notebooks
-    from rework.reporting.sections import answer, status
-    from rework.reporting.site import write_reports
-    from rework.scoring.result_format import UNTESTED
-    from rework.store.bundles.tables import refresh_tables
-    from rework.study import current_study
-
     study = current_study()
     if registration and is_on_deliveries(folder := find_folder(study, registration)):
         raise ReworkError(
@@ -33,24 +33,25 @@ def command(registration: str | None, exploratory: bool) -> None:
         )
     notebooks = public_notebooks(study, warn)
     refresh_tables(study)
-    gathered = gather(study, registration, exploratory=exploratory)
-    index = write_reports(study, gathered, notebooks, warn)
-    main = gathered[0]
-    say(f"{answer.QUESTION} {answer.headline(main)}")
-    if results := main.findings:
-        say(f"The sessions are {results['labels']['description']}.")
-    for evidence in gathered:
-        if results := evidence.findings:
-            say(
-                f"{results['registration']}: {results['decision']}; {results['verdict']} by the "
-                f"intervals. This is {results['status']}."
-            )
-            for reason in (*results["reasons"], *([UNTESTED] if evidence.is_untested else [])):
-                say(f"  - {reason}")
-    for one in frozen_on_deliveries(study):
-        scoring = command_for("score --registration", study, one.folder)
-        say(f"{one.name} has its own section in the report, and `{scoring}` prints its result.")
-    for lack, mend in status.lacks(main):
-        say(f"{lack} Run `{mend}`.")
+    evidence = gather(study, registration, exploratory=exploratory)
+    paper = write_reports(study, evidence, notebooks, warn)
+    say(f"{FORESIGHT} {paper.answers[0].headline}")
+    for one in paper.on_sessions:
+        _say_result(one)
+    for one in paper.on_deliveries:
+        say(f"{CIRCUMSTANCES} {circumstances_headline(one)}")
+        _say_result(one)
     offer(study)
-    say(f"Open {index}")
+    say(f"Open {study.reports / INDEX}")
+
+
+def _say_result(one: Evidence) -> None:
+    results, notes = one.results, one.lacks
+    if one.has_values:
+        corpus = f", on the corpus {one.study.corpus}" if one.study.corpus else ""
+        say(f"{one.name}: {in_words(results)}.")
+        say(f"  {standing_in_words(results)}{corpus}.")
+        say(f"  The sessions are {results['labels']['description']}.")
+        notes = [*results["reasons"], *[UNTESTED] * one.is_untested, *notes]
+    for note in notes:
+        say(f"  - {note}")

@@ -14,7 +14,7 @@ from rework.scoring.deliveries.result import left_out_in_words, points, predicti
 from rework.scoring.frames import Scoring, withheld
 from rework.scoring.result_format import UNTESTED
 from rework.scoring.results import format_results, is_untested
-from rework.scoring.verdict import apart
+from rework.scoring.verdict import apart, in_words, standing_in_words
 from rework.statistics.estimates import share
 from rework.study import Study, current_study
 
@@ -80,26 +80,15 @@ def command(
 
 def _say_header(assessment: Assessment) -> None:
     scoring, result = assessment.scoring, assessment.result
-    say(f"{result['registration']}: {'. '.join(_answers(result))}.")
+    say(f"{result['registration']}: {in_words(result)}.")
     corpus = f", on the corpus {scoring.study.corpus}" if scoring.study.corpus else ""
-    say(f"This result is {result['status']}{corpus}.")
+    say(f"{standing_in_words(result)}{corpus}.")
     untested = [UNTESTED] if isinstance(scoring, Scoring) and is_untested(scoring) else []
     for line in (*result["reasons"], *untested, *_disclosures(result)):
         say(f"  - {line}")
     say(_COHORTS[scoring.registration.unit].format_map({**result, **result["cohorts"]}))
     for line in (*left_out_in_words(result.get("left_out", {})), *assessment.lacks):
         say(line)
-
-
-def _answers(result: Result) -> Iterator[str]:
-    verdicts = [one["verdict"] for one in result.get("hypotheses", ())]
-    if verdicts:
-        counts = (f"{verdicts.count(one)} {one}" for one in dict.fromkeys(verdicts))
-        is_few = set(verdicts) == {"too few"}
-        yield "too few for any hypothesis" if is_few else f"hypotheses: {', '.join(counts)}"
-    if result["decision"]:
-        judged = f"{result['decision']}; {result['verdict']} by the intervals"
-        yield f"Rules: {judged}" if verdicts else judged
 
 
 def _disclosures(result: Result) -> Iterator[str]:

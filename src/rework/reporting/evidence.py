@@ -24,6 +24,7 @@ from rework.scoring.frames import Scoring
 from rework.scoring.power import labels_needed
 from rework.scoring.results import format_results, funnel_of, is_untested, labels_of, lacks_of
 from rework.scoring.scoring import score_study
+from rework.scoring.verdict import decides_nothing
 from rework.store.manifest import read_manifest
 from rework.study import Study, published_files
 from rework.text import plural
@@ -71,11 +72,7 @@ class Evidence:
     @property
     def is_too_few(self) -> bool:
         """Whether it has values, and they decide nothing."""
-        if not self.has_values:
-            return False
-        decisions = {rule["decision"] for rule in self.results["metrics"]}
-        verdicts = {one["verdict"] for one in self.results.get("hypotheses", ())}
-        return decisions | verdicts == {"too few"}
+        return self.has_values and decides_nothing(self.results)
 
     @property
     def is_confirmed(self) -> bool:

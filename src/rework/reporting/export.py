@@ -40,9 +40,7 @@ def export(
     write_atomically(page, framed(body, title_of(executed, notebook.stem)), private=private)
 
 
-def render(
-    notebook: NotebookNode, *, folder: Path | None = None, shows_code: bool = True
-) -> Block:
+def render(notebook: NotebookNode, *, folder: Path | None = None, shows_code: bool = True) -> Block:
     """An executed notebook as HTML. `folder` is where it ran: its images are, and its path goes."""
     resources = {
         "shows_code": shows_code,

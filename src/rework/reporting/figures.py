@@ -78,7 +78,9 @@ def differences_forest(
     axes.set_xlabel("Difference in the share redone, in points")
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(
-        lambda x, _: "0" if math.isclose(x, 0, abs_tol=1e-9) else f"{100 * x:+.0f}".replace("-", "−")
+        lambda x, _: (
+            "0" if math.isclose(x, 0, abs_tol=1e-9) else f"{100 * x:+.0f}".replace("-", "−")
+        )
     )
     axes.spines["left"].set_visible(False)
     keys = [

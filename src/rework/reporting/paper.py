@@ -15,7 +15,14 @@ from matplotlib.figure import Figure
 from rework.files import read_text
 from rework.registration.ledger import read_ledger
 from rework.registration.records import Result
-from rework.registration.rules import PLAN, RULES, Registration, command_for, drafts, is_on_deliveries
+from rework.registration.rules import (
+    PLAN,
+    RULES,
+    Registration,
+    command_for,
+    drafts,
+    is_on_deliveries,
+)
 from rework.registration.seal import digest
 from rework.registration.trail import Trail, read_trail
 from rework.reporting import answers, blocks, markdown, wording

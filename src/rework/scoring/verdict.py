@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rework.registration.records import Result
 from rework.registration.rules import Acceptance, Registration
 from rework.scoring.result_format import Decision, Fragility, Rates, Verdict
 from rework.statistics.estimates import exact_bounds, share
@@ -100,6 +101,32 @@ def judge_study(judged: Iterable[tuple[Decision, Verdict]]) -> tuple[Decision, V
         min(decisions, key=("accepted", "not accepted", "too few").index),
         min(verdicts, key=("met", "inconclusive", "not met").index),
     )
+
+
+def decides_nothing(result: Result) -> bool:
+    """Whether there was too little for every rule and every hypothesis."""
+    decisions = {rule["decision"] for rule in result["metrics"]}
+    return decisions | {one["verdict"] for one in result.get("hypotheses", ())} == {"too few"}
+
+
+def in_words(result: Result) -> str:
+    """What a result found, such as "not accepted; not met by the intervals"."""
+    parts, verdicts = [], [one["verdict"] for one in result.get("hypotheses", ())]
+    if verdicts:
+        counts = ", ".join(f"{verdicts.count(one)} {one}" for one in dict.fromkeys(verdicts))
+        is_few = set(verdicts) == {"too few"}
+        parts.append("too few for any hypothesis" if is_few else f"hypotheses: {counts}")
+    if decision := result["decision"]:
+        judged = f"{decision}; {result['verdict']} by the intervals"
+        parts.append(f"Rules: {judged}" if verdicts else judged)
+    return ". ".join(parts)
+
+
+def standing_in_words(result: Result) -> str:
+    """Too few confirm nothing, however well they were registered."""
+    if decides_nothing(result):
+        return f"There is no result yet. With enough, it would be {result['status']}"
+    return f"This result is {result['status']}"
 
 
 def apart(value: float, *limits: float, decimals: int = 0) -> str:
