@@ -17,7 +17,6 @@ from rework.asking.terminal import Terminal
 from rework.review.dialogue import DeliveryDialogue
 from rework.review.review import Review
 from rework.review.summary import page_path, summarize
-from rework.store.ingest import catch_up
 from rework.store.labels.answers import read_answers
 from rework.store.labels.attachments import read_attachments
 from rework.store.labels.files import read_labels
@@ -69,16 +68,6 @@ def test_later_complaints_are_confirmed_refused_or_moved(tmp_path):
     assert read_attachments(study) == {("second", 1): ("other", 1)}
 
 
-def test_next_week_only_what_is_new_is_offered(tmp_path):
-    study = study_of(tmp_path, steady_work("old", 14))
-    press(DeliveryDialogue(Review(study)), "n" * 10)
-    steady_work("new", 3, at="12T09:00").save(tmp_path / "logs")
-    catch_up(study)
-    offered = DeliveryDialogue(Review(study), only_new=True).questions
-    assert [each.delivery.session.session_id for each in offered] == ["new"] * 3
-    assert len(DeliveryDialogue(Review(study)).questions) == 7
-
-
 @pytest.mark.parametrize(("width", "height"), [(80, 24), (40, 12)])
 def test_a_question_fits_its_screen_as_plain_text(tmp_path, width, height):
     dialogue = DeliveryDialogue(Review(study_of(tmp_path, marked_up_log())))
@@ -93,16 +82,14 @@ def test_a_question_fits_its_screen_as_plain_text(tmp_path, width, height):
 
 @pytest.mark.slow
 @pytest.mark.posix("a pseudo-terminal")
-def test_the_terminal_offers_to_ask_and_then_tells_the_rate(tmp_path):
+def test_the_terminal_asks_and_then_tells_the_rate(tmp_path):
     study = study_of(tmp_path, steady_work("s", 2))
     variables = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "PYTHONUTF8": "1"}
     with pexpect.spawn(
-        sys.executable, ["-m", "rework", "review", "--no-open"], cwd=study.root, env=variables,
+        sys.executable, ["-m", "rework", "review", "--ask"], cwd=study.root, env=variables,
         encoding="utf-8", timeout=PATIENCE,
     ) as child:  # fmt: skip
         child.logfile_read = io.StringIO()
-        child.expect_exact("one key each?")
-        child.sendline()
         child.expect_exact("have to be redone?")
         child.send("\x1b[200~n\x1b[201~yyy\x0c")  # A paste is no answer, nor is a key typed ahead.
         child.expect_exact("1 answered")
@@ -125,7 +112,7 @@ def test_the_notebook_asks_by_key_and_by_click(tmp_path, home):
         page.keyboard.press("Shift+Enter")
         page.get_by_text("0 answered").wait_for()
         assert "<script>" in page.locator(".rw-passages").inner_text()
-        page.get_by_role("button", name="redone (y)").click()
+        page.get_by_role("button", name="Redone (y)").click()
         page.get_by_text("1 answered").wait_for()
         page.wait_for_timeout(SETTLE_SECONDS * 1000)
         page.keyboard.press("n")

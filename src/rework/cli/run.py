@@ -31,6 +31,7 @@ def command(registration: str | None, exploratory: bool) -> None:
             f"{folder.name} counts deliveries, so it cannot lead the report; leave the option "
             "out, since `rework run` reports every frozen registration."
         )
+    offer(study)
     notebooks = public_notebooks(study, warn)
     refresh_tables(study)
     evidence = gather(study, registration, exploratory=exploratory)
@@ -41,7 +42,6 @@ def command(registration: str | None, exploratory: bool) -> None:
     for one in paper.on_deliveries:
         say(f"{CIRCUMSTANCES} {circumstances_headline(one)}")
         _say_result(one)
-    offer(study)
     say(f"Open {study.reports / INDEX}")
 
 
