@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from rework.reporting import gathering, site, style
+from rework.reporting import evidence, site, style
 from rework.scoring import scoring
 from rework.study import Study
 from tests.reporting.notebooks import run_notebooks_here
@@ -56,7 +56,7 @@ def run_here(rework, tmp_path_factory):
     def run(study, *arguments, draws=False):
         with chdir(study.root), pytest.MonkeyPatch.context() as patch:
             patch.setattr(site, "run_notebooks", run_notebooks_here)
-            patch.setattr(gathering, "published_files", lambda: nowhere)
+            patch.setattr(evidence, "published_files", lambda: nowhere)
             patch.setattr(ConstrainedLayoutEngine, "execute", lambda *_: None)
             patch.setattr(style, "PHONE_WIDTH", 0)
             if not draws:

@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import chdir
+from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
 
@@ -87,6 +88,24 @@ def pages_of(study):
         path.name: BeautifulSoup(path.read_bytes(), "html.parser")
         for path in sorted(study.reports.glob("*.html"))
     }
+
+
+def rows_of(table):
+    """By its first cell, each row's cells by their headings."""
+    headings = [cell.text for cell in table("th")]
+    rows = ([cell.text for cell in row("td")] for row in table.tbody("tr"))
+    return {row[0]: dict(zip(headings, row, strict=True)) for row in rows}
+
+
+def broken_links(folder, name, pages):
+    """Those of one page that lead to no file in the folder, or to no place in their page."""
+
+    def is_whole(link):
+        target = unquote(link.path) or name
+        has_place = not link.fragment or pages[target].find(id=unquote(link.fragment))
+        return link.scheme == "https" or ((folder / target).is_file() and has_place)
+
+    return [link["href"] for link in pages[name]("a") if not is_whole(urlsplit(link["href"]))]
 
 
 def contents(folder):

@@ -5,6 +5,7 @@ from contextlib import chdir
 
 import pytest
 
+from rework.study import published_files
 from tests.reporting.studies import contents, pages_of
 
 pytestmark = pytest.mark.browser
@@ -33,23 +34,32 @@ def tab():
         browser.close()
 
 
-def test_pages_request_nothing_fit_a_phone_and_link_only_to_each_other(reported, tab):
+def test_pages_request_nothing_and_fit_a_phone(reported, tab):
     requests, complaints = [], []
     tab.on("request", lambda request: requests.append(request.url))
     tab.on("console", lambda message: complaints.append(message.text))
-    files = {path.as_uri() for path in reported.reports.iterdir()}
     pages = [(reported.reports / name).as_uri() for name in pages_of(reported)]
     figures = 0
     for page in pages:
         tab.goto(page)
         assert tab.evaluate("document.documentElement.scrollWidth") <= 375, page
-        assert set(tab.evaluate("[...document.links].map(link => link.href)")) <= files
         widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
         assert all(widths), page
         figures += len(widths)
     assert figures > len(pages)
     assert [url for url in requests if not url.startswith("data:")] == pages
     assert complaints == []
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_published_paper_gives_both_answers_on_its_first_screen(tab, scheme):
+    desk = tab.context.browser.new_page(viewport={"width": 1280, "height": 800})
+    desk.emulate_media(color_scheme=scheme)
+    desk.goto((published_files() / "reports" / "index.html").as_uri())
+    caveats = desk.locator(".opening .caveats").bounding_box()
+    assert caveats["y"] + caveats["height"] <= 800
+    colour = desk.evaluate("getComputedStyle(document.body).backgroundColor")
+    assert (colour == "rgb(255, 255, 255)") == (scheme == "light")
 
 
 def test_a_clone_with_no_private_data_gives_the_same_bytes(reported, copy_of, rework):

@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 
 import pytest
 from bs4 import BeautifulSoup
-from rework.reporting.figures.shares import Row, forest
 
 from rework.errors import ReworkError
-from rework.reporting.blocks import paragraph, table
-from rework.reporting.export import Link, export, notebook_of, render
+from rework.reporting.blocks import joined, paragraph, table
+from rework.reporting.export import Link, export, framed, render
+from rework.reporting.figures import Shares, shares_forest
 from rework.reporting.kernel import execute, read_notebook
 from rework.reporting.style import as_svg, new_figure, picture, styled
 from tests.reporting.notebooks import write_notebook
@@ -51,7 +51,7 @@ def test_a_page_ignores_the_users_jupyter_and_holds_nothing_local(tmp_path, home
 def test_a_page_ends_where_there_is_nothing_to_show(tmp_path):
     stop = "from rework.errors import NothingToShow\nraise NothingToShow('No <labels>.')"
     executed = execute(write_notebook(tmp_path / "mine.ipynb", "1", stop, "# Never", "1 / 0"))
-    page = BeautifulSoup(render(executed, title=""), "html.parser")
+    page = BeautifulSoup(render(executed).html, "html.parser")
     assert [one.text for one in page.select(".output")] == [
         "1",
         "This page ends here. No <labels>.",
@@ -94,7 +94,7 @@ def bars():
 
 def test_text_stays_text_in_every_block():
     blocks = [paragraph(HOSTILE), table([HOSTILE], [[HOSTILE]]), picture(bars(), HOSTILE, HOSTILE)]
-    html = render(notebook_of(blocks), title=HOSTILE[:25], navigation=[Link("<i>", "a b#.html")])
+    html = framed(joined(blocks), HOSTILE[:25], [Link("<i>", "a b#.html")])
     page = BeautifulSoup(html, "html.parser")
     assert not page.select("script, i")
     assert "\x1b" not in html
@@ -104,8 +104,7 @@ def test_text_stays_text_in_every_block():
 
 @pytest.mark.filterwarnings("error")
 def test_any_title_gives_a_figure_that_a_browser_can_read():
-    limits = {"caught_above": 0.5, "false_alerts_at_most": 0.2}
-    figure = forest([Row("<\ufffe 한" + "W" * 200, None, None)], limits)
+    figure = shares_forest([Shares("<\ufffe 한" + "W" * 200, None, None)], 0.5, 0.2)
     figure.set_figwidth(4)
     assert "< 한WWW" in "".join(ElementTree.fromstring(as_svg(figure)).itertext())
 

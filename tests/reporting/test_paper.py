@@ -1,29 +1,29 @@
-"""Sentences follow the results, whichever way those fall."""
+"""The paper follows the results, whichever way those fall."""
 
 from copy import deepcopy
 from dataclasses import replace
 
 import pytest
-from rework.reporting.gathering import gather
+from bs4 import BeautifulSoup
 
-from rework.errors import ReworkError
-from rework.registration.rules import find_registration
-from rework.reporting import gathering, wording
+from rework.registration.ledger import record_look
+from rework.reporting import wording
+from rework.reporting.answers import answers_of
 from rework.reporting.blocks import table
-from rework.reporting.sections import answer, checks, cost, status, trail, verdict
-from rework.scoring.scoring import score_study
+from rework.reporting.evidence import gather
+from rework.reporting.paper import Paper
 from rework.store.labels.files import save_labels
 from rework.store.labels.label import Label
 from rework.text import listed
-from tests.reporting.studies import add_registration, text_of
+from tests.reporting.studies import add_registration, rows_of
 
 pytestmark = pytest.mark.usefixtures("one_comparator")
+FAILED = {"decision": "not accepted", "verdict": "not met", "rule": {"decision": "not accepted"}}
 
 
 @pytest.fixture(scope="module")
 def evidence(frozen, copy_of):
-    study = copy_of(frozen)
-    return replace(gather(study)[0], published=[])
+    return gather(copy_of(frozen))[0]
 
 
 def changed(evidence, rule=(), **fields):
@@ -33,139 +33,130 @@ def changed(evidence, rule=(), **fields):
     return replace(evidence, results=results)
 
 
+def shown(evidence, macro, *arguments):
+    html = Paper(evidence.study, [evidence]).render(macro, *arguments).html
+    return BeautifulSoup(html, "html.parser")
+
+
+def headline(*evidence):
+    return answers_of(evidence)[0].headline
+
+
 @pytest.mark.parametrize(
-    ("fields", "opening"),
+    ("fields", "expected"),
     [
-        ({"verdict": "met", "rule": {"verdict": "met"}}, "Yes. "),
-        ({"verdict": "met", "rule": {"verdict": "met"}, "status": "exploratory"}, "Possibly. "),
-        ({"verdict": "inconclusive"}, "Possibly. "),
-        ({"verdict": "met", "rule": {"kind": "review_prompt"}}, "Only at the hand-over. "),
-        ({"decision": "too few"}, "Too few sessions to say. "),
-        (
-            {
-                "decision": "not accepted",
-                "verdict": "not met",
-                "rule": {"decision": "not accepted"},
-            },
-            "Not by these rules. On 18 sessions, model-labelled, none of the 3 rules met",
-        ),
-        ({"decision": "not accepted"}, "Not by these rules, so far. "),
+        ({"verdict": "met", "rule": {"verdict": "met"}}, "Yes."),
+        ({"verdict": "met", "rule": {"verdict": "met"}, "status": "exploratory"}, "Possibly."),
+        ({"verdict": "inconclusive"}, "Possibly."),
+        ({"verdict": "met", "rule": {"kind": "review_prompt"}}, "Only at the hand-over."),
+        ({"decision": "too few"}, "Too few sessions to say."),
+        (FAILED, "Not by these rules."),
+        ({"decision": "not accepted"}, "Not by these rules, so far."),
     ],
 )
-def test_the_answer_claims_no_more_than_was_earned(evidence, fields, opening):
-    assert text_of(answer.answer(changed(evidence, **fields))).startswith(opening)
+def test_the_answer_claims_no_more_than_was_earned(evidence, fields, expected):
+    assert headline(changed(evidence, **fields)) == expected
+
+
+@pytest.mark.parametrize(
+    ("corpus", "status", "is_twice"),
+    [("next", "confirmatory", True), ("next", "exploratory", False), ("", "confirmatory", False)],
+)
+def test_only_a_confirmatory_failure_on_other_sessions_is_a_second_no(
+    evidence, corpus, status, is_twice
+):
+    first = changed(evidence, **FAILED)
+    second = replace(changed(first, status=status), study=replace(first.study, corpus=corpus))
+    assert ("twice" in headline(first, second)) == is_twice
 
 
 def test_a_review_prompt_that_is_met_earns_no_yes_for_an_early_warning(evidence):
     both = changed(evidence, verdict="met")
     both.results["metrics"][0].update(kind="review_prompt", decision="accepted", verdict="met")
-    assert answer.headline(both) == "Possibly."
+    assert headline(both) == "Possibly."
 
 
-def test_a_rule_that_fails_only_the_test_says_so(evidence):
-    criterion = evidence.results["criterion"] | {"needs_permutation_test": True}
+@pytest.mark.parametrize("is_needed", [True, False])
+def test_a_rule_that_fails_only_the_test_says_so(evidence, is_needed):
+    criterion = evidence.results["criterion"] | {"needs_permutation_test": is_needed}
     failed = {"decision": "not accepted", "controls": {"passed": False}}
     evidence = changed(evidence, failed, decision="not accepted", criterion=criterion)
-    assert "did not pass the permutation test" in text_of(answer.answer(evidence))
+    opening = shown(evidence, "foresight", *answers_of([evidence]))
+    assert ("permutation" in opening.text) == is_needed
 
 
-def test_only_the_published_study_tells_of_its_pilot_and_its_search(evidence, tmp_path):
-    (tmp_path / "candidates.csv").write_text(
-        "candidate,timing,caught,false_alerts,clock_caught\nloud,early,6,3,5\na_sign,late,3,2,1\n",
-        encoding="utf-8",
-    )
-    scoring = replace(
-        evidence.scoring,
-        registration=replace(evidence.registration, folder=tmp_path),
-        standing=replace(evidence.scoring.standing, reasons=("Seen.",)),
-    )
-
-    def told(is_published):
-        study = replace(scoring.study, is_published=is_published)
-        further = replace(evidence, scoring=replace(scoring, study=study), is_untested=True)
-        return text_of(verdict.further_registration(further))
-
-    for words in ("A pilot had", "2 candidate rules", "None of", "(a sign, late) caught 3 of 6"):
-        assert words in told(True)
-        assert words not in told(False)
+def test_too_few_get_no_green_mark(evidence):
+    few = changed(evidence, decision="too few")
+    for rule in few.results["metrics"]:
+        rule["decision"] = "too few"
+    assert shown(evidence, "foresight", *answers_of([evidence])).select(".earned")
+    assert not shown(few, "foresight", *answers_of([few])).select(".earned")
 
 
-def test_the_paper_tells_what_was_known_and_what_no_rule_could_catch(evidence):
-    known = text_of(trail.audit_trail(evidence))
-    assert "A pilot ran once" in known
-    assert "No session is removed as an outlier" not in known
-    sessions = evidence.scoring.sessions.with_columns(cause_is_earlier=True)
-    limited = replace(
-        evidence,
-        scoring=replace(evidence.scoring, sessions=sessions),
-        funnel=evidence.funnel | {"ineligible": {"too few prompts": 4}, "unsure": 2},
-    )
-    limits = text_of(trail.limits(limited))
-    for words in ("gave 50% of them", "In 6 of 6 rework", "few prompts (4)", "unsure (2)"):
-        assert words in limits
-    decided = text_of(verdict.decisions(evidence, evidence.results))
-    assert "No threshold could have passed for tokens per progress:" in decided
+def test_each_rule_has_its_fragility_and_no_share_is_rounded_onto_its_limit(evidence):
+    share = {"count": 10, "of": 49, "share": 10 / 49, "low": 0.1, "high": 0.34}
+    fragility = {"decision": 2, "verdict": None, "searched": 30}
+    evidence = changed(evidence, {"false_alerts": share, "fragility": fragility})
+    row = rows_of(shown(evidence, "decisions", evidence).table)["Reload rate"]
+    assert row["False alerts"].startswith("20.4%")
+    assert row["Fragility"] == "2; over 30"
+
+
+def test_the_limits_count_what_was_left_out(evidence):
+    funnel = evidence.results["funnel"] | {"ineligible": {"too few prompts": 44}, "unsure": 22}
+    limits = shown(changed(evidence, funnel=funnel), "limits").text
+    assert all(figure in limits for figure in ("50%", "(44)", "(22)", "0.47"))
 
 
 def test_a_passed_test_comes_with_what_speaks_against_it(evidence):
-    results = deepcopy(evidence.results)
-    rule = results["metrics"][-1]
+    evidence = changed(evidence)
+    rule = evidence.results["metrics"][-1]
     rule["controls"]["passed"] = True
     rule["controls"]["disjoint"]["p"] = 0.3
     rule["false_alerts_among_computable"]["of"] = 6
-    sentences = text_of(verdict.length_in_brief(evidence, results))
-    assert "Reload rate alerted more often before rework" in sentences
-    assert "uses no session twice does not confirm it (p = 0.30)" in sentences
-    assert "it caught 5 of 6, and raised a false alert in 1 of 6" in sentences
-    assert "computable in 100% of rework sessions and 50% of normal ones" in sentences
+    told = shown(evidence, "against_length", evidence).p.text
+    assert all(figure in told for figure in ("p = 0.30", "100%", "50%"))
 
 
-def test_the_forest_plot_sets_the_other_studies_beside_this_one(evidence):
-    study = evidence.scoring.study
-    own = replace(evidence, published=gathering.published_results(study))
-
-    plot = checks.contributor_forest(own, own.results, own.results["metrics"][0]).html
-
-    for row in ("contributor 2", "earlier study: caught 3/5", "published study: caught 9/90"):
-        assert row in plot
-    assert gathering.published_results(replace(study, is_published=True)) == []
+def test_a_study_is_set_beside_the_earlier_and_the_published_one(evidence):
+    beside = shown(evidence, "other_studies", evidence).table.text
+    assert all(figure in beside for figure in ("3 of 5", "9 of 90", "10 of 130"))
+    assert Paper(replace(evidence.study, is_published=True), [evidence]).published == []
 
 
-def test_changes_amendments_and_changed_labels_are_disclosed(
+def test_changes_amendments_looks_and_changed_labels_are_disclosed(
     evidence, copy_of, rework, monkeypatch
 ):
-    study = copy_of(evidence.scoring.study)  # It has been scored.
+    study = copy_of(evidence.study)  # It has been scored.
     monkeypatch.chdir(study.root)
-
-    def rescored():
-        return replace(evidence, scoring=score_study(study, find_registration(study)))
-
     save_labels(study, [Label("s00", "normal", labelled_by="model-a")])
     with (study.registrations / "01-replication" / "plan.md").open("a", encoding="utf-8") as plan:
         plan.write("An afterthought.\n")
-    assert "Exploratory. There are changes" in text_of(status.status(rescored()))
     rework("amend", "--what", "Added <i>a line", "--why", "Clarity", "--results-seen")
+    for query in ("select 1", "select 2"):
+        record_look(study, "query", query, ["s00", "s01", "s02"])
 
-    disclosed = text_of(trail.audit_trail(rescored()))
+    (amended,) = gather(study)
 
-    assert "Amendments: 1." in disclosed
-    assert "after results had been seen.What: Added <i>a line" in disclosed
-    assert "Labels changed after their first scoring: 1." in disclosed
-    assert "s00rework" in disclosed
+    trail = shown(amended, "audit_trail")
+    assert "Added <i>a line" in trail.select_one(".amendment").text
+    assert rows_of(trail.select_one("#trail-01-replication table"))["s00"]["Label now"] == "normal"
+    looks = rows_of(trail.select_one("#looks table"))["query"]
+    assert (looks["Looks"], looks["Sessions shown"]) == ("2", "3")
+    assert shown(amended, "status", amended).select(".notice")
+    assert shown(amended, "plan_page", amended.registration).select("a[href*=trail-01]")
 
 
 def test_a_second_registration_on_unseen_sessions_gets_its_verdict(study, rework):
     add_registration(study, "02-second")
     rework("freeze", "02")
     (second,) = gather(study)
-    assert (second.registration.name, answer.headline(second)) == ("02-second", "Possibly.")
+    assert (second.name, headline(second)) == ("02-second", "Possibly.")
 
 
-def test_cost_is_told_in_words_and_a_wrong_grouping_is_refused(evidence):
-    assert "6 of 18 sessions (33%)" in text_of(cost.cost(evidence))
-    assert "a median of 22 steps" in text_of(cost.cost(evidence))
-    with pytest.raises(ReworkError, match="choose from project, model, month"):
-        cost.cost_by(evidence, "moon")
+def test_cost_is_told_in_figures(evidence):
+    cost = shown(evidence, "cost", evidence).text
+    assert "6 of 18" in cost and "22 steps" in cost
 
 
 @pytest.mark.parametrize(

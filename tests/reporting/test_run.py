@@ -7,18 +7,25 @@ import subprocess
 from base64 import b64decode
 from contextlib import chdir
 from functools import cache
-from urllib.parse import unquote
 
 import polars as pl
 import pytest
 from matplotlib.figure import Figure
 
-from rework.reporting import gathering
+from rework.cli import run
 from rework.reporting.site import kernel_count
 from rework.store.labels.files import read_labels, save_labels
 from rework.study import Study
 from tests.reporting.notebooks import write_notebook
-from tests.reporting.studies import CANARY, add_registration, contents, make_study, pages_of
+from tests.reporting.studies import (
+    CANARY,
+    add_registration,
+    broken_links,
+    contents,
+    make_study,
+    pages_of,
+    rows_of,
+)
 
 pytestmark = pytest.mark.usefixtures("one_comparator")
 
@@ -68,15 +75,13 @@ def test_every_public_notebook_and_frozen_rule_has_a_page_and_nothing_else_does(
     ]  # fmt: skip
 
 
-def test_the_paper_opens_with_the_question_the_answer_and_one_figure(pages):
-    title, about, answer, status, figure = pages["index.html"].main.find_all(recursive=False)[:5]
-    assert all(words in about.text for words in ("coding agent", "logs", "pre-registered"))
-    assert title.text == "Could this rework have been seen coming?"
-    assert answer.text.startswith("Possibly. On 18 sessions, model-labelled, reload rate met")
-    assert "5 of 6 rework sessions (83%)" in answer.text
-    assert "1 of 12 normal ones (8%)" in answer.text
-    assert status.text.startswith("Confirmatory.")
-    assert "Reload rate: caught 5/6, false alerts 1/12" in figure.img["alt"]
+def test_the_paper_opens_with_both_questions_and_links_each_figure_to_its_page(pages):
+    opening = pages["index.html"].select_one(".opening")
+    assert [one.text for one in opening.select(".answer strong")] == ["Possibly.", "Not asked."]
+    assert "model-labelled" in opening.select_one(".lede").text and opening.select(".earned")
+    links = {link.text: link["href"] for link in opening("a")}
+    assert links["5 of 6 (83%)"] == links["1 of 12 (8%)"] == "05-reload-rate.html"
+    assert "Reload rate: caught 5/6, false alerts 1/12" in pages["index.html"].img["alt"]
 
 
 def test_the_results_file_is_what_the_score_command_gives(reported, rework):
@@ -96,7 +101,7 @@ def test_run_and_score_say_the_same_of_sessions_that_were_all_seen(reported, pag
     ran = (reported.root.parent / "said.txt").read_text(encoding="utf-8")
     for words in ("02-second: accepted; inconclusive by the intervals.", "still untested"):
         assert words in scored and words in ran
-    assert "not scored here: 03-third" in pages["index.html"].text
+    assert "03-third" in pages["index.html"].select_one(".drafts").text
     second = json.loads((reported.reports / "results-02-second.json").read_bytes())
     assert second["status"] == "exploratory"
 
@@ -116,8 +121,8 @@ def test_the_menu_has_each_registrations_plan_and_rules(pages):
 
 
 def test_a_copied_plan_says_whose_story_it_tells(pages):
-    assert "This plan came with the kit" in pages["plan-01-replication.html"].text
-    assert "This plan came with the kit" not in pages["plan-02-second.html"].text
+    assert pages["plan-01-replication.html"].select(".borrowed")
+    assert not pages["plan-02-second.html"].select(".borrowed")
 
 
 def test_credit_and_limits_come_from_the_studys_own_file(pages):
@@ -127,11 +132,11 @@ def test_credit_and_limits_come_from_the_studys_own_file(pages):
 
 
 def test_pages_are_self_contained_and_say_how_far_to_trust_them(reported, pages):
-    for page in pages.values():
-        assert "model-labelled" in page.select_one(".status").text
+    for name, page in pages.items():
+        assert name.startswith("plan-") or "model-labelled" in page.select_one(".status").text
         assert not page.select("script, iframe, link[rel=stylesheet]")
         assert all(image["src"].startswith("data:") and image["alt"] for image in page("img"))
-        assert all((reported.reports / unquote(link["href"])).is_file() for link in page("a"))
+        assert broken_links(reported.reports, name, pages) == []
         assert not has_stray_words(page)
 
 
@@ -176,8 +181,8 @@ def unfinished(request, frozen, copy_of, rework, tmp_path):
     [
         ("empty example", "No answer yet.", ["no logs", "not frozen", "no labels"]),
         ("no labels", "No answer yet.", ["no labels"]),
-        ("one session", "Too few sessions to say.", ["the cohorts hold 0 and 1", "new sessions"]),
-        ("five labels", "Too few", ["the cohorts hold 2 and 3"]),
+        ("one session", "Too few sessions to say.", ["has 0 and 1", "rework ingest"]),
+        ("five labels", "Too few", ["has 2 and 3", "rework label"]),
     ],
     indirect=["unfinished"],
 )
@@ -193,7 +198,8 @@ def test_an_unfinished_study_says_what_is_missing_and_whether_it_is_invented(
         assert words in pages["index.html"].text
         assert words in said
     assert not any(has_stray_words(page) for page in pages.values())
-    assert all(page.select_one(".status").text for page in pages.values())
+    assert not any(page.select(".earned") for page in pages.values())
+    assert all(page.select(".status, .notice") for page in pages.values())
     assert {"Invented data." in page.text for page in pages.values()} == {study.is_example}
 
 
@@ -206,7 +212,7 @@ def test_a_draft_shows_no_value_and_takes_down_those_of_an_exploratory_run(study
     )
     run_here(study, "--exploratory")
     pages = pages_of(study)
-    assert all("Exploratory." in page.text for page in pages.values())
+    assert all("Exploratory." in page.text for name, page in pages.items() if "plan" not in name)
     assert "5 of 6" in pages["05-reload-rate.html"].text
     assert "no rule contact_scope" in pages["03-contact-scope.html"].text
     (study.notebooks / "05-reload-rate.ipynb").unlink()
@@ -222,7 +228,8 @@ def test_a_draft_shows_no_value_and_takes_down_those_of_an_exploratory_run(study
     )
     assert "shape: (0, 5)" in pages["notebook-index.html"].text
     assert {path.suffix for path in study.reports.iterdir()} == {".html"}
-    assert "the values of 18 sessions were shown" in pages["index.html"].text
+    looks = rows_of(pages["index.html"].select_one("#looks table"))
+    assert looks["01-replication"]["Sessions shown"] == "18"
 
 
 @pytest.mark.slow
@@ -230,7 +237,7 @@ def test_a_users_notebook_runs_in_a_kernel_and_its_failure_changes_nothing(
     study, rework, monkeypatch
 ):
     monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
-    monkeypatch.setattr(gathering, "gather", cache(gathering.gather))  # Two runs, one scoring.
+    monkeypatch.setattr(run, "gather", cache(run.gather))  # Two runs, one scoring.
     shutil.rmtree(study.notebooks)
     mine = study.notebooks / "my idea.ipynb"
     write_notebook(mine, "from rework.reporting import Report\nlen(Report().sessions)")

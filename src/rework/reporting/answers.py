@@ -93,10 +93,8 @@ def _is_alike(one: Evidence, answer: Answer) -> bool:
     if not all(test.has_values and test.results["decision"] == "not accepted" for test in pair):
         return False
     neighbours = (test for test in answer.tests if test.study.corpus == one.study.corpus)
-    has_same_sessions = all(
-        test.results["cohorts"] == one.results["cohorts"] for test in neighbours
-    )
-    return basis(one) == basis(answer.first) and has_same_sessions
+    is_same = all(test.results["cohorts"] == one.results["cohorts"] for test in neighbours)
+    return is_same and basis(one) == basis(answer.first)
 
 
 def is_groundwork(one: Evidence, evidence: Sequence[Evidence]) -> bool:

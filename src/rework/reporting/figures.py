@@ -1,6 +1,5 @@
 """The paper's two forest plots."""
 
-import math
 from collections.abc import Mapping, Sequence
 from textwrap import fill
 from typing import Any, NamedTuple
@@ -77,11 +76,7 @@ def differences_forest(
     axes.set(xlim=(low, high), ylim=(len(hypotheses) - 0.65, -0.55), yticks=[])
     axes.set_xlabel("Difference in the share redone, in points")
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(
-        lambda x, _: (
-            "0" if math.isclose(x, 0, abs_tol=1e-9) else f"{100 * x:+.0f}".replace("-", "−")
-        )
-    )
+    axes.xaxis.set_major_formatter(lambda x, _: _signed(round(100 * x)))
     axes.spines["left"].set_visible(False)
     keys = [
         Line2D([], [], color=INK, linewidth=2.5, label=f"{percent(confidence)} interval"),
@@ -95,6 +90,10 @@ def differences_forest(
     if footer:
         figure.supxlabel(footer, x=0.01, ha="left", color=MUTED, fontsize=9)
     return figure
+
+
+def _signed(number: int) -> str:
+    return f"{number:+}".replace("-", "−") if number else "0"
 
 
 def _difference(axes: Axes, place: int, row: Mapping[str, Any], low: float, high: float) -> None:

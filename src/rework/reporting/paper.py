@@ -136,9 +136,10 @@ class Paper:
 
     @property
     def looks(self) -> list[tuple[str, str, int, int]]:
-        """The ledger's looks under no seal: the corpus, what, how many, and at how many sessions."""
+        """The looks under no seal: the corpus, what, how many, and at how many sessions."""
         entries = [entry for entry in read_ledger(self.study) if entry.action != "scored"]
-        queries, sessions = defaultdict(set), defaultdict(set)
+        queries: dict[tuple[str, str], set[str]] = defaultdict(set)
+        sessions: dict[tuple[str, str], set[str]] = defaultdict(set)
         for corpus in self._corpora:
             held = read_labels(corpus).keys() if corpus.corpus else None
             for entry in entries:
@@ -217,7 +218,8 @@ def expectation(plan: Registration, column: str, *names: str) -> dict[str, str] 
     """The row of a table in the plan that has this column, and opens with one of these names."""
     wanted = {name.casefold() for name in names}
     rows = (row for table in markdown.tables_of(plan_text(plan)) for row in table if column in row)
-    return next((row for row in rows if [*row.values()][0].strip("`").casefold() in wanted), None)
+    by_name = {next(iter(row.values())).strip("`").casefold(): row for row in rows}
+    return next((row for name, row in by_name.items() if name in wanted), None)
 
 
 def shares_figure(answer: Answer) -> Figure:
@@ -260,17 +262,15 @@ def _templates() -> Environment:
     filters: list[Callable[..., Any]] = [
         wording.amount, wording.capitalized, wording.counted, wording.fraction, wording.in_sentence,
         wording.interval, wording.median, wording.p_is, wording.p_value, wording.percent,
-        wording.points, wording.with_interval, markdown.from_markdown, markdown.section_of, markdown.with_code,
-        answers.associations, answers.circumstances_headline, answers.largest_share,
-        answers.moved_decisions, prediction_of, digest, differences_figure,
-        expectation, has_estimates, hypotheses_of, plan_text, shares_figure,
-        sources_of,
+        wording.points, wording.with_interval, markdown.from_markdown, markdown.section_of,
+        markdown.with_code, answers.associations, answers.circumstances_headline,
+        answers.largest_share, answers.moved_decisions, prediction_of, digest, differences_figure,
+        expectation, has_estimates, hypotheses_of, plan_text, shares_figure, sources_of,
     ]  # fmt: skip
     templates.filters |= {one.__name__: one for one in filters}
     templates.globals |= {
         "table": _table,
         "picture": _picture,
-        "Answer": Answer,
         "TITLE": TITLE,
         "FORESIGHT": answers.FORESIGHT,
         "CIRCUMSTANCES": answers.CIRCUMSTANCES,
