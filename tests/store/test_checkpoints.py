@@ -135,6 +135,68 @@ def test_a_copy_that_lost_a_blob_gives_the_rest(study, repository):
     assert rows(study, SESSIONS) == [("a", "Ana", 6), ("b", "Bø 보", 6)]
 
 
+def lose(repository, path):
+    blob = git(repository, "rev-parse", f"entire/checkpoints/v1:{path}")
+    (repository / ".git/objects" / blob[:2] / blob[2:]).unlink()
+
+
+@pytest.mark.parametrize("lost", [["full.jsonl"], ["full.jsonl", "metadata.json"]])
+def test_a_lost_log_comes_from_the_fullest_form_in_the_history(study, repository, lost):
+    log = session("c")
+    for words in ("One.", "Two.", "Three."):
+        commit(repository, checkpoint("cc/0000000003/0", log.say(words)))
+    for name in lost:
+        lose(repository, f"cc/0000000003/0/{name}")
+    assert "lacks 1 of" in ingest(study, [repository]).warnings[0]
+    assert rows(study, SESSIONS)[2] == ("c", "Ana", 8)
+
+
+def test_a_log_that_lost_its_last_part_keeps_the_first(study, repository):
+    last = {"cc/0000000003/0/full.jsonl.001": b"{}"}
+    commit(repository, checkpoint("cc/0000000003/0", session("c")) | last)
+    lose(repository, *last)
+    ingest(study, [repository])
+    assert rows(study, SESSIONS)[2] == ("c", "Ana", 6)
+
+
+def test_a_log_that_was_cut_by_intent_does_not_come_back(study, repository):
+    commit(repository, checkpoint("cc/0000000003/0", session("c").say("A secret.")))
+    commit(repository, checkpoint("cc/0000000003/0", session("c")))
+    lose(repository, "aa/0000000001/0/full.jsonl")
+    ingest(study, [repository])
+    assert rows(study, SESSIONS)[2] == ("c", "Ana", 6)
+
+
+def test_the_withdrawn_format_is_read_or_named_as_the_cause(rework, study, tmp_path):
+    repository = new_repository(tmp_path / "shop")
+    ours = checkpoint("aa/0000000001/0", session("a"))
+    files = ours | checkpoint("aa/0000000001/1", b"{}", "Gemini CLI", id="g")
+    logs = {p.replace("full.jsonl", "raw_transcript"): files.pop(p) for p in [*files][1::2]}
+    commit(repository, files, ref="refs/entire/checkpoints/v2/main")
+    assert "v2" in rework("ingest", repository, fails=True).stderr
+    commit(repository, logs, ref="refs/entire/checkpoints/v2/full/current")
+    assert ingest(study, [repository]).other_agents == {"Gemini CLI": 1}
+    assert rows(study, SESSIONS) == [("a", "Ana", 6)]
+
+
+@pytest.mark.parametrize(
+    ("remote", "source"),
+    [
+        ({"provider": "github", "repo": "ana/logs"}, "https://github.com/ana/logs.git"),
+        ({"provider": "github", "repo": "ana/$(date)"}, "upstream"),
+        (None, "upstream"),
+    ],
+)
+def test_the_advice_fetches_from_where_the_checkpoints_are(study, tmp_path, remote, source):
+    repository = new_repository(tmp_path / "shop", "--bare")
+    git(repository, "remote", "add", "upstream", "elsewhere")
+    settings = json.dumps({"strategy_options": {"checkpoint_remote": remote}}).encode("utf-8-sig")
+    head = git(repository, "symbolic-ref", "HEAD")
+    commit(repository, {".entire/settings.json": settings}, ref=head)
+    with pytest.raises(ReworkError, match=f"`git fetch {source} "):
+        ingest(study, [repository])
+
+
 def test_a_shallow_clone_says_that_it_cannot_tell_authors(study, repository, tmp_path):
     git(tmp_path, "clone", "--depth=1", "--no-single-branch", repository.as_uri(), "clone")
     assert "shallow" in ingest(study, [tmp_path / "clone"]).warnings[0]

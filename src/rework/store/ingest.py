@@ -12,7 +12,7 @@ from rework.logs.locations import LOG_SUFFIXES
 from rework.store import manifest as manifests
 from rework.store.archive.corpus import find_listed
 from rework.store.archive.places import remember, remembered
-from rework.store.archive.repositories import RepositoryUpdate
+from rework.store.archive.repositories import RepositoryUpdate, why_no_checkpoint
 from rework.store.archive.sources import Found, find, storable
 from rework.store.archive.update import ArchiveUpdate, IngestSummary, OnBytesRead
 from rework.store.bundles.contents import is_whole
@@ -190,11 +190,8 @@ def _why_no_log(found: Found, report: IngestSummary) -> str:
             f"{agents}); give logs of {client_names('or')}."
         )
     if found.repositories:
-        return (
-            f"No session log under {places}, nor in its Entire checkpoints; if its remote has "
-            'some, run `git fetch origin "refs/entire/*:refs/entire/*" '
-            '"refs/heads/entire/*:refs/remotes/origin/entire/*"` there.'
-        )
+        advice = why_no_checkpoint(found.repositories[0])
+        return f"No session log under {places}, nor in its Entire checkpoints; {advice}."
     if report.no_logs:
         path = report.no_logs[0]
         cause = (

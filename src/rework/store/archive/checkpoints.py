@@ -2,15 +2,15 @@
 
 At each commit of code it saves a checkpoint: a folder with a subfolder for each session at work,
 holding the log so far and a `metadata.json`. Checkpoints lie side by side on one branch, or each
-under a ref of its own.
+under a ref of its own. The withdrawn version 2 kept logs and metadata under different refs.
 """
 
 import re
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections import ChainMap, Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 
 import msgspec
@@ -23,12 +23,15 @@ from rework.store.archive.sources import File
 
 # A session's log, or a subagent's under tasks/. Past 50 MB either goes on in numbered parts.
 _LOG = re.compile(
-    r"((?:.*/)?)(?:full\.(?:jsonl|log)|tasks/[^/]+/(agent-[\w-]+)\.jsonl)(?:\.(\d+))?"
+    r"((?:.*/)?)(?:full\.(?:jsonl|log)|raw_transcript|tasks/[^/]+/(agent-[\w-]+)\.jsonl)"
+    r"(?:\.(\d+))?"
 )
 _OUR_AGENTS = re.compile(
     "|".join(["^(?:agent|unknown|)$", *(client.entire_name for client in CLIENTS.values())]),
     re.IGNORECASE,
 )
+_NAMED = re.compile(r"\w{2}/\w{10,}/")
+_PART = re.compile(r"\.\d+$")
 _DATE = re.compile(r"^\d{4}-\d\d-\d\d-(?=.{36}$)")  # Early versions put it before the agent's id.
 _SESSION_ID = re.compile(rb'"(?:sessionId|payload":\s*\{\s*"id)":\s*"([^"]+)"')
 
@@ -56,6 +59,15 @@ class Transcript:
         stem = self.subagent or re.sub(r"[^\w.-]", "-", self.session_id)
         return f"{stem}.jsonl" if stem else self.path.rpartition("/")[2]
 
+    @property
+    def is_ours(self) -> bool:
+        return bool(_OUR_AGENTS.search(self.agent))
+
+    @property
+    def key(self) -> str:
+        """The same in every checkpoint that holds some of this log."""
+        return self.name if self.subagent or self.session_id else self.blobs[0]
+
     def as_file(self, clone: Clone, key: str, author: str | None) -> File:
         """The key names it among the clone's logs, whichever checkpoint holds it."""
         stamp = (self.size or 0, zlib.crc32(" ".join(self.blobs).encode()), 0)
@@ -74,17 +86,14 @@ def read_checkpoints(clone: Clone, commits: Collection[str]) -> Checkpoints:
     """Each log once, from the checkpoint that holds the most of it."""
     found = Checkpoints()
     fullest: dict[str, Transcript] = {}
-    others = set()
-    for log in transcripts(clone, commits):
-        if not _OUR_AGENTS.search(log.agent):
-            if not log.subagent:
-                others.add((log.agent, log.session_id))
-        elif log.size is None:
-            found.lacking += 1
-        elif log.size:
-            key = log.name if log.subagent or log.session_id else log.blobs[0]
-            rivals = (log, fullest.get(key, log))
-            fullest[key] = max(rivals, key=lambda one: (one.size, one.blobs))
+    logs = transcripts(clone, commits)
+    others = {(log.agent, log.session_id) for log in logs if not (log.is_ours or log.subagent)}
+    lacking = [log for log in logs if log.is_ours and log.size is None]
+    found.lacking = len(lacking)
+    for log in (*logs, *_earlier_forms(clone, commits, lacking)):
+        if log.is_ours and log.size:
+            rivals = (log, fullest.get(log.key, log))
+            fullest[log.key] = max(rivals, key=lambda one: (one.size, one.blobs))
     found.other_agents.update(agent for agent, _ in sorted(others))
     authors = clone.authors(commits)
     found.files = [
@@ -95,13 +104,43 @@ def read_checkpoints(clone: Clone, commits: Collection[str]) -> Checkpoints:
 
 def transcripts(clone: Clone, commits: Collection[str]) -> list[Transcript]:
     """Every log of every checkpoint, with its session and agent."""
-    logs = [log for files in clone.files(commits) for log in _logs_among(files)]
-    sizes = clone.sizes((blob for log in logs for blob in (*log.blobs, *log.metadata)), commits)
+    trees = list(clone.files(commits))
+    # Only paths that name their checkpoint mean the same under every ref.
+    shared = {path: blob for tree in trees for path, blob in tree.items() if _NAMED.match(path)}
+    logs = [log for tree in trees for log in _logs_among(tree, ChainMap(tree, shared))]
+    return _described(clone, logs, clone.sizes(_blobs_of(logs), commits))
+
+
+def _earlier_forms(
+    clone: Clone, commits: Collection[str], lacking: list[Transcript]
+) -> list[Transcript]:
+    """What the history holds of the logs that lack a part. Others were cut or removed by intent."""
+    if not lacking:
+        return []
+    logs = [replace(log, blobs=log.blobs[:n]) for log in lacking for n in range(1, len(log.blobs))]
+    tree: dict[str, str] = {}
+    parts: dict[str, dict[str, str]] = defaultdict(dict)  # By log. A commit may change only one.
+    for _, changed in clone.history(commits):
+        tree |= changed
+        for path in filter(_LOG.fullmatch, changed):
+            parts[whole := _PART.sub("", path)][path] = changed[path]
+            logs += _logs_among(parts[whole], tree)
+    paths = {log.path for log in lacking if not log.session_id and not log.subagent}
+    keys = {log.key for log in lacking}
+    sizes = clone.sizes(_blobs_of(logs), commits, with_history=True)
+    return [log for log in _described(clone, logs, sizes) if log.key in keys or log.path in paths]
+
+
+def _blobs_of(logs: list[Transcript]) -> set[str]:
+    return {blob for log in logs for blob in (*log.blobs, *log.metadata)}
+
+
+def _described(clone: Clone, logs: list[Transcript], sizes: dict[str, int]) -> list[Transcript]:
     described = (blob for log in logs for blob in log.metadata if blob in sizes)
     metadata = {id: _metadata(data) for id, data in git.contents(clone.root, described).items()}
     for log in logs:
-        if all(blob in sizes for blob in log.blobs):
-            log.size = sum(sizes[blob] for blob in log.blobs)
+        is_whole = all(blob in sizes for blob in log.blobs)
+        log.size = sum(sizes[blob] for blob in log.blobs) if is_whole else None
         about = [metadata[blob] for blob in log.metadata if blob in metadata]
         agents = [one.agent or "" for one in about]
         log.agent = max(agents, key=lambda agent: bool(_OUR_AGENTS.search(agent)), default="")
@@ -112,7 +151,7 @@ def transcripts(clone: Clone, commits: Collection[str]) -> list[Transcript]:
     return logs
 
 
-def _logs_among(files: dict[str, str]) -> Iterator[Transcript]:
+def _logs_among(files: dict[str, str], around: Mapping[str, str]) -> Iterator[Transcript]:
     parts: dict[tuple[str, str | None, str], dict[int, str]] = defaultdict(dict)
     for path, blob in files.items():
         if found := _LOG.fullmatch(path):
@@ -120,10 +159,10 @@ def _logs_among(files: dict[str, str]) -> Iterator[Transcript]:
             parts[folder, subagent, path.removesuffix(f".{part}")][int(part or 0)] = blob
     for (folder, subagent, path), blobs in parts.items():
         folders = [folder]
-        if subagent and f"{folder}0/metadata.json" in files:
+        if subagent and f"{folder}0/metadata.json" in around:
             numbered = (f"{folder}{number}/" for number in count())
-            folders = list(takewhile(lambda one: f"{one}metadata.json" in files, numbered))
-        metadata = filter(None, (files.get(f"{one}metadata.json") for one in folders))
+            folders = list(takewhile(lambda one: f"{one}metadata.json" in around, numbered))
+        metadata = filter(None, (around.get(f"{one}metadata.json") for one in folders))
         yield Transcript(path, tuple(blobs[n] for n in sorted(blobs)), subagent, list(metadata))
 
 

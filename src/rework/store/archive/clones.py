@@ -33,12 +33,27 @@ class Clone:
         output = git.run(self.root, *arguments, input=request, is_offline=True)
         return output.decode("utf-8", "replace").split("\n")[:-1]
 
-    def checkpoint_commits(self) -> list[str]:
-        """The commits at the refs under which the Entire tool keeps its checkpoints."""
+    def checkpoint_refs(self) -> dict[str, str]:
+        """The refs under which the Entire tool keeps its checkpoints, each with its commit."""
         form = "--format=%(objecttype) %(refname) %(objectname)"
         lines = self._lines("for-each-ref", form, "refs/heads", "refs/remotes", "refs/entire")
         refs = (line.split(" ") for line in lines)
-        return sorted({id for kind, name, id in refs if kind == "commit" and _REF.fullmatch(name)})
+        return {name: id for kind, name, id in refs if kind == "commit" and _REF.fullmatch(name)}
+
+    def checkpoint_commits(self) -> list[str]:
+        return sorted(set(self.checkpoint_refs().values()))
+
+    def remotes(self) -> list[str]:
+        return self._lines("remote")
+
+    def content(self, path: str) -> bytes:
+        """A file of the work tree, or else of the last commit. Empty if neither has it."""
+        if (self.root / path).is_file():
+            return (self.root / path).read_bytes()
+        try:
+            return git.run(self.root, "cat-file", "blob", f"HEAD:{path}", is_offline=True)
+        except git.GitError:
+            return b""
 
     def is_shallow(self) -> bool:
         return self._lines("rev-parse", "--is-shallow-repository") == ["true"]
@@ -63,28 +78,35 @@ class Clone:
                 files = {}
         yield files
 
-    def sizes(self, blobs: Iterable[str], commits: Collection[str]) -> dict[str, int]:
+    def sizes(
+        self, blobs: Iterable[str], commits: Collection[str], *, with_history: bool = False
+    ) -> dict[str, int]:
         """The size of each of these commits' blobs that is here: a partial clone lacks some."""
         # Asking for a lacking blob would fetch it, or fail; this only names them.
-        listing = ("--objects", "--no-walk", "--missing=print", "--quiet", "--stdin")
+        walk = "--do-walk" if with_history else "--no-walk"
+        listing = ("--objects", walk, "--missing=print", "--quiet", "--stdin")
         lacking = {line[1:] for line in self._lines("rev-list", *listing, input=commits)}
         form = "--batch-check=%(objectname) %(objectsize)"
         lines = self._lines("cat-file", form, "--buffer", input=set(blobs) - lacking)
         return {blob: int(size) for blob, size in map(str.split, lines) if size.isdigit()}
 
-    def authors(self, commits: Collection[str]) -> dict[str, str]:
-        """For each blob in these commits' history, the author who first committed it."""
+    def history(self, commits: Collection[str]) -> list[tuple[str, dict[str, str]]]:
+        """For each commit up to these, oldest first: its author, and the blobs that it wrote."""
         order = ("--stdin", "--root", "--topo-order", "--reverse", "--encoding=UTF-8")
-        authors: dict[str, str] = {}
-        author = ""
+        history: list[tuple[str, dict[str, str]]] = []
         # Only the work tree's .mailmap counts, since a partial clone may lack the committed one.
         log = ("-c", "mailmap.blob=", "log", "--no-color", "--format=>%aN")
         for line in self._lines(*log, *order, *_RAW, input=commits):
             if line.startswith(">"):
-                author = line[1:]
+                history.append((line[1:], {}))
             elif found := _FILE.fullmatch(line):
-                authors.setdefault(found[1], author)
-        return authors
+                history[-1][1][found[2]] = found[1]
+        return history
+
+    def authors(self, commits: Collection[str]) -> dict[str, str]:
+        """For each blob in these commits' history, the author who first committed it."""
+        newest_first = reversed(self.history(commits))
+        return {blob: author for author, files in newest_first for blob in files.values()}
 
     def chunks(self, blob: str) -> Generator[bytes, None, None]:
         with git.start(self.root, "cat-file", "blob", blob, is_offline=True) as process:

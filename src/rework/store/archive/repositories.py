@@ -1,8 +1,13 @@
 """Adds a git repository's sessions to an ingest, unless nothing has changed since its last."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
+from rework.files import decode_text
 from rework.git import GitError
 from rework.store.archive.checkpoints import read_checkpoints
 from rework.store.archive.clones import Clone
@@ -11,6 +16,21 @@ from rework.store.archive.update import ArchiveUpdate
 from rework.store.manifest import Visit
 
 NO_AUTHOR = "unknown"
+_SETTINGS = (".entire/settings.local.json", ".entire/settings.json")  # The first one counts.
+_PLAIN_NAME = re.compile(r"\w[\w.-]*(?:/[\w.-]+)*", re.ASCII)  # Safe in a command to be copied.
+
+
+class _Remote(msgspec.Struct):
+    repo: str
+    provider: str = "github"
+
+
+class _Options(msgspec.Struct):
+    checkpoint_remote: _Remote
+
+
+class _Settings(msgspec.Struct):
+    strategy_options: _Options
 
 
 class RepositoryUpdate:
@@ -71,3 +91,32 @@ class RepositoryUpdate:
             left_out = sum(not source or source.was_deselected for source in sources)
             manifest.repositories[self._mark] = Visit(self._fingerprint, taken, left_out)
             self._update.is_dirty = True
+
+
+def why_no_checkpoint(root: Path) -> str:
+    """Words that follow the news that a clone gave no log, with the command that may help."""
+    clone = Clone(root)
+    remotes = [name for name in clone.remotes() if _PLAIN_NAME.fullmatch(name)]
+    source = name = "origin" if "origin" in remotes or not remotes else remotes[0]
+    cause = "if its remote has some"
+    if remote := _checkpoint_remote(clone):
+        source, name = f"https://{remote.provider}.com/{remote.repo}.git", "checkpoints"
+        cause = f"its checkpoint_remote setting keeps them in {remote.repo}; to get them"
+    if any("/checkpoints/v2/" in ref for ref in clone.checkpoint_refs()):
+        cause = (
+            "it has refs of Entire's withdrawn v2 format, whose logs are kept apart under "
+            "refs/entire/checkpoints/v2/full/ and were deleted after a time; if any are left"
+        )
+    refs = f'"refs/entire/*:refs/entire/*" "refs/heads/entire/*:refs/remotes/{name}/entire/*"'
+    return f"{cause}, run `git fetch {source} {refs}` there"
+
+
+def _checkpoint_remote(clone: Clone) -> _Remote | None:
+    """The other repository, if any, to which Entire pushes this one's checkpoints."""
+    for path in _SETTINGS:
+        with suppress(msgspec.DecodeError):
+            text = decode_text(clone.content(path), "replace")
+            remote = msgspec.json.decode(text, type=_Settings).strategy_options.checkpoint_remote
+            if remote.provider in ("github", "gitlab") and _PLAIN_NAME.fullmatch(remote.repo):
+                return remote
+    return None
