@@ -144,7 +144,7 @@ def test_a_forgotten_session_leaves_an_open_page(tmp_path, rework, monkeypatch):
     monkeypatch.chdir(study.root)
     with served() as server:
         tab = Tab(server.address).load(showing="2 sessions")
-        rework("forget", "marked-up", "--yes")
+        rework("forget", "marked-up")
         assert "&lt;" not in tab.load(showing="1 session\n").page
 
 
@@ -170,7 +170,12 @@ def test_a_terminal_opens_the_page_and_ends_with_it(tmp_path, keep, ending):
 
 @pytest.mark.parametrize(
     ("words", "cause"),
-    [("--port {port}", "Port {port}"), ("--json", "--json"), ("missing", "missing"), ("", "no log")],
+    [
+        ("--port {port}", "Port {port}"),
+        ("--json", "--json"),
+        ("missing", "missing"),
+        ("", "no log"),
+    ],
 )
 def test_what_cannot_be_served_fails_with_its_cause(rework_process, words, cause):
     with socket.create_server(("127.0.0.1", 0)) as taken:

@@ -4,7 +4,6 @@ import gc
 import sys
 import threading
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
 import click
@@ -13,7 +12,7 @@ from rework.cli.ingest import reading, refuse_mixing, tell_unread
 from rework.cli.output import say, say_json, warn
 from rework.cli.review_suggest import consult
 from rework.errors import ReworkError
-from rework.review.controls import Job, Report
+from rework.review.controls import Report
 from rework.review.focus import Focus
 from rework.review.summary import summarize
 from rework.store.manifest import read_manifest
@@ -132,7 +131,7 @@ def _serve(
             # With some browsers, this returns only when they end.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    sitting = Sitting(study, focus, Job("Reading your logs", partial(_take_in, study, paths)))
+    sitting = Sitting(study, focus, lambda progress, _: _take_in(study, paths, progress))
     serve(sitting, port, announce, ends_with_page=is_opening)
     if is_opening and sitting.review:
         from rework.review.page import lines

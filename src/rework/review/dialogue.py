@@ -108,7 +108,9 @@ class DeliveryDialogue(Dialogue):
             Choice("n", "Fine", partial(self._answer, question, False)),
             Choice("s", "Skip", partial(self._pass, []), "move"),
             Choice("m", "Show more", self._unfold, "move", self.is_unfolded),
-            Choice("e", "It was about earlier work", partial(self._offer_earlier, question), "detail"),
+            Choice(
+                "e", "It was about earlier work", partial(self._offer_earlier, question), "detail"
+            ),
             Choice("k", "I keep saying this", partial(self._mark, question), "detail"),
             *undo,
         ]
@@ -229,7 +231,9 @@ class DeliveryDialogue(Dialogue):
             files = wording.file_names(delivery.files, 3)
             asker = self.review.history.whose.speaker(delivery.session.contributor)
             passages = [
-                Passage(f"{asker} asked", _when(delivery.prompts[0]), quotes.asked(delivery, share)),
+                Passage(
+                    f"{asker} asked", _when(delivery.prompts[0]), quotes.asked(delivery, share)
+                ),
                 Passage("Delivered", files, quotes.delivered(delivery, share * 3 // 2), "delivery"),
             ]
         for prompt in reply:

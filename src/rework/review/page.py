@@ -140,5 +140,7 @@ def refocused(review: Review, focus: Focus, fields: Fields) -> Focus:
         if "compare_at" in fields.values:
             focus = replace(focus, compare_at=day("compare_at"))
     except (ValueError, IndexError):
-        raise ReworkError("That is no day, project or person of these logs; choose another.") from None
+        raise ReworkError(
+            "That is no day, project or person of these logs; choose another."
+        ) from None
     return focus
