@@ -90,19 +90,6 @@ def _warn_of_places(state: State) -> None:
         warn(f"The state folder {state.folder} is inside the setup; set REWORK_STATE_DIR.")
 
 
-def _exclusions(folder: Path) -> list[str]:
-    """What the person last kept out of their own logs. A job that nobody watches must too."""
-    from rework.store.archive.places import OWN_FOLDERS
-    from rework.store.manifest import read_manifest
-    from rework.study import Study
-
-    try:
-        own = read_manifest(Study.find(folder)).places.get(OWN_FOLDERS)
-    except (ReworkError, OSError):
-        return []  # The ingest fails in the same way, and that is reported.
-    return [f"--exclude={pattern}" for pattern in own.excluded] if own else []
-
-
 def _check_lessons(state: State, folder: Path | None) -> None:
     """Those of the personal study, and of the one around a folder. A failure stops no audit."""
     from rework.review.lessons.findings import renew_findings
@@ -163,7 +150,7 @@ def repair_latest(as_json: bool) -> None:
 
 
 @command.command()
-@click.option("--study", type=click.Path(path_type=Path), help="Ingest your logs into this study.")
+@click.option("--study", type=click.Path(path_type=Path), help="Bring this study up to date too.")
 @click.option("--repair", is_flag=True, help="Repair on red.")
 def weekly(study: Path | None, repair: bool) -> None:
     """Run the weekly job: ingest, review, feed, audit, report."""
@@ -173,10 +160,8 @@ def weekly(study: Path | None, repair: bool) -> None:
 
     state = State()
     say(f"{datetime.now():%Y-%m-%d %H:%M}")
-    if study:
-        run_chore(state, "ingest", *_exclusions(study), folder=study)
     for folder in {study, personal_folder()}:
-        if folder and folder.is_dir():
+        if folder and (folder == study or folder.is_dir()):  # A review takes in what is new.
             run_chore(state, "review", "--no-open", folder=folder)
     _check_lessons(state, study)
     run_chore(state, "feed", "--refresh")

@@ -42,6 +42,7 @@ SHOWN = 5  # Of any list of files or warnings.
     type=click.DateTime(["%Y-%m-%d"]),
     help="Only sessions active on or after this day (UTC).",
 )
+@click.option("--all", "afresh", is_flag=True, help="Drop the selection that earlier runs made.")
 @click.option(
     "--sources",
     metavar="CSV",
@@ -63,6 +64,7 @@ def command(
     projects: tuple[str, ...],
     exclude: tuple[str, ...],
     since: datetime | None,
+    afresh: bool,
     sources: Path | None,
     dry_run: bool,
     include_forgotten: bool,
@@ -72,10 +74,11 @@ def command(
 ) -> None:
     """Take logs or bundles into the store, and keep a private copy of each log.
 
-    Without a PATH, finds your own Claude Code and Codex logs. Each PATH is a log, a folder at any
+    Without a PATH, finds your own agents' logs. Each PATH is a log, a folder at any
     level above logs, or a bundle, and is one contributor unless --contributor names one. A git
     repository also gives the sessions that the Entire tool keeps in it, by their commits' authors.
-    --project and --exclude take a name, a path or a glob, and can be repeated.
+    --project and --exclude take a name, a path or a glob, and can be repeated. The study keeps to
+    them, and to --since, in every later ingest, review and weekly audit.
     """
     from rework.store.ingest import ingest
     from rework.store.manifest import Selection
@@ -89,6 +92,7 @@ def command(
             paths,
             contributor=contributor,
             selection=Selection(projects, exclude, since.date() if since else None),
+            afresh=afresh,
             sources=sources,
             include_forgotten=include_forgotten,
             rebuild=rebuild,
@@ -176,6 +180,8 @@ def _tell_result(report: "IngestSummary", dry_run: bool) -> None:
     opening = "Dry run, nothing written" if dry_run else "Ingested"
     if parts or not report.pooled:
         say(f"{opening}: {', '.join(parts) or 'nothing new'}.")
+    for selection in report.standing_selections:
+        say(f"The selection is {shorten(selection.as_options(), 200)}; --all drops it.")
     for bundle, number in report.pooled.items():
         say(f"{opening}: {plural(number, 'new session')} from the bundle {bundle}.")
     if dry_run:

@@ -149,11 +149,6 @@ def _take_in(study: Study, paths: tuple[Path, ...], progress: Report) -> None:
         report = ingest(study, paths, progress=progress, notify=warn)
     else:
         report = catch_up(study, progress=progress, notify=warn)
-        # Wherever else its logs came from, the personal study is of the person's own too.
-        is_elsewhere = not Path.cwd().resolve().is_relative_to(study.root)
-        has_own = any(folder.is_dir() for folder in default_log_folders())
-        if is_elsewhere and has_own and _lacks_own_logs(study):
-            report = ingest(study, progress=progress, notify=warn)
     if report.is_first and not (report.has_changes or report.unreadable or _has_bundles(study)):
         places = ", ".join(map(str, default_log_folders()))
         raise ReworkError(
@@ -165,13 +160,6 @@ def _take_in(study: Study, paths: tuple[Path, ...], progress: Report) -> None:
 def _has_bundles(study: Study) -> bool:
 
     return bool(read_manifest(study).bundles) or study.tables.exists()
-
-
-def _lacks_own_logs(study: Study) -> bool:
-    from rework.store.archive.places import OWN_FOLDERS
-
-    places = read_manifest(study).places
-    return bool(places) and OWN_FOLDERS not in places
 
 
 def _attach(study: Study, attach: tuple[str, str] | None, detach: str | None) -> None:

@@ -55,10 +55,15 @@ def name_in(folder: str) -> str:
 def matches(pattern: str, path: str) -> bool:
     """Whether a name, a path or a glob matches whole parts of a path, in any letter case."""
     pattern = in_full(pattern)
-    if pattern == re.sub("[^A-Za-z0-9]", "-", path):  # As Claude Code names a project's folder.
+    if pattern == as_log_folder(path):
         return True
     pattern, path = _plain(pattern), _plain(path)
     return f"/{pattern}/" in f"/{path}/" or fnmatchcase(f"/{path}/", f"*/{pattern}/*")
+
+
+def as_log_folder(project: str) -> str:
+    """The name that Claude Code gives the folder of a project's logs."""
+    return re.sub("[^A-Za-z0-9]", "-", project)
 
 
 def in_full(pattern: str) -> str:

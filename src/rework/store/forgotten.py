@@ -1,6 +1,5 @@
 """What a study has forgotten. It keeps salted hashes, called marks, so no name is left behind."""
 
-import re
 from collections.abc import Iterable
 
 import msgspec
@@ -8,7 +7,13 @@ from msgspec import Struct
 
 from rework.errors import ReworkError
 from rework.logs.events import Log
-from rework.store.folders import folders_of, plain_parts, repositories_of, repository_name
+from rework.store.folders import (
+    as_log_folder,
+    folders_of,
+    plain_parts,
+    repositories_of,
+    repository_name,
+)
 from rework.store.manifest import Manifest, read_manifest
 from rework.study import Study
 
@@ -77,5 +82,5 @@ def _folder_marks(manifest: Manifest, folder: str) -> set[str]:
     parts = plain_parts(folder)
     ends = range(1, len(parts) + 1)
     names = {"/".join(parts[start:end]) for end in ends for start in range(end)}
-    names.add(re.sub("[^A-Za-z0-9]", "-", folder))  # As Claude Code names a project's folder.
+    names.add(as_log_folder(folder))
     return {manifest.mark(folder), *(folder_mark(manifest, name) for name in names)}

@@ -1,19 +1,19 @@
 """Takes logs and bundles into the store."""
 
-import os
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rework.errors import ReworkError
 from rework.logs.clients import client_names
-from rework.logs.locations import LOG_SUFFIXES
 from rework.store import manifest as manifests
 from rework.store.archive.corpus import find_listed
-from rework.store.archive.places import remember, remembered
+from rework.store.archive.places import Intake, find_again, intake
 from rework.store.archive.repositories import RepositoryUpdate
-from rework.store.archive.sources import Found, find, storable
+from rework.store.archive.sources import File, Found, find, storable
 from rework.store.archive.update import ArchiveUpdate, IngestSummary, OnBytesRead
 from rework.store.bundles.contents import is_whole
 from rework.store.manifest import Manifest, Notify, Selection
@@ -27,6 +27,8 @@ def ingest(
     *,
     contributor: str | None = None,
     selection: Selection | None = None,
+    afresh: bool = False,
+    newest: int | None = None,
     sources: Path | None = None,
     include_forgotten: bool = False,
     rebuild: bool = False,
@@ -37,6 +39,8 @@ def ingest(
 ) -> IngestSummary:
     """Take in the logs and bundles at these paths, or without any the user's own logs.
 
+    The selection adds to the one that the study remembers for each place, or `afresh` replaces it.
+    With `newest`, only about so many bytes of the latest logs are read, and the rest `postponed`.
     A rebuild without a path looks for none, since a study may be of other people's logs alone.
     With `sources`, the paths are git clones, and only the logs that it lists come in.
     """
@@ -79,12 +83,17 @@ def ingest(
             )
             if selection != Selection():
                 report.warnings.append("Bundles come in whole: the selection is for logs only.")
+        places = dict(manifest.places)
+        intakes = (
+            [Intake(selection, found.files, found.repositories)]
+            if sources
+            else intake(study, manifest, found, selection, afresh=afresh)
+        )
         run = ArchiveUpdate(
             study, manifest, selection, contributor, include_forgotten, dry_run, report
         )
-        if not sources:
-            run.is_dirty = remember(study, manifest, found, selection)
-        _take_logs(run, found, rebuild, workers, progress)
+        run.is_dirty = manifest.places != places
+        _take_logs(run, intakes, newest, rebuild, workers, progress)
     _conclude(study, manifest, report)
     if found.places:
         _explain_emptiness(found, report, may_be_empty=not given and bool(manifest.versions))
@@ -92,57 +101,72 @@ def ingest(
 
 
 def catch_up(
-    study: Study, *, progress: OnBytesRead | None = None, notify: Notify | None = None
+    study: Study,
+    *,
+    newest: int | None = None,
+    progress: OnBytesRead | None = None,
+    notify: Notify | None = None,
 ) -> IngestSummary:
     """Take in what is new at the places that the study's logs came from, as they were selected.
 
     An empty study reads the user's own logs. Finding no log is no failure.
     """
-    report = IngestSummary()
     if study.is_published or study.is_example:
-        return report
+        return IngestSummary()
     with manifests.writing(study, notify) as manifest:
-        report.is_first = not manifest.versions
-        places = remembered(study, manifest)
-        if manifest.versions and not places:
-            report.warnings.append(
-                "This study does not know where its logs came from; give their PATH once."
-            )
-        # With no place, one run still redoes what an older normalizer made.
-        for selection, paths in places or [(Selection(), [])]:
-            found = _find_again(study, paths, report)
-            run = ArchiveUpdate(study, manifest, selection, None, False, False, report)
-            run.is_dirty = paths is None and remember(study, manifest, found, selection)
-            _take_logs(run, found, False, None, progress)
+        found, places = find_again(study, manifest), dict(manifest.places)
+        report = IngestSummary(
+            not manifest.versions, unreadable=found.unreadable, warnings=found.warnings
+        )
+        intakes = intake(study, manifest, found, Selection())
+        run = ArchiveUpdate(study, manifest, Selection(), None, False, False, report)
+        run.is_dirty = manifest.places != places
+        _take_logs(run, intakes, newest, False, None, progress)
     _conclude(study, manifest, report)
     return report
 
 
-def _find_again(study: Study, paths: list[Path] | None, report: IngestSummary) -> Found:
-    present = [path for path in paths or () if os.path.lexists(path)]
-    report.warnings += [
-        f"{path} is not there now, so no new log came from it."
-        for path in paths or ()
-        if path not in present and not path.name.endswith(LOG_SUFFIXES)  # Single logs expire.
-    ]
-    found = find(study, present) if present or paths is None else Found([])
-    report.unreadable |= found.unreadable
-    return found
-
-
 def _take_logs(
-    run: ArchiveUpdate,
-    found: Found,
+    template: ArchiveUpdate,
+    intakes: list[Intake],
+    newest: int | None,
     rebuild: bool,
     workers: int | None,
     progress: OnBytesRead | None,
 ) -> None:
-    repositories = [RepositoryUpdate(run, root) for root in found.repositories]
-    in_git = [file for repository in repositories for file in repository.files(rebuild)]
-    run.take_logs([*found.files, *in_git], rebuild, workers, progress)
-    for repository in repositories:
-        repository.finish()
-    run.finish()
+    if newest is not None:
+        template.report.postponed = _postpone(template.manifest, intakes, newest)
+    for one in intakes:
+        run, left_out = replace(template, selection=one.selection), template.report.left_out
+        repositories = [RepositoryUpdate(run, root) for root in one.repositories]
+        in_git = [file for repository in repositories for file in repository.files(rebuild)]
+        run.take_logs([*one.files, *in_git], rebuild and one is intakes[0], workers, progress)
+        for repository in repositories:
+            repository.finish()
+        run.finish()
+        if template.report.left_out > left_out and one.selection != template.selection:
+            template.report.standing_selections.append(one.selection)
+
+
+def _postpone(manifest: Manifest, intakes: list[Intake], room: int) -> int:
+    """Keep the unread logs that were written last, each with its subagents. Counts the others."""
+
+    def is_unread(file: File) -> bool:
+        source = manifest.sources.get(manifest.mark(file.real_path))
+        return not source or source.stamp != file.stamp
+
+    sessions: dict[str, list[File]] = defaultdict(list)
+    for file in filter(is_unread, (file for one in intakes for file in one.files)):
+        parent, has_parent, _ = file.path.as_posix().rpartition("/subagents/")
+        sessions[f"{parent}.jsonl" if has_parent else file.path.as_posix()].append(file)
+    later: set[File] = set()
+    for files in sorted(sessions.values(), key=lambda own: -max(file.stamp[1] for file in own)):
+        if room < 0:
+            later.update(files)
+        room -= sum(file.stamp[0] for file in files)
+    for one in intakes if later else ():
+        one.files, one.repositories = [file for file in one.files if file not in later], []
+    return len(later)
 
 
 def _conclude(study: Study, manifest: Manifest, report: IngestSummary) -> None:

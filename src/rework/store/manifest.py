@@ -47,6 +47,11 @@ class Selection:
     excluded: tuple[str, ...] = ()
     since: date | None = None
 
+    def as_options(self) -> str:
+        options = [f"--project {name}" for name in self.projects]
+        options += (f"--exclude {name}" for name in self.excluded)
+        return " ".join([*options, *[f"--since {self.since}"] * bool(self.since)])
+
     def excludes(self, path: Path, place: Path) -> bool:
         """A bare name is not looked for above the place of the search, where all files have it."""
         below = path.relative_to(place.parent)

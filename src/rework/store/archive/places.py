@@ -1,73 +1,150 @@
-"""The places that a study's logs came from, which it remembers in order to read them again."""
+"""What a study reads: the places that its logs came from, each with the person's selection.
 
-import re
-from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import replace
+`intake` decides it for every command. A selection stands until the person changes it.
+"""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rework.store.archive.sources import OWNER, Found, storable
+from rework.logs.clients import default_log_folders
+from rework.logs.locations import LOG_SUFFIXES
+from rework.store.archive.first_selection import first_roots, recall_selections
+from rework.store.archive.sources import OWN_FOLDERS, File, Found, contributor_mark, find, place_of
 from rework.store.bundles.contents import tables_digest
-from rework.store.folders import in_full, matches
+from rework.store.folders import as_log_folder, in_full, matches
 from rework.store.forgotten import is_forgotten_folder
 from rework.store.manifest import Manifest, Selection
-from rework.study import Study
+from rework.study import Study, personal_folder
 
-OWN_FOLDERS = ""  # The place of a run that is given no path.
-
-
-def remember(study: Study, manifest: Manifest, found: Found, selection: Selection) -> bool:
-    """Keep each place with its latest selection, in which projects add up. True if that is news."""
-    before = dict(manifest.places)
-    if manifest.versions and not before and _is_of_own_logs(study, manifest):
-        manifest.places[OWN_FOLDERS] = Selection()
-    excluded = tuple(map(in_full, selection.excluded))
-    for root in sorted({file.root for file in found.files} | {*found.repositories}, key=str):
-        if root and root.resolve().is_relative_to(study.private):
-            continue
-        place = storable(str(root)) if root else OWN_FOLDERS
-        earlier = before.get(place, Selection()).projects if selection.projects else ()
-        projects = tuple(sorted({*earlier, *map(in_full, selection.projects)}))
-        manifest.places[place] = Selection(projects, excluded, selection.since)
-    return manifest.places != before
+_FORGOTTEN = "(a forgotten project)"  # No project at all would select every one.
 
 
-def remembered(study: Study, manifest: Manifest) -> list[tuple[Selection, list[Path] | None]]:
-    """Each selection with its paths, or with None for the user's own folders."""
-    if not manifest.places:
-        return [(Selection(), None)] if _is_of_own_logs(study, manifest) else []
-    paths: dict[Selection, list[Path]] = defaultdict(list)
-    for place, selection in manifest.places.items():
-        if place != OWN_FOLDERS:
-            paths[selection].append(Path(place))
+@dataclass
+class Intake:
+    """The logs that one selection decides on."""
+
+    selection: Selection
+    files: list[File] = field(default_factory=list)
+    repositories: list[Path] = field(default_factory=list)
+
+
+def intake(
+    study: Study, manifest: Manifest, found: Found, given: Selection, *, afresh: bool = False
+) -> list[Intake]:
+    """What was found, under the selections that hold for it. The manifest remembers them.
+
+    What is `given` adds to the earlier selection of each place searched, or `afresh` replaces it.
+    """
+    roots = {file.root for file in found.files} | {*found.repositories}
+    if given != Selection() or afresh:  # It holds for the logs that are still to come.
+        roots |= {None} if found.has_own_folders else {*found.empty}
+    roots = {root for root in roots if not (root and root.resolve().is_relative_to(study.private))}
+    recall_selections(study, manifest, found, roots)
+    earlier = _by_folder(manifest)
+    for root in roots:
+        for place, selection in _selections_at(manifest, earlier, root).items():
+            manifest.places[place] = _combined(Selection() if afresh else selection, given)
+
+    folders = _by_folder(manifest)
+    nearest_first = sorted(map(str, folders), key=len, reverse=True)
+    intakes: dict[Selection, Intake] = {}
+
+    def intake_of(path: Path, root: Path) -> Intake:
+        within = (f for f in nearest_first if f"{path}{os.sep}".startswith(os.path.join(f, "")))
+        folder = next(within, None) if (root in folders) else None
+        selection = folders[Path(folder)] if folder else given
+        return intakes.setdefault(selection, Intake(selection))
+
+    for file in found.files:
+        intake_of(file.path, file.place).files.append(file)
+    for repository in found.repositories:
+        intake_of(repository, repository).repositories.append(repository)
+    return list(intakes.values()) or [Intake(given)]
+
+
+def find_again(study: Study, manifest: Manifest) -> Found:
+    """The logs that are now at the study's places. An empty study's are the user's own."""
+    paths = [Path(place) for place in manifest.places if place != OWN_FOLDERS]
+    present = [path for path in paths if os.path.lexists(path)]
+    reads_own = _reads_own_folders(study, manifest, paths)
+    found = find(study, present, with_own=reads_own) if present or reads_own else Found([])
+    found.bundles.clear()
+    found.warnings += [
+        f"{path} is not there now, so no new log came from it."
+        for path in paths
+        if path not in present and not path.name.endswith(LOG_SUFFIXES)  # Single logs expire.
+    ]
+    if manifest.versions and not (paths or reads_own):
+        found.warnings.append(
+            "This study does not know where its logs came from; give their PATH once."
+        )
+    return found
+
+
+def _reads_own_folders(study: Study, manifest: Manifest, paths: Sequence[Path]) -> bool:
+    if OWN_FOLDERS in manifest.places or contributor_mark(manifest, None) in first_roots(manifest):
+        return True
+    if not paths:
+        return not (
+            manifest.versions or manifest.bundles or manifest.sources or tables_digest(study)
+        )
+    # The personal study is of the person's own logs too, unless they picked among those.
+    has_picked = any(path.is_relative_to(own) for own in default_log_folders() for path in paths)
+    return study.root == personal_folder().resolve() and not has_picked
+
+
+def _by_folder(manifest: Manifest) -> dict[Path, Selection]:
     own = manifest.places.get(OWN_FOLDERS)
-    return [*paths.items(), *([(own, None)] if own else [])]
+    folders = dict.fromkeys(default_log_folders(), own) if own else {}
+    return folders | {Path(place): one for place, one in manifest.places.items() if place}
 
 
-def _is_of_own_logs(study: Study, manifest: Manifest) -> bool:
-    """Of a store without places: it is empty, or the first release filled it with all own logs."""
-    if not manifest.versions:
-        return not (manifest.bundles or manifest.sources or tables_digest(study))
-    has_selected = any(source.was_deselected for source in manifest.sources.values())
-    return manifest.mark(OWNER) in manifest.contributors and not has_selected
+def _selections_at(
+    manifest: Manifest, earlier: dict[Path, Selection], root: Path | None
+) -> dict[str, Selection]:
+    """The selections so far of a place and of those inside it. A new one inherits exclusions."""
+    searched = [root] if root else default_log_folders()
+    inside = {
+        place_of(folder): selection
+        for folder, selection in earlier.items()
+        if any(map(folder.is_relative_to, searched))
+        and (str(folder) in manifest.places or (root and folder.exists()))
+    }
+    around = [one for folder, one in earlier.items() for s in searched if s.is_relative_to(folder)]
+    inherited = Selection(excluded=tuple(name for one in around for name in one.excluded))
+    place = place_of(root)
+    return {place: manifest.places.get(place, inherited)} | inside
+
+
+def _combined(earlier: Selection, given: Selection) -> Selection:
+    """Projects and exclusions add up. To name a project takes back the exclusion of that name."""
+    projects, excluded = set(map(in_full, given.projects)), set(map(in_full, given.excluded))
+    still_excluded = set(earlier.excluded) - projects
+    return Selection(
+        tuple(sorted(projects.union(earlier.projects))),
+        tuple(sorted(excluded | still_excluded)),
+        given.since or earlier.since,
+    )
 
 
 def forget_places(manifest: Manifest, ids: Collection[str], folders: Collection[str]) -> None:
     """Drop what would give away the name of a session or folder that was just forgotten."""
-    # Claude Code names a project's log folder so.
-    names = [*ids, *(re.sub("[^A-Za-z0-9]", "-", folder) for folder in folders)]
+    names = [name for name in (*ids, *map(as_log_folder, folders)) if len(name) >= 8]
 
     def is_forgotten(path: str) -> bool:
-        return is_forgotten_folder(manifest, path)
+        return is_forgotten_folder(manifest, path) or any(name in path for name in names)
 
     for place, selection in list(manifest.places.items()):
-        excluded = tuple(pattern for pattern in selection.excluded if not is_forgotten(pattern))
-        projects = tuple(
-            pattern
-            for pattern in selection.projects
-            if "*" in pattern or not any(matches(pattern, folder) for folder in folders)
+        projects = {
+            _FORGOTTEN if "*" not in one and any(matches(one, f) for f in folders) else one
+            for one in selection.projects
+        }
+        manifest.places[place] = replace(
+            selection,
+            projects=tuple(sorted(_FORGOTTEN if is_forgotten(one) else one for one in projects)),
+            excluded=tuple(one for one in selection.excluded if not is_forgotten(one)),
         )
-        manifest.places[place] = replace(selection, projects=projects, excluded=excluded)
-        is_named = is_forgotten(place) or any(name in place for name in names if len(name) >= 8)
-        if is_named or (selection.projects and not projects):
+        if is_forgotten(place):
             del manifest.places[place]

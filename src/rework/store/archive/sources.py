@@ -19,6 +19,7 @@ from rework.store.bundles.contents import CONTENTS
 from rework.store.manifest import Manifest
 from rework.study import SETTINGS, Study
 
+OWN_FOLDERS = ""  # The place of a run that is given no path.
 OWNER = "me"  # The contributor of the logs that ingest finds by itself.
 # These say how an agent lays out its logs, and nothing of whose they are.
 _LAYOUT_FOLDERS = {part for client in CLIENTS.values() for part in client.layout}
@@ -59,18 +60,21 @@ class Found:
     unreadable: dict[Path, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     empty: list[Path] = field(default_factory=list)  # Given folders without a log.
+    has_own_folders: bool = False  # They are among the places, and were not given.
 
 
-def find(study: Study, paths: Sequence[Path]) -> Found:
+def find(study: Study, paths: Sequence[Path], *, with_own: bool = False) -> Found:
     """The logs and bundles at these paths, or the user's own logs, in an order of our own."""
     found = Found([Path(os.path.abspath(path.expanduser())) for path in paths])
     for path in found.places:
         if not os.path.lexists(path):
             raise ReworkError(f"{path} does not exist; give a log, a folder of logs or a bundle.")
-    roots = found.places
-    if not paths:
-        found.places = default_log_folders()
-        roots = [folder for folder in found.places if os.path.isdir(folder)]
+    given = set(found.places)
+    roots = list(given)
+    if with_own or not paths:
+        found.has_own_folders = True
+        found.places += default_log_folders()
+        roots += filter(os.path.isdir, default_log_folders())
 
     def note(error: OSError) -> None:
         found.unreadable[Path(error.filename)] = error.strerror or str(error)
@@ -87,16 +91,16 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
         paths_here = [path for path in log_files(root, note) if not _is_archived_below(root, path)]
         # A repository with checkpoints is no collection of bundles just because it holds a zip.
         if (
-            paths
+            root in given
             and (bundles := _collected(study, root, paths_here))
             and not _has_checkpoints(root)
         ):
             found.bundles += bundles
             continue
-        if paths and is_repository(root):
+        if root in given and is_repository(root):
             found.repositories.append(root)
             paths_here = _without_checkpoints(root, paths_here)
-        elif paths and not paths_here:
+        elif root in given and not paths_here:
             found.empty.append(root)
         for path in paths_here:
             real = os.path.join(real_folder(os.path.dirname(path)), path.name)
@@ -112,7 +116,7 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
             if stat.S_ISREG(status.st_mode):
                 stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
                 name = storable(path.name)
-                files[real] = File(path, real, stamp, root, not paths, name, (str(path),))
+                files[real] = File(path, real, stamp, root, root not in given, name, (str(path),))
             else:
                 found.unreadable[path] = "Not a regular file"
     found.files = list(_with_threads_joined(files.values()))
@@ -205,13 +209,9 @@ def name_contributors(
 
     Unless the user names one, it is the path's last part, or as many as tell it from the others.
     """
-    own = set(map(_person_folder, default_log_folders()))
     names = {}
     for root in sorted({file.root for file in files}, key=str):
-        folder = root and _person_folder(root)
-        if folder in own:
-            folder = None
-        mark = manifest.mark(folder or OWNER)
+        folder, mark = _others_folder(root), contributor_mark(manifest, root)
         if name:
             manifest.contributors[mark] = name
         elif mark not in manifest.contributors:
@@ -219,6 +219,20 @@ def name_contributors(
             manifest.contributors[mark] = _free_name(folder, taken) if folder else OWNER
         names[root] = manifest.contributors[mark]
     return names
+
+
+def contributor_mark(manifest: Manifest, root: Path | None) -> str:
+    return manifest.mark(_others_folder(root) or OWNER)
+
+
+def place_of(root: Path | None) -> str:
+    """Its key among the manifest's places."""
+    return storable(str(root)) if root else OWN_FOLDERS
+
+
+def _others_folder(root: Path | None) -> Path | None:
+    folder = root and _person_folder(root)
+    return None if folder in map(_person_folder, default_log_folders()) else folder
 
 
 def _free_name(path: Path, taken: set[str]) -> str:

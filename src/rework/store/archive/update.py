@@ -39,6 +39,8 @@ class IngestSummary:
     unchanged: int = 0  # Files, as are the next three.
     duplicates: int = 0
     left_out: int = 0
+    postponed: int = 0  # For a later run to read.
+    standing_selections: list[Selection] = field(default_factory=list)  # Of earlier runs, if used.
     no_logs: list[Path] = field(default_factory=list)
     unreadable: dict[Path, str] = field(default_factory=dict)
     other_agents: Counter[str] = field(default_factory=Counter)  # Sessions in git, by agent.
@@ -66,10 +68,10 @@ class ArchiveUpdate:
     include_forgotten: bool
     dry_run: bool
     report: IngestSummary
-    files: dict[int, File] = field(default_factory=dict)  # To be read, by log id.
-    stale: dict[int, Version] = field(default_factory=dict)  # To be redone, by log id.
-    originals: dict[str, File] = field(default_factory=dict)  # Unchanged sources, by digest.
-    is_taken: dict[str, bool] = field(default_factory=dict)  # By session id.
+    files: dict[int, File] = field(default_factory=dict, init=False)  # To be read, by log id.
+    stale: dict[int, Version] = field(default_factory=dict, init=False)  # To be redone, by log id.
+    originals: dict[str, File] = field(default_factory=dict, init=False)  # Unchanged, by digest.
+    is_taken: dict[str, bool] = field(default_factory=dict, init=False)  # By session id.
     is_dirty: bool = False
 
     def take_logs(
