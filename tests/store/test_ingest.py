@@ -163,7 +163,8 @@ def test_a_selection_chooses_what_comes_in(study, logs, selection, taken):
     assert sorted(path.name for path in study.private.glob("archive/*/*")) == [
         f"{id}.jsonl.zst" for id in taken
     ]
-    assert len(ingest(study, [logs]).added) == 3 - len(taken)
+    assert not ingest(study, [logs]).added
+    assert len(ingest(study, [logs], afresh=True).added) == 3 - len(taken)
 
 
 @pytest.mark.parametrize(

@@ -232,7 +232,7 @@ def place_of(root: Path | None) -> str:
 
 def _others_folder(root: Path | None) -> Path | None:
     folder = root and _person_folder(root)
-    return None if folder in map(_person_folder, default_log_folders()) else folder
+    return None if folder in set(map(_person_folder, default_log_folders())) else folder
 
 
 def _free_name(path: Path, taken: set[str]) -> str:
