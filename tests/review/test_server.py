@@ -14,7 +14,10 @@ import pytest
 from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
+from rework.cli import review as command
+from rework.review.history import History
 from rework.store.labels.answers import read_answers
+from rework.study import Study
 from tests.asking.jupyterlab import PATIENCE, wait_until
 from tests.asking.studies import SECRET, marked_up_log, study_of
 from tests.review.served import REVIEW, Tab, served
@@ -183,3 +186,17 @@ def test_what_cannot_be_served_fails_with_its_cause(rework_process, words, cause
         run = rework_process("review", "--serve", *words.format(port=port).split())
     [line] = run.stderr.decode().splitlines()
     assert run.returncode == 1 and cause.format(port=port) in line
+
+
+def test_the_newest_logs_are_shown_before_the_others_are_read(tmp_path, monkeypatch):
+    study, seen = Study.create(tmp_path / "study"), []
+    for age, id in enumerate(("new", "old", "oldest")):
+        os.utime(steady_work(id, 2).save(tmp_path / "logs"), (1e9 - age, 1e9 - age))
+
+    def look():
+        seen.append(set(History(study).sessions))
+
+    monkeypatch.setattr(command, "_FIRST_BYTES", 1)
+    command._take_in(study, (tmp_path / "logs",), lambda *_: None, look)
+    look()
+    assert seen == [{"new"}, {"new", "old", "oldest"}]

@@ -3,7 +3,10 @@
 import gc
 import sys
 import threading
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import click
@@ -17,6 +20,8 @@ from rework.review.focus import Focus
 from rework.review.summary import summarize
 from rework.store.manifest import read_manifest
 from rework.study import Study
+
+_FIRST_BYTES = 6 << 20  # Of logs: enough for some questions, and read in a moment.
 
 
 @click.command("review", short_help="See where your time went, on a private page.")
@@ -95,7 +100,9 @@ def command(
         is_team=team,
     )
     study, is_attaching = own_study(), bool(attach) or detach is not None
-    is_served = serve or (has_terminal and not (as_json or ask or no_open or is_attaching))
+    is_mistyped = not all(path.expanduser().exists() for path in paths)  # That needs no browser.
+    is_plain = not (as_json or ask or no_open or is_attaching or is_mistyped)
+    is_served = serve or (has_terminal and is_plain)
     is_first = not (study.private / "manifest.json").exists()
     gc.set_threshold(100_000)  # Nearly all that a review makes lives until it ends.
     if suggest or is_attaching or not is_served:
@@ -131,7 +138,7 @@ def _serve(
             # With some browsers, this returns only when they end.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    sitting = Sitting(study, focus, lambda progress, _: _take_in(study, paths, progress))
+    sitting = Sitting(study, focus, partial(_take_in, study, paths))
     serve(sitting, port, announce, ends_with_page=is_opening)
     if is_opening and sitting.review:
         from rework.review.page import lines
@@ -139,15 +146,27 @@ def _serve(
         say("\n".join(["", *lines(sitting.review.renewed())]))
 
 
-def _take_in(study: Study, paths: tuple[Path, ...], progress: Report) -> None:
+def _take_in(
+    study: Study, paths: tuple[Path, ...], progress: Report, show: Callable[[], None] | None = None
+) -> None:
+    """With `show`, the newest logs are read first, and are shown before the others are read."""
     from rework.logs.clients import default_log_folders
     from rework.store.ingest import catch_up, ingest
 
     if paths:
         refuse_mixing(study, paths)
-        report = ingest(study, paths, progress=progress, notify=warn)
+    read = partial(ingest, paths=paths) if paths else partial(catch_up)
+    newest = None
+    if show:
+        with suppress(ReworkError):  # Those files may be no logs. Any other fault comes again.
+            newest = read(study, newest=_FIRST_BYTES, progress=progress, notify=warn)
+            if newest.postponed:
+                show()
+    if newest and not newest.postponed:
+        report = newest
     else:
-        report = catch_up(study, progress=progress, notify=warn)
+        report = read(study, progress=progress, notify=warn)
+        report.warnings = list(dict.fromkeys((newest.warnings if newest else []) + report.warnings))
     if report.is_first and not (report.has_changes or report.unreadable or _has_bundles(study)):
         places = ", ".join(map(str, default_log_folders()))
         raise ReworkError(
@@ -157,7 +176,6 @@ def _take_in(study: Study, paths: tuple[Path, ...], progress: Report) -> None:
 
 
 def _has_bundles(study: Study) -> bool:
-
     return bool(read_manifest(study).bundles) or study.tables.exists()
 
 
