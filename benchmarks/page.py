@@ -31,7 +31,8 @@ NEXT_TARGET = 150  # Milliseconds.
 ANSWER = """key => new Promise(done => {
   const turn = () => document.getElementById("dialogue").dataset.turn;
   const before = turn(), start = performance.now();
-  const look = () => turn() === before ? requestAnimationFrame(look) : done(performance.now() - start);
+  const look = () =>
+    turn() === before ? requestAnimationFrame(look) : done(performance.now() - start);
   if (!document.getElementById(`key-${key}`)) key = "1";
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
   requestAnimationFrame(look);

@@ -148,7 +148,7 @@ def test_a_forgotten_session_leaves_an_open_page(tmp_path, rework, monkeypatch):
     with served() as server:
         tab = Tab(server.address).load(showing="2 sessions")
         rework("forget", "marked-up")
-        assert "&lt;" not in tab.load(showing="1 session\n").page
+        assert "&lt;" not in tab.load(showing="1 session<").page
 
 
 @pytest.mark.slow
