@@ -1,15 +1,17 @@
-"""A person's lessons, and what they said of their repeats. The file is private: it holds text."""
+"""A person's lessons, and what they decided about advice. The file is private: it holds text."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from rework.errors import ReworkError, require_format
-from rework.files import read_text, write_atomically
+from rework.errors import ReworkError
+from rework.files import read_versioned, write_atomically
 from rework.store.forgotten import forgotten_among, refuse_forgotten
 from rework.store.keyed import locked
 from rework.study import Study
@@ -26,6 +28,8 @@ class Placement(Struct, forbid_unknown_fields=True):
     text: str
     at: datetime
     is_feedback: bool
+    is_anew: bool = False  # The file lacked the lesson until then: this corrected no line.
+    made_file: bool = False
 
 
 class Lesson(Struct, forbid_unknown_fields=True):
@@ -38,11 +42,29 @@ class Lesson(Struct, forbid_unknown_fields=True):
     included: list[Position] = []  # The person's word on single prompts, whatever they hold.
     excluded: list[Position] = []
     words_from: Position | None = None  # The prompt that `watch` was copied from, if any.
+    text_from: Position | None = None  # The same for `text`.
+    former_texts: list[str] = []  # A file may still hold one of these.
+    kept_at: datetime | None = None  # `added_at` is the person's to choose, and this is not.
+    found_in: list[str] = []  # The files that held the line already.
 
     def __post_init__(self) -> None:
         for moment in (self.added_at, self.retired_at, *(each.at for each in self.placements)):
             if moment and not 1970 < moment.year < 3000:  # Not every system can give its zone.
                 raise ValueError(f"Lesson {self.number} has a date in the year {moment.year}")
+
+    def forget_text(self) -> None:
+        self.text, self.text_from, self.former_texts, self.placements = "(forgotten)", None, [], []
+        self.retired_at = self.retired_at or datetime.now().astimezone()
+
+
+class Decision(Struct, forbid_unknown_fields=True):
+    """An action other than a lesson, taken or dismissed. It is known by its prompts."""
+
+    kind: Literal["retyped", "context", "second_attempt"]
+    prompts: list[Position]
+    at: datetime
+    change: int | None = None  # In the log of changes. None if it was dismissed.
+    files: list[str] = []
 
 
 class LessonBook(Struct, forbid_unknown_fields=True):
@@ -50,6 +72,7 @@ class LessonBook(Struct, forbid_unknown_fields=True):
     lessons: list[Lesson] = []
     marked: list[Position] = []  # "I keep saying this."
     dismissed: list[list[Position]] = []  # A repeat is kept as its prompts, and so without text.
+    decisions: list[Decision] = []
 
     @property
     def active(self) -> list[Lesson]:
@@ -62,9 +85,10 @@ class LessonBook(Struct, forbid_unknown_fields=True):
         raise ReworkError(f"There is no lesson {number}; see `rework lesson list`.")
 
     def session_ids(self) -> set[str]:
-        lists = [self.marked, *self.dismissed]
+        lists = [self.marked, *self.dismissed, *(each.prompts for each in self.decisions)]
         for lesson in self.lessons:
-            lists += [lesson.included, lesson.excluded, list(filter(None, [lesson.words_from]))]
+            sources = list(filter(None, [lesson.words_from, lesson.text_from]))
+            lists += [lesson.included, lesson.excluded, sources]
         return {id for positions in lists for id, _ in positions}
 
     def drop(self, session_ids: set[str]) -> None:
@@ -73,14 +97,17 @@ class LessonBook(Struct, forbid_unknown_fields=True):
 
         self.marked = others(self.marked)
         self.dismissed = list(filter(None, map(others, self.dismissed)))
+        self.decisions = [
+            replace(each, prompts=others(each.prompts))
+            for each in self.decisions
+            if others(each.prompts) or not each.prompts
+        ]
         for lesson in self.lessons:
             lesson.included, lesson.excluded = others(lesson.included), others(lesson.excluded)
             if lesson.words_from and lesson.words_from[0] in session_ids:
                 lesson.watch, lesson.words_from = [], None
-
-
-class _Header(Struct):
-    format: object = None
+            if lesson.text_from and lesson.text_from[0] in session_ids:
+                lesson.forget_text()
 
 
 def lessons_path(study: Study) -> Path:
@@ -91,12 +118,7 @@ def read_lessons(study: Study) -> LessonBook:
     path = lessons_path(study)
     if not path.exists():
         return LessonBook()
-    text = read_text(path)
-    try:
-        require_format(str(path), msgspec.json.decode(text, type=_Header).format, LESSONS_FORMAT)
-        return msgspec.json.decode(text, type=LessonBook)
-    except msgspec.DecodeError as error:
-        raise ReworkError(f"{path} is damaged ({error}); correct it.") from None
+    return read_versioned(path, LessonBook, LESSONS_FORMAT, "correct it")
 
 
 @contextmanager

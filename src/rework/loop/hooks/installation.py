@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from rework import changes
 from rework.changes import Draft, content_of
 from rework.errors import ReworkError
 from rework.files import decode_text
+from rework.logs.disk import Disk
 from rework.logs.locations import config_folder
 from rework.loop.config import Config
 from rework.loop.hooks.dispatch import EDIT_TOOLS, HANDLERS
@@ -31,6 +33,7 @@ MODULE = "rework.loop.hooks"
 # -E and -P keep the project's files off the import path; -I would also hide a --user install.
 _FLAGS = "-E -P"
 _OURS = re.compile(rf"(?:& )?(?P<python>.+) {_FLAGS} -m {re.escape(MODULE)}\b.*", re.DOTALL)
+_PLUGIN = "rework@rework"
 _PLUGIN_COMMAND = "rework-hook"
 _MATCHERS = {"PostToolUse": "|".join(EDIT_TOOLS)}
 _TIMEOUT_SECONDS = 10
@@ -103,6 +106,20 @@ def is_switched_off(draft: Draft) -> bool:
     return _parse(draft.path, draft.after).get("disableAllHooks") is True
 
 
+def runs_in(folder: Path, disk: Disk) -> bool:
+    """Whether a session begun in this folder runs the hooks."""
+    files = settings_file(None), folder / ".claude" / "settings.json", settings_file(folder)
+    is_installed = has_plugin = is_off = False
+    for path in files:
+        with suppress(ReworkError):  # The client passes over it too.
+            settings = _parse(path, disk.read(path))
+            is_installed |= bool(_ours(settings))
+            if isinstance(plugins := settings.get("enabledPlugins"), dict):
+                has_plugin = plugins.get(_PLUGIN, has_plugin) is True
+            is_off = settings.get("disableAllHooks", is_off) is True
+    return (is_installed or has_plugin) and not is_off
+
+
 def faults() -> list[str]:
     """What keeps the hooks from running, and so from recording the fault themselves."""
     state = State()
@@ -118,7 +135,7 @@ def faults() -> list[str]:
             continue
         pythons |= dict.fromkeys(_pythons(settings), path)
         plugins = settings.get("enabledPlugins")
-        has_plugin |= isinstance(plugins, dict) and plugins.get("rework@rework") is True
+        has_plugin |= isinstance(plugins, dict) and plugins.get(_PLUGIN) is True
     found += [
         f"The hooks in {path} run {python}, which is gone or lacks rework; "
         "run `rework hooks install` again."

@@ -1,134 +1,155 @@
-"""Puts a lesson's line into a file, or takes it out, as a change that the loop can undo."""
+"""Drafts a lesson's line into one file, or out of it. All other bytes stay as they were."""
 
 import os
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import ndiff
 from pathlib import Path
 
-from rework import changes
-from rework.changes import Change
+from rework.changes import Draft, content_of
 from rework.errors import ReworkError
 from rework.files import encoding_of
-from rework.logs.setup import MAX_FILE_BYTES
+from rework.logs.claude.instructions import imports
+from rework.logs.setup import MAX_FILE_BYTES, real
 from rework.loop.hooks.feedback import PAUSED, entries
 from rework.loop.hooks.markdown import heading, prose_lines
-from rework.loop.state import State
 
 _HEADING = "## Lessons"
 _ADVICE = "How to apply: "
 _TITLE = "Lesson of "
-_REASON = "Lesson "  # How the log of changes names ours.
+_MENTION = re.compile(r"`[^`]+`|(?<![A-Za-z0-9])(@[\w.~/](?:[^\s`]*[\w/])?)")
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
-@dataclass
-class Draft:
-    """A file as it is, and its lines as they are to be. All other bytes stay as they were."""
+def as_written(text: str) -> str:
+    """A bare @path would bring that file into every session, so it goes into backticks."""
+    line = _quoting_paths(text)
+    if imports(f"- {line}", Path()):
+        raise ReworkError("An @ in that line would import a file; put its path in backticks.")
+    return line
 
+
+def _quoting_paths(text: str) -> str:
+    return _MENTION.sub(lambda match: f"`{match[1]}`" if match[1] else match[0], text)
+
+
+@dataclass(frozen=True)
+class Markdown:
     path: Path
     original: bytes | None
-    lines: list[str]  # Each with its own line end.
+    lines: tuple[str, ...]  # Each with its own line end.
 
     @classmethod
-    def of(cls, path: Path) -> "Draft":
-        path = Path(os.path.realpath(path))  # CLAUDE.md is often a link to AGENTS.md.
-        if not path.exists():
-            return cls(path, None, [])
-        if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
+    def of(cls, path: Path) -> "Markdown":
+        path = real(path)  # CLAUDE.md is often a link to AGENTS.md.
+        if path.exists() and (not path.is_file() or path.stat().st_size > MAX_FILE_BYTES):
             raise ReworkError(f"{path} is no file that a client would read; name another.")
-        if not os.access(path, os.W_OK):
+        if path.exists() and not os.access(path, os.W_OK):
             raise ReworkError(f"{path} is read-only; make it writable, or name another file.")
-        original = path.read_bytes()
+        original = content_of(path)
         try:
-            return cls(path, original, _lines_of(original))
+            text = (original or b"").decode(encoding_of(original or b""), "surrogateescape")
         except UnicodeError:
             raise ReworkError(f"{path} is not text; save it as UTF-8.") from None
+        return cls(path, original, tuple(re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)))
 
     @property
     def text(self) -> str:
         return "\n".join(line.rstrip("\r\n") for line in self.lines)
 
-    def holds(self, text: str) -> bool:
-        return any(line.strip().removeprefix("- ") == text for line in prose_lines(self.text))
+    def draft(self) -> Draft:
+        content = "".join(self.lines).encode(encoding_of(self.original or b""), "surrogateescape")
+        return Draft(self.path, self.original, content)
 
-    def preview(self) -> list[str]:
-        """The lines that go and those that come, blank ones aside."""
-        old = [line.rstrip() for line in _lines_of(self.original or b"")]
-        difference = ndiff(old, [line.rstrip() for line in self.lines])
-        return [line for line in difference if line[0] in "+-" and line[1:].strip()]
+    def with_instruction(self, text: str) -> Iterator["Markdown"]:
+        """Each place for the line, best first: in our list, at the end, before a heading.
 
-    def add_instruction(self, text: str) -> None:
-        """At the end of the list under our heading, which is made if need be."""
-        prose = [line.strip() for line in prose_lines(self.text)]
-        if _HEADING not in prose:
-            self._append([_HEADING, "", f"- {text}"])
-            return
-        start = prose.index(_HEADING)
-        end = next((n for n in range(start + 1, len(prose)) if heading(prose[n])), len(prose))
-        self._insert(max(n for n in range(start, end) if self.lines[n].strip()) + 1, [f"- {text}"])
+        The end may lie in a fence or comment that is never closed, or past a client's limit.
+        """
+        item = f"- {self._fit(text)}"
+        for ours in self._our_lists():
+            yield self._inserted(max(n for n in ours if self.lines[n].strip()) + 1, [item])
+        yield self._appended([_HEADING, "", item])
+        prose = prose_lines(self.text)
+        headings = [at for at, line in enumerate(prose) if line.startswith(("# ", "## "))]
+        for at in dict.fromkeys([*headings[1:][-1:], *headings[1:2], self._body_start()]):
+            yield self._inserted(at, [_HEADING, "", item, ""])
 
-    def add_feedback(self, text: str, day: str) -> None:
+    def with_feedback(self, text: str, day: str) -> "Markdown":
         """As an entry in the file's own style: the hook tells entries by their level of heading."""
-        known, lines = entries(self.text), list(self.lines)
+        line = self._fit(text)
         for marks in ("## ", "### ", "#### ", "# ", "**", "- "):
             title = f"{marks}{_TITLE}{day}" + ("**" if marks == "**" else "")
-            self._append([title, _ADVICE + text])
-            if entries(self.text) == [*known, (_TITLE + day, text)]:
-                return
-            self.lines = list(lines)
+            added = self._appended([title, _ADVICE + line])
+            if entries(added.text) == [*entries(self.text), (_TITLE + day, line)]:
+                return added
         raise ReworkError(f"The hook would miss a new entry in {self.path}; add it by hand.")
 
-    def pause(self, entry: tuple[str, str]) -> None:
+    def with_paused(self, entry: tuple[str, str]) -> "Markdown":
         """Mark the title of a feedback entry, so that the hook passes over it."""
         wanted = entries(self.text)
         title, advice = entry
         wanted[wanted.index(entry)] = f"{title} {PAUSED}", advice
-        for at, line in enumerate(list(self.lines)):
+        for at, line in enumerate(self.lines):
             if title in " ".join(line.split()):
-                end = len(
-                    line.rstrip().removesuffix("**") if heading(line.strip()) else line.rstrip()
-                )
-                self.lines[at] = f"{line[:end]} {PAUSED}{line[end:]}"
-                if entries(self.text) == wanted:
-                    return
-                self.lines[at] = line
+                bare = line.rstrip().removesuffix("**") if heading(line.strip()) else line.rstrip()
+                marked = self._spliced(at, at + 1, [f"{bare} {PAUSED}{line[len(bare) :]}"])
+                if entries(marked.text) == wanted:
+                    return marked
         raise ReworkError(f"That entry of {self.path} cannot be marked; add {PAUSED} to its title.")
 
-    def replace(self, old: str, new: str | None) -> None:
-        """Only a line that still reads as it was written. None takes it out."""
-        for at, line in reversed(list(enumerate(self.lines))):
-            if line.strip() not in (f"- {old}", _ADVICE + old):
+    def replaced(self, old: str, new: str | None) -> "Markdown":
+        """Only one line, under our own heading, that reads as it was written. None takes it out."""
+        forms = {old, _quoting_paths(old)}
+        for at in reversed(range(len(self.lines))):
+            line, is_advice = self.lines[at], at > 0 and _TITLE in self.lines[at - 1]
+            lead = _ADVICE if is_advice else "- "
+            if line.strip() not in {lead + form for form in forms}:
+                continue
+            if not is_advice and not any(at in ours for ours in self._our_lists()):
                 continue
             if new is not None:
-                self.lines[at] = new.join(line.rsplit(old, 1))
-            else:
-                has_title = line.startswith(_ADVICE) and at and _TITLE in self.lines[at - 1]
-                del self.lines[at - bool(has_title) : at + 1]
+                end = line[len(line.rstrip()) :]
+                return self._spliced(at, at + 1, [lead + self._fit(new) + end])
+            return self._spliced(at - is_advice, at + 1, [])._without_empty_list()
+        return self
 
-    def apply(self, number: int, deed: str) -> Change:
-        encoding = encoding_of(self.original or b"")
-        content = "".join(self.lines).encode(encoding, "surrogateescape")
-        name, reason = self.path.as_posix(), f"{_REASON}{number} was {deed}."
-        return changes.apply(State(), {name: content}, reason, expected={name: self.original})
+    def _fit(self, text: str) -> str:
+        if not text.isascii() and _NOT_UTF8.search(self.text):
+            raise ReworkError(
+                f"{self.path} is not UTF-8, so a client would garble this line; save it as UTF-8."
+            )
+        return as_written(text)
 
-    def _append(self, lines: list[str]) -> None:
+    def _our_lists(self) -> list[range]:
+        """The lines from each heading of ours up to the next heading."""
+        prose = [line.strip() for line in prose_lines(self.text)][: len(self.lines)]
+        starts = [at for at, line in enumerate(prose) if heading(line)]
+        spans = zip(starts, [*starts[1:], len(prose)], strict=False)
+        return [range(start, end) for start, end in spans if prose[start] == _HEADING]
+
+    def _without_empty_list(self) -> "Markdown":
+        for ours in self._our_lists():
+            if not "".join(self.lines[ours.start + 1 : ours.stop]).strip():
+                is_last = ours.start and ours.stop == len(self.lines)
+                has_gap = bool(is_last and not self.lines[ours.start - 1].strip())
+                return self._spliced(ours.start - has_gap, ours.stop, [])
+        return self
+
+    def _body_start(self) -> int:
+        rules = [at for at, line in enumerate(self.lines) if line.strip() == "---"]
+        return rules[1] + 1 if len(rules) > 1 and rules[0] == 0 else 0
+
+    def _appended(self, lines: list[str]) -> "Markdown":
         gap = [""] if self.lines and self.lines[-1].strip() else []
-        self._insert(len(self.lines), gap + lines)
+        return self._inserted(len(self.lines), gap + lines)
 
-    def _insert(self, at: int, lines: list[str]) -> None:
+    def _inserted(self, at: int, lines: list[str]) -> "Markdown":
         end = "\r\n" if self.lines and self.lines[0].endswith("\r\n") else "\n"
+        new = [line + end for line in lines]
         if at and not self.lines[at - 1].endswith(("\n", "\r")):
-            self.lines[at - 1] += end
-        self.lines[at:at] = [line + end for line in lines]
+            return self._spliced(at - 1, at, [self.lines[at - 1] + end, *new])
+        return self._spliced(at, at, new)
 
-
-def undo_latest(*, force: bool) -> Change:
-    state = State()
-    undone = changes.undone_changes(state)
-    for change in reversed(changes.read_changes(state)):
-        if change.reason.startswith(_REASON) and change.id not in undone:
-            return changes.undo(state, change.id, force=force)
-    raise ReworkError("No lesson has changed a file, so there is nothing to undo.")
-
-
-def _lines_of(content: bytes) -> list[str]:
-    return content.decode(encoding_of(content), "surrogateescape").splitlines(keepends=True)
+    def _spliced(self, start: int, stop: int, lines: list[str]) -> "Markdown":
+        return Markdown(self.path, self.original, (*self.lines[:start], *lines, *self.lines[stop:]))
