@@ -1,6 +1,6 @@
 """A person's lessons, and what they decided about advice. The file is private: it holds text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -58,13 +58,14 @@ class Lesson(Struct, forbid_unknown_fields=True):
 
 
 class Decision(Struct, forbid_unknown_fields=True):
-    """An action other than a lesson, taken or dismissed. It is known by its prompts."""
+    """An action other than a lesson, taken or dismissed. Without prompts, it is all of its kind."""
 
     kind: Literal["retyped", "context", "second_attempt"]
     prompts: list[Position]
     at: datetime
-    change: int | None = None  # In the log of changes. None if it was dismissed.
-    files: list[str] = []
+    is_taken: bool = False
+    files: list[str] = []  # Those that it made.
+    change: int | None = None  # In the log of changes.
 
 
 class LessonBook(Struct, forbid_unknown_fields=True):
@@ -92,22 +93,34 @@ class LessonBook(Struct, forbid_unknown_fields=True):
         return {id for positions in lists for id, _ in positions}
 
     def drop(self, session_ids: set[str]) -> None:
-        def others(positions: list[Position]) -> list[Position]:
-            return [position for position in positions if position[0] not in session_ids]
-
-        self.marked = others(self.marked)
-        self.dismissed = list(filter(None, map(others, self.dismissed)))
-        self.decisions = [
-            replace(each, prompts=others(each.prompts))
-            for each in self.decisions
-            if others(each.prompts) or not each.prompts
-        ]
         for lesson in self.lessons:
-            lesson.included, lesson.excluded = others(lesson.included), others(lesson.excluded)
             if lesson.words_from and lesson.words_from[0] in session_ids:
                 lesson.watch, lesson.words_from = [], None
             if lesson.text_from and lesson.text_from[0] in session_ids:
                 lesson.forget_text()
+        self.move(lambda position: None if position[0] in session_ids else position)
+
+    def move(self, moved: Callable[[Position], Position | None]) -> None:
+        """Follow a changed log. None is for a prompt that is gone."""
+
+        def now(positions: list[Position]) -> list[Position]:
+            return list(filter(None, map(moved, positions)))
+
+        def source(position: Position | None) -> Position | None:
+            """What was copied from it must still go if its session is forgotten."""
+            return position and (moved(position) or (position[0], 0))
+
+        self.marked = now(self.marked)
+        self.dismissed = list(filter(None, map(now, self.dismissed)))
+        self.decisions = [
+            replace(each, prompts=now(each.prompts))
+            for each in self.decisions
+            if now(each.prompts) or not each.prompts
+        ]
+        for lesson in self.lessons:
+            lesson.included, lesson.excluded = now(lesson.included), now(lesson.excluded)
+            lesson.words_from = source(lesson.words_from)
+            lesson.text_from = source(lesson.text_from)
 
 
 def lessons_path(study: Study) -> Path:
