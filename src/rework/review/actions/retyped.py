@@ -1,0 +1,236 @@
+"""Requests that a person types again and again, in any language, and the skill that holds one."""
+
+import json
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import count
+from pathlib import Path
+
+from rework import changes
+from rework.asking.words import safe
+from rework.changes import Draft
+from rework.logs.clients import CLIENTS, Client
+from rework.loop.state import State
+from rework.phrases import own_words
+from rework.review.actions.action import Action, Remedy, decide, minutes_of, sessions_of
+from rework.review.actions.repeats import lesson_remedy
+from rework.review.history import Prompt
+from rework.review.lessons.courses import Courses, times
+from rework.review.lessons.keeping import MAX_LINE
+from rework.review.lessons.sayings import Sayings, own_lines
+from rework.review.wording import duration
+from rework.study import Study
+from rework.text import listed, plural, shorten
+from rework.traces.words import is_filler, stem, words
+
+MIN_SESSIONS = 3
+_ALIKE = 0.7  # Of two prompts' words, the share that they have in common.
+_ALIKE_IN_SUBSTANCE = 0.6  # The same without fillers, which any two short requests share.
+_MIN_WORDS = 6
+_MIN_LETTERS = 30  # For languages that say as much in fewer, longer words.
+_MIN_TELLING = 2
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_NO_WORDS = re.compile(r"(?i)https?://\S+|\[(?:image|pasted text)[^\]\n]{0,300}\]")
+_REFERENCE = re.compile(r"(?<!\S)(?:@|[~.]*/)\S+")
+_COMMAND = re.compile(r"(?m)^\s*[/$][a-z][\w:-]*(?=\s|$)")
+_RULE = re.compile(r"(?i)(?:please |remember[,:]? )?(?:never|always|do not|don['’]?t|remember)\b")
+# Assent, going on, and the steps of git. A request made of these alone is not worth holding.
+_CHORES = frozenset(
+    map(
+        stem,
+        words(
+            """add branch change checkout commit continue create current draft feature fine fix git
+            issue latest left limit main master merge message new open origin perfect pr proceed
+            pull push ready remote request reset resume stage start switch update usage work
+            alles änderungen committen committe danke dann gut ja mach pushe pushen sieht aus weiter
+            adelante bien cambios continua gracias haz luego perfecto si sigue sube todo favor
+            alterações faça faz mudanças obrigado pode sim tudo depois
+            changements fais merci modifications oui parfait pousse puis tout plaît te
+            все да давай дальше закоммить запушь изменения коммит отлично пожалуйста продолжай
+            сделай спасибо хорошо
+            提交 推送 代码 代碼 继续 繼續 好的 修改 更改 然后 然後 分支 远程 遠端 所有 帮我 幫我 谢谢
+            コミット プッシュ ブランチ マージ プルリク 変更 作成
+            커밋 푸시 푸쉬 브랜치 머지 변경사항 계속 진행"""
+        ),
+    )
+)
+
+
+@dataclass(frozen=True)
+class _Wording:
+    terms: frozenset[str]
+    substance: frozenset[str]
+
+    def likeness(self, other: "_Wording") -> float:
+        """0 unless the two are near-identical."""
+        shared = _shared(self.terms, other.terms)
+        is_alike = _shared(self.substance, other.substance) >= _ALIKE_IN_SUBSTANCE
+        return shared if shared >= _ALIKE and is_alike else 0
+
+
+@dataclass(frozen=True)
+class Request:
+    prompts: list[Prompt]  # In order of time.
+    typical: Prompt  # The one that is most like the others.
+
+    @property
+    def text(self) -> str:
+        """Less what was pasted along with it, unless that was the same every time."""
+        whole = self.typical.whole_text
+        copies = [each for each in self.prompts if each.whole_text == whole]
+        is_fixed = sessions_of(copies) >= MIN_SESSIONS
+        lines = (whole if is_fixed else _NO_WORDS.sub(_link_only, own_lines(whole))).split("\n")
+        text = "\n".join(line.rstrip().removesuffix("\\") for line in lines)
+        return safe(re.sub(r"\n{3,}", "\n\n", text))
+
+
+@lru_cache(maxsize=1)
+def retyped_requests(sayings: Sayings) -> list[Request]:
+    """A request is one person's, also in a team's review."""
+    people: dict[str, dict[_Wording, list[Prompt]]] = defaultdict(lambda: defaultdict(list))
+    for prompt in sayings.prompts:
+        is_own = not (prompt.is_command or prompt.is_housekeeping)
+        if is_own and (wording := _wording_of(prompt.text)):
+            people[prompt.turn.session.contributor][wording].append(prompt)
+    return [request for typed in people.values() for request in _requests(typed)]
+
+
+def _requests(typed: dict[_Wording, list[Prompt]]) -> Iterator[Request]:
+    """Each is one wording and those like it, so no chain of small steps joins unlike prompts."""
+    alike = _alike(list(typed))
+
+    def support(wording: _Wording) -> float:
+        return sum(likeness * len(typed[other]) for other, likeness in alike[wording].items())
+
+    taken: set[_Wording] = set()
+    for wording in sorted(reversed(typed), key=support, reverse=True):
+        members = alike[wording].keys() - taken
+        prompts = sorted((p for each in members for p in typed[each]), key=lambda p: p.order)
+        if wording not in taken and sessions_of(prompts) >= MIN_SESSIONS:
+            taken |= members
+            yield Request(prompts, typed[wording][-1])
+
+
+def _alike(wordings: list[_Wording]) -> dict[_Wording, dict[_Wording, float]]:
+    """Two that are alike share one of their rarest terms, so few pairs need comparing."""
+    uses = Counter(term for wording in wordings for term in wording.terms)
+    holders: dict[str, list[_Wording]] = defaultdict(list)
+    alike = {wording: {wording: 1.0} for wording in wordings}
+    for wording in wordings:
+        terms = sorted(wording.terms, key=lambda term: (uses[term], term))
+        rarest = terms[: len(terms) - math.floor(len(terms) * _ALIKE / (2 - _ALIKE)) + 1]
+        for other in {other for term in rarest for other in holders[term]}:
+            if likeness := wording.likeness(other):
+                alike[wording][other] = alike[other][wording] = likeness
+        for term in rarest:
+            holders[term].append(wording)
+    return alike
+
+
+def _shared(one: frozenset[str], other: frozenset[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other))
+
+
+def _wording_of(prompt: str) -> _Wording | None:
+    """None for what is too slight to hold, was only pasted, or is a command already."""
+    text = _NO_WORDS.sub(" ", own_lines(prompt))
+    prose = _REFERENCE.sub(" ", text)
+    # Without spaces, a word has about two characters.
+    size = len(re.findall(r"\S*\w\S*", _UNSPACED.sub(" ", text))) + len(_UNSPACED.findall(text)) / 2
+    is_long = size >= _MIN_WORDS or (size >= 4 and sum(map(str.isalpha, prose)) >= _MIN_LETTERS)
+    if not is_long or _COMMAND.search(text) or not own_words(prose).strip():
+        return None
+    if len(set(map(stem, _telling(prose)))) < _MIN_TELLING:
+        return None
+    found = [word for word in words(text) if not word.isdecimal()]
+    substance = (stem(word) for word in found if not is_filler(word))
+    return _Wording(frozenset(map(stem, found)), frozenset(substance))
+
+
+def _telling(text: str) -> list[str]:
+    """Where no spaces part the words, a pair of characters may straddle two chores."""
+    chores = {letter for each in words(text) if each in _CHORES for letter in each}
+    return [
+        word
+        for word in words(text)
+        if not is_filler(word) and stem(word) not in _CHORES
+        if not _UNSPACED.match(word) or chores.isdisjoint(word)
+    ]
+
+
+def _link_only(match: re.Match[str]) -> str:
+    return "" if match[0].startswith("[") else match[0]
+
+
+def action_for(request: Request, prompts: list[Prompt], study: Study, courses: Courses) -> Action:
+    """`prompts` are those of the request that the review covers."""
+    line, minutes = " ".join(request.text.split()), minutes_of(prompts)
+    remedies = [partial(_skill_remedy, request, study)]
+    if len(line) <= MAX_LINE and (watch := " ".join(_shared_words(request)[:3])):
+        as_line = partial(
+            lesson_remedy, study, courses, line, watch, request.prompts, request.typical
+        )
+        remedies.insert(0 if _RULE.match(line) else 1, as_line)
+    others = [each for each in reversed(prompts) if each is not request.typical]
+    return Action(
+        "retyped",
+        f"Stop retyping “{shorten(line, 70)}”",
+        prompts,
+        minutes,
+        minutes,
+        f"You typed this {times(len(prompts))}, in {plural(sessions_of(prompts), 'session')}. "
+        f"Those turns took {duration(minutes)}; holding it saves the typing, not that time.",
+        "A count of near-identical prompts in your own logs.",
+        remedies,
+        partial(decide, study, "retyped", request.prompts),
+        [request.typical, *others],
+    )
+
+
+def skill_calls(name: str, clients: Sequence[Client]) -> str:
+    return listed(dict.fromkeys(client.skill_call.format(name) for client in clients), "or")
+
+
+def _skill_remedy(request: Request, study: Study) -> Remedy:
+    """In the person's own folder of skills: a habit is theirs, and no colleague's."""
+    clients = [CLIENTS[key] for key in sorted({p.turn.session.client for p in request.prompts})]
+    folders = list(dict.fromkeys(client.skills() for client in clients))
+    name = _free_name(request, folders)
+    content = _skill(name, request.text).encode()
+    drafts = [Draft(folder / name / "SKILL.md", None, content) for folder in folders]
+    change = partial(changes.apply_drafts, State(), drafts, "A retyped request became a skill.")
+    files = [str(draft.path) for draft in drafts]
+    return Remedy(
+        "Make it a skill",
+        f"In a new session, type {skill_calls(name, clients)}, and after it whatever differs.",
+        drafts,
+        partial(decide, study, "retyped", request.prompts, change, files),
+    )
+
+
+def _shared_words(request: Request) -> list[str]:
+    """Its telling words, in their order, with those that most of its prompts hold first."""
+    uses = Counter(word for each in request.prompts for word in set(words(each.text)))
+    own = dict.fromkeys(_telling(_REFERENCE.sub(" ", _NO_WORDS.sub(" ", request.text))))
+    return sorted(own, key=lambda word: -uses[word])
+
+
+def _free_name(request: Request, folders: Sequence[Path]) -> str:
+    """The prefix keeps it from hiding a client's own command, such as /review."""
+    usable = [word[:20] for word in _shared_words(request) if word.isascii() and len(word) > 2]
+    base = "-".join(["my", *(usable[:2] or ["request"])])
+    names = (base if number == 1 else f"{base}-{number}" for number in count(1))
+    return next(name for name in names if not any((each / name).exists() for each in folders))
+
+
+def _skill(name: str, text: str) -> str:
+    """Claude Code runs !`…` in a skill as a shell command, and fills in $1. These stay text."""
+    body = re.sub(r"!(?=`)|(?<=```)(?=!)", r"\g<0> ", text)
+    body = re.sub(r"\$(?=\d|ARGUMENTS)", r"\\$", body)
+    description = json.dumps(shorten(text, 100), ensure_ascii=False)
+    head = f"name: {name}\ndescription: {description}\ndisable-model-invocation: true"
+    return f"---\n{head}\n---\n\n{body}\n"

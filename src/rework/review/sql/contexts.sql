@@ -1,0 +1,13 @@
+-- One row per delivery whose context is known: the most tokens that one of its own steps was given.
+with steps as (
+    select session_id, line, input_tokens + cache_creation_tokens + cache_read_tokens as context
+    from responses
+    where agent_id is null
+)
+
+select turns.session_id, turns.line, max(context) as context
+from steps
+asof inner join parts.judged_turns as turns
+    on steps.session_id = turns.session_id and steps.line >= turns.line
+where is_delivery and context > 0
+group by turns.session_id, turns.line
