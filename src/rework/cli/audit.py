@@ -105,7 +105,7 @@ def _exclusions(folder: Path) -> list[str]:
 
 def _check_lessons(state: State, folder: Path | None) -> None:
     """Those of the personal study, and of the one around a folder. A failure stops no audit."""
-    from rework.review.lessons.findings import renew_findings
+    from rework.review.lessons.courses import renew_findings
     from rework.study import Study, personal_folder
 
     studies = set()

@@ -1,20 +1,19 @@
 """`rework review --suggest`"""
 
-from datetime import date
-
 import click
 
 from rework.cli.output import warn
+from rework.review.focus import Focus
 from rework.study import Study
 
 
-def consult(study: Study, since: date | None, *, is_agreed: bool) -> None:
+def consult(study: Study, focus: Focus, *, is_agreed: bool) -> None:
     """All of it goes to stderr, so that `--json` stays whole."""
     from rework.loop.config import Config
     from rework.review.review import Review
     from rework.review.suggestions.consultation import Consultation
 
-    consultation = Consultation(Review(study, since), Config())
+    consultation = Consultation(Review(study, focus), Config())
     if not consultation.requests:
         warn("There is nothing new to ask a model about, so nothing was sent.")
         return

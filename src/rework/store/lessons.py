@@ -67,6 +67,10 @@ class Decision(Struct, forbid_unknown_fields=True):
     files: list[str] = []  # Those that it made.
     change: int | None = None  # In the log of changes.
 
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.change}:{self.at.isoformat()}"
+
 
 class LessonBook(Struct, forbid_unknown_fields=True):
     format: int = LESSONS_FORMAT

@@ -1,9 +1,8 @@
 """A thing to do: its evidence, and the drafted changes that would do it."""
 
-import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from rework import changes
 from rework.changes import Change, Draft
@@ -15,21 +14,6 @@ from rework.study import Study
 
 Kind = Literal["retyped", "repeat", "context", "second_attempt"]
 Undo = Callable[[], object]
-
-
-class Association(NamedTuple):
-    """A result of the published study: how much more often work was redone, in points."""
-
-    estimate: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.estimate} points (95% interval {self.low} to {self.high})"
-
-
-LARGE_CONTEXT = Association(9.2, 2.4, 15.9)
-LAST_WAS_REDONE = Association(14.5, 5.5, 23.4)
 
 
 @dataclass(frozen=True)
@@ -45,14 +29,7 @@ class Remedy:
     @property
     def digest(self) -> str:
         """Only a change that was shown is applied."""
-        shown = [(each.path, each.before, each.after) for each in self.drafts]
-        return hashlib.sha256(ascii(shown).encode()).hexdigest()
-
-    @property
-    def files_digest(self) -> str:
-        """The same for a line that the person has typed in place of the one shown."""
-        shown = [(each.path, each.before) for each in self.drafts]
-        return hashlib.sha256(ascii(shown).encode()).hexdigest()
+        return keeping.digest(self.drafts)
 
 
 @dataclass(frozen=True)
@@ -67,7 +44,7 @@ class Action:
     remedies: Sequence[Callable[[], Remedy]]  # The best first. Each may refuse.
     dismiss: Callable[[], Undo]
     quoted: Sequence[Prompt] = ()
-    watch: Sequence[str] = field(default=())  # The words to mark in those.
+    watch: Sequence[str] = ()  # The words to mark in those.
 
     @property
     def key(self) -> str:

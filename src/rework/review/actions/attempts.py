@@ -6,14 +6,16 @@ from pathlib import Path
 
 from rework.changes import Draft, content_of
 from rework.files import make_private_folder, write_atomically
+from rework.published import ASSOCIATIONS
 from rework.review import wording
-from rework.review.actions.action import LAST_WAS_REDONE, Action, Remedy, Undo, decide
+from rework.review.actions.action import Action, Remedy, Undo, decide
 from rework.review.episodes import Episode
 from rework.review.history import Prompt
 from rework.store.forgotten import refuse_forgotten
 from rework.study import Study
 from rework.text import plural
 
+_FINDING = ASSOCIATIONS["last_was_redone"]
 _MOST_ROUNDS = 5
 
 
@@ -37,8 +39,8 @@ def action_for(episodes: Sequence[Episode], study: Study) -> Action:
         f"{pieces} came back twice or more, and the repairs took {wording.duration(minutes)}."
         + " This is the latest." * (len(episodes) > 1),
         "Your own answers, and a published association: after a redone delivery, the next one "
-        f"was redone more often, by {LAST_WAS_REDONE}. Whether a fresh session does better is "
-        "untested.",
+        f"was redone more often, by {_FINDING.points} points (95% interval {_FINDING.low} to "
+        f"{_FINDING.high}). Whether a fresh session does better is untested.",
         [partial(_remedy, latest, prompts, study)],
         partial(decide, study, "second_attempt"),
         returns_of(latest),

@@ -13,7 +13,7 @@ from pathlib import Path
 from rework import changes
 from rework.asking.words import safe
 from rework.changes import Draft
-from rework.logs.clients import CLIENTS, Client
+from rework.logs.clients import CLIENTS
 from rework.loop.state import State
 from rework.phrases import own_words
 from rework.review.actions.action import Action, Remedy, decide, minutes_of, sessions_of
@@ -191,8 +191,10 @@ def action_for(request: Request, prompts: list[Prompt], study: Study, courses: C
     )
 
 
-def skill_calls(name: str, clients: Sequence[Client]) -> str:
-    return listed(dict.fromkeys(client.skill_call.format(name) for client in clients), "or")
+def is_call(name: str, prompt: str) -> bool:
+    """Whether a prompt uses that skill, in any client."""
+    calls = {client.skill_call.format(name) for client in CLIENTS.values()}
+    return name in prompt and not calls.isdisjoint(prompt.split())
 
 
 def _skill_remedy(request: Request, study: Study) -> Remedy:
@@ -203,10 +205,11 @@ def _skill_remedy(request: Request, study: Study) -> Remedy:
     content = _skill(name, request.text).encode()
     drafts = [Draft(folder / name / "SKILL.md", None, content) for folder in folders]
     change = partial(changes.apply_drafts, State(), drafts, "A retyped request became a skill.")
+    calls = dict.fromkeys(client.skill_call.format(name) for client in clients)
     files = [str(draft.path) for draft in drafts]
     return Remedy(
         "Make it a skill",
-        f"In a new session, type {skill_calls(name, clients)}, and after it whatever differs.",
+        f"In a new session, type {listed(calls, 'or')}, and after it whatever differs.",
         drafts,
         partial(decide, study, "retyped", request.prompts, change, files),
     )

@@ -4,7 +4,8 @@ Their words count, and never explain: a point is noticed when it is most frequen
 grow rarer whatever one does.
 """
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -14,12 +15,11 @@ from rework.asking.words import safe
 from rework.logs.clients import CLIENTS
 from rework.loop.audit.findings import Finding, fingerprint_of, read_findings, update_findings
 from rework.loop.state import State
-from rework.phrases import own_words
 from rework.review import wording
-from rework.review.history import Conversation, History, Prompt
+from rework.review.history import Conversation, History, Prompt, Turn
 from rework.review.lessons.placing import Placer
 from rework.review.lessons.reach import Audience, Reach, Standing, on_own_clock
-from rework.review.lessons.sayings import Sayings, is_remark, matches_in, terms_of
+from rework.review.lessons.sayings import Sayings, is_remark, matches_in, own_lines, terms_of
 from rework.store.ingest import catch_up
 from rework.store.lessons import Lesson, read_lessons
 from rework.study import Study, personal_folder
@@ -55,15 +55,15 @@ class Span:
         return first, second
 
     @cached_property
-    def sessions_with(self) -> set[Conversation]:
-        return {prompt.turn.session for prompt in self.prompts}
+    def counts(self) -> Counter[Conversation]:
+        return Counter(prompt.turn.session for prompt in self.prompts)
 
     @property
     def tally(self) -> str:
         sessions = plural(len(self.sessions), "session")
         if not self.prompts:
             return f"not once in {sessions}" if self.sessions else "no sessions"
-        return f"{times(len(self.prompts))}, in {len(self.sessions_with):,} of {sessions}"
+        return f"{times(len(self.prompts))}, in {len(self.counts):,} of {sessions}"
 
     @property
     def per_session(self) -> float:
@@ -95,6 +95,17 @@ class Course:
         return "watches for " + " or ".join(f"“{safe(words)}”" for words in self.lesson.watch)
 
     @property
+    def verdict(self) -> str:
+        if not self.since.sessions:
+            return "There has been no session since; your next review will tell."
+        if not self.since.prompts:
+            return f"It has not come up again, in {plural(len(self.since.sessions), 'session')}."
+        if self.alarm:
+            return self.alarm
+        untold = " None of those is known to have been told the line." * bool(self.standings)
+        return f"It came up again: {self.since.tally}.{untold}"
+
+    @property
     def alarm(self) -> str:
         """Empty unless the point came up in a session that had been told the line."""
         if not self.relapses:
@@ -120,11 +131,11 @@ class Course:
 
 
 class Courses:
-    def __init__(self, history: History, said: Sequence[Prompt] | None = None) -> None:
-        """`said` narrows the counts to some of the history's prompts."""
+    def __init__(self, history: History, covers: Callable[[Turn], bool] = bool) -> None:
+        """`covers` narrows the counts to some of the history's turns."""
         self.sayings, self.reach = Sayings.of(history), Reach()
-        self.said = self.sayings.prompts if said is None else said
-        self._history = history
+        self.said = [prompt for prompt in self.sayings.prompts if covers(prompt.turn)]
+        self.history = history
 
     def of(self, lesson: Lesson) -> Course:
         added_at = on_own_clock(lesson.added_at)
@@ -153,7 +164,7 @@ class Courses:
         return sorted(set(found), key=lambda each: (each.folder, each.client.key))
 
     def placer(self, prompts: Sequence[Prompt]) -> Placer:
-        return Placer(self._history.sessions.values(), [each.turn.session for each in prompts])
+        return Placer(self.history.sessions.values(), [each.turn.session for each in prompts])
 
     def related_to(self, lesson: Lesson, most: int = 3) -> dict[Prompt, str]:
         """Prompts that may make the same point in other words, with a rare pair that they share."""
@@ -200,7 +211,7 @@ def quotation(prompt: Prompt, watch: Sequence[str], limit: int) -> list[tuple[st
 
 def _stretches(text: str, watch: Sequence[str], reach: int) -> list[tuple[int, int]]:
     """Whole words around one match of each watched word: in the person's own lines, if any is."""
-    own = _own_lines(text)
+    own = own_lines(text)
     firsts = [
         next((span for span in spans if own[slice(*span)].strip()), spans[0])
         for spans in matches_in(text, watch)
@@ -222,15 +233,9 @@ def _spaced(text: str) -> str:
     return " ".join(f"|{text}|".split())[1:-1]
 
 
-def _own_lines(text: str) -> str:
-    """With spaces in place of the lines that were pasted."""
-    lines = zip(text.split("\n"), own_words(text).split("\n"), strict=True)
-    return "\n".join(line if words.strip() else words for line, words in lines)
-
-
 def _is_only_pasted(prompt: Prompt, lesson: Lesson) -> bool:
     """Words that stand only in a pasted log or in code are too little to raise an alarm."""
-    return not matches_in(_own_lines(prompt.whole_text), lesson.watch)
+    return not matches_in(own_lines(prompt.whole_text), lesson.watch)
 
 
 def renew_findings(study: Study, state: State) -> None:

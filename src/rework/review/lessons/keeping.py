@@ -1,5 +1,6 @@
 """Makes, changes and retires lessons. A lesson and its files change together, or not at all."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -142,15 +143,28 @@ def retire(study: Study, number: int, drafts: Sequence[Draft] = ()) -> Change | 
         return _apply(lesson, drafts, "taken out of")
 
 
-def take_up(study: Study, number: int) -> None:
+def take_up(study: Study, number: int, change: Change | None = None) -> None:
+    """`change` took its line out."""
     with editing_lessons(study) as book:
         book.lesson(number).retired_at = None
+        undo(change)
 
 
-def discard(study: Study, number: int) -> None:
-    """As if it had never been kept."""
+def discard(study: Study, number: int, change: Change | None) -> None:
+    """As if it had never been kept. `change` wrote its line."""
     with editing_lessons(study) as book:
         book.lessons.remove(book.lesson(number))
+        undo(change)
+
+
+def undo(change: Change | None) -> None:
+    if change:
+        changes.undo(State(), change.id)
+
+
+def digest(drafts: Sequence[Draft]) -> str:
+    shown = [(each.path, each.before, each.after) for each in drafts]
+    return hashlib.sha256(ascii(shown).encode()).hexdigest()
 
 
 def undo_latest(*, force: bool) -> Change:

@@ -23,6 +23,7 @@ from rework.review.history import Conversation
 from rework.store.lessons import Lesson
 
 _LIST_MARK = re.compile(r"^\s*(?:(?:[-*+>#]+|\d+[.)])\s+)*")
+_HOOKS = re.compile("(The h|H)ooks were ")
 _EMPHASIS = re.compile(r"[`*]")
 
 
@@ -110,7 +111,7 @@ class Reach:
     @cached_property
     def _hooks_installed_at(self) -> datetime:
         """The start of the latest time with them, as far as the log of changes knows it."""
-        logged = [each for each in changes.read_changes(State()) if "The hooks were" in each.reason]
+        logged = [each for each in changes.read_changes(State()) if _HOOKS.match(each.reason)]
         since = datetime.min
         for at, change in enumerate(logged):
             if "installed" in change.reason and (not at or "removed" in logged[at - 1].reason):

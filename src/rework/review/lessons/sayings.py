@@ -155,6 +155,12 @@ def is_remark(prompt: Prompt) -> bool:
     return len(prompt.text) <= MAX_REMARK and not (prompt.is_housekeeping or prompt.is_command)
 
 
+def own_lines(text: str) -> str:
+    """With spaces in place of the lines that were pasted."""
+    lines = zip(text.split("\n"), own_words(text).split("\n"), strict=True)
+    return "\n".join(line if words.strip() else words for line, words in lines)
+
+
 def is_everyday(word: str) -> bool:
     return is_filler(word) or stem(word) in _EVERYDAY
 

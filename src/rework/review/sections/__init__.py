@@ -1,17 +1,20 @@
 """The parts of the review, one module each.
 
 A module has `context(review)`, for the template of its name, and `lines(review)`, for the terminal.
+For its buttons it may have `OPERATIONS` and `VIEWS`: see `rework.review.controls`.
 """
 
 from rework.review.sections import (
+    actions,
+    answers,
     comparison,
     episodes,
     lessons,
-    repeats,
     returns,
     share,
     time,
     timeline,
 )
 
-SECTIONS = (time, comparison, episodes, returns, share, repeats, lessons, timeline)
+TOP = (lessons, actions, time, comparison)  # On a narrow screen, the questions come after these.
+SECTIONS = (*TOP, episodes, returns, share, timeline, answers)

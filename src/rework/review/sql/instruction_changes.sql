@@ -6,12 +6,14 @@ with changes as (
         if(agent_id is null, line, null) as line,
         timestamp,
         file,
+        difference,
         place = 'agent' and regexp_matches(file, '/(agent-)?memor(y|ies)/') as is_memory
     from touches
     where
         action = 'edit'
         and (
             is_memory
+            or difference is not null
             or regexp_matches(file, '(^|/)(CLAUDE|AGENTS)(\.local|\.override)?\.md$')
             or regexp_matches(file, '(^|/)\.claude/(rules/.*|feedback)\.md$')
         )
@@ -21,7 +23,9 @@ with changes as (
     where kind = 'builtin' and text like '/memory%'
 )
 
-select session_id, arg_min(line, timestamp) as line, epoch(min(timestamp)) as changed_at, file, is_memory
+select
+    session_id, arg_min(line, timestamp) as line, epoch(min(timestamp)) as changed_at, file, is_memory,
+    left(string_agg(difference, e'\n' order by timestamp, line), 4000) as difference
 from changes
 group by session_id, file, is_memory, timestamp::date
 order by changed_at, session_id, file
