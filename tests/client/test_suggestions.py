@@ -59,7 +59,7 @@ def test_repeats_are_grouped_and_a_lesson_is_drafted(suggest, model):
         '{"prompt": 1,', lambda request: say(json.dumps(one_group(text_of(request["messages"]))))
     )
     _, review = suggest(*npm_corrections())
-    assert [(len(point.prompts), point.draft) for point in review.repeats] == [(3, DRAFT)]
+    assert [(len(point.prompts), point.draft) for point in review.advice.repeats] == [(3, DRAFT)]
     assert not review.book.lessons
 
 

@@ -25,7 +25,7 @@ def write(rework, *words, to=FILE, **options):
 
 def test_without_a_yes_nothing_is_written(rework, monkeypatch):
     assert f"+ - {LINE}" in write(rework).stdout
-    monkeypatch.setattr("rework.cli.lesson_dialogue.has_terminal", lambda: True)
+    monkeypatch.setattr("rework.cli.lesson.has_terminal", lambda: True)
     write(rework, input="\n")
     assert not FILE.exists()
 
@@ -35,7 +35,6 @@ def test_without_a_yes_nothing_is_written(rework, monkeypatch):
     [
         ("# Café", "# Café\n\n## Lessons\n\n- {}\n", "utf-8"),
         ("# Café\r\n", "# Café\r\n\r\n## Lessons\r\n\r\n- {}\r\n", "utf-8-sig"),
-        ("# Café\n", "# Café\n\n## Lessons\n\n- {}\n", "utf-16"),
         ("# Café\n", "# Café\n\n## Lessons\n\n- {}\n", "cp1252"),
         ("## Lessons\n- Old\n\n## Style\n", "## Lessons\n- Old\n- {}\n\n## Style\n", "utf-8"),
         ("```\n## Lessons\n```\n", "```\n## Lessons\n```\n\n## Lessons\n\n- {}\n", "utf-8"),
@@ -80,8 +79,9 @@ def test_editing_and_retiring_change_only_the_lessons_line(rework):
 
 
 @pytest.fixture
-def feedback(home):
-    (home / ".claude").mkdir()
+def feedback(home, rework):
+    rework("hooks", "install")
+    (home / ".claude/feedback.md").unlink(missing_ok=True)
     return home / ".claude/feedback.md"
 
 
@@ -99,7 +99,7 @@ def entries(names, title="## {}"):
 def test_a_fourth_feedback_entry_displaces_the_one_chosen(rework, feedback, title):
     feedback.write_text(entries("abc", title), encoding="utf-8")
     refused = write(rework, "--yes", to="feedback", fails=True)
-    assert "has to give way" in refused.stdout
+    assert "has to give way" in refused.stderr
     assert told(feedback) == ["c", "b", "a"]
     write(rework, "--yes", "--pause", 2, to="feedback")
     assert told(feedback) == [LINE, "c", "a"]

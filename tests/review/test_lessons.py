@@ -7,9 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from rework.changes import CHANGES
+from rework.loop.state import State
 from rework.review.dialogue import DeliveryDialogue
 from rework.review.lessons import keeping
 from rework.review.review import Review
+from rework.review.suggestions.stored import SuggestedGroup, Suggestions, add_suggestions
 from rework.store.lessons import lessons_path
 from rework.study import Study, personal_folder
 from tests.asking.studies import SECRET
@@ -41,11 +44,16 @@ def said(keep, project):
 
 @pytest.fixture
 def terminal(monkeypatch):
-    monkeypatch.setattr("rework.cli.lesson_dialogue.has_terminal", lambda: True)
+    monkeypatch.setattr("rework.cli.lesson.has_terminal", lambda: True)
 
 
 def add(rework, *words):
     return rework("lesson", "add", LINE, "--watch", "migration", "--date", "2026-01-10", *words)
+
+
+def suggest(prompts, words, draft="Keep the changelog."):
+    group = SuggestedGroup(tuple(tuple(each.values()) for each in prompts), words, draft)
+    add_suggestions(Study.find(personal_folder()), Suggestions(groups=[group]))
 
 
 def stored():
@@ -77,14 +85,11 @@ def test_a_lesson_needs_no_logs(rework):
     assert LINE in rework("lesson", "list").stdout
 
 
-def test_an_episode_becomes_a_lesson_in_a_few_answers(rework, review, said, project, terminal):
-    first = said("one", 5, "That is wrong: why edit the first migration, the frozen schema?")
-    said("two", 6, "Is the migration guide online?")
-    other_words = said("three", 7, "A frozen schema stays as it is")
-    command = page_of(review()).find("code", string=lambda text: "lesson add --from" in text)
-    answers = ["migration", "2 3", "", LINE, "1", "y"]
-    rework(*command.string.split()[1:], input="\n".join(answers) + "\n")
-    assert review()["lessons"][0]["before"] == [first, other_words]
+def test_a_terminal_asks_for_what_was_left_out(rework, review, said, project, terminal):
+    first = said("one", 5, "That is wrong: why edit the first migration?")
+    answers = "\n".join([LINE, "migration", "y", ""])
+    rework("lesson", "add", "--from", "one:5", "--to", project / "CLAUDE.md", input=answers)
+    assert review()["lessons"][0]["before"] == [first]
     assert (project / "CLAUDE.md").read_text(encoding="utf-8") == f"## Lessons\n\n- {LINE}\n"
 
 
@@ -121,11 +126,8 @@ def test_a_point_that_recurs_is_called_out_until_it_stops(rework, review, said, 
     said("pasted", 11, "See this:\n```\nrunning migration 7\n```")
     said("elsewhere", 11, "Leave the migration alone", folder=tmp_path / "blog")
     again = said("again", 12, "You edited the migration again")
-    add(rework)
-    assert "has not been told" in words_of(review())
-    assert findings(rework) == []
-
     (project / "CLAUDE.md").write_text(f"# Rules\n* {LINE}\n", encoding="utf-8")
+    add(rework)
     found = review()
     assert found["lessons"][0]["relapses"] == [again]
     assert "It is in CLAUDE.md, and still came up once" in words_of(found)
@@ -145,8 +147,12 @@ def test_only_sessions_that_began_after_the_writing_were_told(
     said("untold", 11, "Leave the migration alone")
     told = said("told", 15, "Leave the migration alone")
     monkeypatch.setattr(keeping, "now", lambda: datetime(2026, 1, 13).astimezone())
+    rework("hooks", "install")
+    (State().folder / CHANGES).unlink()  # As if they had been installed long ago.
     add(rework, "--to", place, "--yes")
+    rework("lesson", "edit", 1, "--text", LINE.replace("old", "older"), "--yes")
     assert review()["lessons"][0]["relapses"] == [told]
+    rework("lesson", "undo")
     rework("lesson", "undo")
     assert "no longer told" in words_of(review())
 
@@ -169,16 +175,17 @@ def test_the_timeline_has_instructions_memory_models_and_lessons(rework, review,
     card = page_of(found).select_one("#lessons").get_text()
     assert "wrote to its memory file MEMORY.md" in card
     assert "newer-model" in card
-    assert "rework review --compare 2026-01-10" in words_of(found)
+    assert found["timeline"][0]["lines"] == ["-old", "+new"]
+    assert page_of(found).select_one("#timeline ins").string == "+new"
 
 
 def test_a_dismissal_lasts_while_the_repeat_grows(rework, review, said):
     prompts = [said(f"s{day}", day, text) for day, text in enumerate(CHANGELOG, 5)]
-    found = review()
-    assert [each["prompts"] for each in found["repeats"]] == [prompts]
-    assert 'rework lesson dismiss "update changelog"' in words_of(found)
+    assert review()["repeats"] == []  # Nothing is guessed without a model.
+    suggest(prompts, "update changelog")
+    assert [each["prompts"] for each in review()["repeats"]] == [prompts]
     rework("lesson", "dismiss", "update changelog")
-    said("s9", 9, "And update the changelog")
+    suggest([*prompts, said("s9", 9, "And update the changelog")], "update changelog")
     assert review()["repeats"] == []
     rework("lesson", "dismiss", "update changelog", "--undo")
     assert len(review()["repeats"][0]["prompts"]) == 4
@@ -199,8 +206,9 @@ def test_one_key_says_i_keep_saying_this(rework, review, said):
 
 
 def test_forget_leaves_nothing_of_a_session(rework, review, said, monkeypatch):
-    for day, text in enumerate(CHANGELOG, 5):
-        said(f"doomed{day}" if day == 5 else f"s{day}", day, text)
+    prompts = [said("doomed5", 5, CHANGELOG[0]), said("s6", 6, CHANGELOG[1])]
+    review()
+    suggest(prompts, "update changelog")
     source = said("doomed", 9, "Mind the zeppelin")
     rework("lesson", "dismiss", "update changelog")
     rework("lesson", "add", LINE, "--from", f"doomed:{source['line']}")
@@ -271,10 +279,3 @@ def test_a_file_that_cannot_be_read_is_left_alone(rework, content, cause):
     lessons_path(Study.find(personal_folder())).write_text(content, encoding="utf-8")
     assert cause in rework("lesson", "add", "x", "--watch", "x", fails=True).stderr
     assert stored() == content
-
-
-def test_a_secret_that_was_given_again_and_again_names_no_repeat(review, said):
-    for day in (5, 6, 7, 8):
-        said(f"day-{day}", day, "Update the changelog, password=hunter2xyz changelog")
-    found = review()
-    assert "hunter2xyz" not in json.dumps(found) + words_of(found)

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from rework.cli import lesson_dialogue
+from rework.cli import lesson
 from rework.review.dialogue import DeliveryDialogue
 from rework.review.review import Review
 from rework.review.suggestions import consultation
@@ -197,25 +197,25 @@ def repeating(corrected, tmp_path, monkeypatch, model):
 
 
 def test_a_group_is_shown_as_a_guess_and_can_be_dismissed(repeating, suggest, rework):
-    assert not Review(repeating).repeats and "and 1 repeat" in suggest()
+    assert not Review(repeating).advice.repeats and "and 1 repeat" in suggest()
     told = json.loads(rework("review", "--json").stdout)
     assert [(len(each["prompts"]), each["draft"]) for each in told["repeats"]] == [(3, DRAFT)]
     page = Path(told["page"]).read_text(encoding="utf-8")
     assert "A model's guess" in page and "Use pnpm &lt;b&gt;" in page and not told["lessons"]
     rework("lesson", "dismiss", "pnpm")
-    assert not Review(repeating).repeats and "nothing new" in suggest()
+    assert not Review(repeating).advice.repeats and "nothing new" in suggest()
 
 
 def test_a_draft_becomes_a_lesson_of_the_prompts_that_the_person_ticks(
     repeating, suggest, rework, monkeypatch
 ):
     suggest()
-    monkeypatch.setattr(lesson_dialogue, "has_terminal", lambda: True)
+    monkeypatch.setattr(lesson, "has_terminal", lambda: True)
     output = rework("lesson", "add", "--watch", "pnpm", input="2\n\n\n\n").output
     assert "A model drafted" in output and "No file was changed" in output
     (lesson,) = read_lessons(repeating).lessons
     assert lesson.text == DRAFT and [id for id, _ in lesson.included] == ["s2"]
-    assert not Review(repeating).repeats
+    assert not Review(repeating).advice.repeats
 
 
 @pytest.mark.parametrize(
@@ -235,7 +235,9 @@ def test_a_draft_becomes_a_lesson_of_the_prompts_that_the_person_ticks(
 def test_a_group_keeps_only_what_holds_up(repeating, suggest, model, change, kept):
     model.groups = lambda text: [group | change(group) for group in one_group(text)]
     suggest()
-    found = [(each.words, len(each.prompts), each.draft) for each in Review(repeating).repeats]
+    found = [
+        (each.words, len(each.prompts), each.draft) for each in Review(repeating).advice.repeats
+    ]
     assert found == ([("pnpm", *kept)] if kept else [])
 
 

@@ -10,13 +10,13 @@ import polars as pl
 
 from rework.errors import ReworkError
 from rework.review import draws, estimates
+from rework.review.actions.advice import Advice
 from rework.review.comparison import Comparison, compare
 from rework.review.complaints import Complaint, Complaints
 from rework.review.episodes import Episode, find_episodes
 from rework.review.estimates import Estimated
 from rework.review.focus import Focus
 from rework.review.history import History, Prompt, Turn
-from rework.review.actions.advice import Advice
 from rework.review.lessons.sayings import Sayings
 from rework.review.likelihood import likelihood, with_suggestion
 from rework.review.questions import Question
@@ -53,7 +53,7 @@ class Review:
         self, study: Study, focus: Focus | None = None, history: History | None = None
     ) -> None:
         self.study, self.focus = study, focus or Focus()
-        self.since, self.compare_at = since, _ = self.focus.since, self.focus.compare_at
+        self.since, self.compare_at = self.focus.since, self.focus.compare_at
         self.history = history or History(study)
         self.turns = list(filter(self.covers, self.history.turns))
         self.deliveries = [turn for turn in self.turns if turn.is_delivery]

@@ -10,8 +10,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 

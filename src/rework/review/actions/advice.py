@@ -56,7 +56,9 @@ class Advice:
     @cached_property
     def actions(self) -> list[Action]:
         """The weightiest first. The person's own habits keep a place before general findings."""
-        firsts = [next((a for a in self.offered if a.kind == k), None) for k in ("repeat", "retyped")]
+        firsts = [
+            next((a for a in self.offered if a.kind == k), None) for k in ("repeat", "retyped")
+        ]
         by_weight = sorted(self.offered, key=lambda action: -action.weight)
         keys = list(dict.fromkeys(each.key for each in (*filter(None, firsts), *by_weight)))
         return [action for action in by_weight if action.key in keys[:MOST_ACTIONS]]
@@ -120,7 +122,9 @@ class Advice:
             for each in self.lessons
         ]
         rows += [(each.aim, each.before, each.since) for each in self.followed]
-        return [f"{aim}: since, {since.tally}; before, {before.tally}." for aim, before, since in rows]
+        return [
+            f"{aim}: since, {since.tally}; before, {before.tally}." for aim, before, since in rows
+        ]
 
     def _retyped(self) -> Iterator[Action]:
         settled = [
@@ -163,7 +167,9 @@ class Advice:
             at, deliveries = on_own_clock(moment), self._review.deliveries
             before = Contexts.of(turn for turn in deliveries if turn.order[0] < at)
             since = Contexts.of(turn for turn in deliveries if turn.order[0] >= at)
-            yield Followed("The context notice", "Work in a large context", at, before, since, decision)
+            yield Followed(
+                "The context notice", "Work in a large context", at, before, since, decision
+            )
 
     def _briefs(self) -> Iterator[Followed]:
         for decision in [each for each in self._decisions("second_attempt") if each.is_taken][-1:]:

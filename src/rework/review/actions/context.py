@@ -73,7 +73,8 @@ def action_for(deliveries: list[Turn], study: Study) -> Action | None:
         f"They took {duration(total.minutes)}.",
         "That count from your logs, and a published association: other people's deliveries in "
         f"such a context were redone more often, by {_FINDING.points} points (95% interval "
-        f"{_FINDING.low} to {_FINDING.high}). Whether compacting or starting afresh helps is unknown.",
+        f"{_FINDING.low} to {_FINDING.high}). Whether compacting or starting afresh helps is "
+        "unknown.",
         [partial(_remedy, study)],
         partial(decide, study, "context"),
     )

@@ -130,7 +130,7 @@ def lesson_remedy(
     prompts: Sequence[Prompt],
     source: Prompt | None,
 ) -> Remedy:
-    """`source` is the prompt that the line and words are drawn from, unless the person typed them."""
+    """The line and its words are drawn from `source`, unless the person typed them."""
     lesson = keeping.new_lesson(line, words.split("|") if words else [])
     # A prompt in other words counts too, since it is what the person saw and agreed to.
     lesson.included = positions_of(prompts)
@@ -149,7 +149,7 @@ def lesson_remedy(
         "Add this line" if placing.drafts else "Follow it",
         f"{told}. Your next review shows whether the point came up again."
         if placing.drafts
-        else f"{placing.clients} is sent this line already. Each review shows if it comes up again.",
+        else f"{placing.clients} is sent this line already. Reviews show if the point recurs.",
         placing.drafts,
         apply,
         placing.notes,

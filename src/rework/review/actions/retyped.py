@@ -52,8 +52,8 @@ _CHORES = frozenset(
             changements fais merci modifications oui parfait pousse puis tout plaît te
             все да давай дальше закоммить запушь изменения коммит отлично пожалуйста продолжай
             сделай спасибо хорошо
-            提交 推送 代码 代碼 继续 繼續 好的 修改 更改 然后 然後 分支 远程 遠端 所有 帮我 幫我 谢谢
-            コミット プッシュ ブランチ マージ プルリク 変更 作成
+            提交 推送 代码 代碼 继续 繼續 好的 修改 更改 然后 然後 分支 远程 遠端 所有
+            帮我 幫我 谢谢 コミット プッシュ ブランチ マージ プルリク 変更 作成
             커밋 푸시 푸쉬 브랜치 머지 변경사항 계속 진행"""
         ),
     )
@@ -107,7 +107,7 @@ def _requests(typed: dict[_Wording, list[Prompt]]) -> Iterator[Request]:
         return sum(likeness * len(typed[other]) for other, likeness in alike[wording].items())
 
     taken: set[_Wording] = set()
-    for wording in sorted(reversed(typed), key=support, reverse=True):
+    for wording in sorted(list(typed)[::-1], key=support, reverse=True):
         members = alike[wording].keys() - taken
         prompts = sorted((p for each in members for p in typed[each]), key=lambda p: p.order)
         if wording not in taken and sessions_of(prompts) >= MIN_SESSIONS:

@@ -254,7 +254,7 @@ def renew_findings(study: Study, state: State) -> None:
             Finding(
                 "lesson",
                 f"{each.lesson.number}@{tag}".removesuffix("@"),
-                f"The point of lesson {each.lesson.number} still comes up, though the agent is told.",
+                f"The point of lesson {each.lesson.number} recurs, though the agent is told.",
                 [*([] if each.lesson.text_from else [each.line]), each.alarm, each.next_step],
             )
             for each in map(Courses(History(study)).of, lessons)

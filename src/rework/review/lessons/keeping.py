@@ -76,7 +76,7 @@ def keep(study: Study, lesson: Lesson, placing: Placing | None = None) -> Change
         refuse_twin(book, lesson)
         lesson.number = max((each.number for each in book.lessons), default=0) + 1
         book.lessons.append(lesson)
-        return placing and _write(lesson, placing)
+        return _write(lesson, placing) if placing else None
 
 
 def write(study: Study, number: int, placing: Placing) -> Change | None:

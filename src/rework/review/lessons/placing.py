@@ -183,7 +183,11 @@ def require_harmless(drafts: Sequence[Draft], audiences: Sequence[Audience]) -> 
     for audience in audiences:
         for path, text in Reach().sent(audience).items():
             kept = _text_of(path, after.sent(audience))
-            if text.strip() and len(kept.split()) < len(text.split()) and _is_cut(path, kept, after):
+            if (
+                text.strip()
+                and len(kept.split()) < len(text.split())
+                and _is_cut(path, kept, after)
+            ):
                 raise ReworkError(
                     f"{audience.client.name} would no longer be sent the end of {path}; shorten it."
                 )
@@ -273,7 +277,9 @@ def _shared_files(project: Path, placing: Placing) -> list[Path]:
     """The project's files that may take a line: those that exist, then new ones."""
     usual = [project / each.client.instruction_file for each in placing.audiences]
     # Codex can be set to read files of other names.
-    sent = (path for each in placing.audiences if each.client is CODEX for path in Reach().sent(each))
+    sent = (
+        path for each in placing.audiences if each.client is CODEX for path in Reach().sent(each)
+    )
     others = [path for path in sent if path.parent == project]
     existing = filter(Path.exists, [*(project / name for name in _SHARED_NAMES), *others])
     return list(dict.fromkeys([*existing, *usual, project / CODEX.instruction_file]))
@@ -326,7 +332,9 @@ def _markdown_file(name: str) -> Path:
 def _giving_way(told: list[tuple[str, str]], pause: int | None) -> tuple[str, str]:
     if pause is not None and 1 <= pause <= len(told):
         return told[pause - 1]
-    entries = (f"{n}, “{shorten(advice or title, 60)}”" for n, (title, advice) in enumerate(told, 1))
+    entries = (
+        f"{n}, “{shorten(advice or title, 60)}”" for n, (title, advice) in enumerate(told, 1)
+    )
     raise ReworkError(
         f"The hooks tell a session only {len(told)} entries, so one has to give way; raise "
         f"hooks.feedback.entries, or name it with --pause: {'; '.join(entries)}."

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from os.path import commonprefix
 
 from rework.asking.words import safe
 from rework.phrases import own_words
@@ -75,7 +74,7 @@ class Searchable:
             return wanted[:2] == word[:2]
         needed = max(_MIN_ROOT, len(wanted) - _MAX_ENDING, min(len(wanted), len(word)) - 2)
         is_english = word.isascii() and not self._is_foreign
-        return not is_english and len(commonprefix([wanted, word])) >= needed
+        return not is_english and len(word) >= needed and word[:needed] == wanted[:needed]
 
 
 class Sayings:

@@ -13,7 +13,7 @@ with changes as (
         action = 'edit'
         and (
             is_memory
-            or difference is not null
+            or regexp_matches(file, '(^|/)\.github/copilot-instructions\.md$')
             or regexp_matches(file, '(^|/)(CLAUDE|AGENTS)(\.local|\.override)?\.md$')
             or regexp_matches(file, '(^|/)\.claude/(rules/.*|feedback)\.md$')
         )

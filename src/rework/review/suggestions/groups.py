@@ -12,10 +12,10 @@ from rework.loop.audit.client import ClientFailed
 from rework.review.history import Prompt
 from rework.review.lessons.keeping import MAX_LINE
 from rework.review.lessons.sayings import Sayings
-from rework.review.repeats.finding import MIN_SESSIONS
 from rework.review.suggestions.request import Request, as_data, items_of, look_up, words_of
 from rework.review.suggestions.stored import MOST_GROUPS, SuggestedGroup, Suggestions
 
+MIN_SESSIONS = 2
 _WORD = re.compile(r"\w[\w.-]{0,40}")  # The page puts watched words into a command.
 _MOST_WORDS = 3
 _IMPORT = re.compile(r"(?<!\w)@")  # In a CLAUDE.md, it would bring in the file that it names.

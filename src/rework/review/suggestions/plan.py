@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from rework.errors import ReworkError
-from rework.review.history import Prompt
-from rework.review.repeats.finding import MAX_CHARACTERS, MIN_SESSIONS
-from rework.review.repeats.points import follow_ups
+from rework.review.lessons.sayings import is_remark
 from rework.review.review import Review
 from rework.review.suggestions.answers import AnswersRequest
-from rework.review.suggestions.groups import GroupsRequest
+from rework.review.suggestions.groups import MIN_SESSIONS, GroupsRequest
 from rework.review.suggestions.request import Request
 
 # The client counts its spending only after a reply, so the cap is as exact as a request is small.
@@ -40,17 +38,15 @@ class Plan:
 
 def _groups_requests(review: Review, room: int) -> Iterator[GroupsRequest]:
     """One for each contributor, since a repeat is one person's."""
-    people = [set(own.values()) for own in follow_ups(review.sayings).values()]
-    everyones = set[Prompt]().union(*people)
     remarks = (
         prompt
         for prompt in reversed(review.sayings.prompts)
-        if prompt in everyones and review.covers(prompt.turn)
-        if len(prompt.text) <= MAX_CHARACTERS and not prompt.is_housekeeping
+        if prompt is not prompt.turn.session.turns[0].prompts[0]
+        if is_remark(prompt) and review.covers(prompt.turn)
     )
     chosen = list(_fitting(remarks, GroupsRequest, room))[::-1]
-    for own in people:
-        request = GroupsRequest([prompt for prompt in chosen if prompt in own])
+    for name in sorted(review.history.whose.contributors):
+        request = GroupsRequest([p for p in chosen if p.turn.session.contributor == name])
         is_new = request.digest not in review.suggestions.grouped
         if is_new and len(request.sessions) >= MIN_SESSIONS:
             yield request
