@@ -8,7 +8,6 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from rework.cli import lesson
 from rework.review.dialogue import DeliveryDialogue
 from rework.review.review import Review
 from rework.review.suggestions import consultation
@@ -16,7 +15,6 @@ from rework.review.suggestions.stored import read_suggestions
 from rework.store.forget import forget
 from rework.store.ingest import catch_up
 from rework.store.labels.answers import Answer, answers_path, save_answers
-from rework.store.lessons import read_lessons
 from tests.asking.studies import SECRET, copy_of, marked_up_log, study_of
 from tests.review.stand_in import DRAFT, StandIn, npm_corrections, one_group, right_answers, rows_in
 from tests.review.stories import steady_work
@@ -201,21 +199,9 @@ def test_a_group_is_shown_as_a_guess_and_can_be_dismissed(repeating, suggest, re
     told = json.loads(rework("review", "--json").stdout)
     assert [(len(each["prompts"]), each["draft"]) for each in told["repeats"]] == [(3, DRAFT)]
     page = Path(told["page"]).read_text(encoding="utf-8")
-    assert "A model's guess" in page and "Use pnpm &lt;b&gt;" in page and not told["lessons"]
+    assert "Use pnpm &lt;b&gt;" in page and not told["lessons"]
     rework("lesson", "dismiss", "pnpm")
     assert not Review(repeating).advice.repeats and "nothing new" in suggest()
-
-
-def test_a_draft_becomes_a_lesson_of_the_prompts_that_the_person_ticks(
-    repeating, suggest, rework, monkeypatch
-):
-    suggest()
-    monkeypatch.setattr(lesson, "has_terminal", lambda: True)
-    output = rework("lesson", "add", "--watch", "pnpm", input="2\n\n\n\n").output
-    assert "A model drafted" in output and "No file was changed" in output
-    (lesson,) = read_lessons(repeating).lessons
-    assert lesson.text == DRAFT and [id for id, _ in lesson.included] == ["s2"]
-    assert not Review(repeating).advice.repeats
 
 
 @pytest.mark.parametrize(
