@@ -107,7 +107,7 @@ def _requests(typed: dict[_Wording, list[Prompt]]) -> Iterator[Request]:
         return sum(likeness * len(typed[other]) for other, likeness in alike[wording].items())
 
     taken: set[_Wording] = set()
-    for wording in sorted(list(typed)[::-1], key=support, reverse=True):
+    for wording in sorted(typed, key=lambda each: (support(each), typed[each][-1].order))[::-1]:
         members = alike[wording].keys() - taken
         prompts = sorted((p for each in members for p in typed[each]), key=lambda p: p.order)
         if wording not in taken and sessions_of(prompts) >= MIN_SESSIONS:
