@@ -1,15 +1,17 @@
-"""A person's lessons, and what they said of their repeats. The file is private: it holds text."""
+"""A person's lessons, and what they decided about advice. The file is private: it holds text."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from rework.errors import ReworkError, require_format
-from rework.files import read_text, write_atomically
+from rework.errors import ReworkError
+from rework.files import read_versioned, write_atomically
 from rework.store.forgotten import forgotten_among, refuse_forgotten
 from rework.store.keyed import locked
 from rework.study import Study
@@ -26,6 +28,8 @@ class Placement(Struct, forbid_unknown_fields=True):
     text: str
     at: datetime
     is_feedback: bool
+    is_anew: bool = False  # The file lacked the lesson until then: this corrected no line.
+    made_file: bool = False
 
 
 class Lesson(Struct, forbid_unknown_fields=True):
@@ -38,11 +42,34 @@ class Lesson(Struct, forbid_unknown_fields=True):
     included: list[Position] = []  # The person's word on single prompts, whatever they hold.
     excluded: list[Position] = []
     words_from: Position | None = None  # The prompt that `watch` was copied from, if any.
+    text_from: Position | None = None  # The same for `text`.
+    former_texts: list[str] = []  # A file may still hold one of these.
+    kept_at: datetime | None = None  # `added_at` is the person's to choose, and this is not.
+    found_in: list[str] = []  # The files that held the line already.
 
     def __post_init__(self) -> None:
         for moment in (self.added_at, self.retired_at, *(each.at for each in self.placements)):
             if moment and not 1970 < moment.year < 3000:  # Not every system can give its zone.
                 raise ValueError(f"Lesson {self.number} has a date in the year {moment.year}")
+
+    def forget_text(self) -> None:
+        self.text, self.text_from, self.former_texts, self.placements = "(forgotten)", None, [], []
+        self.retired_at = self.retired_at or datetime.now().astimezone()
+
+
+class Decision(Struct, forbid_unknown_fields=True):
+    """An action other than a lesson, taken or dismissed. Without prompts, it is all of its kind."""
+
+    kind: Literal["retyped", "context", "second_attempt"]
+    prompts: list[Position]
+    at: datetime
+    is_taken: bool = False
+    files: list[str] = []  # Those that it made.
+    change: int | None = None  # In the log of changes.
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.change}:{self.at.isoformat()}"
 
 
 class LessonBook(Struct, forbid_unknown_fields=True):
@@ -50,6 +77,7 @@ class LessonBook(Struct, forbid_unknown_fields=True):
     lessons: list[Lesson] = []
     marked: list[Position] = []  # "I keep saying this."
     dismissed: list[list[Position]] = []  # A repeat is kept as its prompts, and so without text.
+    decisions: list[Decision] = []
 
     @property
     def active(self) -> list[Lesson]:
@@ -62,15 +90,18 @@ class LessonBook(Struct, forbid_unknown_fields=True):
         raise ReworkError(f"There is no lesson {number}; see `rework lesson list`.")
 
     def session_ids(self) -> set[str]:
-        lists = [self.marked, *self.dismissed]
+        lists = [self.marked, *self.dismissed, *(each.prompts for each in self.decisions)]
         for lesson in self.lessons:
-            lists += [lesson.included, lesson.excluded, list(filter(None, [lesson.words_from]))]
+            sources = list(filter(None, [lesson.words_from, lesson.text_from]))
+            lists += [lesson.included, lesson.excluded, sources]
         return {id for positions in lists for id, _ in positions}
 
     def drop(self, session_ids: set[str]) -> None:
         for lesson in self.lessons:
             if lesson.words_from and lesson.words_from[0] in session_ids:
                 lesson.watch, lesson.words_from = [], None
+            if lesson.text_from and lesson.text_from[0] in session_ids:
+                lesson.forget_text()
         self.move(lambda position: None if position[0] in session_ids else position)
 
     def move(self, moved: Callable[[Position], Position | None]) -> None:
@@ -79,16 +110,21 @@ class LessonBook(Struct, forbid_unknown_fields=True):
         def now(positions: list[Position]) -> list[Position]:
             return list(filter(None, map(moved, positions)))
 
+        def source(position: Position | None) -> Position | None:
+            """What was copied from it must still go if its session is forgotten."""
+            return position and (moved(position) or (position[0], 0))
+
         self.marked = now(self.marked)
         self.dismissed = list(filter(None, map(now, self.dismissed)))
+        self.decisions = [
+            replace(each, prompts=now(each.prompts))
+            for each in self.decisions
+            if now(each.prompts) or not each.prompts
+        ]
         for lesson in self.lessons:
             lesson.included, lesson.excluded = now(lesson.included), now(lesson.excluded)
-            if source := lesson.words_from:  # Its words must still go if its session is forgotten.
-                lesson.words_from = moved(source) or (source[0], 0)
-
-
-class _Header(Struct):
-    format: object = None
+            lesson.words_from = source(lesson.words_from)
+            lesson.text_from = source(lesson.text_from)
 
 
 def lessons_path(study: Study) -> Path:
@@ -99,12 +135,7 @@ def read_lessons(study: Study) -> LessonBook:
     path = lessons_path(study)
     if not path.exists():
         return LessonBook()
-    text = read_text(path)
-    try:
-        require_format(str(path), msgspec.json.decode(text, type=_Header).format, LESSONS_FORMAT)
-        return msgspec.json.decode(text, type=LessonBook)
-    except msgspec.DecodeError as error:
-        raise ReworkError(f"{path} is damaged ({error}); correct it.") from None
+    return read_versioned(path, LessonBook, LESSONS_FORMAT, "correct it")
 
 
 @contextmanager

@@ -12,8 +12,8 @@ _FOLDED = 60
 
 
 def context(review: Review) -> dict[str, Any]:
-    by_day = groupby(reversed(review.timeline), lambda milestone: milestone.at.date())
-    days = [(day, list({each.title: each for each in group}.values())) for day, group in by_day]
+    by_day = groupby(reversed(review.advice.timeline), lambda milestone: milestone.at.date())
+    days = [(day, list({(e.title, *e.lines): e for e in group}.values())) for day, group in by_day]
     return {
         "latest": days[:_OPEN],
         "earlier": days[_OPEN : _OPEN + _FOLDED],
@@ -22,11 +22,11 @@ def context(review: Review) -> dict[str, Any]:
 
 
 def lines(review: Review) -> list[str]:
-    days = [each for each in review.timeline if can_compare(review, each.at.date())]
+    days = [each for each in review.advice.timeline if can_compare(review, each.at.date())]
     if not days or not review.share or review.comparison:
         return []
     last = days[-1]
-    return [f"{last.title} on {wording.day(last.at)}: `rework review --compare {last.at.date()}`."]
+    return [f"{last.title} on {wording.day(last.at)}; the page can compare before and since."]
 
 
 def as_json(review: Review) -> list[dict[str, Any]]:
@@ -37,8 +37,9 @@ def as_json(review: Review) -> list[dict[str, Any]]:
             "title": each.title,
             "session_id": each.session and each.session.session_id,
             "line": each.line,
+            "lines": list(each.lines),
         }
-        for each in review.timeline
+        for each in review.advice.timeline
     ]
 
 
