@@ -21,7 +21,7 @@ from rework.study import Study
 from tests.asking.jupyterlab import PATIENCE, wait_until
 from tests.asking.studies import SECRET, marked_up_log, study_of
 from tests.review.served import REVIEW, Tab, served
-from tests.review.stories import steady_work
+from tests.review.stories import session, steady_work
 
 
 def given(study):
@@ -143,12 +143,12 @@ def test_two_tabs_a_second_review_and_a_kill_lose_no_answer(tmp_path):
 
 @pytest.mark.slow
 def test_a_forgotten_session_leaves_an_open_page(tmp_path, rework, monkeypatch):
-    study = study_of(tmp_path, marked_up_log(), steady_work("kept", 2))
+    study = study_of(tmp_path, marked_up_log(), session("kept", ("Add a logo", "logo.py")))
     monkeypatch.chdir(study.root)
     with served() as server:
-        tab = Tab(server.address).load(showing="2 sessions")
+        tab = Tab(server.address).load(showing="script&gt;")
         rework("forget", "marked-up")
-        assert "&lt;" not in tab.load(showing="1 session<").page
+        assert "script&gt;" not in tab.load(showing="1 session<").page
 
 
 @pytest.mark.slow
