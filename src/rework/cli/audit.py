@@ -11,7 +11,7 @@ import click
 from rework.cli import audit_changes, audit_schedule
 from rework.cli.output import say, say_json, warn
 from rework.errors import ReworkError
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.state import State
 
 if TYPE_CHECKING:
@@ -129,7 +129,7 @@ def _act(
 ) -> None:
     """Obtain an audit, repair if asked to, and tell the webhooks and the terminal."""
     from rework.loop.audit.audit import announce, repair_breaches
-    from rework.loop.audit.client import RepairSettings
+    from rework.loop.audit.repair import RepairSettings
     from rework.loop.audit.webhooks import NotifySettings
 
     # A slip in these must show before the audit uses up its window.

@@ -7,7 +7,7 @@ import click
 
 from rework.cli.output import say, warn
 from rework.errors import ReworkError
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.state import State
 
 
@@ -31,7 +31,8 @@ def schedule(
 ) -> None:
     """Print, install or remove a weekly audit on Sunday at 08:30."""
     from rework.loop.audit.audit import collect
-    from rework.loop.audit.client import RepairSettings, find_client
+    from rework.loop.audit.repair import RepairSettings
+    from rework.model.client import find_client
     from rework.loop.audit.schedule import scheduler, weekly_job
     from rework.study import Study
 

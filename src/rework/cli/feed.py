@@ -30,7 +30,7 @@ def command(
 
     It reads your own logs, or those under PATHS. Secrets are masked.
     """
-    from rework.loop.config import Config
+    from rework.config import Config
     from rework.loop.feed import page
     from rework.loop.feed.entries import FeedSettings, gather
 

@@ -5,7 +5,7 @@ import click
 
 from rework.changes import Draft, apply_drafts
 from rework.cli.output import say, warn
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.hooks import installation
 from rework.loop.hooks.feedback import TEMPLATE, feedback_file
 from rework.loop.hooks.settings import HookSettings

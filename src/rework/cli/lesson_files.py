@@ -6,7 +6,7 @@ from pathlib import Path
 from rework.cli.lesson_dialogue import Dialogue
 from rework.cli.output import say, warn
 from rework.errors import ReworkError
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.hooks import feedback
 from rework.loop.hooks.settings import FeedbackSettings, HookSettings
 from rework.review.lessons import keeping

@@ -10,7 +10,7 @@ from rework.study import Study
 
 def consult(study: Study, since: date | None, *, is_agreed: bool) -> None:
     """All of it goes to stderr, so that `--json` stays whole."""
-    from rework.loop.config import Config
+    from rework.config import Config
     from rework.review.review import Review
     from rework.review.suggestions.consultation import Consultation
 

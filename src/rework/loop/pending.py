@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rework.files import read_text, write_atomically
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.state import State
 
 # Ends each line that is ours to remove. All other lines are the user's.

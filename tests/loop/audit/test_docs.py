@@ -2,7 +2,7 @@ import tomllib
 from pathlib import Path
 
 from rework.cli.audit import command
-from rework.loop.audit.client import RepairSettings
+from rework.loop.audit.repair import RepairSettings
 from rework.loop.audit.measure import AuditSettings
 from rework.loop.audit.webhooks import NotifySettings
 from rework.loop.pending import MarkerSettings

@@ -1,7 +1,7 @@
 import pytest
 
 from rework.loop.audit.recheck import recheck
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.pending import pending_verifications
 from tests.loop.audit.setups import FAILED, audit, log, report, write
 

@@ -10,7 +10,7 @@ import time
 from functools import cache
 from pathlib import Path
 
-from rework.loop.config import config_file
+from rework.config import config_file
 from rework.loop.hooks.dispatch import answer
 from rework.loop.state import State
 from tests.programs import require

@@ -47,7 +47,7 @@ from rework.loop.audit.measure import (
 from rework.loop.audit.repair import Repair, pending_metrics, run_repair, settle_repair
 from rework.loop.audit.skills import skill_findings
 from rework.loop.audit.webhooks import NotifySettings, notify
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.state import State
 from rework.phrases import load_phrases
 

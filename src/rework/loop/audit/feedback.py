@@ -3,7 +3,7 @@
 from rework.errors import ReworkError
 from rework.logs.setup import text_of
 from rework.loop.audit.findings import Finding, fingerprint_of
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.hooks.feedback import PAUSED, feedback_file, unpaused_entries
 from rework.loop.hooks.settings import HookSettings
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rework.errors import ReworkError
 from rework.loop.audit.activity import Logs, Turn
 from rework.loop.audit.findings import Finding, fingerprint_of
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.pending import MarkerSettings, pending_file, write_pending
 from rework.loop.state import State
 

@@ -15,7 +15,7 @@ from rework.loop.audit.activity import Incident, Logs
 from rework.loop.audit.agents import Agent, loaded_agents
 from rework.loop.audit.findings import Finding, fingerprint_of
 from rework.loop.audit.history import EVENT_METRICS, METRICS, Measurement, last_breach
-from rework.loop.config import Config
+from rework.config import Config
 from rework.masking import mask
 from rework.text import printable, shorten
 

@@ -7,7 +7,7 @@ from rework.loop.audit.findings import update_findings
 from rework.loop.audit.markers import marker_findings, marker_rates, marker_settings, sync_pending
 from rework.loop.audit.measure import AuditSettings
 from rework.loop.audit.skills import skill_findings
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.state import State
 from rework.phrases import Phrases
 

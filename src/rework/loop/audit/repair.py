@@ -2,26 +2,24 @@
 
 import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from rework import changes
 from rework.errors import ReworkError
-from rework.logs.setup import real
 from rework.loop.audit import history
-from rework.loop.audit.client import RepairSettings, Run, run_client
+from rework.model.claude import Claude
+from rework.model.client import Run, scratch
 from rework.loop.audit.findings import Finding, fingerprint_of, update_findings
 from rework.loop.audit.history import EVENT_METRICS, SETUP_METRICS, Measurement
 from rework.loop.audit.measure import Measured, measure_setup
 from rework.loop.audit.snapshot import take_snapshot
 from rework.loop.audit.staging import Refused, Stage
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.state import State
 from rework.masking import mask
-from rework.signals import unwinding_on_signals
 from rework.text import printable, shorten
 
 _PENDING = "pending-repair.json"
@@ -29,6 +27,16 @@ _NEEDS_HUMAN = re.compile(r"^\W*needs?[ _-](?:a )?human\b\W*(.*)", re.IGNORECASE
 _FIXED = re.compile(r"^\W*fixed\W*:", re.IGNORECASE | re.MULTILINE)
 
 Verdict = Literal["fixed", "better", "no better", "pending"]
+
+
+class RepairSettings(NamedTuple):
+    """The table [repair]."""
+
+    client: str = "claude"
+    model: str = ""
+    max_turns: int = 30
+    max_dollars: float = 1.0
+    max_seconds: float = 600
 
 
 class Repair(msgspec.Struct):
@@ -83,15 +91,16 @@ def run_repair(
     return repair, Measured(after, findings, causes), _notes(repair, old, new)
 
 
-@unwinding_on_signals()
 def _attempt(
     settings: RepairSettings, state: State, breaches: list[Finding], repair: Repair
 ) -> None:
     snapshot = take_snapshot(state.setup)
-    with TemporaryDirectory(prefix="rework-repair-", ignore_cleanup_errors=True) as scratch:
-        stage = Stage(state.setup, snapshot, real(Path(scratch)) / "setup")
+    client, model, max_turns, max_dollars, max_seconds = settings
+    run = Run("repair", client, model, max_dollars, max_seconds)
+    with scratch() as place:
+        stage = Stage(state.setup, snapshot, place.folder)
         repair.withheld = stage.withheld
-        reply = run_client(_run_of(settings), state.setup, stage.folder, _prompt(breaches, stage))
+        reply = Claude(place).edit(run, state.setup, max_turns, _prompt(breaches, stage))
         answer = mask(printable(reply.text))
         if needs_human := _NEEDS_HUMAN.search(answer):
             repair.needs_human = shorten(needs_human[1], 300) or "no reason given"
@@ -107,13 +116,6 @@ def _attempt(
             expected=dict.fromkeys(edits) | stage.originals,
             snapshot=snapshot.to_zip(),
         ).id
-
-
-def _run_of(settings: RepairSettings) -> Run:
-    client, model, max_turns, max_dollars, max_seconds = settings
-    tools = ("--tools", "Read,Edit,Write,Glob,Grep", "--allowedTools", "Edit(./**)")
-    flags = (*tools, "--max-turns", str(max_turns))
-    return Run("repair", client, model, max_dollars, max_seconds, flags)
 
 
 def _prompt(breaches: list[Finding], stage: Stage) -> str:

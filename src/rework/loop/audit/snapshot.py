@@ -13,12 +13,10 @@ from rework.files import decode_text
 from rework.logs.claude.instructions import loaded_instructions
 from rework.logs.setup import MAX_FILE_BYTES, files_under, json_object, name_in, real
 from rework.masking import MASK, mask
+from rework.model.claude import LOGIN_SETTINGS, SETTINGS
 
 SNAPSHOT_FORMAT = 1
 MANIFEST = "snapshot.json"
-SETTINGS = "settings.json"
-# Settings that hold a login or the way to one.
-LOGIN_SETTINGS = ("env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 MAX_BYTES = 200_000_000
 AGENT_MEMORY = "agent-memory"
 _FOLDERS = (

@@ -17,9 +17,9 @@ from rework.logs.setup import (
     split_frontmatter,
     text_of,
 )
+from rework.model.claude import SETTINGS
 from rework.loop.audit.snapshot import (
     AGENT_MEMORY,
-    SETTINGS,
     Snapshot,
     has_secret,
     is_portable,
@@ -61,7 +61,6 @@ class Stage:
             self.originals[SETTINGS] = (setup / SETTINGS).read_bytes()
             self._staged[SETTINGS] = json_bytes({"hooks": self.hooks})
         self.withheld = [name for name in wanted if name not in self._staged]
-        folder.mkdir()
         for name, content in self._staged.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)

@@ -8,7 +8,7 @@ from typing import Any
 
 from rework.errors import ReworkError
 from rework.files import write_atomically
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.feed.entries import FeedSettings, gather
 from rework.loop.outputs import refuse_unrelated
 

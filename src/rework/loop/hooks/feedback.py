@@ -8,7 +8,7 @@ from pathlib import Path
 from rework.errors import ReworkError
 from rework.files import read_text
 from rework.logs.locations import config_folder
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.hooks import background
 from rework.loop.hooks.markdown import heading, prose_lines
 from rework.loop.hooks.occasion import TAG, Occasion, Reply

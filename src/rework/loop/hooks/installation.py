@@ -18,7 +18,7 @@ from rework.changes import Draft, content_of
 from rework.errors import ReworkError
 from rework.files import decode_text
 from rework.logs.locations import config_folder
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.hooks.dispatch import EDIT_TOOLS, HANDLERS
 from rework.loop.hooks.guard import unqualified_figures
 from rework.loop.hooks.memory import checksum

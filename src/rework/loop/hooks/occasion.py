@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from rework.errors import ReworkError
 from rework.files import read_toml
 from rework.logs.paths import Project
-from rework.loop.config import Config
+from rework.config import Config
 from rework.loop.hooks.memory import Memory, cached
 from rework.loop.hooks.settings import HookSettings
 from rework.loop.state import State

@@ -11,7 +11,7 @@ from rework.errors import ReworkError
 from rework.logs.claude.instructions import loaded_instructions
 from rework.logs.clients import CLAUDE_CODE, CLIENTS
 from rework.logs.setup import text_of
-from rework.loop.config import Config, config_file
+from rework.config import Config, config_file
 from rework.loop.hooks.feedback import feedback_file, told_entries
 from rework.loop.hooks.settings import HookSettings
 from rework.loop.state import State

@@ -1,142 +1,167 @@
-"""One `rework review --suggest`: the offer, the sending under its limits, and the outcome."""
+"""One run for suggestions: the offer, the sending under its limits, and what came of it."""
 
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from rework.config import Config
 from rework.errors import ReworkError
-from rework.files import make_private_folder, write_atomically
-from rework.logs.locations import config_folder
-from rework.loop.audit.client import ClientFailed, Run, find_client, run_client
-from rework.loop.config import Config
-from rework.review.draws import MIN_ANSWERS, draw
+from rework.files import locked, make_private_folder
+from rework.logs.clients import CLAUDE_CODE
+from rework.model.claude import Claude
+from rework.model.client import ClientFailed, Run, find_client, scratch
+from rework.model.codex import Codex
 from rework.review.review import Review
 from rework.review.suggestions.plan import Plan
-from rework.review.suggestions.request import Request
+from rework.review.suggestions.requests import Request
 from rework.review.suggestions.stored import Suggestions, add_suggestions
-from rework.signals import unwinding_on_signals
-from rework.store.labels.answers import read_answers
-from rework.text import plural
+from rework.store.forgotten import refuse_forgotten
+from rework.text import listed, plural
 
 _MOST_FAILURES = 2  # In a row.
-_ONE_REPLY = ("--tools", "", "--max-turns", "1")
 
 
 class SuggestSettings(NamedTuple):
     """The table [suggest]."""
 
-    client: str = "claude"
+    client: str = ""  # `claude` or `codex`, whichever is installed.
     model: str = ""
     max_dollars: float = 1.0
     max_seconds: float = 300  # For each request.
-    max_characters: int = 200_000
+    max_characters: int = 250_000
 
 
 class Consultation:
-    def __init__(self, review: Review, config: Config) -> None:
-        self.review, self.study = review, review.study
+    def __init__(self, review: Review) -> None:
+        self.review, config = review, Config()
         self.settings = settings = config.table("suggest", SuggestSettings)
         if not (settings.max_dollars and settings.max_seconds and settings.max_characters):
             raise ReworkError(
                 f"{config.path}: each limit in [suggest] must be above 0; correct it."
             )
-        self.client = find_client(settings.client, "suggest")
+        self.program = find_client(settings.client or _installed(review), "suggest")
+        self.client = Codex if _is_codex(self.program) else Claude
         self.plan = Plan(review, settings.max_characters)
-        self.requests = self.plan.requests
-        self.dollars = 0.0
-        self.taken = Suggestions()
-        self.discarded = 0  # Items of the model's replies.
-        self.failures: list[str] = []
-        self.unsent = len(self.requests)
+        self._taken, self._discarded = Suggestions(), 0
+        self._dollars, self._tokens = 0.0, 0
+        self._dollars_a_character = 0.0
+        self._failures: list[str] = []
+        self._unsent = 0
+        self._is_capped = False
+
+    @property
+    def cap(self) -> str:
+        """Codex reports no cost, so only the size can be capped."""
+        if self.client.reports_dollars:
+            return f"${self.settings.max_dollars:g}"
+        return f"{self.settings.max_characters:,} characters"
 
     def offer(self) -> list[str]:
-        """What the person should know before they agree. The text is laid out for them to read."""
-        text = "".join(request.text for request in self.requests)
-        copy = make_private_folder(self.study.derived) / "suggestions-text.txt"
-        write_atomically(copy, text, private=True)
-        deliveries = len(self.plan.deliveries)
-        lines = [
-            f"This sends {len(text):,} characters of your logs to a model, through {self.client}:",
-            f"  {plural(deliveries, 'unanswered delivery', 'unanswered deliveries')}, "
-            "with your prompts and the agent's last words, for suggested answers;",
-            f"  {plural(self.plan.prompts, 'short prompt')} of yours, "
-            "for repeats and drafts of lessons.",
-            f"Secrets are masked; names, paths and pasted code are not. Read it first in {copy}",
-            f"The model gets no tools. Sending stops at ${self.settings.max_dollars:g}, which the "
-            f"last of {plural(len(self.requests), 'request')} can overrun.",
+        """What the person should know before they agree, beside `plan.text`."""
+        plan, stories = self.plan, self.plan.stories()
+        deliveries = plural(len(plan.deliveries), "unanswered delivery", "unanswered deliveries")
+        remarks = sum(len(request.prompts) for request in plan.groups)
+        parts = [
+            (plan.deliveries, f"{deliveries}, with your prompts and the agent's last words"),
+            (remarks, f"{plural(remarks, 'short prompt')} of yours, to find repeats"),
+            (stories, f"{plural(len(stories.prompts) if stories else 0, 'possible complaint')}"),
         ]
-        if left := self.plan.left_out:
-            lines.append(f"The oldest deliveries do not fit, and wait for another run: {left:,}.")
-        rounds = self._rounds_of({delivery.position for delivery in self.plan.deliveries})
-        if given := sum(
-            answer.round in rounds and answer.redone is not None and bool(answer.priority)
-            for answer in read_answers(self.study).values()
-        ):
+        lines = [
+            f"This sends {len(plan.text):,} characters of your logs to a model, through "
+            f"{self.program}: {listed(words for count, words in parts if count)}.",
+            "The complaints that it finds are sent once more, to be sorted into stories.",
+            "Secrets are masked; names, paths and pasted code are not. The model gets no tools.",
+        ]
+        if self.client.reports_dollars:
+            lines.append(f"No request is sent that would take the estimated cost past {self.cap}.")
+        else:
             lines.append(
-                f"The open questions get a new order. The {plural(given, 'answer')} that "
-                "you gave among them will be kept, but will no longer stand for the others. "
-                f"Until you give {MIN_ANSWERS} more, the rate is missing or far less sure."
+                f"Codex reports no cost, so the cap is {self.cap} in all. As in every session, "
+                "it adds your own AGENTS.md."
             )
+        if left := len(plan.waiting) - len(plan.deliveries):
+            lines.append(f"The oldest deliveries do not fit, and wait for another run: {left:,}.")
         return lines
 
-    @unwinding_on_signals()
-    def hold(self, notify: Callable[[str], None]) -> None:
-        """Send the requests. What each yields is saved at once, since it has been paid for."""
-        in_a_row = 0
-        try:
-            for number, request in enumerate(self.requests, 1):
-                if self.dollars >= self.settings.max_dollars or in_a_row == _MOST_FAILURES:
-                    break
-                notify(f"Request {number} of {len(self.requests)}…")
-                self.unsent -= 1
+    def hold(self, report: Callable[[int, int], object]) -> str:
+        """Send the requests. What each yields is saved at once, since it has been paid for.
+
+        `report` is told again and again how many are done of how many, and may raise to stop.
+        """
+        done, total, in_a_row = 0, len(self.plan.requests) + 1, 0
+        lock = make_private_folder(self.review.study.derived) / "suggesting.lock"
+        with locked(lock, seconds=0), scratch(lambda: report(done, total)) as place:
+            client = self.client(place)
+            for request in self._requests():
+                foreseen = self._dollars + self._dollars_a_character * len(request.text)
+                self._is_capped |= foreseen >= self.settings.max_dollars
+                if self._is_capped or in_a_row == _MOST_FAILURES:
+                    self._unsent += 1
+                    continue
+                report(done, total)
                 try:
-                    self._send(request)
+                    self._send(client, request)
                     in_a_row = 0
                 except ClientFailed as failure:
-                    self.dollars += failure.dollars
-                    self.failures.append(str(failure))
+                    self._dollars += failure.dollars
+                    self._failures.append(str(failure))
                     in_a_row += 1
-        finally:
-            told = {each.position for each in self.taken.answers if each.redone is not None}
-            if rounds := self._rounds_of(told):
-                draw(self.study, Review(self.study).frame(), afresh=rounds)
+                done += 1
+        return self._outcome()
 
-    def outcome(self) -> list[str]:
+    def _requests(self) -> Iterator[Request]:
+        yield from self.plan.requests
+        if stories := self.plan.stories(self._taken.answers):
+            yield stories
+
+    def _send(self, client: Claude | Codex, request: Request) -> None:
+        study, (_, model, max_dollars, max_seconds, _) = self.review.study, self.settings
+        refuse_forgotten(study, self.review.history.sessions)  # Since the offer was made.
+        run = Run("suggest", str(self.program), model, max_dollars - self._dollars, max_seconds)
+        reply = client.ask(run, request.instructions, request.text)
+        self._dollars += reply.dollars
+        self._tokens += reply.tokens
+        self._dollars_a_character = reply.dollars / len(request.text)
+        found, discarded = request.read(reply.text)
+        add_suggestions(study, found)
+        self._discarded += discarded
+        self._taken.add(found)
+
+    def _outcome(self) -> str:
         """Raises the failure if nothing came of it at all."""
-        spent = f"${self.dollars:.2f} spent, by the client's estimate"
-        failure = self.failures[-1] if self.failures else ""
-        if self.dollars >= self.settings.max_dollars and (self.failures or self.unsent):
+        taken, failure = self._taken, self._failures[-1] if self._failures else ""
+        spent = f"${self._dollars:.2f} spent, by the client's estimate"
+        if not self.client.reports_dollars:
+            spent = f"{plural(self._tokens, 'token')} used"
+        if self._is_capped or (failure and self._dollars >= self.settings.max_dollars):
             failure = "The cap on spending was reached; see suggest.max_dollars."
-        if failure and not (self.taken.answers or self.taken.groups):
+        if failure and not (taken.answers or taken.groups or taken.stories):
             raise ReworkError(f"{failure} Nothing was suggested or changed ({spent}).")
-        answers = [each.redone for each in self.taken.answers if each.redone is not None]
+        answers = [each.redone for each in taken.answers if each.redone is not None]
         lines = [
-            f"The model suggests {plural(len(answers), 'answer')}, {sum(answers):,} of "
-            f"them redone, and {plural(len(self.taken.groups), 'repeat')} ({spent}). "
+            f"The model suggests {plural(len(answers), 'answer')}, {sum(answers):,} of them "
+            f"redone, {plural(len(taken.groups), 'repeat')} and "
+            f"{plural(len(taken.stories), 'story', 'stories')} ({spent}). "
             "None counts until you confirm it."
         ]
-        if self.discarded:
-            items = plural(self.discarded, "item")
+        if self._discarded:
+            items = plural(self._discarded, "item")
             lines.append(f"Discarded, as misshapen or citing what is not there: {items}.")
-        if missed := len(self.failures) + self.unsent:
+        if missed := len(self._failures) + self._unsent:
             requests = plural(missed, "request")
             lines.append(f"{failure} Run it again for the {requests} that gave nothing.")
-        return lines
+        return "\n".join(lines)
 
-    def _send(self, request: Request) -> None:
-        client, model, max_dollars, max_seconds, _ = self.settings
-        flags = (*_ONE_REPLY, "--system-prompt-file", str(request.instructions))
-        run = Run("suggest", client, model, max_dollars - self.dollars, max_seconds, flags)
-        with TemporaryDirectory(prefix="rework-suggest-", ignore_cleanup_errors=True) as scratch:
-            folder = make_private_folder(Path(scratch, "empty"))
-            reply = run_client(run, config_folder(), folder, request.text)
-        self.dollars += reply.dollars
-        found, discarded = request.read(reply.text)
-        add_suggestions(self.study, found)
-        self.discarded += discarded
-        self.taken.add(found)
 
-    def _rounds_of(self, positions: set[tuple[str, int]]) -> set[str]:
-        rows = self.review.drawn.select("session_id", "line", "round").rows()
-        return {round for session_id, line, round in rows if (session_id, line) in positions}
+def _installed(review: Review) -> str:
+    """With both, Claude Code's model gets the text only if it has had some of these sessions."""
+    clients = {session.client for session in review.history.sessions.values()}
+    for name in ("claude", "codex") if CLAUDE_CODE.key in clients else ("codex", "claude"):
+        if shutil.which(name):
+            return name
+    raise ClientFailed("Neither `claude` nor `codex` was found; install one, or set suggest.client.")
+
+
+def _is_codex(program: Path) -> bool:
+    return program.name.lower().startswith("codex")

@@ -1,59 +1,135 @@
 """What there is to send to a model: the newest text that it has not seen, as far as it fits."""
 
-from collections.abc import Callable, Iterable, Iterator
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 from rework.errors import ReworkError
-from rework.review.history import Prompt
-from rework.review.repeats.finding import MAX_CHARACTERS, MIN_SESSIONS
-from rework.review.repeats.points import follow_ups
+from rework.review.history import Prompt, Turn
 from rework.review.review import Review
-from rework.review.suggestions.answers import AnswersRequest
-from rework.review.suggestions.groups import GroupsRequest
-from rework.review.suggestions.request import Request
+from rework.review.suggestions.requests import (
+    MIN_SESSIONS,
+    AnswersRequest,
+    GroupsRequest,
+    Raised,
+    Request,
+    StoriesRequest,
+)
+from rework.review.suggestions.stored import SuggestedAnswer
 
 # The client counts its spending only after a reply, so the cap is as exact as a request is small.
 _DELIVERIES_PER_REQUEST = 30
-_FOR_GROUPS = 0.3  # Of the characters, at most.
+_FOR_GROUPS, _FOR_STORIES = 0.24, 0.2  # Of the characters, at most.
 _NUMBERS = 8  # Characters that a row's numbers may grow by.
+_LONGEST_REMARK = 600  # Characters. A longer prompt sets a task.
 
 Row = TypeVar("Row")
 
 
 class Plan:
+    """Masking is slow and the page asks after every answer, so the text is made only on demand."""
+
     def __init__(self, review: Review, max_characters: int) -> None:
-        groups = list(_groups_requests(review, int(max_characters * _FOR_GROUPS)))
-        room = max_characters - sum(len(request.text) for request in groups)
-        waiting = [each for each in review.queue if each.position not in review.suggested]
-        waiting.sort(key=lambda delivery: delivery.order, reverse=True)
-        self.deliveries = list(_fitting(waiting, AnswersRequest, room))
-        if waiting and not self.deliveries:
+        self._review, self._max_characters = review, max_characters
+        waiting = (each for each in review.queue if each.position not in review.suggested)
+        self.waiting = sorted(waiting, key=lambda delivery: delivery.order, reverse=True)
+        self._remarks = _unsearched_remarks(review)
+        self._raised = [
+            Raised(each.prompt, each.delivery)
+            for each in review.complaints
+            if review.covers(each.prompt.turn)
+        ]
+        self._sorted = set(review.suggestions.complaints)
+
+    @property
+    def has_remarks(self) -> bool:
+        return bool(self._remarks)
+
+    @cached_property
+    def groups(self) -> list[GroupsRequest]:
+        """One for each contributor, since a repeat is one person's."""
+        everyones = (prompt for own in self._remarks.values() for prompt in own)
+        newest = sorted(everyones, key=lambda prompt: prompt.order, reverse=True)
+        chosen = set(_fitting(newest, GroupsRequest, self._room(_FOR_GROUPS)))
+        requests = (
+            GroupsRequest([prompt for prompt in own if prompt in chosen], digest)
+            for digest, own in self._remarks.items()
+        )
+        return [request for request in requests if len(request.sessions) >= MIN_SESSIONS]
+
+    @cached_property
+    def deliveries(self) -> list[Turn]:
+        room = self._room(1 - _FOR_STORIES) - sum(len(request.text) for request in self.groups)
+        deliveries = list(_fitting(self.waiting, AnswersRequest, room))
+        if self.waiting and not deliveries:
             raise ReworkError("No delivery fits within suggest.max_characters; raise it.")
-        self.left_out = len(waiting) - len(self.deliveries)
-        self.prompts = sum(len(request.prompts) for request in groups)
+        return deliveries
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        """Those that come before `stories`."""
         answers = (
             AnswersRequest(self.deliveries[start : start + _DELIVERIES_PER_REQUEST])
             for start in range(0, len(self.deliveries), _DELIVERIES_PER_REQUEST)
         )
-        self.requests: list[Request] = [*groups, *answers]
+        return [*self.groups, *answers]
+
+    @cached_property
+    def text(self) -> str:
+        """All the words that can be sent, for the person to read first."""
+        stories = self.stories()
+        return "".join(each.text for each in (*self.requests, *([stories] if stories else ())))
+
+    def stories(self, told: Iterable[SuggestedAnswer] = ()) -> StoriesRequest | None:
+        """Of the complaints on offer and those that the model has just found, if any is new.
+
+        Those that it has sorted before go along, since a new one may belong to their story.
+        """
+        history, raised = self._review.history, {each.prompt: each for each in self._offered}
+        for answer in told:
+            if answer.cited_line:
+                prompt = history.prompts[answer.session_id, answer.cited_line]
+                raised.setdefault(prompt, Raised(prompt, history.deliveries[answer.position]))
+        chosen = self._that_fit(raised.values())
+        is_new = any(each.prompt.position not in self._sorted for each in chosen)
+        return StoriesRequest(chosen) if is_new else None
+
+    @cached_property
+    def _offered(self) -> list[Raised]:
+        return self._that_fit(self._raised)
+
+    def _that_fit(self, raised: Iterable[Raised]) -> list[Raised]:
+        newest = sorted(raised, key=lambda each: each.prompt.order, reverse=True)
+        return list(_fitting(newest, StoriesRequest, self._room(_FOR_STORIES)))[::-1]
+
+    def _room(self, share: float) -> int:
+        return int(self._max_characters * share)
 
 
-def _groups_requests(review: Review, room: int) -> Iterator[GroupsRequest]:
-    """One for each contributor, since a repeat is one person's."""
-    people = [set(own.values()) for own in follow_ups(review.sayings).values()]
-    everyones = set[Prompt]().union(*people)
-    remarks = (
-        prompt
-        for prompt in reversed(review.sayings.prompts)
-        if prompt in everyones and review.covers(prompt.turn)
-        if len(prompt.text) <= MAX_CHARACTERS and not prompt.is_housekeeping
-    )
-    chosen = list(_fitting(remarks, GroupsRequest, room))[::-1]
-    for own in people:
-        request = GroupsRequest([prompt for prompt in chosen if prompt in own])
-        is_new = request.digest not in review.suggestions.grouped
-        if is_new and len(request.sessions) >= MIN_SESSIONS:
-            yield request
+def _unsearched_remarks(review: Review) -> dict[str, list[Prompt]]:
+    """The short prompts that each person typed after a session's first, under their digest."""
+    by_person = defaultdict(list)
+    for prompt in review.sayings.prompts:
+        session = prompt.turn.session
+        if (
+            not (prompt.is_command or prompt.is_housekeeping)
+            and prompt is not session.turns[0].prompts[0]
+            and len(prompt.text) <= _LONGEST_REMARK
+            and review.covers(prompt.turn)
+        ):
+            by_person[session.contributor].append(prompt)
+    return {
+        digest: own
+        for own in by_person.values()
+        if len({prompt.turn.session for prompt in own}) >= MIN_SESSIONS
+        if (digest := _digest(own)) not in review.suggestions.grouped
+    }
+
+
+def _digest(prompts: Sequence[Prompt]) -> str:
+    return hashlib.sha256(ascii([prompt.position for prompt in prompts]).encode()).hexdigest()
 
 
 def _fitting(

@@ -33,19 +33,40 @@ class SuggestedGroup(Struct, frozen=True):
     draft: str  # Of a lesson's line; empty if the model gave none that is fit to offer.
 
 
+class SuggestedStory(Struct, frozen=True):
+    """Complaints that may be about one piece of work."""
+
+    prompts: tuple[tuple[str, int], ...]  # In order of time.
+    title: str  # In the model's words; empty if it gave none that is fit to show.
+
+
 class Suggestions(Struct):
     answers: list[SuggestedAnswer] = []
     groups: list[SuggestedGroup] = []  # The latest request's first.
-    grouped: list[str] = []  # Digests of the texts that were searched for them.
+    grouped: list[str] = []  # Digests of the prompts that were searched for them.
+    stories: list[SuggestedStory] = []  # No complaint is in two.
+    complaints: list[tuple[str, int]] = []  # All that were sent to be sorted into them.
+
+    @property
+    def story_of(self) -> dict[tuple[str, int], SuggestedStory]:
+        return {position: story for story in self.stories for position in story.prompts}
 
     def add(self, later: "Suggestions") -> None:
         self.answers += later.answers
         self.groups = later.groups + self.groups
         self.grouped += later.grouped
+        again = set(later.complaints)  # The later sorting saw more, so it stands.
+        earlier = (
+            SuggestedStory(tuple(at for at in story.prompts if at not in again), story.title)
+            for story in self.stories
+        )
+        self.stories = later.stories + [story for story in earlier if story.prompts]
+        self.complaints = sorted(again.union(self.complaints))
 
     def session_ids(self) -> set[str]:
-        cited = {session_id for group in self.groups for session_id, _ in group.prompts}
-        return cited | {answer.session_id for answer in self.answers}
+        grouped = (position for group in self.groups for position in group.prompts)
+        answered = (answer.position for answer in self.answers)
+        return {session_id for session_id, _ in (*grouped, *answered, *self.complaints)}
 
 
 def suggestions_path(study: Study) -> Path:

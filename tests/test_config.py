@@ -3,7 +3,7 @@ from typing import NamedTuple
 import pytest
 
 from rework.errors import ReworkError
-from rework.loop.config import Config
+from rework.config import Config
 from tests.loop.audit.setups import write
 
 

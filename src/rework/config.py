@@ -1,4 +1,4 @@
-"""The loop's one TOML file. Hooks import this module and are timed, so it imports little.
+"""The one TOML file of settings. Hooks import this module and are timed, so it imports little.
 
 Each table is a NamedTuple with defaults, defined in the module that uses it.
 """
