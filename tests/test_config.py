@@ -2,8 +2,8 @@ from typing import NamedTuple
 
 import pytest
 
-from rework.errors import ReworkError
 from rework.config import Config
+from rework.errors import ReworkError
 from tests.loop.audit.setups import write
 
 

@@ -2,10 +2,11 @@
 
 import json
 
-from rework.loop.audit.client import Reply
+from rework.model.client import Reply
 from tests.review.stories import BROKEN, session
 
 CORRECTIONS = ("We use pnpm in this shop", "Not that package manager", "Who added package-lock?")
+TITLE = "Total is <i>no</i> function"
 DRAFT = "Use pnpm <b>always</b>."
 
 
@@ -29,6 +30,14 @@ def one_group(text):
     return [{"prompts": cited, "watch": "pnpm", "lesson": DRAFT}]
 
 
+def one_story_a_session(text):
+    stories = {}
+    for row in rows_in(text):
+        story = stories.setdefault(row["session"], {"complaints": [], "title": TITLE})
+        story["complaints"].append({"complaint": row["complaint"], "quote": row["said"][:20]})
+    return list(stories.values())
+
+
 def npm_corrections():
     return [
         session(f"s{n}", ("Add a page", "a.py"), (words,), ("Thanks",), at=f"0{n}T09:00")
@@ -37,13 +46,17 @@ def npm_corrections():
 
 
 class StandIn:
-    """Replies with what `answers` or `groups` makes of the text. Answers cost ten cents a time."""
+    """Replies with what `answers`, `groups` or `stories` makes of the text.
+
+    Answers cost ten cents a time.
+    """
 
     def __init__(self):
-        self.answers, self.groups, self.texts = right_answers, lambda text: [], []
+        self.answers, self.groups, self.stories = right_answers, lambda _: [], one_story_a_session
+        self.texts = []
 
-    def __call__(self, run, setup, folder, text):
+    def __call__(self, run, instructions, text):
         self.texts.append(text)
-        is_of_groups = "prompt" in rows_in(text)[0]
-        items = json.dumps((self.groups if is_of_groups else self.answers)(text))
-        return Reply(f"Here you are:\n```json\n{items}\n```", 0 if is_of_groups else 0.1)
+        items = json.dumps(getattr(self, instructions.stem)(text))
+        dollars = 0.1 if instructions.stem == "answers" else 0
+        return Reply(f"Here you are:\n```json\n{items}\n```", dollars)

@@ -10,8 +10,8 @@ import click
 
 from rework.cli import audit_changes, audit_schedule
 from rework.cli.output import say, say_json, warn
-from rework.errors import ReworkError
 from rework.config import Config
+from rework.errors import ReworkError
 from rework.loop.state import State
 
 if TYPE_CHECKING:

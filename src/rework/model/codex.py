@@ -108,7 +108,9 @@ class Codex:
 
     def _output_of(self, run: Run, *arguments: str) -> str:
         if (ending := self._call(run, arguments)).code:
-            raise _refusal(f"`codex {' '.join(arguments)}` failed. {failure(ending, _error(ending))}")
+            raise _refusal(
+                f"`codex {' '.join(arguments)}` failed. {failure(ending, _error(ending))}"
+            )
         return ending.stdout
 
     def _call(self, run: Run, arguments: Sequence[str], text: str = "", **more: str) -> Ending:

@@ -14,13 +14,16 @@ from rework.review.comparison import Comparison, compare
 from rework.review.complaints import Complaint, Complaints
 from rework.review.episodes import Episode, find_episodes
 from rework.review.estimates import Estimated
-from rework.review.history import History, Turn
+from rework.review.focus import Focus
+from rework.review.history import History, Prompt, Turn
 from rework.review.lessons.courses import Course, Courses
 from rework.review.lessons.sayings import Sayings
 from rework.review.lessons.timeline import Milestone, timeline_of
 from rework.review.likelihood import likelihood, with_suggestion
+from rework.review.questions import Question
 from rework.review.repeats.points import Point, all_points, is_settled
 from rework.review.suggestions.stored import read_suggestions
+from rework.store.labels.answers import read_answers
 from rework.store.labels.attachments import read_attachments
 from rework.store.lessons import read_lessons
 from rework.study import Study
@@ -50,10 +53,11 @@ class Spending:
 
 class Review:
     def __init__(
-        self, study: Study, since: date | None = None, compare_at: date | None = None
+        self, study: Study, focus: Focus | None = None, history: History | None = None
     ) -> None:
-        self.study, self.since, self.compare_at = study, since, compare_at
-        self.history = History(study)
+        self.study, self.focus = study, focus or Focus()
+        self.since, self.compare_at = since, _ = self.focus.since, self.focus.compare_at
+        self.history = history or History(study)
         self.turns = list(filter(self.covers, self.history.turns))
         self.deliveries = [turn for turn in self.turns if turn.is_delivery]
         if not self.deliveries:
@@ -64,11 +68,44 @@ class Review:
         self.suggestions = read_suggestions(study)
         self.suggested = {answer.position: answer for answer in self.suggestions.answers}
         self.drawn = draws.draw(study, self.frame())
-        if since:  # Part of a draw is a draw too, whose questions have a turn of their own.
-            self.drawn = draws.with_chances(self.drawn.filter(pl.col("started_at") >= since))
+        if len(self.turns) < len(self.history.turns):  # Part of a draw is a draw too.
+            is_covered = list(map(self.covers, self._deliveries_of(self.drawn)))
+            self.drawn = draws.with_chances(self.drawn.filter(pl.Series(is_covered)))
+
+    def renewed(self, focus: Focus | None = None) -> "Review":
+        """Of the same logs, with the answers as they are now."""
+        for position, answer in read_answers(self.study).items():
+            delivery = self.history.deliveries.get(position)
+            if delivery and (answer.redone is not None or answer.priority):
+                delivery.redone = answer.redone
+        return Review(self.study, focus or self.focus, self.history)
 
     def covers(self, turn: Turn) -> bool:
-        return not self.since or bool(turn.started_at and turn.started_at.date() >= self.since)
+        since, until, day = self.since, self.focus.until, turn.started_at and turn.started_at.date()
+        is_in_period = bool(day and (since or day) <= day <= (until or day)) or not (since or until)
+        return is_in_period and self.focus.project in (None, turn.session.project_name)
+
+    @cached_property
+    def projects(self) -> list[str]:
+        return sorted({turn.session.project_name for turn in self.history.deliveries.values()})
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        drawn = [Question(delivery, delivery.reply) for delivery in self.queue]
+        later = [Question(work, [each.prompt], True) for each, work in self.open_complaints]
+        return [*drawn[: draws.MIN_ANSWERS], *later, *drawn[draws.MIN_ANSWERS :]]
+
+    @cached_property
+    def answered_questions(self) -> list[tuple[Question, bool]]:
+        replied = (each for each in self.deliveries if each.reply)
+        return [(Question(t, t.reply), t.redone) for t in replied if t.redone is not None]
+
+    @property
+    def answers_to_go(self) -> int:
+        return max(min(draws.MIN_ANSWERS, len(self.drawn)) - self.answered, 0)
+
+    def long_redo(self, prompt: Prompt) -> Complaint | None:
+        return None
 
     @cached_property
     def episodes(self) -> list[Episode]:
@@ -207,6 +244,8 @@ class Review:
     def _why_empty(self) -> str:
         if self.since and self.history.deliveries:
             return f"No delivery is from {self.since} or later; give an earlier day."
+        if self.history.deliveries:
+            return "No delivery is of that project and those days; choose others."
         if self.history.sessions:
             return (
                 "There is nothing to review yet: no session that you steered has a delivery, "

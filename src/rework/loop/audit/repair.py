@@ -8,18 +8,18 @@ import msgspec
 from msgspec.structs import replace
 
 from rework import changes
+from rework.config import Config
 from rework.errors import ReworkError
 from rework.loop.audit import history
-from rework.model.claude import Claude
-from rework.model.client import Run, scratch
 from rework.loop.audit.findings import Finding, fingerprint_of, update_findings
 from rework.loop.audit.history import EVENT_METRICS, SETUP_METRICS, Measurement
 from rework.loop.audit.measure import Measured, measure_setup
 from rework.loop.audit.snapshot import take_snapshot
 from rework.loop.audit.staging import Refused, Stage
-from rework.config import Config
 from rework.loop.state import State
 from rework.masking import mask
+from rework.model.claude import Claude
+from rework.model.client import Run, scratch
 from rework.text import printable, shorten
 
 _PENDING = "pending-repair.json"

@@ -17,7 +17,6 @@ from rework.logs.setup import (
     split_frontmatter,
     text_of,
 )
-from rework.model.claude import SETTINGS
 from rework.loop.audit.snapshot import (
     AGENT_MEMORY,
     Snapshot,
@@ -25,6 +24,7 @@ from rework.loop.audit.snapshot import (
     is_portable,
     json_bytes,
 )
+from rework.model.claude import SETTINGS
 
 REMOVALS = "REMOVE.txt"
 _STOP_EVENTS = ("Stop", "SubagentStop")

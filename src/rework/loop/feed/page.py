@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from rework.config import Config
 from rework.errors import ReworkError
 from rework.files import write_atomically
-from rework.config import Config
 from rework.loop.feed.entries import FeedSettings, gather
 from rework.loop.outputs import refuse_unrelated
 

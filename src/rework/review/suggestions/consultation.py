@@ -1,5 +1,6 @@
 """One run for suggestions: the offer, the sending under its limits, and what came of it."""
 
+import hashlib
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ from rework.model.client import ClientFailed, Run, find_client, scratch
 from rework.model.codex import Codex
 from rework.review.review import Review
 from rework.review.suggestions.plan import Plan
-from rework.review.suggestions.requests import Request
+from rework.review.suggestions.requests import AnswersRequest, Request
 from rework.review.suggestions.stored import Suggestions, add_suggestions
 from rework.store.forgotten import refuse_forgotten
 from rework.text import listed, plural
@@ -45,7 +46,7 @@ class Consultation:
         self.plan = Plan(review, settings.max_characters)
         self._taken, self._discarded = Suggestions(), 0
         self._dollars, self._tokens = 0.0, 0
-        self._dollars_a_character = 0.0
+        self._last_price = 0.0
         self._failures: list[str] = []
         self._unsent = 0
         self._is_capped = False
@@ -57,6 +58,11 @@ class Consultation:
             return f"${self.settings.max_dollars:g}"
         return f"{self.settings.max_characters:,} characters"
 
+    @property
+    def terms(self) -> str:
+        """What a yes was given to. The settings can change while a page is open."""
+        return hashlib.sha256(ascii((self.program, self.settings)).encode()).hexdigest()[:12]
+
     def offer(self) -> list[str]:
         """What the person should know before they agree, beside `plan.text`."""
         plan, stories = self.plan, self.plan.stories()
@@ -65,7 +71,7 @@ class Consultation:
         parts = [
             (plan.deliveries, f"{deliveries}, with your prompts and the agent's last words"),
             (remarks, f"{plural(remarks, 'short prompt')} of yours, to find repeats"),
-            (stories, f"{plural(len(stories.prompts) if stories else 0, 'possible complaint')}"),
+            (stories, plural(len(stories.prompts) if stories else 0, "possible complaint")),
         ]
         lines = [
             f"This sends {len(plan.text):,} characters of your logs to a model, through "
@@ -74,7 +80,10 @@ class Consultation:
             "Secrets are masked; names, paths and pasted code are not. The model gets no tools.",
         ]
         if self.client.reports_dollars:
-            lines.append(f"No request is sent that would take the estimated cost past {self.cap}.")
+            lines.append(
+                f"The cap is {self.cap}: a request that would pass it, at the price of the one "
+                "before, is not sent."
+            )
         else:
             lines.append(
                 f"Codex reports no cost, so the cap is {self.cap} in all. As in every session, "
@@ -94,9 +103,7 @@ class Consultation:
         with locked(lock, seconds=0), scratch(lambda: report(done, total)) as place:
             client = self.client(place)
             for request in self._requests():
-                foreseen = self._dollars + self._dollars_a_character * len(request.text)
-                self._is_capped |= foreseen >= self.settings.max_dollars
-                if self._is_capped or in_a_row == _MOST_FAILURES:
+                if in_a_row == _MOST_FAILURES or not self._can_afford(request):
                     self._unsent += 1
                     continue
                 report(done, total)
@@ -115,6 +122,13 @@ class Consultation:
         if stories := self.plan.stories(self._taken.answers):
             yield stories
 
+    def _can_afford(self, request: Request) -> bool:
+        """By the last request's price. Further answers leave enough for the stories' titles."""
+        is_further = isinstance(request, AnswersRequest) and self._taken.answers
+        foreseen = self._dollars + self._last_price * (2 if is_further else 1)
+        self._is_capped |= foreseen >= self.settings.max_dollars
+        return foreseen < self.settings.max_dollars
+
     def _send(self, client: Claude | Codex, request: Request) -> None:
         study, (_, model, max_dollars, max_seconds, _) = self.review.study, self.settings
         refuse_forgotten(study, self.review.history.sessions)  # Since the offer was made.
@@ -122,7 +136,7 @@ class Consultation:
         reply = client.ask(run, request.instructions, request.text)
         self._dollars += reply.dollars
         self._tokens += reply.tokens
-        self._dollars_a_character = reply.dollars / len(request.text)
+        self._last_price = reply.dollars
         found, discarded = request.read(reply.text)
         add_suggestions(study, found)
         self._discarded += discarded
@@ -160,7 +174,9 @@ def _installed(review: Review) -> str:
     for name in ("claude", "codex") if CLAUDE_CODE.key in clients else ("codex", "claude"):
         if shutil.which(name):
             return name
-    raise ClientFailed("Neither `claude` nor `codex` was found; install one, or set suggest.client.")
+    raise ClientFailed(
+        "Neither `claude` nor `codex` was found; install one, or set suggest.client."
+    )
 
 
 def _is_codex(program: Path) -> bool:

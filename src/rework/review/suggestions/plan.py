@@ -44,8 +44,12 @@ class Plan:
         self._sorted = set(review.suggestions.complaints)
 
     @property
-    def has_remarks(self) -> bool:
-        return bool(self._remarks)
+    def has_news(self) -> bool:
+        """Whether there is anything to send."""
+        if self.waiting or self._remarks:
+            return True
+        is_all_sorted = self._sorted.issuperset(each.prompt.position for each in self._raised)
+        return not is_all_sorted and self.stories() is not None
 
     @cached_property
     def groups(self) -> list[GroupsRequest]:
