@@ -140,6 +140,7 @@ def test_a_failed_request_keeps_the_others_and_is_sent_again(study, suggest, mod
 def test_useless_replies_leave_the_draw_alone(study, suggest, model):
     answer(study, 10)
     before, model.answers = answers_path(study).read_bytes(), lambda text: []
+    model.stories = lambda text: []
     assert "Nothing was suggested or changed ($0.10 spent" in suggest(fails=True)
     assert answers_path(study).read_bytes() == before
 
@@ -287,7 +288,7 @@ def test_no_story_spans_projects(tmp_path, suggest, model, monkeypatch):
 def test_a_complaint_that_only_the_model_finds_gets_a_story_from_words_on_offer(
     tmp_path, suggest, model, monkeypatch
 ):
-    log = session("s", ("Add a logo", "a.py"), ("Purple, I said",))
+    log = session("s", ("Add a logo", "a.py"), ("Purple",))
     monkeypatch.chdir((study := study_of(tmp_path, log)).root)
     cited = {"delivery": 1, "redone": True, "line": log.lines[1], "quote": "Purple"}
     model.answers = lambda text: [cited]

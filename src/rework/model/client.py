@@ -62,8 +62,13 @@ class ClientFailed(ReworkError):
         self.dollars = dollars
 
 
+def excerpt(said: object) -> str:
+    """Of what a client printed, for a message."""
+    return shorten(mask(printable(str(said))), 200) or "no answer"
+
+
 def failure(ending: Ending, said: object = None, dollars: float = 0) -> ClientFailed:
-    why = shorten(mask(printable(str(said or ending.stderr))), 200) or "no answer"
+    why = excerpt(said or ending.stderr)
     return ClientFailed(f"The client failed with exit code {ending.code} ({why}).", dollars)
 
 

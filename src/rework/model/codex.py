@@ -17,7 +17,7 @@ from typing import Any
 
 from rework.files import read_toml, write_atomically
 from rework.logs.clients import codex_home
-from rework.model.client import ClientFailed, Ending, Reply, Run, Scratch, failure
+from rework.model.client import ClientFailed, Ending, Reply, Run, Scratch, excerpt, failure
 
 _FEATURES_OFF = (
     "apps", "browser_use", "code_mode", "code_mode_only", "computer_use", "context_management",
@@ -102,15 +102,13 @@ class Codex:
             finally:
                 listener.shutdown()
         if not listener.requests:
-            raise _refusal(f"it made no request in a rehearsal. {failure(ending, _error(ending))}")
+            raise _refusal(f"it made no request in a rehearsal ({_error(ending)})")
         if any(map(_has_tools, listener.requests)):
             raise _refusal("in a rehearsal, it still gave the model some")
 
     def _output_of(self, run: Run, *arguments: str) -> str:
         if (ending := self._call(run, arguments)).code:
-            raise _refusal(
-                f"`codex {' '.join(arguments)}` failed. {failure(ending, _error(ending))}"
-            )
+            raise _refusal(f"`codex {' '.join(arguments)}` failed ({_error(ending)})")
         return ending.stdout
 
     def _call(self, run: Run, arguments: Sequence[str], text: str = "", **more: str) -> Ending:
@@ -161,11 +159,11 @@ def _events(output: str) -> Iterator[dict[str, Any]]:
 
 def _error(ending: Ending) -> str:
     """Warnings come before it."""
-    return ending.stderr.rpartition("Error")[2].strip(": ")
+    return excerpt(ending.stderr.rpartition("Error")[2].strip(": "))
 
 
 def _refusal(why: str) -> ClientFailed:
     return ClientFailed(
-        f"Nothing was sent, since this Codex cannot be shown to run without tools: {why.rstrip('.')}"
-        ". Update Codex and rework, or set suggest.client to `claude`."
+        f"Nothing was sent, since this Codex cannot be shown to run without tools: {why}. "
+        "Update Codex and rework, or set suggest.client to `claude`."
     )

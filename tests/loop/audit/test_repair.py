@@ -6,10 +6,13 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from rework.loop.audit.history import read_history
+from rework.model.client import scratch
 from tests.loop.audit.setups import (
     FAILED,
     GREEN,
@@ -207,14 +210,8 @@ def test_a_client_that_runs_out_of_time_is_ended_with_what_it_started(
     """On Windows, the program that was started is only the batch file's shell."""
     beat = tmp_path / "beat"
     client(f"for n in range(300): put({str(beat)!r}, str(n)); time.sleep(0.1)")
-    wait = subprocess.Popen.wait
-
-    def run_out_once_it_beats(process, timeout=None):
-        while timeout and not beat.exists():
-            time.sleep(0.05)
-        return wait(process, timeout and 0.01)
-
-    monkeypatch.setattr(subprocess.Popen, "wait", run_out_once_it_beats)
+    clock = SimpleNamespace(monotonic=lambda: 1e6 * beat.exists())
+    monkeypatch.setattr("rework.model.client.time", clock)
     assert "ran out of time" in audit("--repair", code=FAILED).output
     last = beat.read_bytes()
     time.sleep(0.5)
@@ -320,3 +317,46 @@ def test_a_signal_ends_the_client_and_leaves_no_copy(
         os.kill(pid, 0)
     assert not os.path.exists(os.path.dirname(folder))
     assert key == SECRET and SECRET not in settings
+
+
+def await_that(is_so):
+    deadline = time.monotonic() + 60
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.fixture
+def working(client, tmp_path):
+    """An audit whose client has started a process that beats. Gives it, the beat and the copy."""
+    beat, seen = tmp_path / "beat", tmp_path / "seen"
+    once = f"open({str(beat)!r}, 'a').write('.'); time.sleep(0.1)"
+    beating = f"import time\nfor _ in range(900): {once}"
+    client(
+        "sys.stdin.read()",
+        f"put({str(seen)!r}, os.getcwd())",
+        f"import subprocess; subprocess.run([sys.executable, '-IS', '-c', {beating!r}])",
+    )
+    with subprocess.Popen([sys.executable, "-m", "rework", "audit", "--repair"]) as process:
+        await_that(beat.exists)
+        yield process, beat, Path(seen.read_text(encoding="utf-8"))
+        process.kill()
+
+
+def test_a_killed_audit_leaves_neither_its_client_nor_the_copy(working):
+    process, beat, copy = working
+    with scratch():  # Another run leaves this one's folder alone.
+        assert (copy / "CLAUDE.md").exists()
+    process.kill()
+    await_that(lambda: not copy.parent.exists())
+    last = beat.read_bytes()
+    time.sleep(0.5)
+    assert beat.read_bytes() == last
+
+
+def test_what_a_power_cut_left_is_removed_by_the_next_run(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (tmp_path / "rework-run-0" / "work").mkdir(parents=True)
+    with scratch() as place:
+        assert list(tmp_path.iterdir()) == [place.root]
+    assert not list(tmp_path.iterdir())
