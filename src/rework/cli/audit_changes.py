@@ -14,7 +14,7 @@ from rework.logs.setup import name_in
 from rework.loop.audit.disk import disk_findings, in_units, leftovers, size_of
 from rework.loop.audit.faults import unfinished_findings
 from rework.loop.audit.findings import update_findings
-from rework.loop.audit.snapshot import SETTINGS, edits_to_restore, read_snapshot, take_snapshot
+from rework.loop.audit.snapshot import edits_to_restore, read_snapshot, take_snapshot
 from rework.loop.state import State
 
 apply_option = click.option("--apply", is_flag=True, help="Do it. Otherwise this is a preview.")

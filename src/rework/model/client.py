@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from rework.errors import ReworkError
 from rework.files import locked
@@ -26,7 +26,7 @@ _LOCK = "lock"
 _LOOK_SECONDS = 0.2
 _KEEPERS_GRACE = 2  # Seconds. The command gets to end its client first, and to say why.
 # Out of reach of what a terminal sends to the command's process group.
-_APART = {
+_APART: dict[str, Any] = {
     "start_new_session": True,
     "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0),
 }
@@ -101,7 +101,7 @@ class Scratch:
                 process = subprocess.Popen(
                     command, cwd=self.folder, env=environment, bufsize=0,
                     stdin=subprocess.PIPE, stdout=stdout, stderr=stderr, **_APART,
-                )  # type: ignore[call-overload]  # fmt: skip
+                )  # fmt: skip
             except OSError as error:
                 raise ClientFailed(f"The client could not start ({error.strerror}).") from None
             except ValueError as error:
@@ -142,11 +142,12 @@ def scratch(on_wait: Callable[[], object] = lambda: None) -> Iterator[Scratch]:
     command = [sys.executable, "-IS", keeper.__file__, str(root)]
     with (
         unwinding_on_signals(),
-        subprocess.Popen(  # type: ignore[call-overload]
+        subprocess.Popen(
             command, cwd=temporary, bufsize=0, stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **_APART,
         ) as keeping,
     ):  # fmt: skip
+        assert keeping.stdin
         root.mkdir(mode=0o700)
         try:
             with locked(root / _LOCK):
