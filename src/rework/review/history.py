@@ -46,6 +46,7 @@ class Conversation:
     project_name: str
     folder: str | None
     client: str
+    client_version: str | None
     turns: list["Turn"] = field(default_factory=list, repr=False)
     links: list[Link] = field(default_factory=list, repr=False)
 
@@ -113,6 +114,7 @@ class Turn:
     opening: str  # The agent's first words.
     closing: str  # Its last words.
     report: str  # The most that it said after its last change of a file. Empty if it was cut off.
+    context: int | None = None  # Of a delivery: the most tokens that one of its steps was given.
     before: "Turn | None" = field(default=None, repr=False)  # In its session.
     prompts: list[Prompt] = field(default_factory=list, repr=False)
     files: list[str] = field(default_factory=list, repr=False)
@@ -189,6 +191,9 @@ class History:
                     said = line, local_time(seconds), text, is_plan, is_command
                     signs = frozenset(compress(get_args(Sign), shown))
                     turn.prompts.append(Prompt(turn, *said, weight, signs))
+            for line, context in tables["contexts"][id]:
+                if turn := session.turn_at(line):
+                    turn.context = context
             for line, file in tables["changes"][id]:
                 if (turn := session.turn_at(line)) and file not in turn.files:
                     turn.files.append(file)
@@ -212,7 +217,7 @@ def _read(study: Study) -> Tables:
         others = other_thread.submit(
             query, "sessions", "turns", "changes", "links", "instruction_changes", "models"
         )
-        return query("prompts", traces=True) | others.result()
+        return query("prompts", "contexts", traces=True) | others.result()
 
 
 def _rows(connection: DuckDBPyConnection, name: str) -> dict[str, list[Any]]:

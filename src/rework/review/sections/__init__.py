@@ -5,11 +5,11 @@ For its buttons it may have `OPERATIONS` and `VIEWS`: see `rework.review.control
 """
 
 from rework.review.sections import (
+    actions,
     answers,
     comparison,
     episodes,
     lessons,
-    repeats,
     returns,
     share,
     suggestions,
@@ -17,5 +17,6 @@ from rework.review.sections import (
     timeline,
 )
 
-TOP = (suggestions, time, comparison)  # On a narrow screen, the questions come after these.
-SECTIONS = (*TOP, episodes, returns, share, repeats, lessons, timeline, answers)
+# On a narrow screen, the questions come after these.
+TOP = (lessons, actions, suggestions, time, comparison)
+SECTIONS = (*TOP, episodes, returns, share, timeline, answers)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from rework.errors import ReworkError
 from rework.review.history import Prompt, Turn
+from rework.review.lessons.sayings import is_remark
 from rework.review.review import Review
 from rework.review.suggestions.requests import (
     MIN_SESSIONS,
@@ -23,7 +24,6 @@ from rework.review.suggestions.stored import SuggestedAnswer
 _DELIVERIES_PER_REQUEST = 30
 _FOR_GROUPS, _FOR_STORIES = 0.24, 0.2  # Of the characters, at most.
 _NUMBERS = 8  # Characters that a row's numbers may grow by.
-_LONGEST_REMARK = 600  # Characters. A longer prompt sets a task.
 
 Row = TypeVar("Row")
 
@@ -118,9 +118,8 @@ def _unsearched_remarks(review: Review) -> dict[str, list[Prompt]]:
     for prompt in review.sayings.prompts:
         session = prompt.turn.session
         if (
-            not (prompt.is_command or prompt.is_housekeeping)
+            is_remark(prompt)
             and prompt is not session.turns[0].prompts[0]
-            and len(prompt.text) <= _LONGEST_REMARK
             and review.covers(prompt.turn)
         ):
             by_person[session.contributor].append(prompt)
