@@ -16,6 +16,7 @@ from rework.loop.audit.faults import unfinished_findings
 from rework.loop.audit.findings import update_findings
 from rework.loop.audit.snapshot import edits_to_restore, read_snapshot, take_snapshot
 from rework.loop.state import State
+from rework.model.claude import SETTINGS
 
 apply_option = click.option("--apply", is_flag=True, help="Do it. Otherwise this is a preview.")
 FILE = click.Path(dir_okay=False, path_type=Path)
