@@ -12,9 +12,11 @@ from rework.review.sections import (
     lessons,
     returns,
     share,
+    suggestions,
     time,
     timeline,
 )
 
-TOP = (lessons, actions, time, comparison)  # On a narrow screen, the questions come after these.
+# On a narrow screen, the questions come after these.
+TOP = (lessons, actions, suggestions, time, comparison)
 SECTIONS = (*TOP, episodes, returns, share, timeline, answers)

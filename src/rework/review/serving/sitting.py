@@ -25,6 +25,7 @@ from rework.asking.dialogue import explained
 from rework.errors import ReworkError
 from rework.review.controls import Fields, Job, Report
 from rework.review.focus import Focus
+from rework.review.suggestions.stored import suggestions_path
 from rework.store.labels.label import labels_path
 from rework.study import Study
 
@@ -313,7 +314,8 @@ def _sources(study: Study) -> tuple[Path, ...]:
 
 def _stamps(study: Study) -> Stamps:
     stamps = dict.fromkeys(_sources(study), (0, 0))
-    for path in {*_sources(study), *study.data.glob("*.*"), *study.private.glob("*.*")}:
+    beside = (*study.data.glob("*.*"), *study.private.glob("*.*"), suggestions_path(study))
+    for path in {*_sources(study), *beside}:
         if path.suffix != ".lock":
             with suppress(FileNotFoundError):
                 status = path.stat()
