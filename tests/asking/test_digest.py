@@ -3,9 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from rework.asking.digest import digest_of
+from rework.asking.digest import digest_of, folded
 from rework.asking.sessions import Sessions
-from rework.asking.timeline import folded
 from rework.asking.words import excerpt, opening_prompt, request_of, title_of
 from rework.logs.invented import REJECTION, InventedLog
 from rework.logs.reader import read_log

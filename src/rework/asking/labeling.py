@@ -5,9 +5,8 @@ from functools import partial
 
 from rework.asking.dialogue import Act, Box, Choice, Dialogue, Meter, Screen
 from rework.asking.digest import Digest, digest_of
-from rework.asking.digest_sheet import DigestSheet, EndingSheet
+from rework.asking.digest_sheet import DigestSheet, EndingSheet, Selection
 from rework.asking.route import QueueProgress, Route
-from rework.asking.selection import Selection
 from rework.asking.sessions import Sessions
 from rework.errors import ReworkError
 from rework.registration.rules import drafts

@@ -9,8 +9,7 @@ from typing import Any
 import ipywidgets as widgets
 from anywidget import AnyWidget
 
-from rework.asking.dialogue import SETTLE_SECONDS, Box, Choice, Dialogue
-from rework.asking.sheets import macros
+from rework.asking.dialogue import SETTLE_SECONDS, Box, Choice, Dialogue, macros
 from rework.errors import ReworkError
 from rework.text import printable
 

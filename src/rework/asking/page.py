@@ -1,7 +1,6 @@
 """A dialogue on a served page. Every tab shows the same one, and says which turn it shows."""
 
-from rework.asking.dialogue import Dialogue
-from rework.asking.sheets import macros
+from rework.asking.dialogue import Dialogue, macros
 
 
 def html(dialogue: Dialogue) -> str:

@@ -13,8 +13,7 @@ from prompt_toolkit.widgets import TextArea
 from rich.console import Console
 from rich.text import Text
 
-from rework.asking.dialogue import Box, Dialogue, Screen
-from rework.asking.sheets import clipped, hanging
+from rework.asking.dialogue import Box, Dialogue, Screen, clipped, hanging
 
 _MAX_WIDTH = 120
 _KEY_NAMES = {"c-m": "enter", "c-j": "enter", " ": "space"}

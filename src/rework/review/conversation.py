@@ -5,7 +5,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from rework.asking.sheets import Passage, PassageSheet
+from rework.asking.dialogue import Passage, PassageSheet
 from rework.asking.words import abridged, plan_of, safe
 from rework.review import wording
 from rework.review.controls import Fields

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from rework.asking.dialogue import Act, Choice, Dialogue, Meter, Screen
-from rework.asking.sheets import Passage, PassageSheet
+from rework.asking.dialogue import Act, Choice, Dialogue, Meter, Passage, PassageSheet, Screen
 from rework.errors import ReworkError
 from rework.review import corrections, quotes, wording
 from rework.review.complaints import Complaint
