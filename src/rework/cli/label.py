@@ -51,7 +51,7 @@ def _import(study: Study, sheet: Path, second_pass: bool) -> None:
 
 def _import_answers(study: Study, sheet: Path, text: str) -> None:
     from rework.store.database import connect
-    from rework.store.labels.answers import answers_path, parse_answers, save_answers
+    from rework.store.labels.answers import answers_path, parse_answers, save_answers, take_draws
 
     with connect(study) as store:
         rows = store.sql("select session_id, line, reply_line from deliveries").fetchall()
@@ -61,6 +61,7 @@ def _import_answers(study: Study, sheet: Path, text: str) -> None:
     if not given:
         raise ReworkError(f"{sheet} has no answered row; write yes or no in its redone column.")
     taken = [answer for answer in given if replies[answer.delivery]]
+    take_draws(study, parsed)
     reversals = save_answers(study, taken)
     redone = sum(answer.redone is True for answer in taken)
     path = answers_path(study).relative_to(study.root).as_posix()

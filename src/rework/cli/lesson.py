@@ -15,7 +15,7 @@ from rework.errors import ReworkError
 from rework.registration.founding import own_study
 from rework.review import wording
 from rework.review.actions import repeats
-from rework.review.attaching import find_position
+from rework.review.corrections import find_position
 from rework.review.history import History, Prompt
 from rework.review.lessons import keeping
 from rework.review.lessons.courses import Courses, quotation

@@ -108,7 +108,8 @@ def command(
     if suggest or is_attaching or not is_served:
         with reading(meanwhile="rework.review.page") as progress:
             _take_in(study, paths, progress)
-    _attach(study, attach, detach)
+    if is_attaching:
+        _attach(study, focus, attach, detach)
     if suggest:
         consult(study, focus, is_agreed=yes)
     if is_served:
@@ -179,14 +180,15 @@ def _has_bundles(study: Study) -> bool:
     return bool(read_manifest(study).bundles) or study.tables.exists()
 
 
-def _attach(study: Study, attach: tuple[str, str] | None, detach: str | None) -> None:
-    if attach or detach is not None:
-        from rework.review import attaching
+def _attach(study: Study, focus: Focus, attach: tuple[str, str] | None, detach: str | None) -> None:
+    from rework.review import corrections
+    from rework.review.review import Review
 
-        if attach:
-            attaching.attach(study, *attach)
-        if detach is not None:
-            attaching.attach(study, detach, None)
+    review = Review(study, Focus(contributor=focus.contributor, is_team=focus.is_team))
+    if attach:
+        warn(corrections.attach_named(review, *attach))
+    if detach is not None:
+        warn(corrections.detach_named(review.renewed(), detach))
 
 
 def _ask(study: Study, focus: Focus) -> None:

@@ -7,9 +7,8 @@ from functools import partial
 from rework.asking.dialogue import Act, Choice, Dialogue, Meter, Passage, PassageSheet, Screen
 from rework.errors import ReworkError
 from rework.review import corrections, quotes, wording
-from rework.review.complaints import Complaint
+from rework.review.complaints import Complaint, Question
 from rework.review.history import Position, Prompt, Turn
-from rework.review.questions import Question
 from rework.review.review import Review
 from rework.store.labels.answers import read_answers
 from rework.store.lessons import toggle_mark

@@ -1,128 +1,235 @@
-"""Joins complaints into episodes: one piece of work that came back, with all its repairs."""
+"""Joins complaints into episodes: one piece of work that came back, with all its repairs.
 
-from collections import defaultdict
-from collections.abc import Iterable
+Two complaints belong together if what was said in them, by the person and by the agent in
+answering, shares enough rare words. Less is enough where no other work came between them, and
+next to nothing where the second also says that the fault is still there.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import dropwhile
+from datetime import timedelta
+from functools import cache, cached_property
 
+from rework.phrases import own_words
+from rework.review import quotes
+from rework.review.clues import LIKELY, Clues
 from rework.review.complaints import Complaint
-from rework.review.history import History, Turn
+from rework.review.history import Position, Prompt, Turn
+from rework.review.suggestions.stored import SuggestedStory
 
-_SAME_SITTING_HOURS = 2
+# The likeness that joins two complaints, from 0 to 1. benchmarks/episodes.py measures these.
+IF_PERSISTING = 0.02
+IF_NEXT = 0.14
+IF_APART = 0.25
+MOST_GUESSES = 3
+LIKELY_IF_LATER = 64  # Many sessions open with some old fault.
+
+_LOOK_BACK = 12  # Complaints of the project.
+_WITHIN = timedelta(hours=48)  # For those of another session.
+_READ = 1000  # Characters.
+_SAMPLED = 200  # Turns, to learn which words are rare.
+_BARE_BYTES = 24
+_PERSISTS = re.compile(
+    r"(?i)\b(?:still|stil|sitll|again|persists?|no (?:luck|change|difference)"
+    r"|same (?:error|issue|problem|bug|reason|result|thing)|did(?: ?n.?t| not) (?:work|help|fix)"
+    r"|ainda|continua|novamente|mesmo erro|todav[ií]a|sigue|toujours|encore|immer noch|weiterhin"
+    r"|ancora|вс[её] ещ[её]|опять|снова|по-прежнему)\b"
+    r"|[還还]是|依然|仍然|[還还][沒没不]|まだ|直って[いな]|変わら|여전히|아직|그대로"
+)
+
+Words = frozenset[str]
 
 
 @dataclass(eq=False)
 class Episode:
-    complaints: list[Complaint]  # In order of time.
+    """Its complaints are in order of time, and are all confirmed or all guessed."""
+
+    complaints: list[Complaint]
+    covers: Callable[[Turn], bool]  # Whether a turn is of the days and the project in view.
+    suggested_title: str = ""
 
     @cached_property
     def repair(self) -> list[Turn]:
-        return list(dict.fromkeys(turn for each in self.complaints for turn in each.repair))
+        return [turn for each in self.complaints for turn in each.repair]
+
+    @cached_property
+    def rework(self) -> dict[Turn, float]:
+        """The share of each turn that counts. A guess counts for nothing."""
+        confirmed = (each for each in self.complaints if each.is_confirmed)
+        return {turn: each.part for each in confirmed for turn in each.repair if self.covers(turn)}
 
     @property
     def origin(self) -> Turn | None:
         """The delivery that it began with. The logs may not hold it."""
-        deliveries = (each.delivery for each in self.complaints)
-        earlier = (turn for turn in deliveries if turn and turn.order < self.repair[0].order)
-        return min(earlier, key=lambda turn: turn.order, default=None)
+        return self.complaints[0].delivery
 
     @property
     def first_redone(self) -> Turn:
-        """The first delivery whose own reply raises rework; failing that, the first of all."""
-        replied = (each.replies_to for each in self.complaints if self._stands_alone(each))
-        return next(filter(None, replied), self.deliveries[0])
+        """The first delivery whose own reply raises rework; failing that, the first turn of all."""
+        replied = (prompt.replies_to for each in self.complaints for prompt in each.prompts)
+        return next(filter(None, replied), self.origin or self.repair[0])
 
-    @property
-    def deliveries(self) -> list[Turn]:
-        """The work that came back and the repairs that changed a file, in order of time."""
-        turns = {turn for each in self.complaints for turn in (each.delivery, *each.repair) if turn}
-        return sorted((turn for turn in turns if turn.is_delivery), key=lambda turn: turn.order)
-
-    @property
+    @cached_property
     def plainest(self) -> Complaint:
-        return max(self.complaints, key=lambda each: (each.points, each.minutes))
+        """The first that says in the person's own words what is wrong."""
+        worded = [each for each in self.complaints[:6] if quotes.complaining(each.prompt)]
+        naming = (each for each in worded if len(quotes.subject(quotes.complaining(each.prompt))) > 1)
+        return next(naming, (worded or self.complaints)[0])
+
+    @property
+    def title(self) -> str:
+        """Empty if the person only pasted."""
+        return quotes.title(self.plainest.prompt)
 
     @property
     def is_confirmed(self) -> bool:
-        return any(each.is_confirmed for each in self.complaints)
+        return self.complaints[0].is_confirmed
+
+    @property
+    def sureness(self) -> int:
+        return max(each.sureness for each in self.complaints)
+
+    @property
+    def turns(self) -> list[Turn]:
+        return list(dict.fromkeys(filter(None, [self.origin, *self.repair])))
 
     @property
     def session_ids(self) -> list[str]:
-        turns = sorted([*self.deliveries, *self.repair], key=lambda turn: turn.order)
-        return list(dict.fromkeys(turn.session.session_id for turn in turns))
+        return list(dict.fromkeys(turn.session.session_id for turn in self.turns))
 
-    @property
+    @cached_property
     def minutes(self) -> float:
-        return sum(turn.minutes for turn in self.repair)
-
-    @property
-    def unconfirmed_minutes(self) -> float:
-        sure = {turn for each in self.complaints if each.is_confirmed for turn in each.repair}
-        return sum(turn.minutes for turn in self.repair if turn not in sure)
+        return sum(turn.minutes * part for turn, part in self.rework.items())
 
     @property
     def steps(self) -> int:
-        return sum(turn.steps for turn in self.repair)
+        return round(sum(turn.steps * part for turn, part in self.rework.items()))
 
     @property
-    def tokens(self) -> int | None:
-        """None where the log counts them too low."""
-        if any(turn.is_undercounted for turn in self.repair):
-            return None
-        return sum(turn.tokens for turn in self.repair)
-
-    def _stands_alone(self, complaint: Complaint) -> bool:
-        return complaint.is_confirmed if self.is_confirmed else complaint.is_likely
+    def tokens(self) -> float:
+        return sum(turn.tokens * part for turn, part in self.rework.items())
 
 
-def find_episodes(history: History, complaints: Iterable[Complaint]) -> list[Episode]:
-    """The confirmed and the likely episodes, costliest first. No turn is in two of them."""
-    found = (Episode(_kept(group)) for group in _groups(history, complaints))
-    episodes = [episode for episode in found if episode.deliveries]
-    return sorted(episodes, key=lambda episode: (-episode.minutes, episode.repair[0].order))
+class Joiner:
+    """It keeps the words of each prompt, which do not change while a person answers."""
+
+    def __init__(self, clues: Clues) -> None:
+        self._clues = clues
+        self._words, self._bar_if_next = cache(self._words_of), cache(_bar_if_next)
+        self._margin = cache(self._margin_of)
+
+    def episodes(
+        self,
+        complaints: Iterable[Complaint],
+        covers: Callable[[Turn], bool],
+        suggested: Mapping[Position, SuggestedStory],
+    ) -> list[Episode]:
+        """The confirmed ones, costliest first, and then the surest guesses."""
+        complaints = list(complaints)
+        confirmed, guesses = (
+            [
+                Episode(group, covers, _title(group, suggested))
+                for group in self._groups(filter(is_taken, complaints), suggested)
+                if any(covers(turn) for each in group for turn in each.repair)
+            ]
+            for is_taken in (lambda each: each.is_confirmed, is_likely)
+        )
+        confirmed.sort(key=lambda episode: -episode.minutes)
+        guesses.sort(key=lambda episode: -episode.sureness)
+        return confirmed + guesses[:MOST_GUESSES]
+
+    def _groups(
+        self, complaints: Iterable[Complaint], suggested: Mapping[Position, SuggestedStory]
+    ) -> list[list[Complaint]]:
+        """The person's word comes first, then a model's, and then the likeness."""
+        groups: dict[Position, list[Complaint]] = defaultdict(list)
+        name_of: dict[Complaint, Position] = {}
+        by_project: dict[str | None, list[Complaint]] = defaultdict(list)
+        by_work: dict[Turn | None, Complaint] = {}
+        by_story: dict[SuggestedStory | None, Complaint] = {}
+        for complaint in complaints:
+            earlier = by_project[complaint.prompt.turn.session.project]
+            story = suggested.get(complaint.prompt.position)
+            same_work = by_work.get(complaint.delivery) if complaint.delivery else None
+            if same_work and (complaint.said.delivery or same_work.said.delivery):
+                partner: Complaint | None = same_work
+            elif complaint.said.delivery:
+                partner = None
+            elif story and story in by_story:
+                partner = by_story[story]
+            else:
+                recent = earlier[-_LOOK_BACK:]
+                free = [c for c in recent if not (story and c.prompt.position in suggested)]
+                partner = self._likest(complaint.prompt, free)
+            own = name_of[partner] if partner else complaint.prompt.position
+            name_of[complaint] = complaint.said.episode or own
+            groups[name_of[complaint]].append(complaint)
+            earlier.append(complaint)
+            by_story[story] = complaint
+            by_work |= dict.fromkeys([complaint.delivery, *complaint.repair], complaint)
+        return list(groups.values())
+
+    def _likest(self, prompt: Prompt, earlier: list[Complaint]) -> Complaint | None:
+        margins = {each: self._margin(each.prompt, prompt, each is earlier[-1]) for each in earlier}
+        best = max(reversed(margins), key=margins.__getitem__, default=None)
+        return best if best and margins[best] >= 0 else None
+
+    def _margin_of(self, first: Prompt, second: Prompt, is_last: bool) -> float:
+        """By how much their likeness is more than enough."""
+        is_same_session = first.turn.session is second.turn.session
+        if not is_same_session and second.order[0] - first.order[0] > _WITHIN:
+            return -1
+        before = second.replies_to or next(iter(self._clues.deliveries_before(second)), None)
+        is_next = is_last and (
+            before in self._clues.repair_of(first)
+            or (is_same_session and (not before or before.order < first.turn.order))
+        )
+        bar = self._bar_if_next(second) if is_next else IF_APART
+        if not is_same_session and bar == IF_NEXT:
+            bar = IF_APART
+        return self._likeness(self._words(first), self._words(second)) - bar
+
+    def _likeness(self, one: Words, other: Words) -> float:
+        """The cosine, with rare words counting most."""
+        shared, first, second = (math.fsum(map(self._rarity, each)) for each in (one & other, one, other))
+        return shared / math.sqrt(first * second) if shared else 0
+
+    def _words_of(self, prompt: Prompt) -> Words:
+        turn = prompt.turn
+        return quotes.subject(f"{prompt.text[:_READ]}\n{turn.opening}\n{turn.closing[:_READ]}")
+
+    @cached_property
+    def _turns_with(self) -> Counter[str]:
+        """Under "", the number of turns."""
+        turns = self._clues.history.turns
+        sampled = turns[:: len(turns) // _SAMPLED + 1]
+        return Counter(word for turn in sampled for word in ("", *self._words(turn.prompts[0])))
+
+    def _rarity(self, word: str) -> float:
+        return math.log((self._turns_with[""] + 2) / (self._turns_with[word] + 1)) ** 2
 
 
-def _groups(history: History, complaints: Iterable[Complaint]) -> list[list[Complaint]]:
-    """Complaints belong together if they are about the same work, or about each other's repairs."""
-    joined_to: dict[Turn, Turn] = {}  # From any turn of a group, these lead to one and the same.
-    repairs: set[Turn] = set()
-
-    def head(turn: Turn) -> Turn:
-        while joined_to.get(turn, turn) is not turn:
-            turn = joined_to[turn]
-        return turn
-
-    in_order = list(complaints)
-    for complaint in in_order:
-        related = [*complaint.repair, None if complaint.is_detached else complaint.delivery]
-        if not complaint.is_detached and (before := _turn_before(history, complaint)) in repairs:
-            related.append(before)
-        own = head(complaint.prompt.turn)
-        joined_to |= {head(turn): own for turn in related if turn}
-        repairs.update(complaint.repair)
-    groups = defaultdict(list)
-    for complaint in in_order:
-        groups[head(complaint.prompt.turn)].append(complaint)
-    return list(groups.values())
+def is_likely(complaint: Complaint) -> bool:
+    """Whether to show it before it is confirmed."""
+    bar = LIKELY if complaint.prompt.replies_to else LIKELY_IF_LATER
+    return not complaint.is_confirmed and bool(complaint.delivery) and complaint.sureness >= bar
 
 
-def _turn_before(history: History, complaint: Complaint) -> Turn | None:
-    """What a complaint follows: for one that opens a session, the end of the session before."""
-    turn = complaint.prompt.turn
-    if complaint.replies_to:
-        return complaint.replies_to
-    if at := turn.session.turns.index(turn):
-        return turn.session.turns[at - 1]
-    for link in turn.session.links:
-        earlier = history.sessions.get(link.earlier_session_id)
-        if link.link == "project" and link.hours_between < _SAME_SITTING_HOURS and earlier:
-            return next((last for last in reversed(earlier.turns) if last.order < turn.order), None)
-    return None
+def _bar_if_next(prompt: Prompt) -> float:
+    """One that names no subject, such as "still broken", can only mean the last."""
+    opening = own_words(prompt.text[:_READ]).strip()[:300]
+    persists = _PERSISTS.search(opening)
+    is_bare = not quotes.subject(prompt.text[:_READ]) or (
+        persists and not opening.isascii() and len(opening.encode()) <= _BARE_BYTES
+    )
+    return 0 if is_bare else IF_PERSISTING if persists else IF_NEXT
 
 
-def _kept(group: list[Complaint]) -> list[Complaint]:
-    """Nothing, unless some complaint is confirmed or likely. Doubtful ones do not open a story."""
-    if not any(each.is_confirmed or (each.is_likely and each.delivery) for each in group):
-        return []
-    return list(dropwhile(lambda c: not (c.is_confirmed or c.is_likely or c.earlier), group))
+def _title(group: list[Complaint], suggested: Mapping[Position, SuggestedStory]) -> str:
+    """A model's, unless the person has made another story of it."""
+    stories = {suggested.get(each.prompt.position) for each in group} - {None}
+    story = stories.pop() if len(stories) == 1 else None
+    return story.title if story and not any(each.said.episode for each in group) else ""

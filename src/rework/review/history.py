@@ -7,7 +7,8 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
+from functools import cached_property
 from itertools import compress, pairwise
 from typing import Any, NamedTuple, get_args
 
@@ -66,9 +67,7 @@ class Prompt:
     trace_weight: int
     signs: frozenset[Sign]  # Those that earn that weight.
     is_labelled_rework: bool = False
-    replies_to: "Turn | None" = field(
-        default=None, repr=False
-    )  # The delivery in whose reply it is.
+    replies_to: "Turn | None" = field(default=None, repr=False)  # The delivery, if any.
 
     @property
     def position(self) -> Position:
@@ -104,7 +103,6 @@ class Turn:
     replies_to: int | None
     reply_line: int | None
     reply_end_line: int | None
-    redone: bool | None
     redone_by_label: bool | None
     raises_by_label: bool | None
     steps: int
@@ -128,7 +126,11 @@ class Turn:
     def started_at(self) -> datetime | None:
         return self.prompts[0].said_at
 
-    @property
+    @cached_property
+    def day(self) -> date | None:
+        return self.started_at.date() if self.started_at else None
+
+    @cached_property
     def order(self) -> tuple[datetime, Position]:
         return self.started_at or datetime.min, self.position
 

@@ -31,7 +31,7 @@ _PERIODS = {"Last 7 days": 7, "Last 4 weeks": 28, "Last 3 months": 91}
 
 _FILTERS = (
     wording.closing, wording.day, wording.duration, wording.file_names,
-    wording.moment, wording.name, wording.reference, wording.request, wording.resume_command,
+    wording.moment, wording.name, wording.resume_command,
     wording.said, wording.span, wording.tokens,
 )  # fmt: skip
 

@@ -1,83 +1,91 @@
-"""A person's rework as their logs and answers show it: what the page and the terminal tell."""
+"""A person's rework as their logs and answers show it: what the page and the terminal tell.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+All minutes are booked on the turn that repairs. So the total is that of the confirmed episodes,
+plus an estimate for the deliveries that have no answer.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from rework.errors import ReworkError
-from rework.review import draws, estimates
+from rework.review import draws
 from rework.review.actions.advice import Advice
-from rework.review.comparison import Comparison, compare
-from rework.review.complaints import Complaint, Complaints
-from rework.review.episodes import Episode, find_episodes
-from rework.review.estimates import Estimated
+from rework.review.clues import LIKELY, Clues
+from rework.review.complaints import Complaint, Complaints, Question
+from rework.review.episodes import Episode, Joiner
 from rework.review.focus import Focus
 from rework.review.history import History, Prompt, Turn
 from rework.review.lessons.sayings import Sayings
-from rework.review.likelihood import likelihood, with_suggestion
-from rework.review.questions import Question
 from rework.review.suggestions.stored import read_suggestions
+from rework.statistics.comparisons import Comparison, compare
+from rework.statistics.samples import MIN_ANSWERS, Estimated, Flags, Floats
 from rework.store.labels.answers import read_answers
 from rework.store.labels.attachments import read_attachments
 from rework.study import Study
 
-_FRAME = {
-    "session_id": pl.String, "line": pl.Int64, "started_at": pl.Datetime, "redone": pl.Boolean,
-    "points": pl.Int64, "suggested": pl.Boolean, "minutes": pl.Float64, "tokens": pl.Float64,
+_DRAWN_PER_LATER = 4  # Questions about deliveries for each about a later complaint.
+_UNITS = {
+    "session_id": pl.String, "line": pl.Int64, "answer": pl.Boolean, "is_labelled": pl.Boolean,
+    "stratum": pl.Int64, "by_traces": pl.Int64, "stake": pl.Float64,
+    "day": pl.Int64, "project": pl.Int64, "contributor": pl.Int64,
 }  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Spending:
-    """The time of some turns, such as a week's."""
+    """The minutes of some turns, such as a week's. Parts add up to the whole."""
 
-    active_minutes: float
-    redoing: Estimated | None  # Minutes; None before there are answers enough.
-    episode_minutes: float  # Of the episodes found, confirmed or not.
-
-    @property
-    def shown(self) -> float:
-        return self.redoing.value if self.redoing else self.episode_minutes
+    active: float
+    confirmed: float
+    estimated: float  # On top, for the deliveries that have no answer.
+    is_waiting: bool  # Some of them are new, and nothing is estimated for those yet.
 
     @property
-    def most(self) -> float:
-        return self.redoing.high if self.redoing else self.episode_minutes
+    def redoing(self) -> float:
+        return self.confirmed + self.estimated
 
 
 class Review:
     def __init__(
-        self, study: Study, focus: Focus | None = None, history: History | None = None
+        self, study: Study, focus: Focus | None = None, earlier: "Review | None" = None
     ) -> None:
+        """With `earlier`, the logs are not read again."""
         self.study, self.focus = study, focus or Focus()
-        self.since, self.compare_at = self.focus.since, self.focus.compare_at
-        self.history = history or History(study)
+        self.history: History = (
+            earlier.history if earlier else History(study, self.focus.contributor, self.focus.is_team)
+        )
+        self.clues: Clues = earlier.clues if earlier else Clues(self.history)
+        self._joiner: Joiner = earlier._joiner if earlier else Joiner(self.clues)
         self.turns = list(filter(self.covers, self.history.turns))
         self.deliveries = [turn for turn in self.turns if turn.is_delivery]
         if not self.deliveries:
             raise ReworkError(self._why_empty())
-        self.attachments = read_attachments(study)
-        self.complaints = Complaints(self.history, self.attachments)
+        self.complaints = Complaints(self.clues, read_answers(study), read_attachments(study))
         self.suggestions = read_suggestions(study)
         self.suggested = {answer.position: answer for answer in self.suggestions.answers}
-        self.drawn = draws.draw(study, self.frame())
-        if len(self.turns) < len(self.history.turns):  # Part of a draw is a draw too.
-            is_covered = list(map(self.covers, self._deliveries_of(self.drawn)))
-            self.drawn = draws.with_chances(self.drawn.filter(pl.Series(is_covered)))
+        # A delivery from just before the first day is asked about too, if its repair came after.
+        is_in = [any(map(self.covers, (each, *self._repair(each)))) for each in self.clues.asked_about]
+        self._asked = list(compress(self.clues.asked_about, is_in))
+        drawn = draws.draw(study, self.units())
+        self.sample = draws.sample_of(drawn.filter(pl.Series(is_in, dtype=pl.Boolean)))
 
     def renewed(self, focus: Focus | None = None) -> "Review":
         """Of the same logs, with the answers as they are now."""
-        for position, answer in read_answers(self.study).items():
-            delivery = self.history.deliveries.get(position)
-            if delivery and (answer.redone is not None or answer.priority):
-                delivery.redone = answer.redone
-        return Review(self.study, focus or self.focus, self.history)
+        focus = focus or self.focus
+        is_same = (focus.contributor, focus.is_team) == (self.focus.contributor, self.focus.is_team)
+        return Review(self.study, focus, self if is_same else None)
 
     def covers(self, turn: Turn) -> bool:
-        since, until, day = self.since, self.focus.until, turn.started_at and turn.started_at.date()
+        since, until, day = self.focus.since, self.focus.until, turn.day
         is_in_period = bool(day and (since or day) <= day <= (until or day)) or not (since or until)
         return is_in_period and self.focus.project in (None, turn.session.project_name)
 
@@ -86,27 +94,17 @@ class Review:
         return sorted({turn.session.project_name for turn in self.history.deliveries.values()})
 
     @cached_property
-    def questions(self) -> list[Question]:
-        drawn = [Question(delivery, delivery.reply) for delivery in self.queue]
-        later = [Question(work, [each.prompt], True) for each, work in self.open_complaints]
-        return [*drawn[: draws.MIN_ANSWERS], *later, *drawn[draws.MIN_ANSWERS :]]
+    def days(self) -> list[date]:
+        return sorted({turn.day for turn in self.turns if turn.day})
 
-    @cached_property
-    def answered_questions(self) -> list[tuple[Question, bool]]:
-        replied = (each for each in self.deliveries if each.reply)
-        return [(Question(t, t.reply), t.redone) for t in replied if t.redone is not None]
-
-    @property
-    def answers_to_go(self) -> int:
-        return max(min(draws.MIN_ANSWERS, len(self.drawn)) - self.answered, 0)
-
-    def long_redo(self, prompt: Prompt) -> Complaint | None:
-        return None
+    def is_recent(self, turn: Turn) -> bool:
+        """Whether it is of the logs' last seven days."""
+        return bool(turn.day and self.days and self.days[-1] - turn.day < timedelta(days=7))
 
     @cached_property
     def episodes(self) -> list[Episode]:
-        found = find_episodes(self.history, self.complaints)
-        return [episode for episode in found if any(map(self.covers, episode.repair))]
+        """Those that the page shows, in its order."""
+        return self._joiner.episodes(self.complaints, self.covers, self.suggestions.story_of)
 
     @property
     def sayings(self) -> Sayings:
@@ -116,122 +114,202 @@ class Review:
     def advice(self) -> Advice:
         return Advice(self)
 
-    @property
-    def answered(self) -> int:
-        return self.drawn["redone"].count()
-
-    @cached_property
-    def share(self) -> Estimated | None:
-        return estimates.share(self.drawn)
-
-    @cached_property
-    def comparison(self) -> Comparison | None:
-        return compare(self.drawn, self.compare_at) if self.compare_at else None
+    # The questions
 
     @cached_property
     def queue(self) -> list[Turn]:
         """The unanswered deliveries, in the order of asking."""
-        return self._deliveries_of(draws.queue(self.drawn))
+        return [self._asked[row] for row in self.sample.order]
 
-    @property
-    def new_queue(self) -> list[Turn]:
-        """Those of them that were drawn last. The earlier rounds have had their turn."""
-        return self._deliveries_of(draws.queue(draws.latest_round(self.drawn)))
+    @cached_property
+    def open_later(self) -> list[Complaint]:
+        """The unconfirmed complaints that reply to no delivery, the surest first."""
+        later = (each for each in self.complaints.open if not each.prompt.replies_to)
+        covered = (each for each in later if any(map(self.covers, each.repair)))
+        return sorted(covered, key=lambda each: -each.sureness)
 
-    @property
-    def open_complaints(self) -> list[tuple[Complaint, Turn]]:
-        """Unconfirmed complaints that no question in the queue covers, each with the work meant."""
+    @cached_property
+    def questions(self) -> list[Question]:
+        """Those for a first rate come first. From there on, every fifth is of a later complaint."""
+        questions = list(map(self.question_about, self.queue))
+        due = MIN_ANSWERS + _DRAWN_PER_LATER * len(self._answered_later) - self.answered
+        for number, each in enumerate(self.open_later):
+            at = max(self.answers_to_go, due + _DRAWN_PER_LATER * number) + number
+            questions.insert(at, Question(each.delivery, [each.prompt], each.prompt, True))
+        return questions
+
+    @cached_property
+    def answered_questions(self) -> list[tuple[Question, bool]]:
+        known = ((each, self.complaints.redone[each]) for each in self._asked)
+        drawn = [(self.question_about(each), redone) for each, redone in known if redone is not None]
+        return drawn + self._answered_later
+
+    @cached_property
+    def _answered_later(self) -> list[tuple[Question, bool]]:
         return [
-            (complaint, delivery)
-            for episode in self.episodes
-            for complaint in episode.complaints
-            if not complaint.is_confirmed and not complaint.replies_to
-            if (delivery := complaint.earlier or episode.origin)
+            (Question(self.complaints.of(prompt).delivery, [prompt], prompt, True), verdict)
+            for prompt, verdict in self.complaints.judged_later()
+            if self.covers(prompt.turn)
         ]
 
+    def question_about(self, delivery: Turn) -> Question:
+        complaint = max(self.clues.raising(delivery), key=self.clues.sureness)
+        return Question(delivery, delivery.reply, complaint)
+
+    def long_redo(self, prompt: Prompt) -> Complaint | None:
+        """The complaint, if its repair was so long that the person should say how much was rework."""
+        complaint = self.complaints.of(prompt)
+        return replace(complaint, said=complaint.said._replace(part=None)) if complaint.is_long else None
+
+    # The figures
+
+    @property
+    def with_reply(self) -> int:
+        return int(self._is_covered.sum())
+
+    @property
+    def answered(self) -> int:
+        return int((self.sample.is_known & self._is_covered).sum())
+
+    @property
+    def answers_counted(self) -> int:
+        """Those that the rate rests on."""
+        return int((self.sample.is_known & self.sample.is_counted & self._is_covered).sum())
+
+    @property
+    def uncounted(self) -> int:
+        """The deliveries that the rate does not speak for yet."""
+        return int((~self.sample.is_counted & self._is_covered).sum())
+
+    @property
+    def answers_to_go(self) -> int:
+        """Until it speaks for all."""
+        return int(self.sample.is_needed.sum())
+
     @cached_property
-    def days(self) -> list[date]:
-        return sorted({turn.started_at.date() for turn in self.turns if turn.started_at})
-
-    def is_recent(self, turn: Turn) -> bool:
-        """Whether it is of the logs' last seven days."""
-        return bool(turn.started_at and self.days[-1] - turn.started_at.date() < timedelta(days=7))
+    def share(self) -> Estimated | None:
+        return self.sample.share(self._is_covered)
 
     @cached_property
-    def repairs(self) -> set[Turn]:
-        """Of all the episodes, confirmed or not."""
-        return {turn for episode in self.episodes for turn in episode.repair}
+    def comparison(self) -> Comparison | None:
+        if not (day := self.focus.compare_at):
+            return None
+        before = self._flags(lambda turn: self.covers(turn) and (turn.day or day) < day)
+        since = self._flags(lambda turn: self.covers(turn) and (turn.day or date.min) >= day)
+        return compare(self.sample, before, since)
 
-    def spending(self, turns: Sequence[Turn]) -> Spending:
+    @cached_property
+    def rework(self) -> dict[Turn, float]:
+        """The share of each turn that is confirmed rework."""
+        confirmed = self.complaints.confirmed
+        return {turn: each.part for each in confirmed for turn in each.repair if self.covers(turn)}
+
+    def total(self, cost: str, turns: Collection[Turn] | None = None) -> Estimated | None:
+        """The minutes or tokens of redoing work. None before there are answers enough."""
+        if not self.sample.is_counted.any():
+            return None
+        part = set(self.turns if turns is None else turns)
+        known = sum(getattr(t, cost) * share for t, share in self.rework.items() if t in part)
+        total = self.sample.rest(*self._costs(cost, part)).plus(known)
+        counted = self.sample.is_counted & self._flags(part.__contains__)
+        return replace(total, deliveries=int(counted.sum()))
+
+    def spending(self, turns: Collection[Turn]) -> Spending:
         return Spending(
             sum(turn.minutes for turn in turns),
-            self.total("minutes", turns),
-            sum(turn.minutes for turn in turns if turn in self.repairs),
-        )
-
-    def total(self, cost: str, turns: Sequence[Turn]) -> Estimated | None:
-        """The minutes or tokens of redoing work: the sample's estimate, and the later repairs."""
-        if not self.share:
-            return None
-        part = self.drawn[[self._rows[turn] for turn in turns if turn in self._rows]]
-        total = Estimated(0, 0, 0, 0) if part.is_empty() else estimates.total(part, cost)
-        if total is None:
-            return None
-        later = sum(getattr(turn, cost) for turn in turns if turn in self.later_repairs)
-        return Estimated(
-            total.value + later, total.low + later, total.high + later, total.deliveries
+            sum(turn.minutes * self.rework.get(turn, 0) for turn in turns),
+            sum(self._estimated.get(turn, 0) for turn in turns),
+            not self._waiting.isdisjoint(turns),
         )
 
     @cached_property
-    def later_repairs(self) -> set[Turn]:
-        """Confirmed repairs that answer no delivery's reply, such as those that open a session."""
-        sampled = {
-            turn
-            for delivery in self.history.deliveries.values()
-            if delivery.redone is not False
-            for turn in self.complaints.redo_of(delivery)
-        }
-        confirmed = (each for each in self.complaints if each.is_confirmed)
-        return {turn for each in confirmed for turn in each.repair if self.covers(turn)} - sampled
+    def counted_turns(self) -> list[Turn]:
+        """The turns that the total speaks for: not the new work that waits for its answers."""
+        if not (waiting := self._waiting):
+            return self.turns
+        first = min(each.order for each in waiting)
+        is_out: dict[Turn | None, bool] = {}
+        for turn in self.turns:
+            before = is_out.get(turn.before, turn.order >= first)
+            is_out[turn] = turn in waiting if turn.is_delivery and turn.reply else before
+        return [turn for turn in self.turns if not is_out[turn] or turn in self.rework]
 
-    def frame(self) -> pl.DataFrame:
+    @cached_property
+    def has_tokens(self) -> bool:
+        """Old clients log too few. Where they did a tenth of the work, no tokens are given."""
+        undercounted = sum(turn.steps for turn in self.turns if turn.is_undercounted)
+        return undercounted <= 0.1 * sum(turn.steps for turn in self.turns)
+
+    def units(self) -> pl.DataFrame:
         """What `draws` needs to know of every delivery with a reply."""
-        rows = [self._row(turn) for turn in self.history.deliveries.values() if turn.reply]
-        frame = pl.DataFrame(rows, _FRAME, orient="row")
-        by_traces = likelihood(pl.col("points"))
-        return frame.with_columns(likelihood=with_suggestion(by_traces, pl.col("suggested")))
+        numbers: dict[str, int] = defaultdict(lambda: len(numbers))
+        rows = [self._unit(each, numbers) for each in self.clues.asked_about]
+        return pl.DataFrame(rows, _UNITS, orient="row")
 
-    def _row(self, delivery: Turn) -> tuple[Any, ...]:
-        redo, suggested = self.complaints.redo_of(delivery), self.suggested.get(delivery.position)
+    def _unit(self, delivery: Turn, numbers: dict[str, int]) -> tuple[Any, ...]:
+        sureness = max(map(self.clues.sureness, delivery.reply))
+        suggested, redone = self.suggested.get(delivery.position), self.complaints.redone[delivery]
         return (
             *delivery.position,
-            delivery.started_at,
-            delivery.redone,
-            max(prompt.trace_weight for prompt in delivery.reply),
-            suggested and suggested.redone,
-            sum(turn.minutes for turn in redo),
-            sum(turn.tokens for turn in redo),
+            redone,
+            redone is not None and not self.complaints.is_answered(delivery),
+            draws.stratum_of(sureness, suggested.redone if suggested else None),
+            draws.stratum_of(sureness),
+            sum(turn.minutes for turn in self._repair(delivery)) if sureness >= LIKELY else 0,
+            (delivery.day or date.min).toordinal(),
+            numbers[delivery.session.project_name],
+            numbers[delivery.session.contributor],
         )
 
-    @cached_property
-    def _rows(self) -> dict[Turn, int]:
-        """Where each delivery is in `drawn`."""
-        return {turn: row for row, turn in enumerate(self._deliveries_of(self.drawn))}
+    def _repair(self, delivery: Turn) -> list[Turn]:
+        return self.clues.repair_if_redone(delivery)
 
-    def _deliveries_of(self, frame: pl.DataFrame) -> list[Turn]:
-        positions: Sequence[Any] = frame.select("session_id", "line").rows()
-        return [self.history.deliveries[position] for position in positions]
+    def _costs(self, cost: str, turns: set[Turn]) -> tuple[Floats, Floats]:
+        """For each delivery, what it adds to these turns' rework if it is redone, and has added."""
+        amount = attrgetter(cost)
+        costs, found = np.zeros((2, len(self._asked)))
+        for row, delivery in enumerate(self._asked):
+            redone = self.complaints.redone[delivery]
+            for turn in self._repair(delivery):
+                if turn in turns and (redone or turn not in self.rework):
+                    costs[row] += amount(turn)
+                    found[row] += amount(turn) * self.rework.get(turn, 0)
+        return costs, found
+
+    @cached_property
+    def _estimated(self) -> dict[Turn, float]:
+        """The estimate's minutes, on the turns that may be repairs."""
+        turns = set(self.turns)
+        costs, found = self._costs("minutes", turns)
+        chances = self.sample.expected(costs, found) / np.maximum(costs, 1e-9)
+        minutes: dict[Turn, float] = defaultdict(float)
+        for row in np.flatnonzero(chances):
+            for turn in self._repair(self._asked[row]):
+                minutes[turn] += turn.minutes * chances[row] * (turn not in self.rework)
+        return minutes
+
+    @cached_property
+    def _waiting(self) -> set[Turn]:
+        return set(compress(self._asked, ~self.sample.is_counted))
+
+    @cached_property
+    def _is_covered(self) -> Flags:
+        return self._flags(self.covers)
+
+    def _flags(self, test: Callable[[Turn], bool]) -> Flags:
+        return np.fromiter(map(test, self._asked), bool, len(self._asked))
 
     def _why_empty(self) -> str:
-        if self.since and self.history.deliveries:
-            return f"No delivery is from {self.since} or later; give an earlier day."
-        if self.history.deliveries:
+        if self.history.deliveries and (self.focus.project or self.focus.until):
             return "No delivery is of that project and those days; choose others."
+        if self.history.deliveries:
+            return f"No delivery is from {self.focus.since} or later; give an earlier day."
         if self.history.sessions:
             return (
-                "There is nothing to review yet: no session that you steered has a delivery, "
-                "a turn in which the agent changed a file of the project."
-            )
+                f"There is nothing to review yet: no session that {self.history.whose.name} steered "
+                "has a delivery, a turn in which the agent changed a file of the project. "
+                f"{self.history.whose.note}"
+            ).strip()
         return (
             "There is nothing to review: this study has no logs of a session that a person "
             "steered, and bundles hold no text; give a folder of logs, as in `rework review PATH`."

@@ -59,7 +59,7 @@ def summarize(study: Study, focus: Focus | None = None) -> Summary:
         made_from,
         _as_json(review),
         [line for section in SECTIONS for line in section.lines(review)],
-        len(review.new_queue) + len(review.open_complaints),
+        len(review.questions),
         _stamps(map(str, looked_at)),
     )
     if _given_answers(study) == given:  # Or else it is out of date already.
@@ -79,31 +79,23 @@ def _given_answers(study: Study) -> dict[Delivery, bool]:
 def _as_json(review: "Review") -> dict[str, Any]:
     from dataclasses import asdict
 
-    from rework.review.sections import actions, comparison, lessons, timeline
+    from rework.review.sections import actions, comparison, episodes, lessons, timeline
 
-    share, minutes = review.share, review.total("minutes", review.turns)
+    share, minutes = review.share, review.total("minutes")
     compared = review.comparison and {"comparison": comparison.as_json(review, review.comparison)}
     return {
         "study": str(review.study.root),
         "page": str(page_path(review.study)),
         "deliveries": len(review.deliveries),
-        "with_reply": len(review.drawn),
+        "with_reply": review.with_reply,
         "answered": review.answered,
+        "answers_to_go": review.answers_to_go,
+        "contributors": sorted(review.history.whose.contributors),
         "redone": share and {"share": share.value, "low": share.low, "high": share.high},
         "minutes": minutes and asdict(minutes),
-        "episodes": [
-            episode.first_redone.as_json()
-            | {
-                "sessions": episode.session_ids,
-                "minutes": round(episode.minutes, 2),
-                "steps": episode.steps,
-                "is_confirmed": episode.is_confirmed,
-                "origin": episode.origin and episode.origin.as_json(),
-                "complaints": [each.prompt.as_json() for each in episode.complaints],
-            }
-            for episode in review.episodes
-        ],
+        "episodes": episodes.as_json(review),
         "queue": [delivery.as_json() for delivery in review.queue],
+        "later_complaints": [each.prompt.as_json() for each in review.open_later],
         "suggestions": [
             delivery.as_json() | {"redone": each.redone, "cited_line": each.cited_line}
             for delivery in review.queue

@@ -4,51 +4,43 @@ import re
 import shlex
 from collections.abc import Sequence
 from datetime import date, datetime
-from itertools import groupby, takewhile
+from itertools import groupby
 
 from rework.asking.words import excerpt, plan_of, safe
 from rework.logs.clients import CLIENTS
 from rework.phrases import own_words
+from rework.review.clues import is_work
 from rework.review.history import Conversation, Prompt, Turn
 from rework.text import printable, shorten
 
-_MIN_REQUEST = 60  # Characters. A shorter prompt often only says yes to what came before.
 _MARKUP = re.compile(r"(?m)^[ \t]*(?:#{1,6} |\|.*|[-─=]{3,}.*|```.*)|\*\*|`|[─━═]{3,}")
 _BROKEN_WORD = re.compile(r" (?:[A-Za-z]{1,15}|\[…\]?)…$")
 _LIST_ITEM = re.compile(r"\n[ \t]*(?:[-*•]|\d{1,2}\.) ")
 
 
-def said(prompt: Prompt, limit: int) -> str:
+def said(prompt: Prompt, limit: int, keeping: Sequence[str] = ()) -> str:
     """The person's words. Where they do not fit, what was pasted gives way first."""
     if prompt.is_plan:
-        return "Plan: " + _prose(plan_of(prompt.text), limit).removeprefix("Plan: ")
+        return "Plan: " + prose(plan_of(prompt.text), limit).removeprefix("Plan: ")
     text = safe(prompt.text)
     if len(text) > limit and (own := own_words(text)).strip():
         pairs = zip(text.split("\n"), own.split("\n"), strict=True)
         lines = (line if words.strip() else "[…]" for line, words in pairs if line.strip())
         text = "\n".join(line for line, _ in groupby(lines))
-    return _cut(text, limit) or "(no words)"
+    return _cut(text, limit, keeping) or "(no words)"
 
 
 def closing(turn: Turn, limit: int) -> str:
-    return _prose(turn.closing, limit)
+    return prose(turn.closing, limit)
 
 
-def _prose(markdown: str, limit: int) -> str:
+def prose(markdown: str, limit: int) -> str:
     return _cut(_LIST_ITEM.sub(" · ", _MARKUP.sub("", safe(markdown))), limit)
 
 
-def _cut(text: str, limit: int) -> str:
-    line = excerpt(text, (), limit)
+def _cut(text: str, limit: int, keeping: Sequence[str] = ()) -> str:
+    line = excerpt(text, keeping, limit)
     return _BROKEN_WORD.sub("…", line) if len(line) == limit or line.endswith("]…") else line
-
-
-def request(delivery: Turn) -> Prompt:
-    """The prompt that says what was wanted: the delivery's own, or the one that it agrees to."""
-    before = [turn for turn in delivery.session.turns if turn.line < delivery.line]
-    leading = [delivery, *takewhile(lambda turn: not turn.files, reversed(before))]
-    prompts = (turn.prompts[0] for turn in leading[:3])
-    return next((p for p in prompts if len(p.text.encode()) >= _MIN_REQUEST), delivery.prompts[0])
 
 
 def name(text: str) -> str:
@@ -57,7 +49,9 @@ def name(text: str) -> str:
 
 
 def file_names(files: Sequence[str], most: int = 4) -> str:
-    names = list(dict.fromkeys(name(file.rpartition("/")[2]) for file in files))[:most]
+    """Lock files and the like come last."""
+    telling = sorted(files, key=lambda file: not is_work(file))[: 2 * most]
+    names = list(dict.fromkeys(name(file.rpartition("/")[2]) for file in telling))[:most]
     more = len(files) - len(names)
     return ", ".join(names) + (f" and {more} more" if more else "")
 

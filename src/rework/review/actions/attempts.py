@@ -7,7 +7,7 @@ from pathlib import Path
 from rework.changes import Draft, content_of
 from rework.files import make_private_folder, write_atomically
 from rework.published import ASSOCIATIONS
-from rework.review import wording
+from rework.review import quotes, wording
 from rework.review.actions.action import Action, Remedy, Undo, decide
 from rework.review.episodes import Episode
 from rework.review.history import Prompt
@@ -51,7 +51,7 @@ def brief_of(episode: Episode) -> str:
     returns, origin = returns_of(episode), episode.origin
     lines = ["Earlier attempts at this failed. Find out why before you change anything."]
     if origin:
-        lines += ["", "## What was asked", wording.said(wording.request(origin), 600)]
+        lines += ["", "## What was asked", quotes.asked(origin, 600)]
     lines += ["", "## What was tried"]
     attempts = [origin, *(prompt.turn for prompt in returns)]
     for turn, reply in list(zip(attempts, [*returns, None], strict=True))[-_MOST_ROUNDS:]:

@@ -7,11 +7,11 @@ For its buttons it may have `OPERATIONS` and `VIEWS`: see `rework.review.control
 from rework.review.sections import (
     actions,
     answers,
+    breakdown,
     comparison,
     episodes,
     lessons,
     returns,
-    share,
     suggestions,
     time,
     timeline,
@@ -19,4 +19,4 @@ from rework.review.sections import (
 
 # On a narrow screen, the questions come after these.
 TOP = (lessons, actions, suggestions, time, comparison)
-SECTIONS = (*TOP, episodes, returns, share, timeline, answers)
+SECTIONS = (*TOP, episodes, breakdown, returns, timeline, answers)

@@ -1,12 +1,13 @@
 """Before and since a day that the person names: did a change help?"""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from rework.review import wording
-from rework.review.comparison import Comparison, Side
-from rework.review.estimates import Estimated
-from rework.review.review import Review, Spending
+from rework.review.review import Review
+from rework.statistics.comparisons import Comparison, Side
+from rework.statistics.samples import Estimated
 from rework.text import plural
 
 
@@ -14,7 +15,8 @@ from rework.text import plural
 class Span:
     name: str
     side: Side | None
-    spending: Spending
+    active_minutes: float
+    minutes: Estimated | None  # Of redoing work.
 
 
 def context(review: Review) -> dict[str, Any]:
@@ -33,7 +35,8 @@ def context(review: Review) -> dict[str, Any]:
 def lines(review: Review) -> list[str]:
     if not (comparison := review.comparison):
         return []
-    return [*filter(None, map(_line, _spans(review, comparison))), _finding(comparison)]
+    spans = _spans(review, comparison) if comparison.can_tell else []
+    return [*filter(None, map(_line, spans)), _finding(comparison)]
 
 
 def as_json(review: Review, comparison: Comparison) -> dict[str, Any]:
@@ -41,55 +44,68 @@ def as_json(review: Review, comparison: Comparison) -> dict[str, Any]:
         return {"share": share.value, "low": share.low, "high": share.high}
 
     def side(span: Span) -> dict[str, Any] | None:
-        if not span.side or not (minutes := span.spending.redoing):
+        if not span.side or not (minutes := span.minutes):
             return None
         return interval(span.side.share) | {
             "deliveries": span.side.share.deliveries,
             "minutes": {"value": minutes.value, "low": minutes.low, "high": minutes.high},
-            "active_minutes": span.spending.active_minutes,
+            "active_minutes": span.active_minutes,
         }
 
     before, after = map(side, _spans(review, comparison))
     return {
-        "date": comparison.day.isoformat(),
+        "date": str(review.focus.compare_at),
         "before": before,
         "after": after,
         "difference": comparison.difference and interval(comparison.difference),
         "is_different": comparison.is_different,
+        "can_tell": comparison.can_tell,
         "detectable": comparison.detectable,
     }
 
 
 def _spans(review: Review, comparison: Comparison) -> list[Span]:
-    day = comparison.day
-    days = {turn: turn.started_at.date() for turn in review.turns if turn.started_at}
-    before = review.spending([turn for turn in days if days[turn] < day])
-    since = review.spending([turn for turn in days if days[turn] >= day])
+    day = review.focus.compare_at or date.min
+    before = [turn for turn in review.counted_turns if turn.day and turn.day < day]
+    since = [turn for turn in review.counted_turns if turn.day and turn.day >= day]
     return [
-        Span(f"Before {wording.day(day)}", comparison.before, before),
-        Span(f"Since {wording.day(day)}", comparison.after, since),
+        Span(
+            f"{word} {wording.day(day)}",
+            side,
+            sum(turn.minutes for turn in turns),
+            review.total("minutes", turns),
+        )
+        for word, side, turns in (
+            ("Before", comparison.before, before),
+            ("Since", comparison.after, since),
+        )
     ]
 
 
 def _line(span: Span) -> str | None:
-    if not span.side or not (minutes := span.spending.redoing):
+    if not span.side or not (minutes := span.minutes):
         return None
     share = span.side.share
     deliveries = plural(share.deliveries, "delivery", "deliveries")
     return (
         f"{span.name}: {share.value:.0%} ({share.low:.0%} to {share.high:.0%}) of {deliveries} "
         f"redone, which took {wording.duration(minutes.value)} of "
-        f"{wording.duration(span.spending.active_minutes)} active."
+        f"{wording.duration(span.active_minutes)} active."
     )
 
 
 def _finding(comparison: Comparison) -> str:
     if not (difference := comparison.difference):
         return (
-            f"No comparison at {comparison.day} yet: each side of that day needs answers from two "
-            "sessions or more. Answer more with `rework review --ask`, or choose another day."
+            "There are too few answers to tell: each side of that day needs answers from two "
+            "sessions or more."
         )
     value, low, high = (100 * end for end in (difference.value, difference.low, difference.high))
+    if not comparison.can_tell:
+        return (
+            "There are too few answers to tell: these could have shown only a change of about "
+            f"{(high - low) / 2:.0f} points or more."
+        )
     if comparison.is_different:
         least, most = sorted((abs(low), abs(high)))
         return (

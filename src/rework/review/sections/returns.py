@@ -8,6 +8,7 @@ from typing import Any
 
 from rework.logs.paths import file_class
 from rework.review import wording
+from rework.review.clues import is_work
 from rework.review.episodes import Episode
 from rework.review.history import Turn
 from rework.review.review import Review
@@ -38,11 +39,12 @@ class Returned:
 
 
 def context(review: Review) -> dict[str, Any]:
+    confirmed = [episode for episode in review.episodes if episode.is_confirmed]
     projects = {turn.session.project_name for turn in review.deliveries}
-    files = _files(review.episodes, with_project=len(projects) > 1)
+    files = _files(confirmed, with_project=len(projects) > 1)
     return {
         "files": files[:_FILES_SHOWN],
-        "kinds": _kinds(review.episodes),
+        "kinds": _kinds(confirmed),
         "bot_rounds": _bot_rounds(review),
     }
 
@@ -57,7 +59,9 @@ def _files(episodes: Iterable[Episode], *, with_project: bool) -> list[Returned]
     found: dict[tuple[str, str], Returned] = {}
     for episode in episodes:
         repairs = Counter(
-            (turn.session.project_name, file) for turn in episode.repair for file in turn.files
+            (turn.session.project_name, file)
+            for turn in episode.rework
+            for file in filter(is_work, turn.files)
         )
         for (project, file), number in repairs.items():
             name = f"{project}/{file}" if with_project else file
@@ -73,7 +77,7 @@ def _kinds(episodes: Iterable[Episode]) -> list[Returned]:
     found: dict[str, Returned] = {}
     for episode in episodes:
         turns = [episode.origin] if episode.origin else episode.repair
-        classes = Counter(file_class(file) for turn in turns for file in turn.files)
+        classes = Counter(file_class(file) for turn in turns for file in filter(is_work, turn.files))
         kind = _KINDS[max(classes, key=classes.__getitem__, default="other")]
         returned = found.setdefault(kind, Returned(kind))
         returned.episodes += 1
@@ -85,4 +89,4 @@ def _bot_rounds(review: Review) -> list[Turn]:
     """Turns that take up a review bot's comments, and that repair nothing."""
     prompts = (turn.prompts[0] for turn in review.turns if not turn.is_copy)
     asking = (p for p in prompts if not p.is_plan and _BOT.search(p.text[:_READ]))
-    return [p.turn for p in asking if p.turn not in review.repairs]
+    return [p.turn for p in asking if p.turn not in review.rework]

@@ -1,85 +1,62 @@
-"""The active minutes that went to redoing work: in all, by week and by project."""
+"""The headline: the active time that went to redoing work, or why that is not known yet."""
 
-from collections import defaultdict
-from collections.abc import Callable
-from datetime import date, timedelta
-from typing import Any, TypeVar
+from typing import Any
 
-from rework.review import draws, wording
-from rework.review.estimates import Estimated
-from rework.review.history import Turn
-from rework.review.review import Review, Spending
+from rework.review import wording
+from rework.review.review import Review
+from rework.statistics.samples import MIN_ANSWERS
 from rework.text import plural
-
-_COLUMNS = 12  # Weeks in the chart. A list has them all.
-_MOST_UNDERCOUNTED = 0.1  # Of all steps, in turns whose tokens the log gives too low.
-
-Key = TypeVar("Key")
 
 
 def context(review: Review) -> dict[str, Any]:
-    weeks = _by(review, _monday)
-    projects = _by(review, lambda turn: turn.session.project_name)
-    undated = [("undated", weeks[None])] if None in weeks else []
-    mondays = sorted(filter(None, weeks), reverse=True)
-    by_cost = sorted(projects.items(), key=lambda row: (-row[1].shown, -row[1].active_minutes))
-    unconfirmed = {turn for complaint, _ in review.open_complaints for turn in complaint.repair}
-    whole, uncounted = review.spending(review.turns), review.drawn["chance"].null_count()
     return {
-        "whole": whole,
-        "weeks": [(_week_name(review, monday), weeks[monday]) for monday in mondays] + undated,
-        "columns": [(monday, weeks[monday]) for monday in reversed(mondays[:_COLUMNS])],
-        "recent": review.spending(list(filter(review.is_recent, review.turns))),
-        "projects": [(wording.name(name), spending) for name, spending in by_cost],
-        "counted_minutes": None if uncounted else whole.active_minutes,
-        "redo_tokens": _tokens(review),
-        "later_minutes": sum(turn.minutes for turn in review.later_repairs),
-        "open_minutes": sum(turn.minutes for turn in unconfirmed),
-        "uncounted": uncounted,
-        "min_answers": min(draws.MIN_ANSWERS, len(review.drawn)),
+        "total": review.total("minutes"),
+        "tokens": review.total("tokens") if review.has_tokens else None,
+        "active": _active(review),
+        "confirmed": review.spending(review.turns).confirmed,
+        "found": _found(review),
+        "waiting": _waiting(review),
     }
 
 
 def lines(review: Review) -> list[str]:
-    whole = review.spending(review.turns)
-    active = wording.duration(whole.active_minutes)
-    if not (redoing := whole.redoing):
-        found = plural(len(review.episodes), "likely episode")
-        took = f"{found} of rework, which took {wording.duration(whole.episode_minutes)}"
-        shown = took if review.episodes else "no plain sign of rework"
-        return [f"In {active} of active time, the logs show {shown}. No rate yet."]
-    within = wording.span(redoing.low, redoing.high)
-    interval = f" (95% interval {within})" if " to " in within else ""
-    said = [f"Redoing work took {wording.duration(redoing.value)}{interval} of {active} active."]
-    if uncounted := review.drawn["chance"].null_count():
-        new = plural(uncounted, "new delivery is", "new deliveries are")
-        said.append(f"{new} not in that yet.")
-    return said
+    active, note = wording.duration(_active(review)), review.history.whose.note
+    if total := review.total("minutes"):
+        within = wording.span(total.low, total.high)
+        interval = f" (95% interval {within})" if " to " in within else ""
+        said = f"Redoing work took {wording.duration(total.value)}{interval} of {active} active."
+    else:
+        said = f"{_found(review)} in {active} of active time."
+    return list(filter(None, [note, said, _waiting(review)]))
 
 
-def _by(review: Review, key: Callable[[Turn], Key]) -> dict[Key, Spending]:
-    groups: dict[Key, list[Turn]] = defaultdict(list)
-    for turn in review.turns:
-        groups[key(turn)].append(turn)
-    return {
-        name: review.spending(turns)
-        for name, turns in groups.items()
-        if any(turn.is_delivery or turn in review.later_repairs for turn in turns)
-    }
+def _active(review: Review) -> float:
+    turns = review.counted_turns if review.sample.is_counted.any() else review.turns
+    return sum(turn.minutes for turn in turns)
 
 
-def _monday(turn: Turn) -> date | None:
-    when = turn.started_at
-    return when.date() - timedelta(days=when.weekday()) if when else None
+def _found(review: Review) -> str:
+    if confirmed := sum(episode.is_confirmed for episode in review.episodes):
+        return f"{plural(confirmed, 'episode')} of rework confirmed so far"
+    return "Some work seems to have come back" if review.episodes else "No plain sign of rework"
 
 
-def _week_name(review: Review, monday: date) -> str:
-    year = "" if monday.year == review.days[-1].year else f" {monday.year}"
-    return wording.day(monday) + year
-
-
-def _tokens(review: Review) -> Estimated | None:
-    steps = sum(turn.steps for turn in review.turns)
-    undercounted = sum(turn.steps for turn in review.turns if turn.is_undercounted)
-    is_reliable = undercounted <= _MOST_UNDERCOUNTED * steps
-    return review.total("tokens", review.turns) if is_reliable else None
+def _waiting(review: Review) -> str:
+    """What the figures leave out, and what would bring it in."""
+    to_go = plural(review.answers_to_go, "more answer" if review.answered else "answer")
+    if not review.sample.is_counted.any():
+        if not review.answers_to_go:
+            return "No delivery has a reply yet, so there is nothing to ask and no rate."
+        if review.answered < MIN_ANSWERS:
+            return f"No rate yet: it takes {to_go}, since guessing from words is often wrong."
+        return (
+            f"No rate yet: it takes {to_go} in the order of asking. Answers that were picked out "
+            "of that order count for themselves, but say nothing of the other deliveries."
+        )
+    parts = []
+    if review.uncounted:
+        new = plural(review.uncounted, "new delivery", "new deliveries")
+        parts.append(f"{new}, which will be after {to_go}")
+    if later := len(review.open_later):
+        parts.append(f"{plural(later, 'possible complaint')} of earlier work, among the questions")
+    return f"Not in this figure yet: {'; and '.join(parts)}." if parts else ""

@@ -30,7 +30,7 @@ words as (
 
 select
     session_id, line, is_delivery, is_copy, replies_to, reply_line, reply_end_line,
-    redone, by_label, raises_by_label, steps, active_seconds / 60 as minutes, tokens, is_undercounted,
+    by_label, raises_by_label, steps, active_seconds / 60 as minutes, tokens, is_undercounted,
     coalesce(opening, ''), coalesce(closing, ''), coalesce(report, '')
 from turns
 left join words using (session_id, line)

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from rework.asking.words import safe
 from rework.model.client import ClientFailed
-from rework.review import wording
+from rework.review import quotes, wording
 from rework.review.history import Prompt, Turn
 from rework.review.lessons.keeping import MAX_LINE
 from rework.review.lessons.sayings import Sayings
@@ -214,7 +214,7 @@ def _said(prompt: Prompt) -> str:
 
 
 def _asked(delivery: Turn) -> str:
-    return wording.said(wording.request(delivery), _CONTEXT_CHARACTERS)
+    return quotes.asked(delivery, _CONTEXT_CHARACTERS)
 
 
 def _exchange(prompt: Prompt) -> dict[str, object]:

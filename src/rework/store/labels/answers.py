@@ -76,6 +76,18 @@ def save_draws(study: Study, draws: Iterable[Answer]) -> None:
             saved[draw.delivery] = saved.get(draw.delivery, draw).with_draw_of(draw)
 
 
+def take_draws(study: Study, answers: Iterable[Answer]) -> None:
+    """Answers from another study come with the order in which they were asked there.
+
+    It replaces this study's own order, except for a delivery that was answered here.
+    """
+    with ANSWERS.editing(study) as saved:
+        for new in answers:
+            old = saved.get(new.delivery, Answer(*new.delivery, None))
+            if new.round and new.weight and new.priority is not None and old.redone is None:
+                saved[new.delivery] = old.with_draw_of(new)
+
+
 def format_answers(answers: Iterable[Answer]) -> str:
     """The answer file: sorted, and without the rows that hold neither an answer nor a draw."""
     kept = (answer for answer in answers if answer.redone is not None or answer.is_drawn)
@@ -112,23 +124,27 @@ def _cells(delivery: Delivery, answer: Answer) -> tuple[object, ...]:
 
 
 def _answer(row: Row) -> tuple[Delivery, Answer] | None:
-    word, round = row.word("redone"), row.cells["round"] if row.word("round") else None
-    if word and word not in _WORDS:
-        raise ValueError(f"redone {quoted(word)} is neither yes nor no")
+    redone, round = yes_or_no(row, "redone"), row.cells["round"] if row.word("round") else None
     if round and not _ROUND.fullmatch(round):
         raise ValueError(f"round {quoted(round)} is not one that a review writes")
-    draw = round, _decimal(row, "weight"), _decimal(row, "priority")
-    if not word and draw == (None, None, None):
+    draw = round, decimal_in(row, "weight"), decimal_in(row, "priority")
+    if redone is None and draw == (None, None, None):
         return None  # A sheet that is being filled in.
     id, line = row.cells.get("session_id"), row.whole("line")
     if not id or not line:
         raise ValueError("an answer needs a session_id and a line from 1")
     name = row.cells.get("answered_by") or row.cells.get("labelled_by", "")
     lines_seen = row.whole("lines_seen") or None
-    return (id, line), Answer(id, line, _WORDS.get(word), without_name(name), *draw, lines_seen)
+    return (id, line), Answer(id, line, redone, without_name(name), *draw, lines_seen)
 
 
-def _decimal(row: Row, column: str) -> float | None:
+def yes_or_no(row: Row, column: str) -> bool | None:
+    if (word := row.word(column)) and word not in _WORDS:
+        raise ValueError(f"{column} {quoted(word)} is neither yes nor no")
+    return _WORDS.get(word)
+
+
+def decimal_in(row: Row, column: str) -> float | None:
     if not (word := row.word(column)):
         return None
     try:

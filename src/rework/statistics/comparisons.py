@@ -1,21 +1,20 @@
-"""Rework before a date against rework since: is the difference more than chance?
+"""A sample's share on one side of a line against the other: is the difference more than chance?
 
-Unlike the review's own interval, these do not close when every delivery is answered, since one
-span of the same habits differs from the next by luck. Redone deliveries come in runs, so a
-session is the unit whose luck is counted.
+Unlike a sample's own interval, these do not close when every unit is answered, since one span of
+the same habits differs from the next by luck. Yeses come in runs, so the frame's `session_id` is
+the unit whose luck is counted.
 """
 
 import math
 from dataclasses import dataclass
-from datetime import date
 
 import polars as pl
 import scipy
 
-from rework.review import estimates
-from rework.review.estimates import TAIL, Estimated
+from rework.statistics.samples import TAIL, Estimated, Flags, Sample
 
 MIN_SESSIONS = 2  # With answers, on each side: one session cannot show how sessions differ.
+_MOST_DETECTABLE = 0.2  # The usual share itself: were all rework to end, that would not show.
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,6 @@ class Side:
 
 @dataclass(frozen=True)
 class Comparison:
-    day: date  # The first day of `after`.
     before: Side | None
     after: Side | None
     difference: Estimated | None  # The share after, less the share before.
@@ -40,24 +38,27 @@ class Comparison:
     def is_different(self) -> bool:
         return self.difference is not None and (self.difference.low > 0 or self.difference.high < 0)
 
+    @property
+    def can_tell(self) -> bool:
+        return self.is_different or (self.detectable or 1) <= _MOST_DETECTABLE
 
-def compare(drawn: pl.DataFrame, day: date) -> Comparison:
-    """The frame comes from `draws.draw`, and has each delivery's `started_at`."""
-    is_after = pl.col("started_at").dt.date() >= day
-    before, after = _side(drawn.filter(~is_after)), _side(drawn.filter(is_after))
+
+def compare(sample: Sample, is_before: Flags, is_after: Flags) -> Comparison:
+    before, after = _side(sample, is_before), _side(sample, is_after)
     if not before or not after or min(before.sessions, after.sessions) < MIN_SESSIONS:
-        return Comparison(day, before, after, None)
-    return Comparison(day, before, after, _difference(before.share, after.share))
+        return Comparison(before, after, None)
+    return Comparison(before, after, _difference(before.share, after.share))
 
 
-def _side(drawn: pl.DataFrame) -> Side | None:
-    share = estimates.share(drawn)
-    if not share or not drawn["is_sampled"].any():
+def _side(sample: Sample, is_in: Flags) -> Side | None:
+    share, rows = sample.share(is_in), sample.is_sampled & sample.is_counted & is_in
+    if not share or not rows.any():
         return None
-    worth = pl.when("is_sampled").then(1 / pl.col("chance"))
-    sessions = drawn.filter("is_sampled").group_by("session_id")
-    table = sessions.agg(redone=(worth * pl.col("redone")).sum(), of=worth.sum())
-    effective = _effective_size(table, int(drawn["is_sampled"].sum()), share.value)
+    answers = sample.units.filter(rows).with_columns(worth=1 / sample.chance[rows])
+    table = answers.group_by("session_id").agg(
+        redone=(pl.col("worth") * pl.col("answer")).sum(), of=pl.col("worth").sum()
+    )
+    effective = _effective_size(table, len(answers), share.value)
     low, high = _wilson(share.value, effective, len(table))
     widened = Estimated(share.value, min(low, share.low), max(high, share.high), share.deliveries)
     return Side(widened, len(table))
