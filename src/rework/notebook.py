@@ -10,11 +10,23 @@ from matplotlib.figure import Figure
 from rework.errors import NothingToShow
 from rework.reporting import blocks, style
 from rework.reporting.blocks import Block
-from rework.reporting.wording import counted, percent
+from rework.reporting.wording import counted, percent, points, with_interval
 from rework.study import EXPORTING
-from rework.workbench.rules import Idea
+from rework.workbench.ideas import Hypothesis, Idea
 
-__all__ = ["Idea", "answer", "counted", "percent", "say", "setup", "stop_unless", "table"]
+__all__ = [
+    "Hypothesis",
+    "Idea",
+    "answer",
+    "counted",
+    "percent",
+    "points",
+    "say",
+    "setup",
+    "stop_unless",
+    "table",
+    "with_interval",
+]
 
 ROWS_SHOWN = 20  # A longer frame shows its first few.
 ROWS_OF_A_LONG_FRAME = 5
@@ -25,7 +37,7 @@ def setup() -> None:
     """The reports' look for figures and frames. On a page, a figure is laid out for phones too."""
     matplotlib.style.use(style.STYLE | style.IN_NOTEBOOKS)
     pl.Config.set_tbl_rows(ROWS_SHOWN)
-    pl.Config.set_fmt_str_lengths(60)
+    pl.Config.set_fmt_str_lengths(250)
     if EXPORTING in os.environ and (shell := get_ipython()) and shell.display_formatter:
         from matplotlib_inline.backend_inline import set_matplotlib_formats
 

@@ -110,15 +110,19 @@ def test_answers_count_only_where_nothing_was_picked(study):
 @pytest.mark.slow
 def test_the_notebook_gives_the_recorded_result_and_notices_a_change(rework, study):
     path = study.notebooks / "09-advice.ipynb"
-    assert "is a draft" in str(execute_here(path)) and read_ledger(study) == []
+    assert (
+        "is a draft" in str(execute_here(path, left_out="published")) and read_ledger(study) == []
+    )
     rework("freeze", "03")
-    assert "These figures equal the record 03-advice-1" in str(execute_here(path))
+    assert "These figures equal the record 03-advice-1" in str(
+        execute_here(path, left_out="published")
+    )
     assert {entry.action for entry in read_ledger(study)} == {"scored"}
     execute_here(path, skips=False)
     assert read_ledger(study)[-1].registration == "(idea)"
     path.write_bytes(path.read_bytes().replace(b"> rule.threshold", b"> rule.threshold - 9"))
     with pytest.raises(ReworkError, match="This notebook has caught"):
-        execute_here(path)
+        execute_here(path, left_out="published")
 
 
 def test_labels_of_the_first_rework_alone_lead_to_the_step_that_answers_the_rest(rework, study):

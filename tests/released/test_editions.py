@@ -1,6 +1,7 @@
 """The first release's notebooks give way to the new ones, and no edit is lost."""
 
 import nbformat
+import pytest
 
 from rework.study import published_files
 
@@ -22,3 +23,12 @@ def test_an_owner_takes_the_new_notebooks_and_keeps_what_they_changed(released, 
         path = released.notebooks / f"{name}.ipynb"
         assert path.read_bytes() == (published_files() / "notebooks" / path.name).read_bytes()
     assert "no newer notebook" in rework("notebooks").stdout
+
+
+@pytest.mark.parametrize("release", ["released", "second_release"])
+def test_every_unedited_notebook_of_either_release_is_replaced(release, request, rework):
+    study = request.getfixturevalue(release)
+    rework("notebooks")
+    for shipped in (published_files() / "notebooks").glob("*.*"):
+        own = study.notebooks / shipped.name
+        assert own.read_bytes() == shipped.read_bytes(), shipped.name

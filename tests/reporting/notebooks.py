@@ -33,9 +33,9 @@ def write_notebook(path, *sources, **metadata):
     return path
 
 
-def execute_here(path, *, folder=None, variables=(), skips=True):
+def execute_here(path, *, folder=None, variables=(), skips=True, left_out=""):
     """Runs a notebook's cells in this process, since a kernel takes seconds to start."""
-    content = read_notebook(path)
+    content = read_notebook(path, left_out)
     with _shell(folder or path.parent, dict(variables)) as shell:
         for cell in content.cells:
             is_skipped = skips and "skip-execution" in cell.metadata.get("tags", ())
@@ -58,13 +58,12 @@ def execute_here(path, *, folder=None, variables=(), skips=True):
 @contextmanager
 def run_notebooks_here(notebooks, *, folder, variables, kernels):
     """Stands in for `run_notebooks`."""
-    yield (
-        (
-            one,
-            answer_first(execute_here(one.path, folder=one.folder or folder, variables=variables)),
-        )
-        for one in notebooks
-    )
+
+    def run(one):
+        options = {"folder": one.folder or folder, "variables": variables, "left_out": one.left_out}
+        return answer_first(execute_here(one.path, **options))
+
+    yield ((one, run(one)) for one in notebooks)
 
 
 @contextmanager

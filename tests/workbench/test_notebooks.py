@@ -9,13 +9,16 @@ import pytest
 from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
 
+import rework as package
 from rework.asking.lab import keep_private
 from rework.errors import ReworkError
 from rework.registration.ledger import read_ledger
 from rework.reporting.kernel import read_notebook
 from rework.reporting.notebooks import public_notebooks
+from rework.store.labels.files import read_labels, save_labels
 from rework.study import Study, published_files
 from tests.reporting.notebooks import execute_here, write_notebook
+from tests.reporting.studies import add_registration
 
 NOTEBOOKS = published_files() / "notebooks"
 OF_RULES = ["03-contact-scope", "04-tokens-per-progress", "05-reload-rate"]
@@ -60,6 +63,7 @@ def rows_of(shown):
 def test_a_rules_notebook_equals_the_record_and_its_idea_harms_no_seal(study, rework, name):
     shown = run(study, name, "# study.draft", "study.draft", skips=False)
     assert shown["check"].select_one(".earned").text.startswith("Confirmatory.")
+    assert shown["answer"].select_one(".answer")
     assert shown["idea"].img["alt"].startswith("Exploratory")
     assert [entry.action for entry in read_ledger(study)] == ["scored", "explored"]
     assert (study.registrations / "02-my-idea" / "metrics" / "my_idea.sql").is_file()
@@ -80,9 +84,54 @@ def test_a_changed_step_cannot_pass_for_the_result(study):
 def test_a_drafts_notebook_shows_its_query_and_stops(draft, copy_of):
     study = copy_of(draft)
     shown = run(study, "05-reload-rate", skips=False)
-    assert list(shown)[-2:] == ["query", "scores"]
+    assert list(shown)[-3:] == ["query", "cohorts", "scores"]
     assert "01-replication is a draft" in shown["scores"].text
     assert read_ledger(study) == []
+
+
+@pytest.mark.parametrize("name", ["05-reload-rate", "06-verdict"])
+def test_with_one_cohort_no_score_is_shown_or_entered(study, name):
+    labels = read_labels(study).values()
+    (study.data / "labels.csv").unlink()
+    save_labels(study, [one for one in labels if one.label == "normal"])
+    assert list(run(study, name).values())[-1].select_one(".notice")
+    assert read_ledger(study) == []
+
+
+@pytest.mark.slow
+def test_the_verdict_checks_every_frozen_rule_as_the_full_result_does(study, rework):
+    add_registration(study, "02-second")
+    rework("freeze", "02")
+    package.open(study.root).scores("reload_rate", {"min_reads": 2})
+    shown = run(study, "06-verdict")
+    rules = [
+        rule
+        for number in ("01", "02")
+        for rule in json.loads(rework("score", "--full", "--registration", number).stdout)[
+            "metrics"
+        ]
+    ]
+    assert [[*row[:3], *row[4:]] for row in rows_of(shown["decisions"])] == [
+        [rule["title"], rule["decision"], rule["verdict"]]
+        + [str(rule["fragility"][key] or "over 200") for key in ("decision", "verdict")]
+        for rule in rules
+    ]
+    assert [int(row[2]) for row in rows_of(shown["ceiling"])] == [
+        rule["ceiling"]["count"] for rule in rules
+    ]
+    assert "5 of 6" in shown["answer"].text
+    assert rows_of(shown["ledger"]) == [["explored", "(idea)", "18", "18"]]
+    groups = {row[1] for row in rows_of(shown["grouped"])}
+    assert "kind: defect" in groups and "however few the prompts" not in groups
+
+
+def test_a_share_is_never_rounded_onto_its_limit(draft, copy_of):
+    study = copy_of(draft)
+    rules = next(study.registrations.glob("*/rules.toml"))
+    limit = re.sub(r"at_most = [\d.]+", "at_most = 0.08", rules.read_text(encoding="utf-8"))
+    rules.write_text(limit, encoding="utf-8")
+    shown = run(study, "05-reload-rate", "exploratory=False", "exploratory=True")
+    assert "(8.3%), where 8%" in shown["answer"].text
 
 
 def test_the_logs_and_the_cost_use_up_no_session(study):
@@ -112,7 +161,7 @@ def test_one_line_picks_the_published_corpus_and_every_step_agrees(tmp_path, cor
 
 @pytest.mark.parametrize("name", OF_RULES)
 def test_the_rules_notebooks_share_their_steps(name):
-    own = ("title", "intro", "rule", "idea", "any-rule")
+    own = ("title", "intro", "rule", "idea", "any-rule", "when-words", "examples", "when")
     cells = {cell.id: cell.source for cell in read_notebook(NOTEBOOKS / f"{name}.ipynb").cells}
     for cell in read_notebook(NOTEBOOKS / "any-rule.ipynb").cells:
         assert cell.id in own or cells[cell.id] == cell.source, cell.id

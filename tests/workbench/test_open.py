@@ -171,6 +171,31 @@ def test_an_idea_that_looks_ahead_says_so(study):
         package.open(study.root).scores(query)
 
 
+@pytest.mark.parametrize(
+    "idea, message",
+    [
+        (Idea("select count(*) > 0 from calls, delivery"), "notebook.Hypothesis"),
+        (Idea("select 1 as score"), "no column session_id"),
+        (Idea(READS.replace("order by line", ""), 1, {"weight": 1}), "looks ahead"),
+        ("select 1", "notebook.Idea"),
+    ],
+)
+def test_what_could_not_be_frozen_makes_no_draft(opened, frozen, idea, message):
+    with pytest.raises(ReworkError, match=message):
+        opened.draft("mine", idea)
+    assert len(list(frozen.registrations.iterdir())) == 1
+
+
+def test_an_idea_without_a_score_is_no_look(opened, frozen):
+    assert opened.scores(READS.replace("touches", "touches where false"), {"weight": 1}).is_empty()
+    assert read_ledger(frozen) == []
+
+
+def test_the_hour_of_a_date_is_not_silently_zero(opened):
+    with pytest.warns(UserWarning, match="no clock time"):
+        opened.sql("select hour(started_on) from sessions")
+
+
 def test_one_step_makes_a_draft_that_can_be_frozen(study, rework, monkeypatch):
     opened, idea = package.open(study.root), Idea(READS, 20.5, {"weight": 1, "word": 'é "x"'})
     tried = opened.scores(idea)

@@ -57,7 +57,8 @@ class ThisInterpreter(AsyncKernelManager):
         return KernelSpec(argv=[sys.executable, *KERNEL], language="python")
 
 
-def read_notebook(path: Path) -> NotebookNode:
+def read_notebook(path: Path, left_out: str = "") -> NotebookNode:
+    """Without the cells that have the tag `left_out`."""
     text = read_text(path)
     try:
         with warnings.catch_warnings():
@@ -68,6 +69,7 @@ def read_notebook(path: Path) -> NotebookNode:
         raise ReworkError(
             f"{path.name} is not a valid notebook; restore it, or move it out of {path.parent}."
         ) from None
+    notebook.cells = [one for one in notebook.cells if left_out not in one.metadata.get("tags", ())]
     return notebook
 
 
@@ -87,9 +89,9 @@ class Kernel:
     client: NotebookClient
     launch: Mapping[str, Any]
 
-    def run(self, path: Path, folder: Path) -> NotebookNode:
+    def run(self, path: Path, folder: Path, left_out: str = "") -> NotebookNode:
         """The notebook with fresh outputs, from running it in `folder`. The file stays as it is."""
-        notebook = read_notebook(path)
+        notebook = read_notebook(path, left_out)
         for cell in notebook.cells:
             if cell.cell_type == "code":
                 cell.outputs = []  # A cell tagged to be skipped would keep what was saved with it.

@@ -24,6 +24,7 @@ from rework.upgrade.notebooks import successor_of
 
 ANY_RULE = "any-rule.ipynb"
 NOTEBOOKS_TO_A_KERNEL = 8  # Starting one costs more than most notebooks do.
+PUBLISHED = "published"  # The tag of a cell that no other study's page has.
 _NAME_IS_GONE = ("AttributeError", "ImportError", "ModuleNotFoundError")
 _LABELING = re.compile(r"labell?ing", re.IGNORECASE)
 _GENERATED = re.compile(r"index$|plan-|rule-|notebook-", re.IGNORECASE)
@@ -37,15 +38,16 @@ class Notebook:
     short_title: str
     is_shipped: bool  # Its code is this release's, which leaves nothing behind in a kernel.
     folder: Path | None = None  # Where it runs, if not where the others do.
+    left_out: str = ""  # The tag of cells that are neither run nor shown.
 
     @classmethod
-    def at(cls, path: Path, code: str) -> "Notebook":
+    def at(cls, path: Path, code: str, left_out: str) -> "Notebook":
         """Its page never takes the name of one that `rework run` makes by itself."""
         page = f"notebook-{path.stem}" if _GENERATED.match(path.stem) else path.stem
         words = re.sub(r"^\d+[-_ ]+(?=.)", "", path.stem).replace("-", " ").replace("_", " ")
         shipped = published_files() / "notebooks" / path.name
         is_shipped = shipped.is_file() and _code(read_notebook(shipped)) == code
-        return cls(path, code, f"{page}.html", capitalized(words), is_shipped)
+        return cls(path, code, f"{page}.html", capitalized(words), is_shipped, None, left_out)
 
     def is_about(self, rule: str) -> bool:
         """Whether this rule is the only one that it asks for."""
@@ -54,13 +56,13 @@ class Notebook:
 
 def public_notebooks(study: Study, tell: Callable[[str], None]) -> list[Notebook]:
     """All but those that show private text: known by name, by a mark, or by what they import."""
-    public = []
+    public, left_out = [], "" if study.is_published else PUBLISHED
     for path in sorted(study.notebooks.glob("[!.]*.ipynb"), key=lambda path: path.name):
         content = None if _LABELING.search(path.stem) else read_notebook(path)
         if content is None or is_private(content):
             tell(f"{path.name} is private, so it is not run or exported.")
         elif path.name != ANY_RULE and not _is_idle_search(study, _code(content)):
-            public.append(Notebook.at(path, _code(content)))
+            public.append(Notebook.at(path, _code(content), left_out))
     return public
 
 
@@ -122,20 +124,21 @@ def _run_in_turn(queue: deque[Run], folder: Path, variables: Mapping[str, str]) 
             notebook, executed = queue.popleft()
             try:
                 kernel = kernel or stack.enter_context(new_kernel(variables))
-                executed.set_result(_run(kernel, notebook.path, notebook.folder or folder))
+                executed.set_result(_run(kernel, notebook, notebook.folder or folder))
             except Exception as error:  # It is raised in the thread that waits for this notebook.
                 executed.set_exception(error)
                 kernel = None
 
 
-def _run(kernel: Kernel, path: Path, folder: Path) -> NotebookNode:
+def _run(kernel: Kernel, notebook: Notebook, folder: Path) -> NotebookNode:
     """An edited notebook of an earlier release may call what is gone. Its page is then the new."""
+    path = notebook.path
     try:
-        return kernel.run(path, folder)
+        return kernel.run(path, folder, notebook.left_out)
     except CellFailure as failure:
         if not failure.cause.startswith(_NAME_IS_GONE) or not (successor := successor_of(path)):
             raise
-        executed = kernel.run(successor, folder)
+        executed = kernel.run(successor, folder, notebook.left_out)
         note = notice(
             "This page lacks your edits.",
             f"Your {path.name} is from an earlier release, and uses a name that is gone",

@@ -7,10 +7,12 @@ from typing import Any, Generic, TypeVar
 
 from rework.registration.records import Result
 from rework.registration.rules import Registration, Unit
+from rework.registration.seal import read_seals
 from rework.scoring.deliveries.lacks import delivery_lacks, delivery_warnings
 from rework.scoring.deliveries.result import delivery_result
 from rework.scoring.deliveries.values import check_queries, score_deliveries
 from rework.scoring.metrics.foresight import check_metrics
+from rework.scoring.metrics.sandbox import refuse_clock
 from rework.scoring.results import lacks_of, results_of, summary_of, warnings_of
 from rework.scoring.scoring import score_study
 from rework.study import Study
@@ -49,6 +51,8 @@ SCORERS: dict[Unit, Scorer[Any]] = {
 
 
 def check_registration(study: Study, registration: Registration) -> None:
+    for name, sql in () if read_seals(registration.folder) else registration.sql.items():
+        refuse_clock(sql, f"metrics/{name}.sql")
     SCORERS[registration.unit].check(study, registration)
 
 

@@ -1,23 +1,34 @@
-"""A metric's rows for a person. None leaves here before the ledger has its entry."""
+"""A metric's rows for a person, and their check against the recorded result.
+
+No value leaves here before the ledger has its entry, and no entry is made without a value.
+"""
 
 import json
 import warnings
+from collections.abc import Mapping
+from typing import Any
 
 import polars as pl
 from duckdb import DuckDBPyConnection
 
 from rework.errors import NothingToShow, ReworkError
 from rework.registration import ledger
+from rework.registration.records import Result
 from rework.registration.rules import Registration
 from rework.registration.standing import record_showing
 from rework.registration.trail import read_trail
+from rework.reporting.blocks import Block, element, notice, paragraph, table
+from rework.scoring.assessment import assess
 from rework.scoring.cohorts import in_words, labelled_sessions
 from rework.scoring.metrics.foresight import check_cuts
-from rework.scoring.metrics.sandbox import Metric, sandbox
+from rework.scoring.metrics.sandbox import Metric, comparator_metrics, sandbox
+from rework.scoring.recording import records_like
 from rework.store.database import connect
 from rework.store.labels.files import read_labels
 from rework.study import Study
-from rework.workbench.rules import Idea, RegisteredRule
+from rework.workbench.ideas import Idea, RegisteredRule
+
+Figures = Mapping[str, float | None]
 
 _CALLER = 4  # A warning points at the line that called `scores`.
 _NONE_LABELLED = (
@@ -30,9 +41,32 @@ def at_rule(study: Study, rule: RegisteredRule, part: str | None) -> pl.DataFram
     with connect(study, shareable=True) as store:
         shown = _labelled(store, rule.registration)
         rows = _rows(store, rule.metric(), shown, part)
-    trail = read_trail(study, rule.registration.folder)
-    record_showing(study, trail, shown, in_words(read_labels(study)))
+    _enter(study, rule.registration, shown if len(rows) else [])
     return rows
+
+
+def at_comparators(study: Study, registration: Registration) -> pl.DataFrame:
+    """A result has these too, so they go into the ledger as its own rules do."""
+    metrics = comparator_metrics(registration)
+    with connect(study, shareable=True) as store:
+        shown = _labelled(store, registration)
+        with sandbox(store, metrics, shown) as connection:
+            rows = pl.concat(
+                metric.run(connection, "highs").select(
+                    "session_id", "step", "line", "score",
+                    rule=pl.lit(metric.rule.heading),
+                    reading=pl.lit(metric.rule.description),
+                    threshold=pl.lit(metric.rule.threshold, pl.Float64),
+                )
+                for metric in metrics
+            )  # fmt: skip
+    _enter(study, registration, shown)
+    return rows
+
+
+def _enter(study: Study, registration: Registration, shown: list[str]) -> None:
+    trail = read_trail(study, registration.folder)
+    record_showing(study, trail, shown, in_words(read_labels(study)))
 
 
 def at_idea(study: Study, idea: Idea, like: Registration, part: str | None) -> pl.DataFrame:
@@ -43,7 +77,8 @@ def at_idea(study: Study, idea: Idea, like: Registration, part: str | None) -> p
         if part is None:
             _warn_of_foresight(store, metric)
     tried = json.dumps([idea.sql, metric.rule.threshold, metric.rule.parameters], sort_keys=True)
-    ledger.record_look(study, "idea", tried, shown)
+    has_values = len(rows) if part else rows["score"].count()
+    ledger.record_look(study, "idea", tried, shown if has_values else [])
     return rows
 
 
@@ -84,3 +119,57 @@ def _rows(
         .with_columns(pl.col(pl.Decimal(38, 0)).cast(pl.Int64))  # DuckDB's sums of counts.
         .sort([column for column in order if column in rows.columns])
     )
+
+
+def recorded(study: Study, rule: RegisteredRule, figures: Figures) -> tuple[Result, str]:
+    """The result that has these figures, and words for where it comes from."""
+    registration = rule.registration
+    is_sealed = rule.is_frozen and not read_trail(study, registration.folder).changes
+    for record in records_like(study, registration)[-1:] if is_sealed else ():
+        if not _differing(record.result, rule, figures):
+            return record.result, f"the record {record.name}"
+    # These sessions may not have been scored yet, or the rules may be no sealed ones.
+    result = study.once(("result", registration.folder), lambda: assess(study, registration).result)
+    if wrong := _differing(result, rule, figures):
+        raise ReworkError(
+            f"This notebook has {wrong[0]} = {figures[wrong[0]]}, but the result of {rule.name} "
+            f"has {figures_of(result, rule)[wrong[0]]}; undo the change above, and try it as an "
+            "idea instead."
+        )
+    return result, "the result just recorded" if is_sealed else "rework score's"
+
+
+def figures_of(result: Result, rule: RegisteredRule) -> dict[str, Any]:
+    own = next(one for one in result["metrics"] if one["name"] == rule.name)
+    return {"status": result["status"], **result["cohorts"], **own}
+
+
+def _differing(result: Result, rule: RegisteredRule, figures: Figures) -> list[str]:
+    known = figures_of(result, rule)
+    if unknown := figures.keys() - known.keys():
+        raise ReworkError(f"A result has no {min(unknown)}; choose from {', '.join(known)}.")
+    return [name for name in figures if figures[name] != known[name]]
+
+
+def checked(study: Study, rule: RegisteredRule, figures: Figures) -> Block:
+    result, source = recorded(study, rule, figures)
+    rows = ((name.replace("_", " "), value) for name, value in figures.items())
+    judged = "Decision: {decision}. Verdict by the intervals: {verdict}."
+    answer = paragraph(judged.format_map(figures_of(result, rule)))
+    return table(("Figure", "Here, and in the result"), rows) + answer + status_of(result, source)
+
+
+def status_of(result: Result, source: str, *lacks: str) -> Block:
+    """For figures that have been found equal to this result."""
+    sentences = (
+        f"These figures equal {source}.",
+        *result["reasons"],
+        f"The sessions are {result['labels']['description']}.",
+        *lacks,
+    )
+    decisions = {rule["decision"] for rule in result["metrics"]}
+    if decisions | {one["verdict"] for one in result.get("hypotheses", ())} == {"too few"}:
+        return notice("Too few to test.", *sentences)
+    if result["status"] == "confirmatory":
+        return paragraph(element("strong", "Confirmatory."), *sentences, kind="earned")
+    return notice("Exploratory.", *sentences)

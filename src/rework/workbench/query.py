@@ -5,7 +5,8 @@ under the same names: a metric's `touches`, for one, holds no subagent's.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -14,11 +15,15 @@ import polars as pl
 from duckdb import DuckDBPyConnection, StatementType
 
 from rework.errors import ReworkError
+from rework.files import read_text
+from rework.registration.rules import is_on_deliveries, registration_folders
 from rework.scoring.metrics import sandbox
 from rework.store.database import RELATIONS, connect
 from rework.store.schema import as_glob
 from rework.study import Study
-from rework.workbench import hints
+
+_METRICS_ONLY = [name for name in sandbox.RELATIONS if name not in RELATIONS]
+_IN_BOTH = "|".join(name for name in sandbox.RELATIONS if name in RELATIONS)
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ def run_query(study: Study, query: str, *, shareable: bool = False) -> QueryResu
         columns = list(_distinct(relation.columns))
     decode = json.JSONDecoder(parse_constant=lambda _: None).decode  # JSON has no NaN.
     rows = [[cell and decode(cell) for cell in row] for row in cells]
-    return QueryResult(columns, rows, hints.warning_for(study, query, columns))
+    return QueryResult(columns, rows, warning_for(study, query, columns))
 
 
 def query_frame(
@@ -105,7 +110,7 @@ def _metric_relations() -> dict[str, str]:
         name: f"with {sources} from (\n{sandbox.as_labelled(name)}\n)" for name in sandbox.RELATIONS
     }
     qualified = {f"metric.{name}": query for name, query in queries.items()}
-    return qualified | {name: queries[name] for name in hints.METRICS_ONLY}
+    return qualified | {name: queries[name] for name in _METRICS_ONLY}
 
 
 @contextmanager
@@ -113,7 +118,7 @@ def _explained(study: Study, query: str, *, lacks_text: bool = False) -> Iterato
     try:
         yield
     except duckdb.Error as error:
-        hint = hints.next_step(study, query, lacks_text=lacks_text)
+        hint = _next_step(study, query, lacks_text=lacks_text)
         raise ReworkError(f"{sandbox.cause_of(error, 400)}. {hint}") from None
 
 
@@ -148,3 +153,58 @@ def _distinct(names: list[str]) -> Iterator[str]:
             key = f"{name}_{number}"
         seen.add(key)
         yield key
+
+
+def warning_for(study: Study, query: str, columns: Collection[str]) -> str:
+    """For a query that ran. It is empty unless its rows could be taken for others."""
+    if sandbox.reads_hour_of_date(query):
+        return f"This query {sandbox.NO_CLOCK}."
+    hint = _if_registered(study, query) or _if_like_a_metric(query, columns)
+    return f"These are not a metric's scores. {hint}" if hint else ""
+
+
+def _next_step(study: Study, query: str, *, lacks_text: bool) -> str:
+    """For a query that failed."""
+    if hint := _if_registered(study, query) or _if_like_a_metric(query, sandbox.words_of(query)):
+        return hint
+    relations = (
+        f"The relations are {', '.join([*RELATIONS, *_METRICS_ONLY])}; a metric's own are "
+        "metric.steps, metric.touches and so on."
+    )
+    return f"{relations} Columns of text need text=True." if lacks_text else relations
+
+
+def _if_registered(study: Study, query: str) -> str:
+    pasted = _wording(query)
+    for folder in registration_folders(study):
+        for path in sorted(folder.glob("metrics/*.sql")):
+            with suppress(OSError):
+                if pasted and pasted == _wording(read_text(path, "replace")):
+                    return _where_to_run(path.stem, folder.name, is_on_deliveries(folder))
+    return ""
+
+
+def _wording(sql: str) -> list[str]:
+    """What stays of a query when its comments go, and numbers take its parameters' places."""
+    return re.findall(r"[a-z]+", re.sub(r"--.*|\$\w+", "", sql.lower()))
+
+
+def _where_to_run(name: str, registration: str, is_per_delivery: bool) -> str:
+    if is_per_delivery:
+        reads, call = "one delivery's past", f'.on_deliveries("{registration}").values()'
+    else:
+        reads, call = "a metric's narrower relations", f'.scores("{name}")'
+    return (
+        f"This is the query {name} of {registration}, which is written for {reads}; "
+        f"rework.open(…){call} gives its registered rows."
+    )
+
+
+def _if_like_a_metric(query: str, columns: Collection[str]) -> str:
+    names = sorted(set(re.findall(rf"(?:from|join)\s+({_IN_BOTH})\b", query.lower())))
+    if not names or not set(sandbox.COLUMNS) <= {column.lower() for column in columns}:
+        return ""
+    return (
+        f"A metric reads other rows and columns under the names {', '.join(names)}; write "
+        f"metric.{names[0]} and so on, or use rework.open(…).scores(…)."
+    )

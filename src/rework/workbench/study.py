@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import polars as pl
 
 from rework.errors import NothingToShow, ReworkError
+from rework.registration.ledger import read_ledger
+from rework.registration.records import corpus_that_tested, records_of
 from rework.registration.rules import (
     Registration,
     drafts,
@@ -22,6 +24,8 @@ from rework.registration.rules import (
 )
 from rework.registration.seal import read_seals
 from rework.registration.trail import read_trail
+from rework.reporting import Report
+from rework.reporting.blocks import Block
 from rework.scoring.assessment import leading_rows
 from rework.scoring.cohorts import labelled_sessions
 from rework.scoring.frames import frame
@@ -30,15 +34,18 @@ from rework.scoring.scoring import with_trail
 from rework.store.database import connect
 from rework.study import EXPORTING, LEADING, SHOWN_DRAFT, Study
 from rework.upgrade import upgrade
-from rework.workbench import hints, looks
-from rework.workbench.drafts import write_draft
-from rework.workbench.query import query_frame
-from rework.workbench.rules import Idea, Parameters, RegisteredRule, find_rule, with_parameters
-
-if TYPE_CHECKING:  # These load matplotlib, which a script that only queries does not need.
-    from rework.reporting import Report
-    from rework.reporting.blocks import Block
-    from rework.workbench.deliveries import OpenDeliveries
+from rework.workbench import looks
+from rework.workbench.deliveries import OpenDeliveries
+from rework.workbench.ideas import (
+    Hypothesis,
+    Idea,
+    Parameters,
+    RegisteredRule,
+    find_rule,
+    with_parameters,
+    write_draft,
+)
+from rework.workbench.query import query_frame, warning_for
 
 Choice = Registration | str | None
 
@@ -52,12 +59,24 @@ class OpenStudy:
             raise ReworkError(f"{folder} does not exist; name a study's folder.")
         self._study = Study.find(folder)
         upgrade(self._study)
+        if EXPORTING in os.environ:  # Nothing changes under a page, so it reads everything once.
+            self._study = self._study.loaded()
         # Invented sessions can confirm nothing, so a person's look at them spoils nothing.
         is_free = self._study.is_example and EXPORTING not in os.environ
         self._is_exploratory, self._shows_drafts = exploratory, exploratory or is_free
 
     def __repr__(self) -> str:
         return f"rework.open({str(self._study.root)!r})"
+
+    @property
+    def corpus(self) -> str:
+        """The name of the open corpus. It is empty unless the study has several."""
+        return self._study.corpus
+
+    def corpora(self) -> list["OpenStudy"]:
+        """The study opened on each of its corpora, or else itself."""
+        folders = (one.corpus_folder for one in self._study.corpora)
+        return [OpenStudy(one, exploratory=self._is_exploratory) for one in folders] or [self]
 
     def sql(
         self, query: str, parameters: Mapping[str, object] | None = None, *, text: bool = False
@@ -71,7 +90,7 @@ class OpenStudy:
                 "A page cannot show text; drop text=True, or make the notebook private."
             )
         rows = query_frame(self._study, query, parameters or {}, text=text)
-        if warning := hints.warning_for(self._study, query, rows.columns):
+        if warning := warning_for(self._study, query, rows.columns):
             warnings.warn(warning, stacklevel=2)
         return rows
 
@@ -81,6 +100,13 @@ class OpenStudy:
             return registration
         leading = os.environ.get(LEADING) or next(iter(self._folders()), None)
         return find_registration(self._study, registration or leading)
+
+    def registrations(self) -> list[Registration]:
+        """The default one, then every other frozen one on sessions that this corpus has."""
+        first = self.registration()
+        others = (one for one in self._folders() if one != first.folder and read_seals(one))
+        reported = (one for one in others if not self.corpus or records_of(self._study, one))
+        return [first, *map(Registration.load, reported)]
 
     def rule(self, name: str, registration: Choice = None) -> RegisteredRule:
         """A rule of that registration, or else of the first one that has it."""
@@ -121,41 +147,69 @@ class OpenStudy:
         if isinstance(metric, Idea):
             rows = self._rows_of(metric.registration)
             return looks.at_idea(rows, metric, self._like(metric), part)
-        self._require_values(metric)
+        self._require_values(metric.registration)
         return looks.at_rule(self._rows_of(metric.registration), metric, part)
 
-    def check(self, rule: RegisteredRule, **figures: float | None) -> "Block":
+    def comparators(self, registration: Choice = None) -> pl.DataFrame:
+        """Other tools' rules: each `rule`, `reading` and `threshold`, with each new high."""
+        chosen = self.registration(registration)
+        self._require_values(chosen)
+        return looks.at_comparators(self._rows_of(chosen), chosen)
+
+    def ledger(self) -> pl.DataFrame:
+        """One row per look, oldest first. `sessions_here` are those of the open corpus."""
+        here = set(self.sql("select session_id from sessions")["session_id"])
+        rows = [
+            (one.action, one.registration, len(one.sessions), len(here.intersection(one.sessions)))
+            for one in read_ledger(self._study)
+        ]
+        schema = {"action": str, "of": str, "sessions": int, "sessions_here": int}
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def result(self, rule: RegisteredRule, **figures: float | None) -> dict[str, Any]:
+        """A rule's fields of `rework score --json`, once any `figures` are found to equal them."""
+        self._require_values(rule.registration)
+        return looks.figures_of(looks.recorded(self._study, rule, figures)[0], rule)
+
+    def check(self, rule: RegisteredRule, **figures: float | None) -> Block:
         """Sets figures beside the recorded result, and refuses any that differ.
 
         Their names are those of `rework score --json`: a cohort's, or one of the rule's fields.
         """
-        from rework.workbench.checks import checked
+        self._require_values(rule.registration)
+        return looks.checked(self._study, rule, figures)
 
-        self._require_values(rule)
-        return checked(self._study, rule, figures)
+    def on_deliveries(self, registration: str | None = None) -> OpenDeliveries:
+        """A registration on deliveries with its frames: the first frozen one, or else a draft.
 
-    def on_deliveries(self, registration: str | None = None) -> "OpenDeliveries":
-        """A registration on deliveries with its frames: the first frozen one, or else a draft."""
-        from rework.workbench.deliveries import OpenDeliveries
-
+        Unless a corpus was chosen, it opens the one that `rework score` does.
+        """
         folders = filter(is_on_deliveries, registration_folders(self._study))
         first = min(folders, key=drafts(self._study).count, default=None)
         if not (choice := registration or first):
-            raise NothingToShow("This study has no registration on deliveries.")
-        folder = find_folder(self._study, choice)
+            raise NothingToShow(
+                "This study has no registration on deliveries; copy preregistration/03-advice "
+                "from a study made with `rework init DIR`."
+            )
+        if not is_on_deliveries(folder := find_folder(self._study, choice)):
+            raise ReworkError(f"{folder.name} counts sessions; name one that counts deliveries.")
         shows_values = self._shows_drafts or bool(read_seals(folder))
-        return OpenDeliveries(self._study, Registration.load(folder), shows_values)
+        study = corpus_that_tested(self._study, folder)
+        return OpenDeliveries(study, Registration.load(folder), shows_values)
 
-    def report(self) -> "Report":
+    def report(self) -> Report:
         """The sections of the study's own report."""
-        from rework.reporting import Report
-
         is_draft = self.registration().folder in drafts(self._study)
         return Report(exploratory=self._is_exploratory and is_draft, study=self._study)
 
-    def draft(self, name: str, idea: Idea) -> Path:
-        """Makes an idea a draft registration with one rule, and returns its folder."""
-        return write_draft(self._study, name, idea, self._like(idea))
+    def draft(self, name: str, idea: Idea | Hypothesis) -> Path:
+        """Makes a draft registration of a rule or a hypothesis, and returns its folder."""
+        if isinstance(idea, Idea):
+            return write_draft(self._study, name, idea, self._like(idea))
+        if not isinstance(idea, Hypothesis):
+            raise ReworkError("A draft is made of a notebook.Idea or a notebook.Hypothesis.")
+        like = self.on_deliveries().registration
+        return write_draft(corpus_that_tested(self._study, like.folder), name, idea, like)
 
     def _folders(self) -> list[Path]:
         """The frozen registrations, then the drafts."""
@@ -170,7 +224,8 @@ class OpenStudy:
             return self._study
         return leading_rows(self._study, self.registration(registration))
 
-    def _require_values(self, rule: RegisteredRule) -> None:
-        folder = rule.registration.folder
-        if not (rule.is_frozen or self._shows_drafts or os.environ.get(SHOWN_DRAFT) == str(folder)):
+    def _require_values(self, registration: Registration) -> None:
+        folder = registration.folder
+        is_shown = self._shows_drafts or os.environ.get(SHOWN_DRAFT) == str(folder)
+        if not (is_shown or read_seals(folder)):
             raise looks.hidden_draft(folder.name)

@@ -43,6 +43,20 @@ _UNREPEATABLE = re.compile(
     r'|transaction_timestamp|uuid|uuidv\d|gen_random_uuid)"|"(sample)":\{',
     re.IGNORECASE,
 )
+# DuckDB takes a date for its midnight, so none of these fails on one.
+_TIME_OF_DAY = r"h|hrs?|hours?|mins?|minutes?|s|secs?|seconds?"
+_READS_CLOCK = re.compile(
+    r"\b(hour|minute|second)\s*\([^()]*(\([^()]*)*\bstarted_on\b"
+    rf"|\b(extract|date_?part)\s*\(\s*'?({_TIME_OF_DAY})\b[^()]*(\([^()]*)*\bstarted_on\b"
+    r"|\bstarted_on\b[^()']*'[^']*%-?(?-i:[HIMSpTX])|%-?(?-i:[HIMSpTX])[^']*'[^()']*\bstarted_on\b"
+    r"|\bstarted_on\s*(::\s*timestamp\s*)?(::|as)\s*time\b",
+    re.IGNORECASE,
+)
+WHY_NO_CLOCK = (
+    "Shared tables have no clock time, since it would tell when a person works and sleeps, and "
+    "match a session to public commits"
+)
+NO_CLOCK = f"asks for the time of day of started_on, which is a date. {WHY_NO_CLOCK}"
 
 
 @dataclass(frozen=True)
@@ -141,6 +155,16 @@ def without_semicolons(sql: str) -> str:
         if data[start : start + 1] == b";":
             data[start] = ord(" ")
     return data.decode()
+
+
+def reads_hour_of_date(sql: str) -> bool:
+    return bool(_READS_CLOCK.search(re.sub(r"--.*", "", sql)))
+
+
+def refuse_clock(sql: str, source: str) -> None:
+    """Only for SQL that is not sealed yet: what is sealed must go on giving its result."""
+    if reads_hour_of_date(sql):
+        raise ReworkError(f"{source} {NO_CLOCK}; ask about the day instead.")
 
 
 def refusal(source: str, fault: str) -> ReworkError:
