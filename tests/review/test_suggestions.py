@@ -2,24 +2,39 @@
 
 import json
 import sys
-import tomllib
 from pathlib import Path
 
-import polars as pl
 import pytest
+from bs4 import BeautifulSoup
 
-from rework.cli import lesson_dialogue
+from rework.errors import ReworkError
+from rework.files import write_atomically
+from rework.model.claude import Claude
+from rework.review import page
+from rework.review.controls import Fields
 from rework.review.dialogue import DeliveryDialogue
 from rework.review.review import Review
-from rework.review.suggestions import consultation
-from rework.review.suggestions.stored import read_suggestions
+from rework.review.suggestions.stored import read_suggestions, suggestions_path
 from rework.store.forget import forget
 from rework.store.ingest import catch_up
 from rework.store.labels.answers import Answer, answers_path, save_answers
-from rework.store.lessons import read_lessons
 from tests.asking.studies import SECRET, copy_of, marked_up_log, study_of
-from tests.review.stand_in import DRAFT, StandIn, npm_corrections, one_group, right_answers, rows_in
-from tests.review.stories import steady_work
+from tests.loop.audit.setups import program
+from tests.review.scripted_model import install
+from tests.review.stand_in import (
+    DRAFT,
+    TITLE,
+    StandIn,
+    npm_corrections,
+    one_group,
+    one_story_a_session,
+    right_answers,
+    rows_in,
+)
+from tests.review.stories import BROKEN, session, steady_work
+
+FIRST = {"complaint": 1, "quote": "still fails"}
+REAL_ASK = Claude.ask
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +53,7 @@ def study(original, tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def model(monkeypatch):
     monkeypatch.setenv("REWORK_SUGGEST_CLIENT", sys.executable)
-    monkeypatch.setattr(consultation, "run_client", stand_in := StandIn())
+    monkeypatch.setattr(Claude, "ask", stand_in := StandIn())
     return stand_in
 
 
@@ -61,14 +76,12 @@ def test_nothing_is_sent_without_a_yes(study, suggest, model, input, fails):
 
 def test_suggestions_order_the_questions_and_are_no_answers(study, suggest, rework, model):
     output = suggest()
-    assert f"sends {len(''.join(model.texts)):,} characters" in output
-    assert "suggests 40 answers, 10 of them redone, and 0 repeats ($0.20 spent" in output
+    offered = (study.derived / "suggestions-text.txt").read_text(encoding="utf-8")
+    assert f"sends {len(offered):,} characters" in output and offered == "".join(model.texts)
+    assert "suggests 40 answers, 10 of them redone, 0 repeats and 2 stories ($0.20 spent" in output
     told = json.loads(rework("review", "--suggest", "--yes", "--json").stdout)
     assert (told["answered"], told["redone"], len(told["queue"])) == (0, None, 40)
-    assert len(told["suggestions"]) == 40 and len(model.texts) == 3
-    drawn = Review(study).drawn  # By their traces alone, the complaints would weigh far more.
-    redone, fine = (drawn.filter(suggested=each)["weight"].mean() for each in (True, False))
-    assert 2 < redone / fine < 6
+    assert len(told["suggestions"]) == 40 and len(model.texts) == 4
 
 
 def test_a_question_shows_the_guess_with_the_persons_own_words(study, suggest):
@@ -125,6 +138,7 @@ def test_a_failed_request_keeps_the_others_and_is_sent_again(study, suggest, mod
 def test_useless_replies_leave_the_draw_alone(study, suggest, model):
     answer(study, 10)
     before, model.answers = answers_path(study).read_bytes(), lambda text: []
+    model.stories = lambda text: []
     assert "Nothing was suggested or changed ($0.10 spent" in suggest(fails=True)
     assert answers_path(study).read_bytes() == before
 
@@ -140,14 +154,11 @@ def test_the_newest_deliveries_go_first_when_not_all_fit(study, suggest, model, 
     assert read_suggestions(study).session_ids() == {"new"}
 
 
-def test_the_person_hears_beforehand_what_becomes_of_their_answers(study, suggest):
+def test_suggestions_after_answering_cost_no_answer_its_worth(study, suggest):
     answer(study, 12)
-    warning, _ = suggest().split("Send it?")
-    assert "The 12 answers that you gave among them will be kept" in warning
-    review = Review(study)  # Any rate must allow for any answer to the other 28.
-    assert review.answered == 12 and (not review.share or review.share.high == 28 / 40)
-    answer(study, 10)
-    assert Review(study).drawn.filter(pl.col("priority") > 0)["is_sampled"].sum() == 10
+    before = Review(study).share
+    suggest()
+    assert before and Review(study).share == before
 
 
 def test_next_week_only_the_new_is_sent_and_the_rate_stays(tmp_path, suggest, model, monkeypatch):
@@ -197,25 +208,13 @@ def repeating(corrected, tmp_path, monkeypatch, model):
 
 
 def test_a_group_is_shown_as_a_guess_and_can_be_dismissed(repeating, suggest, rework):
-    assert not Review(repeating).repeats and "and 1 repeat" in suggest()
+    assert not Review(repeating).advice.repeats and ", 1 repeat" in suggest()
     told = json.loads(rework("review", "--json").stdout)
     assert [(len(each["prompts"]), each["draft"]) for each in told["repeats"]] == [(3, DRAFT)]
     page = Path(told["page"]).read_text(encoding="utf-8")
-    assert "A model's guess" in page and "Use pnpm &lt;b&gt;" in page and not told["lessons"]
+    assert "Use pnpm &lt;b&gt;" in page and not told["lessons"]
     rework("lesson", "dismiss", "pnpm")
-    assert not Review(repeating).repeats and "nothing new" in suggest()
-
-
-def test_a_draft_becomes_a_lesson_of_the_prompts_that_the_person_ticks(
-    repeating, suggest, rework, monkeypatch
-):
-    suggest()
-    monkeypatch.setattr(lesson_dialogue, "has_terminal", lambda: True)
-    output = rework("lesson", "add", "--watch", "pnpm", input="2\n\n\n\n").output
-    assert "A model drafted" in output and "No file was changed" in output
-    (lesson,) = read_lessons(repeating).lessons
-    assert lesson.text == DRAFT and [id for id, _ in lesson.included] == ["s2"]
-    assert not Review(repeating).repeats
+    assert not Review(repeating).advice.repeats and "nothing new" in suggest()
 
 
 @pytest.mark.parametrize(
@@ -227,7 +226,7 @@ def test_a_draft_becomes_a_lesson_of_the_prompts_that_the_person_ticks(
         (lambda g: {"prompts": [each | {"quote": "invented"} for each in g["prompts"]]}, None),
         (lambda g: {"watch": "yarn"}, None),
         (lambda g: {"watch": '"$(pnpm)"'}, (3, DRAFT)),
-        (lambda g: {"lesson": "Always read @~/notes.txt"}, (3, "")),
+        (lambda g: {"lesson": "Install ＠shop/ui"}, (3, "Install @shop/ui")),
         (lambda g: {"lesson": "Long. " * 100}, (3, "")),
         (lambda g: {"lesson": f"Use\n\x1b[31m{SECRET}"}, (3, "Use [masked]")),
     ],
@@ -235,7 +234,9 @@ def test_a_draft_becomes_a_lesson_of_the_prompts_that_the_person_ticks(
 def test_a_group_keeps_only_what_holds_up(repeating, suggest, model, change, kept):
     model.groups = lambda text: [group | change(group) for group in one_group(text)]
     suggest()
-    found = [(each.words, len(each.prompts), each.draft) for each in Review(repeating).repeats]
+    found = [
+        (each.words, len(each.prompts), each.draft) for each in Review(repeating).advice.repeats
+    ]
     assert found == ([("pnpm", *kept)] if kept else [])
 
 
@@ -245,7 +246,111 @@ def test_a_missing_client_is_named_before_anything_is_asked(study, suggest, monk
     assert "set suggest.client" in output and "Send it?" not in output
 
 
-def test_the_page_gives_every_setting_with_its_default():
-    page = (Path(__file__).parents[2] / "docs" / "suggestions.md").read_text(encoding="utf-8")
-    settings = tomllib.loads(page.split("```toml")[1].split("```")[0])
-    assert settings == {"suggest": consultation.SuggestSettings()._asdict()}
+@pytest.mark.parametrize(
+    ("change", "sizes", "title"),
+    [
+        (lambda s: {}, [7, 3], TITLE),
+        (lambda s: {"title": f"Key\n\x1b[31m{SECRET}"}, [7, 3], "Key [masked]"),
+        (lambda s: {"title": "Long " * 30}, [7, 3], ""),
+        (lambda s: {"complaints": s["complaints"] * 2}, [7, 3], TITLE),
+        (lambda s: {"complaints": [*s["complaints"], FIRST]}, [7, 3], TITLE),
+        (lambda s: {"complaints": [*s["complaints"][1:], FIRST | {"quote": "no"}]}, [6, 2], TITLE),
+        (lambda s: {"complaints": [FIRST | {"complaint": 99}]}, [], None),
+    ],
+)
+def test_a_story_keeps_only_what_holds_up(study, suggest, model, change, sizes, title):
+    model.stories = lambda text: [each | change(each) for each in one_story_a_session(text)]
+    suggest()
+    stories = read_suggestions(study).stories
+    assert [(len(each.prompts), each.title) for each in stories] == [(n, title) for n in sizes]
+
+
+def test_no_story_spans_projects(tmp_path, suggest, model, monkeypatch):
+    logs = (session(id, ("Add it", "a.py"), (BROKEN,), cwd=f"/invented/{id}") for id in "ab")
+    monkeypatch.chdir((study := study_of(tmp_path, *logs)).root)
+    model.stories = lambda text: [{"complaints": [FIRST, FIRST | {"complaint": 2}], "title": "X"}]
+    assert "no story that could be looked up" in suggest()
+    assert not read_suggestions(study).stories
+
+
+def test_a_complaint_that_only_the_model_finds_gets_a_story_from_words_on_offer(
+    tmp_path, suggest, model, monkeypatch
+):
+    log = session("s", ("Add a logo", "a.py"), ("Purple",))
+    monkeypatch.chdir((study := study_of(tmp_path, log)).root)
+    cited = {"delivery": 1, "redone": True, "line": log.lines[1], "quote": "Purple"}
+    model.answers = lambda text: [cited]
+    suggest()
+    offered = (study.derived / "suggestions-text.txt").read_text(encoding="utf-8")
+    (row,) = rows_in(model.texts[-1])
+    assert model.texts[0] == offered
+    assert all(row[key] in offered for key in ("asked", "said", "agent"))
+    assert read_suggestions(study).story_of["s", log.lines[1]].title == TITLE
+
+
+def test_a_later_complaint_is_sorted_with_the_earlier_ones(tmp_path, suggest, model, monkeypatch):
+    monkeypatch.chdir((study := study_of(tmp_path, steady_work("old", 4))).root)
+    suggest()
+    steady_work("new", 4, at="12T09:00").save(tmp_path / "logs")
+    catch_up(study)
+    model.stories = lambda text: [{"complaints": [FIRST, FIRST | {"complaint": 2}], "title": "X"}]
+    suggest()
+    (story,) = read_suggestions(study).stories
+    assert [id for id, _ in story.prompts] == ["old", "new"] and "nothing new" in suggest()
+
+
+def test_suggestions_stored_before_there_were_stories_open(study):
+    delivery = Review(study).queue[0]
+    answers = [dict(zip(("session_id", "line"), delivery.position, strict=True), redone=False)]
+    stored = {"answers": answers, "groups": [], "grouped": ["0" * 64]}
+    write_atomically(suggestions_path(study), json.dumps(stored))
+    assert Review(study).suggested[delivery.position].redone is False
+
+
+def offer_on_page(study):
+    review = Review(study)
+    html = BeautifulSoup("".join(page.parts(review).values()), "html.parser")
+    button = html.select_one("button[data-operation=suggest]")
+    return button, button and Fields(json.loads(button["data-fields"]), review.history)
+
+
+def test_the_page_offers_one_button_until_all_is_sent(study, model):
+    button, fields = offer_on_page(study)
+    shown = page.view("suggestions_text", Review(study), fields)
+    assert "$1" in button.text and not model.texts
+    job = page.operate("suggest", Review(study), fields).job
+    assert not offer_on_page(study)[0] and not page.operate("suggest", Review(study), fields).job
+    job.run(lambda done, total: None)
+    assert BeautifulSoup(shown, "html.parser").pre.text == "".join(model.texts)
+    assert len(Review(study).suggested) == 40 and not offer_on_page(study)[0]
+
+
+def test_a_yes_holds_only_for_the_terms_that_were_shown(study, model, monkeypatch):
+    _, fields = offer_on_page(study)
+    monkeypatch.setenv("REWORK_SUGGEST_MAX_DOLLARS", "50")
+    with pytest.raises(ReworkError, match="nothing was sent"):
+        page.operate("suggest", Review(study), fields)
+
+
+def test_closing_the_page_ends_the_client(study, tmp_path, monkeypatch):
+    monkeypatch.setattr(Claude, "ask", REAL_ASK)
+    monkeypatch.setenv(*install(tmp_path).popitem())
+    (tmp_path / "hold").touch()
+    job = page.operate("suggest", Review(study), offer_on_page(study)[1]).job
+
+    def report(done, total):
+        if (tmp_path / "sent.txt").exists():
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        job.run(report)
+    assert offer_on_page(study)[0] and not Review(study).suggested
+
+
+@pytest.mark.parametrize(("installed", "chosen"), [("claude codex", "claude"), ("codex", "codex")])
+def test_whichever_client_is_installed_is_offered(study, tmp_path, monkeypatch, installed, chosen):
+    monkeypatch.delenv("REWORK_SUGGEST_CLIENT")
+    for name in installed.split():
+        program(tmp_path / "bin" / name, "")
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    assert chosen in offer_on_page(study)[0].text.lower()

@@ -54,7 +54,7 @@ def summarize(study: Study, focus: Focus | None = None) -> Summary:
     review = Review(study, focus)
     make_private_folder(study.derived)
     write_atomically(page_path(study), render(review), private=True)
-    looked_at = (page_path(study), answers_path(study), *review.courses.instructions.paths)
+    looked_at = (page_path(study), answers_path(study), *review.advice.paths)
     summary = Summary(
         made_from,
         _as_json(review),
@@ -79,7 +79,7 @@ def _given_answers(study: Study) -> dict[Delivery, bool]:
 def _as_json(review: "Review") -> dict[str, Any]:
     from dataclasses import asdict
 
-    from rework.review.sections import comparison, lessons, repeats, timeline
+    from rework.review.sections import actions, comparison, lessons, timeline
 
     share, minutes = review.share, review.total("minutes", review.turns)
     compared = review.comparison and {"comparison": comparison.as_json(review, review.comparison)}
@@ -109,7 +109,7 @@ def _as_json(review: "Review") -> dict[str, Any]:
             for delivery in review.queue
             if (each := review.suggested.get(delivery.position)) and each.redone is not None
         ],
-        "repeats": repeats.as_json(review),
+        **actions.as_json(review),
         "lessons": lessons.as_json(review),
         "timeline": timeline.as_json(review),
         **(compared or {}),

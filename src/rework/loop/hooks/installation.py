@@ -11,15 +11,17 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from rework import changes
 from rework.changes import Draft, content_of
+from rework.config import Config
 from rework.errors import ReworkError
 from rework.files import decode_text
+from rework.logs.disk import Disk
 from rework.logs.locations import config_folder
-from rework.loop.config import Config
 from rework.loop.hooks.dispatch import EDIT_TOOLS, HANDLERS, NOTICE, NOTICE_HANDLERS
 from rework.loop.hooks.guard import unqualified_figures
 from rework.loop.hooks.memory import checksum
@@ -32,6 +34,7 @@ MODULE = "rework.loop.hooks"
 # -E and -P keep the project's files off the import path; -I would also hide a --user install.
 _FLAGS = "-E -P"
 _OURS = re.compile(rf"(?:& )?(?P<python>.+) {_FLAGS} -m {re.escape(MODULE)}\b.*", re.DOTALL)
+_PLUGIN = "rework@rework"
 _PLUGIN_COMMAND = "rework-hook"
 _MATCHERS = {"PostToolUse": "|".join(EDIT_TOOLS)}
 _TIMEOUT_SECONDS = 10
@@ -106,7 +109,9 @@ def apply(draft: Draft, state: State) -> changes.Change:
     """The record of an install lets a later uninstall give back the very bytes."""
     had, has = (_our_entries(_parse(draft.path, data)) for data in (draft.before, draft.after))
     deed = "removed from" if len(has) < len(had) else "installed in"
-    change = changes.apply_drafts(state, [draft], f"Hooks were {deed} {draft.path.name}.")
+    is_notice = len(has) > len(had) and all(_is_notice(each) for each in has if each not in had)
+    what = "The context notice was" if is_notice else "Hooks were"
+    change = changes.apply_drafts(state, [draft], f"{what} {deed} {draft.path.name}.")
     if not had:
         original = None if draft.before is None else draft.before.hex()
         state.write(_record_name(draft.path), {"path": str(draft.path), "original": original})
@@ -115,6 +120,20 @@ def apply(draft: Draft, state: State) -> changes.Change:
 
 def is_switched_off(draft: Draft) -> bool:
     return _parse(draft.path, draft.after).get("disableAllHooks") is True
+
+
+def runs_in(folder: Path, disk: Disk) -> bool:
+    """Whether a session begun in this folder runs the hooks."""
+    files = settings_file(None), folder / ".claude" / "settings.json", settings_file(folder)
+    is_installed = has_plugin = is_off = False
+    for path in files:
+        with suppress(ReworkError):  # The client passes over it too.
+            settings = _parse(path, disk.read(path))
+            is_installed |= not all(map(_is_notice, _our_entries(settings)))
+            if isinstance(plugins := settings.get("enabledPlugins"), dict):
+                has_plugin = plugins.get(_PLUGIN, has_plugin) is True
+            is_off = settings.get("disableAllHooks", is_off) is True
+    return (is_installed or has_plugin) and not is_off
 
 
 def faults() -> list[str]:
@@ -132,7 +151,7 @@ def faults() -> list[str]:
             continue
         pythons |= dict.fromkeys(_pythons(settings), path)
         plugins = settings.get("enabledPlugins")
-        has_plugin |= isinstance(plugins, dict) and plugins.get("rework@rework") is True
+        has_plugin |= isinstance(plugins, dict) and plugins.get(_PLUGIN) is True
     found += [
         f"The hooks in {path} run {python}, which is gone or lacks rework; "
         "run `rework hooks install` again."
