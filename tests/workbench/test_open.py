@@ -176,7 +176,10 @@ def test_an_idea_that_looks_ahead_says_so(study):
     [
         (Idea("select count(*) > 0 from calls, delivery"), "notebook.Hypothesis"),
         (Idea("select 1 as score"), "no column session_id"),
-        (Idea(READS.replace("order by line", ""), 1, {"weight": 1}), "looks ahead"),
+        (
+            Idea(READS.replace("order by line", "").replace("touches", "steps"), 1, {"weight": 1}),
+            "looks ahead",
+        ),
         ("select 1", "notebook.Idea"),
     ],
 )

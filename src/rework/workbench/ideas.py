@@ -176,6 +176,7 @@ def _write(folder: Path, files: Mapping[str, str]) -> None:
 
 
 def _files(name: str, idea: Idea | Hypothesis, like: Registration) -> dict[str, str]:
+    own: dict[str, Any]
     if isinstance(idea, Idea):
         rule = idea.metric(name).rule
         queries, title = {name: idea.sql}, rule.heading
