@@ -1,9 +1,11 @@
 """`rework forget`"""
 
+from pathlib import Path
+
 import click
 
 from rework.cli.output import say, warn
-from rework.study import current_study
+from rework.study import SETTINGS, Study, current_study, personal_folder
 
 
 @click.command("forget", short_help="Remove sessions or a project, archive included.")
@@ -17,22 +19,47 @@ from rework.study import current_study
 )
 @click.option("--dry-run", is_flag=True, help="List the sessions, and remove nothing.")
 def command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: bool) -> None:
-    """Remove sessions from the store, the archive, data/tables/, the labels and records' copies.
+    """Remove sessions from this study, the review's, and what the hooks and the audit keep.
 
     A SESSION is an id, or at least its first 8 characters. The source logs are left alone, and
-    later ingests pass them over until `rework ingest --include-forgotten`. A project can be
-    kept out before any of its sessions is in.
+    nothing reads them again until `rework ingest --include-forgotten`. A project can be kept out
+    before any of its sessions is in.
     """
+    from rework.loop.feed.page import forget_in_feed
+    from rework.loop.forgetting import forget_in_loop
+    from rework.registration.founding import study_to_review
     from rework.store.forget import forget
+    from rework.store.forgotten import Gone
 
     if not names and not projects:
         raise click.UsageError("Name a session, or a project with --project.")
-    ids = forget(current_study(own=True), names, projects, dry_run=dry_run, notify=warn)
-    for id in ids:
+    study = current_study(own=True) if names or dry_run else study_to_review()
+    is_personal = study.root == personal_folder().resolve()
+    has_personal = (personal_folder() / SETTINGS).exists() and not is_personal
+    others = [Study.find(personal_folder())] if has_personal and not study.is_example else []
+    quoting: set[Path] = set()
+    ids: set[str] = set()
+
+    def outside(gone: Gone) -> None:
+        quoting.update(forget_in_loop(gone))
+        forget_in_feed(gone)
+
+    def elsewhere(gone: Gone) -> None:
+        for other in others:
+            ids.update(forget(other, (), sorted(gone.folders), also=gone.sessions, elsewhere=outside))
+        if not study.is_example:
+            outside(gone)
+
+    ids.update(forget(study, names, projects, elsewhere=elsewhere, dry_run=dry_run, notify=warn))
+    for other in others if dry_run else ():
+        ids.update(forget(other, (), projects, also=ids, dry_run=True))
+    for id in sorted(ids):
         say(f"{'Would forget' if dry_run else 'Forgot'} {id}")
     if dry_run and not ids:
         say("No session would be forgotten.")
-    if ids and not dry_run:
+    for path in sorted(quoting):
+        warn(f"Your own file {path} still quotes it, and was left as it is.")
+    if ids and not dry_run and not is_personal:
         warn(
             "Git history, bundles already shared, seals, the ledger and recorded results keep "
             "what they had, which is no text. Run `rework run` to renew the reports."

@@ -81,7 +81,7 @@ def command(
     them, and to --since, in every later ingest, review and weekly audit.
     """
     from rework.store.ingest import ingest
-    from rework.store.manifest import Selection
+    from rework.store.manifest import Selection, read_manifest
 
     study = current_study()
     refuse_mixing(study, paths)
@@ -101,6 +101,10 @@ def command(
             progress=progress,
             notify=warn,
         )
+    if include_forgotten and not dry_run:
+        from rework.loop.forgetting import keep_out
+
+        keep_out(read_manifest(study).alone())
     if not paths and not report.has_changes:
         report.no_logs.clear()  # The client's folders hold other files too, and that was said.
     _tell_problems(report)

@@ -3,22 +3,26 @@
 import shutil
 import time
 from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 
 from rework.errors import ReworkError
-from rework.files import read_text, write_atomically
+from rework.files import read_text, sql_of, write_atomically
 from rework.store import manifest as manifests
 from rework.store.archive.places import forget_places
-from rework.store.archive.segments import compact
+from rework.store.archive.segments import add_segment, compact
+from rework.store.archive.screening import Screen
+from rework.store.archive.workers import Job, read_batch
 from rework.store.bundles.contents import read_contents
 from rework.store.bundles.export import copy_without
 from rework.store.bundles.pooling import adopt_tables
 from rework.store.bundles.tables import forget_in_kept, write_tables_folder
-from rework.store.database import empty_database
+from rework.store.database import connect_to, empty_database
 from rework.store.forget_request import Request, resolve
-from rework.store.forgotten import folder_mark, forgotten_in, repository_mark
+from rework.store.forgotten import MIN_QUOTE, Gone, folder_mark, forgotten_in, repository_mark
 from rework.store.labels.answers import ANSWERS
 from rework.store.labels.attachments import ATTACHMENTS
 from rework.store.labels.files import remove_labels
+from rework.store.labels.following import following
 from rework.store.lessons import forget_in_lessons
 from rework.store.manifest import Manifest, Notify
 from rework.store.schema import scan
@@ -30,7 +34,6 @@ REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (
     remove_labels,
     ANSWERS.forget,
     ATTACHMENTS.forget,
-    forget_in_lessons,
     forget_in_kept,
 )
 
@@ -42,12 +45,15 @@ def forget(
     names: Sequence[str] = (),
     projects: Sequence[str] = (),
     *,
+    also: Collection[str] = (),
+    elsewhere: Callable[[Gone], object] = lambda gone: None,
     dry_run: bool = False,
-    notify: Notify | None = None,
+    notify: Notify = lambda line: None,
 ) -> list[str]:
     """Remove sessions and projects, and keep later ingests from taking them in again.
 
-    A name is a session's id or its first characters. Gives the sessions.
+    A name is a session's id or its first characters, and the ids in `also` need not be held.
+    `elsewhere` removes them outside the study. Gives the sessions.
     """
     if study.is_published:
         raise ReworkError(
@@ -55,49 +61,123 @@ def forget(
             "this folder to mean the one that `rework review` keeps."
         )
     if dry_run:
-        return sorted(_request(study, manifests.read_manifest(study), names, projects).sessions)
+        manifest = manifests.read_manifest(study)
+        return sorted(_request(study, manifest, names, projects, also).sessions)
     with manifests.writing(study, notify) as manifest:
-        request = _request(study, manifest, names, projects)
+        with following(study, may_change=False):  # What a killed ingest left undone.
+            request = _request(study, manifest, names, projects, also)
         ids = request.sessions
         write_atomically(study.private / _UNFINISHED, "\n".join(sorted(ids)), private=True)
-        _drop_from_store(study, manifest, request)
+        gone = _mark(study, manifest, request)
+        # These come first: once the store has dropped the words, no later run can look for them.
+        forget_in_lessons(study, gone)
+        elsewhere(gone)
+        _drop_from_store(study, manifest, request, gone)
         shutil.rmtree(study.derived, ignore_errors=True)
         # Only now, since from here on an open labeler can no longer write a label back.
         for remove in REMOVERS:
             remove(study, ids)
+        forget_in_lessons(study, gone)
         _refuse_leftovers(study, manifest)
         (study.private / _UNFINISHED).unlink()
-    if notify and request.unmatched:
+    for id in sorted(gone.forks):
+        notify(f"Session {id} is a fork. It lost the turns that it had copied, and keeps its own.")
+    for id in sorted(gone.originals):
+        notify(f"The first turns were copied from session {id}, which keeps them.")
+    if request.unmatched:
         notify(f"The study holds no session of {', '.join(request.unmatched)}.")
-    if notify and request.folders:
+    if request.folders:
         notify(f"Later ingests keep out {', '.join(sorted(request.folders))}, and all below.")
     return sorted(ids)
 
 
 def _request(
-    study: Study, manifest: Manifest, names: Sequence[str], projects: Sequence[str]
+    study: Study,
+    manifest: Manifest,
+    names: Sequence[str],
+    projects: Sequence[str],
+    also: Collection[str],
 ) -> Request:
     path = study.private / _UNFINISHED
     listed = read_text(path).split("\n") if path.exists() else []
     # A run that was stopped before it saved the manifest removed nothing, and is not taken up.
-    return resolve(study, manifest, names, projects, forgotten_in(manifest, listed))
+    return resolve(study, manifest, names, projects, {*forgotten_in(manifest, listed), *also})
 
 
-def _drop_from_store(study: Study, manifest: Manifest, request: Request) -> None:
-    """Saving the manifest is the one step that makes the sessions forgotten."""
+def _mark(study: Study, manifest: Manifest, request: Request) -> Gone:
+    """Enter all that is to be kept out in the manifest, which is not saved yet."""
     adopt_tables(study, manifest)
-    manifest.forgotten |= set(map(manifest.mark, request.sessions | request.projects))
-    manifest.forgotten |= {folder_mark(manifest, folder) for folder in request.folders}
-    manifest.forgotten |= {repository_mark(manifest, one) for one in request.repositories}
+    ids = request.sessions
+    # Sessions do begin in the home folder, and that is not forgotten with all below it.
+    folders = {one for one in request.projects if not Path.home().is_relative_to(one)}
+    gone = Gone(manifest.alone(), ids, request.folders | folders)
+    with connect_to(study, manifest, shareable=False) as connection:
+        given = {"session_ids": list(ids)}
+        turns = connection.execute(sql_of("store", "own_turns"), given).fetchall()
+        sharing = connection.execute(sql_of("store", "sharing_sessions"), given).fetchall()
+    for id, texts, message_ids, original in turns:
+        if original not in ids:
+            gone.originals.add(original)
+            continue
+        quotes = {text.strip() for text in texts if text and len(text) >= MIN_QUOTE}
+        gone.quotes |= quotes
+        own = manifest.forgotten_turns.setdefault(manifest.mark(id), set())
+        own.update(map(manifest.mark, (*quotes, *message_ids)))
+    manifest.forgotten.update(map(manifest.mark, ids | request.projects))
+    manifest.forgotten.update(folder_mark(manifest, folder) for folder in request.folders)
+    manifest.forgotten.update(repository_mark(manifest, one) for one in request.repositories)
+    gone.forks = {id for (id,) in sharing} - gone.originals
+    return gone
+
+
+def _drop_from_store(study: Study, manifest: Manifest, request: Request, gone: Gone) -> None:
+    """Saving the manifest is the one step that makes the sessions forgotten."""
     forget_places(manifest, request.sessions, request.projects)
     _drop_logs(study, manifest, request.sessions)
+    gone.forks = _empty_forks(study, manifest, gone.forks | gone.originals)
     compact(study, manifest, purge=True)
     _drop_pooled(study, manifest, request.sessions)
     for spill in study.private.glob("rework-spill-*"):  # What a killed query left.
         manifest.discard(spill.name)
+    for draft in study.private.glob(".*.tmp"):  # And a killed writer.
+        draft.unlink(missing_ok=True)
     manifests.save_manifest(study, manifest)
     if study.tables.exists():
         write_tables_folder(study, manifest)
+
+
+def _empty_forks(study: Study, manifest: Manifest, sharing: set[str]) -> set[str]:
+    """Replace each log that holds a copy of what is forgotten. Gives their sessions."""
+    screen, earlier, jobs = Screen.of(manifest), {}, []
+    for old in manifest.versions.values():
+        copy = study.private / old.archive
+        if copy.exists() and (old.log.session_id in sharing or screen.is_fork(old.log, copy)):
+            job = Job(manifest.next_log_id, copy, old.name, old.size, old.contributor, (str(copy),))
+            job.earlier, job.screen, earlier[job.log_id] = old.log, screen, old
+            jobs.append(job)
+            manifest.next_log_id += 1
+    batch = read_batch(jobs, manifests.scratch_folder(study))
+    forks, successors = set(), []
+    for reading in batch.readings:
+        old, new = earlier[reading.job.log_id], reading.version
+        if not (reading.is_forgotten or (new and new.is_emptied and new.digest != old.digest)):
+            continue
+        forks.add(old.log.session_id)
+        del manifest.versions[old.digest]
+        manifest.discard(old.archive_folder)
+        for source in manifest.sources.values():
+            if source.digest == old.digest:
+                source.digest = new and new.digest
+        if new:
+            twin = manifest.versions.get(new.digest)
+            new.is_served = old.is_served or bool(twin and twin.is_served)
+            manifest.versions[new.digest] = new
+            manifests.settle(draft := batch.archive_draft(reading.job))
+            manifests.archive(study, manifest, draft, new)
+            successors.append(new)
+    if successors:
+        add_segment(study, manifest, [batch], successors)
+    return forks
 
 
 def _refuse_leftovers(study: Study, manifest: Manifest) -> None:

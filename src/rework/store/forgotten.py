@@ -1,6 +1,11 @@
 """What a study has forgotten. It keeps salted hashes, called marks, so no name is left behind."""
 
+import json
+import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 
 import msgspec
 from msgspec import Struct
@@ -14,31 +19,84 @@ from rework.store.folders import (
     repositories_of,
     repository_name,
 )
-from rework.store.manifest import Manifest, read_manifest
+from rework.store.manifest import Marks, read_manifest
 from rework.study import Study
 
 
-class _Marks(Struct):
-    """The little of a manifest that is needed here, which is far quicker to read than all."""
+MIN_QUOTE = 20  # Shorter words are anybody's.
+_PATH = re.compile(r"""(?:[A-Za-z]:)?(?:[/\\]+[^\s"'`:,/\\]+)+""")
 
-    salt: str
-    forgotten: set[str] = set()
+
+@dataclass
+class Gone:
+    """What is being forgotten, for whatever keeps text outside the store."""
+
+    marks: Marks
+    sessions: set[str]
+    folders: set[str]  # With all below them. One may be a bare name.
+    quotes: set[str] = field(default_factory=set)  # The prompts, and lessons made from them.
+    forks: set[str] = field(default_factory=set)  # Which lose the turns that they copied.
+    originals: set[str] = field(default_factory=set)  # Which stay, and were copied from.
+
+    def holds(self, path: str) -> bool:
+        return bool(path) and is_forgotten_folder(self.marks, path)
+
+    def is_quoted_in(self, text: str) -> bool:
+        """Whether a text has a whole prompt, or a forgotten folder's full path."""
+        words = " ".join(text.split())
+        return any(quote in words for quote in self._quotes) or bool(self._paths.search(text))
+
+    def is_in(self, text: str) -> bool:
+        """Whether a text that we wrote names it in any way."""
+        paths = _PATH.findall(text)
+        return bool(self._names.search(text)) or self.is_quoted_in(text) or any(map(self.holds, paths))
+
+    @cached_property
+    def _quotes(self) -> set[str]:
+        return {" ".join(quote.split()) for quote in self.quotes if len(quote) >= MIN_QUOTE}
+
+    @cached_property
+    def _paths(self) -> re.Pattern[str]:
+        full = {folder for folder in self.folders if "/" in folder or "\\" in folder}
+        return _any_of({*full, *(json.dumps(folder)[1:-1] for folder in full)}, r"(?![\w-])")
+
+    @cached_property
+    def _names(self) -> re.Pattern[str]:
+        folders = {f"-{as_log_folder(folder).lstrip('-')}" for folder in self.folders}
+        return _any_of(folders | {id for id in self.sessions if len(id) >= 8}, r"(?![^\W_])")
+
+
+def _any_of(texts: Iterable[str], end: str) -> re.Pattern[str]:
+    return re.compile(f"(?:{'|'.join(map(re.escape, texts)) or '(?!)'}){end}", re.IGNORECASE)
 
 
 def forgotten_among(study: Study, session_ids: Iterable[str]) -> set[str]:
     """A page that was open, or a file that git brought back, may still name such sessions."""
-    try:
-        marks = msgspec.json.decode((study.private / "manifest.json").read_bytes(), type=_Marks)
-        manifest = Manifest(salt=marks.salt, forgotten=marks.forgotten)
+    try:  # The marks alone are far quicker to read than the whole manifest.
+        marks = msgspec.json.decode((study.private / "manifest.json").read_bytes(), type=Marks)
     except (OSError, ValueError):
-        manifest = read_manifest(study)  # It is empty, or says what is wrong.
-    return forgotten_in(manifest, session_ids)
+        marks = read_manifest(study)  # It is empty, or says what is wrong.
+    return forgotten_in(marks, session_ids)
 
 
-def forgotten_in(manifest: Manifest, session_ids: Iterable[str]) -> set[str]:
-    if not manifest.forgotten:
+def turn_starts(log: Log) -> list[int]:
+    own = (event for event in log.events if event.agent_id == log.agent_id)
+    return sorted({event.line for event in own if event.is_prompt or event.kind == "task"})
+
+
+def copied_turns(marks: Marks, log: Log) -> list[range]:
+    """The lines of each turn that holds a forgotten session's response."""
+    responses = log.responses if marks.forgotten_turns else ()
+    lines = [one.line for one in responses if marks.mark(one.message_id) in marks.turns]
+    bounds = sorted({1, *turn_starts(log), log.lines + 1}) if lines else []
+    turns = (range(start, end) for start, end in pairwise(bounds))
+    return [turn for turn in turns if any(line in turn for line in lines)]
+
+
+def forgotten_in(marks: Marks, session_ids: Iterable[str]) -> set[str]:
+    if not marks.forgotten:
         return set()
-    return {id for id in set(session_ids) if manifest.mark(id) in manifest.forgotten}
+    return {id for id in set(session_ids) if marks.mark(id) in marks.forgotten}
 
 
 def refuse_forgotten(study: Study, session_ids: Iterable[str]) -> None:
@@ -46,41 +104,42 @@ def refuse_forgotten(study: Study, session_ids: Iterable[str]) -> None:
         raise ReworkError(f"Session {min(gone)} was forgotten, so nothing was saved; skip it.")
 
 
-def folder_mark(manifest: Manifest, folder: str) -> str:
+def folder_mark(marks: Marks, folder: str) -> str:
     """Keeps out a folder and all below it: a full path there alone, and a name wherever it is."""
-    return manifest.mark("\0".join(("folder", *plain_parts(folder))))
+    return marks.mark("\0".join(("folder", *plain_parts(folder))))
 
 
-def repository_mark(manifest: Manifest, name_or_remote: str) -> str:
+def repository_mark(marks: Marks, name_or_remote: str) -> str:
     """Keeps out the worktrees and clones of a repository that lie elsewhere."""
-    return manifest.mark(f"repository\0{name_or_remote}")
+    return marks.mark(f"repository\0{name_or_remote}")
 
 
-def is_forgotten_folder(manifest: Manifest, folder: str) -> bool:
-    return not manifest.forgotten.isdisjoint(_folder_marks(manifest, folder))
+def is_forgotten_folder(marks: Marks, folder: str) -> bool:
+    return not marks.forgotten.isdisjoint(_folder_marks(marks, folder))
 
 
-def is_kept_out(manifest: Manifest, log: Log) -> bool:
-    return bool(manifest.forgotten and manifest.forgotten & _log_marks(manifest, log))
+def is_kept_out(marks: Marks, log: Log) -> bool:
+    return bool(marks.forgotten and marks.forgotten & _log_marks(marks, log))
 
 
-def let_in(manifest: Manifest, log: Log) -> None:
+def let_in(marks: Marks, log: Log) -> None:
     """Take back whatever keeps out this log, and its project."""
-    name = repository_mark(manifest, repository_name(log.project or ""))
-    manifest.forgotten -= {name, *_log_marks(manifest, log)}
+    name = repository_mark(marks, repository_name(log.project or ""))
+    marks.forgotten -= {name, *_log_marks(marks, log)}
+    marks.forgotten_turns.pop(marks.mark(log.session_id), None)
 
 
-def _log_marks(manifest: Manifest, log: Log) -> set[str]:
+def _log_marks(marks: Marks, log: Log) -> set[str]:
     return {
-        manifest.mark(log.session_id),
-        *(mark for folder in folders_of(log) for mark in _folder_marks(manifest, folder)),
-        *(repository_mark(manifest, repository) for repository in repositories_of(log)),
+        marks.mark(log.session_id),
+        *(mark for folder in folders_of(log) for mark in _folder_marks(marks, folder)),
+        *(repository_mark(marks, repository) for repository in repositories_of(log)),
     }
 
 
-def _folder_marks(manifest: Manifest, folder: str) -> set[str]:
+def _folder_marks(marks: Marks, folder: str) -> set[str]:
     parts = plain_parts(folder)
     ends = range(1, len(parts) + 1)
     names = {"/".join(parts[start:end]) for end in ends for start in range(end)}
     names.add(as_log_folder(folder))
-    return {manifest.mark(folder), *(folder_mark(manifest, name) for name in names)}
+    return {marks.mark(folder), *(folder_mark(marks, name) for name in names)}

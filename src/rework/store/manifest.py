@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import msgspec
@@ -82,6 +82,7 @@ class Version(Struct):
     log: Log  # Without its rows.
     segment: str = ""
     is_served: bool = False  # The relations show one version of each log.
+    is_emptied: bool = False  # Of the lines that it copied from a forgotten session.
 
     @property
     def key(self) -> Key:
@@ -118,9 +119,27 @@ class Visit(Struct):
     left_out: int
 
 
-class Manifest(Struct):
-    format: int = STORE_FORMAT
+class Marks(Struct, dict=True):
+    """What a study has forgotten, as salted hashes, so that no name or word is left behind."""
+
     salt: str = field(default_factory=lambda: os.urandom(32).hex())
+    forgotten: set[str] = set()  # Sessions, folders and repositories.
+    forgotten_turns: dict[str, set[str]] = {}  # By session: its prompts and some responses' ids.
+
+    def mark(self, name: object) -> str:
+        data = f"{self.salt}{name}".encode("utf-8", "backslashreplace")
+        return hashlib.sha256(data).hexdigest()[:24]
+
+    def alone(self) -> "Marks":
+        return Marks(self.salt, self.forgotten, self.forgotten_turns)
+
+    @cached_property
+    def turns(self) -> set[str]:
+        return set().union(*self.forgotten_turns.values())
+
+
+class Manifest(Marks):
+    format: int = STORE_FORMAT
     next_log_id: int = 1
     versions: dict[str, Version] = {}  # By digest.
     segments: dict[str, int] = {}  # The bytes of logs that each was made from.
@@ -128,16 +147,11 @@ class Manifest(Struct):
     tables: str | None = None  # The digest of data/tables/, if all in it is in this store.
     tables_made_from: str | None = None  # A fingerprint of the store at that time.
     places: dict[str, Selection] = {}  # By the path that was given; "" is the user's own folders.
-    # The next four are keyed by `mark`, so what was forgotten leaves no name behind.
+    # The next three are keyed by `mark`, so what was forgotten leaves no name behind.
     sources: dict[str, Source] = {}
     repositories: dict[str, Visit] = {}
     contributors: dict[str, str] = {}  # By the folder or file that was given.
-    forgotten: set[str] = set()
     trash: dict[str, float] = {}  # Paths under data/private/, and from when each may go.
-
-    def mark(self, name: object) -> str:
-        data = f"{self.salt}{name}".encode("utf-8", "backslashreplace")
-        return hashlib.sha256(data).hexdigest()[:24]
 
     def served(self) -> list[Version]:
         return [version for version in self.versions.values() if version.is_served]
@@ -204,6 +218,13 @@ def move_in(study: Study, manifest: Manifest, draft: Path, name: str) -> None:
             replace_file(file, target / file.name)
     else:
         replace_file(draft, target)
+
+
+def archive(study: Study, manifest: Manifest, draft: Path, version: Version) -> None:
+    manifest.trash.pop(version.archive_folder, None)
+    make_private_folder(study.private / "archive")
+    make_private_folder(study.private / version.archive_folder)
+    replace_file(draft, study.private / version.archive)
 
 
 def settle(file: Path) -> None:

@@ -17,7 +17,9 @@ from rework.logs.lines import NotALog
 from rework.logs.locations import log_files
 from rework.logs.reader import read_log
 from rework.loop.audit.failures import cause_of
+from rework.loop.forgetting import forgotten_marks, remembered
 from rework.phrases import Phrases, own_words
+from rework.store.manifest import Marks
 
 _OWN_WORDS = ("typed", "queued", "feedback", "command")
 _CLOCK_SLACK_SECONDS = 86_400  # A network disk dates files by a clock of its own.
@@ -64,7 +66,7 @@ class Logs:
 
     def __init__(self, setup: Path, phrases: Phrases, markers: Sequence[str] = ()) -> None:
         self.faults: dict[Path, str] = {}
-        self._reader = _Reader(phrases, tuple(markers))
+        self._reader = _Reader(phrases, tuple(markers), forgotten_marks())
         self._read: dict[Path, Activity] = {}
         self.files = sorted(self._files(setup / "projects"), key=lambda file: -file.latest)
 
@@ -111,14 +113,17 @@ class Logs:
 class _Reader:
     phrases: Phrases
     markers: tuple[str, ...]
+    forgotten: list[Marks]
 
     def read(self, path: Path) -> Activity:
         try:
-            log = read_log(path)
+            log = remembered(read_log(path), self.forgotten)
         except (NotALog, FileNotFoundError):
             return Activity()
         except (ReworkError, OSError) as error:
             return Activity(fault=getattr(error, "strerror", None) or str(error))
+        if not log:
+            return Activity()
         activity = Activity(turns=self._turns(log))
         repeats: Counter[object] = Counter()
         commands = {event.call_id: event.text for event in log.events if event.type == "tool_use"}

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rework.logs.events import Log
+from rework.loop.forgetting import forgotten_marks, remembered
 from rework.loop.recent import recent_logs
 from rework.loop.worktree import git
 from rework.masking import mask
+from rework.store.forgotten import is_forgotten_folder
 from rework.text import printable, shorten
 
 FEED_FORMAT = 1
@@ -45,8 +47,9 @@ def gather(
     folders = {choice: _folder(choice) for choice in settings.projects}
     entries: dict[str, set[FeedEntry]] = defaultdict(set, {f: set() for f in folders.values() if f})
     names = {choice for choice, folder in folders.items() if folder is None}
+    forgotten = forgotten_marks()
     for log in recent_logs(paths, since, warn):
-        if log.project and log.agent_id is None:
+        if remembered(log, forgotten) and log.project and log.agent_id is None:
             project = _folder(log.project) or log.project
             if project in entries or _name(project) in names:
                 entries[project].update(_logged(log))
@@ -57,6 +60,8 @@ def gather(
             warn(f"{choice} is no folder, and no recent log is of it; check the path.")
     projects = []
     for project in sorted(entries, key=lambda project: (_name(project), project)):
+        if any(is_forgotten_folder(marks, project) for marks in forgotten):
+            continue
         # Git knows of commits that no log shows, and a log of those whose folder is gone.
         known = {entry.commit: entry for entry in sorted(entries[project]) if entry.commit}
         known |= {entry.commit or "": entry for entry in _committed(Path(project), since)}

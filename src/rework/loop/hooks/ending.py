@@ -11,6 +11,7 @@ from pathlib import Path
 from rework.files import write_atomically
 from rework.logs.events import Log
 from rework.logs.reader import read_log
+from rework.loop.forgetting import SUMMARIES, forgotten_marks, remembered
 from rework.loop.hooks.memory import CACHE, SESSIONS, file_name
 from rework.loop.state import State
 from rework.masking import mask
@@ -61,8 +62,11 @@ def take_stock(session_id: str, transcript: Path) -> None:
 
 def _save_summary(state: State, session_id: str, transcript: Path) -> None:
     if transcript.is_file() and transcript.stat().st_size:  # A session with no prompt has no log.
-        path = state.create() / "summaries" / f"{file_name(session_id)}.md"
-        write_atomically(path, summary(read_log(transcript)), private=True)
+        name = file_name(session_id)
+        if log := remembered(read_log(transcript), forgotten_marks()):
+            write_atomically(state.create() / SUMMARIES / f"{name}.md", summary(log), private=True)
+        else:
+            shutil.rmtree(state.folder / SESSIONS / name, ignore_errors=True)
 
 
 def _recheck() -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from rework.files import make_private_folder, replace_file
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.store import manifest as manifests
+from rework.store.archive.screening import Screen
 from rework.store.archive.sources import File, name_contributors
 from rework.store.archive.versions import choose_versions
 from rework.store.archive.workers import Batch, Job, Reading, read_all
@@ -133,6 +134,8 @@ class ArchiveUpdate:
         elif source is None or source.stamp != file.stamp:
             return True
         elif version := self.manifest.versions.get(source.digest or ""):
+            if version.is_emptied and self.include_forgotten:
+                return True
             self.report.unchanged += 1
             self.originals[version.digest] = file
             self._reassign(version)
@@ -166,7 +169,8 @@ class ArchiveUpdate:
         self.files = dict(enumerate(fresh, first + len(stale)))
         jobs = []
         for log_id, v in self.stale.items():
-            if original := self.originals.get(v.digest):  # Reading it renews the archive's copy.
+            original = self.originals.get(v.digest)  # Reading it renews the archive's copy.
+            if original and not (v.is_emptied and (self.study.private / v.archive).exists()):
                 job = Job(log_id, original.path, v.name, v.size, v.contributor, original.parts)
                 job.repository = original.repository
             else:
@@ -177,6 +181,9 @@ class ArchiveUpdate:
         for log_id, f in self.files.items():
             contributor = self.contributor or f.author or names[f.root]
             jobs.append(Job(log_id, f.path, f.name, f.stamp[0], contributor, f.parts, f.repository))
+        screen = Screen.of(self.manifest, lets_all_in=self.include_forgotten)
+        for job in jobs:
+            job.screen = screen
         return jobs
 
     def _read(self, jobs: Sequence[Job], workers: int | None, progress: OnBytesRead | None) -> None:
@@ -216,10 +223,9 @@ class ArchiveUpdate:
 
         if taken:
             add_segment(self.study, self.manifest, batches, [version for _, _, version in taken])
-            make_private_folder(self.study.private / "archive")
         for batch, job, version in taken:
             if not job.is_archived:
-                self._archive(batch.archive_draft(job), version)
+                manifests.archive(self.study, self.manifest, batch.archive_draft(job), version)
         versions = [r.version for batch in batches for r in batch.readings if r.version]
         keys = {version.key for version in versions}
         redone = keys - {version.key for version in versions if version.log_id in self.files}
@@ -240,14 +246,14 @@ class ArchiveUpdate:
             return self._admit_redone(reading, self.stale[job.log_id])
         file = self.files[job.log_id]
         mark = manifest.mark(file.real_path)
-        if version is None:
+        if version is None and not reading.is_forgotten:
             if reading.is_no_log:
                 manifest.sources[mark] = Source(file.stamp, left_out_by=_NO_LOG)
                 self._skip(file)
             else:
                 self.report.unreadable[file.path] = reading.problem or ""
             return False
-        if not self._takes(version.log):
+        if not version or not self._takes(version.log):
             manifest.sources[mark] = Source(file.stamp, left_out_by=self.fingerprint)
             self.report.left_out += 1
             return False
@@ -284,7 +290,7 @@ class ArchiveUpdate:
                     f"Session {earlier.log.session_id} has lost a log; ingest its source again."
                 )
             return False
-        version.is_served = earlier.is_served
+        version.is_served, version.is_emptied = earlier.is_served, earlier.is_emptied
         version.contributor = earlier.contributor
         self.manifest.versions[version.digest] = version
         self.report.redone += 1
@@ -300,12 +306,6 @@ class ArchiveUpdate:
         if log.agent_id is None:
             self.is_taken[log.session_id] = is_taken
         return is_taken
-
-    def _archive(self, draft: Path, version: Version) -> None:
-        self.manifest.trash.pop(version.archive_folder, None)
-        target = Path(self._private, version.archive)
-        make_private_folder(target.parent)
-        replace_file(draft, target)
 
     @cached_property
     def _judged(self) -> Judged:

@@ -34,7 +34,7 @@ def choose_versions(
         versions.sort(key=lambda v: (v.digest in on_disk, v.log.lines, v.size, v.digest))
         best = chosen = versions[-1]
         served = next((version for version in versions if version.is_served), None)
-        if served and served is not best and holds_back(served, best):
+        if served and served is not best and not served.is_emptied and holds_back(served, best):
             heirs = [version for version in versions if _begins_with(study, version, served)]
             chosen = max(heirs, key=lambda version: version.size)
         others = []

@@ -21,6 +21,7 @@ from rework.files import make_private_folder
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.logs.lines import CHUNK_BYTES, open_log
 from rework.store.archive.clones import Clone
+from rework.store.archive.screening import Screen
 from rework.store.manifest import Version
 from rework.store.schema import TABLES
 
@@ -45,6 +46,7 @@ class Job(Struct):
     repository: Path | None = None
     is_archived: bool = False  # The path is the archive's own copy.
     earlier: Log | None = None  # What the log gave before, if it is being read again.
+    screen: Screen | None = None
 
 
 class Reading(Struct):
@@ -54,6 +56,7 @@ class Reading(Struct):
     version: Version | None = None
     problem: str | None = None
     is_no_log: bool = False
+    is_forgotten: bool = False  # It is a copy of a forgotten session, and no more.
 
 
 class Batch(Struct):
@@ -207,11 +210,34 @@ def read_batch(jobs: Sequence[Job], folder: Path | None) -> Batch:
             draft = batch.archive_draft(job) if folder and not job.is_archived else None
             with _archiving(draft, compressor) as copy:
                 reading = _read(job, copy)
+            if draft and job.screen and reading.version:
+                reading = _screened(reading, reading.version.log, job.screen, draft, compressor)
             if version := reading.version:
+                if job.screen and job.screen.rename(version.log) and not version.log.agent_id:
+                    version.name = f"{version.log.session_id}.jsonl"
                 _spool(batch, spools, job.log_id, version.log)
                 version.log = structs.replace(version.log, **{table: [] for table in TABLES})
             batch.readings.append(reading)
     return batch
+
+
+def _screened(
+    reading: Reading, log: Log, screen: Screen, draft: Path, compressor: zstandard.ZstdCompressor
+) -> Reading:
+    """A fork of a forgotten session is read again from what is left of it."""
+    if not screen.is_fork(log, draft):
+        return reading
+    job, rest = reading.job, draft.with_suffix(".rest")
+    with rest.open("wb") as file:
+        file.writelines(screen.emptied(log, draft))
+    again = Job(job.log_id, job.path, job.name, job.size, job.contributor, (str(rest),), earlier=log)
+    with _archiving(draft, compressor) as copy:
+        reading = _read(again, copy)
+    rest.unlink()
+    if reading.version and reading.version.log.events:
+        reading.version.is_emptied = True
+        return Reading(job, reading.version)
+    return Reading(job, problem=reading.problem, is_forgotten=reading.is_no_log or not reading.problem)
 
 
 @contextmanager

@@ -1,0 +1,178 @@
+"""The loop reads the logs themselves. What a study forgets goes from its files, and stays out."""
+
+import json
+import os
+import re
+import shutil
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from rework.changes import CHANGES, Change
+from rework.files import decode_text, locked, read_versioned, write_atomically
+from rework.logs.events import Log
+from rework.loop.hooks.memory import CACHE, SESSIONS, file_name
+from rework.loop.state import FAULTS, FINDINGS, STATE_FORMAT, State
+from rework.store.forgotten import Gone, copied_turns, is_kept_out
+from rework.store.manifest import Marks
+
+SUMMARIES = "summaries"
+_FORGOTTEN = "[forgotten]"
+_FIRST_PROMPT = re.compile(r"^- First prompt: (.{20,})$", re.MULTILINE)
+_PROJECT = re.compile(r"^- Project: (.+)$", re.MULTILINE)
+
+
+class _Studies(msgspec.Struct):
+    format: int = STATE_FORMAT
+    marks: dict[str, Marks] = {}  # By the study's salt.
+
+
+def _studies_path() -> Path:
+    return State().folder.parent / "forgotten.json"  # It holds for every setup.
+
+
+def forgotten_marks() -> list[Marks]:
+    if not (path := _studies_path()).exists():
+        return []
+    return list(read_versioned(path, _Studies, STATE_FORMAT, "delete it").marks.values())
+
+
+def keep_out(marks: Marks) -> None:
+    """Make these one study's marks, in place of those that it had."""
+    if marks.forgotten or _studies_path().exists():
+        _studies_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with locked(_studies_path().with_suffix(".lock")):
+            studies = _Studies(marks={one.salt: one for one in (*forgotten_marks(), marks)})
+            write_atomically(_studies_path(), msgspec.json.encode(studies), private=True)
+
+
+def remembered(log: Log, studies: list[Marks]) -> Log | None:
+    """The log less the turns that it copied from a forgotten one. None if it is forgotten."""
+    if any(is_kept_out(marks, log) for marks in studies):
+        return None
+    for turn in (turn for marks in studies for turn in copied_turns(marks, log)):
+        log.events = [event for event in log.events if event.line not in turn]
+        log.touches = [touch for touch in log.touches if touch.line not in turn]
+    return log
+
+
+def forget_in_loop(gone: Gone) -> set[Path]:
+    """Gives the person's own files that still quote it, since they had us write that there."""
+    keep_out(gone.marks)
+    quoting: set[Path] = set()
+    for folder in _studies_path().parent.glob("*-????????/"):
+        _forget_sessions(folder, gone)
+        shutil.rmtree(folder / CACHE, ignore_errors=True)
+        (folder / "health.html").unlink(missing_ok=True)
+        with locked(folder / "state.lock"), locked(folder / "history.lock"):
+            _rewrite(folder / FINDINGS, lambda text: _findings_without(text, gone))
+            _rewrite(folder / "history.jsonl", lambda text: _history_without(text, gone))
+        for name in (FAULTS, f"older-{FAULTS}", "weekly.log"):
+            _rewrite(folder / name, lambda text: _lines_without(text, gone))
+        with locked(folder / "changes.lock"):
+            quoting |= _forget_changes(folder, gone)
+    return quoting
+
+
+def _forget_sessions(folder: Path, gone: Gone) -> None:
+    """The hooks also see sessions that no study took in, and their forks."""
+    names = set(map(file_name, gone.sessions | gone.forks))
+    summaries = {path.stem: _text_of(path) for path in folder.glob(f"{SUMMARIES}/*.md")}
+    for name, text in summaries.items():
+        if any(map(gone.holds, _PROJECT.findall(text))):
+            names.add(name)
+    openings = {found for name in names for found in _FIRST_PROMPT.findall(summaries.get(name, ""))}
+    for name, text in summaries.items():
+        is_quoting = not openings.isdisjoint(_FIRST_PROMPT.findall(text)) or gone.is_in(text)
+        if name in names or is_quoting:
+            (folder / SUMMARIES / f"{name}.md").unlink()
+    for path in folder.glob(f"{SESSIONS}/*/"):
+        if path.name in names or any(gone.is_in(_text_of(one)) for one in path.glob("*.json")):
+            shutil.rmtree(path)
+
+
+def _findings_without(text: str, gone: Gone) -> str:
+    document = json.loads(text)
+    findings = document.get("findings", [])
+    document["findings"] = [
+        finding | {"evidence": [line for line in finding["evidence"] if not gone.is_in(line)]}
+        for finding in findings
+        if not gone.is_in(f"{finding['name']} {finding['summary']}")
+    ]
+    return text if document["findings"] == findings else json.dumps(document, indent=1) + "\n"
+
+
+def _history_without(text: str, gone: Gone) -> str:
+    def cleared(row: dict[str, Any]) -> dict[str, Any]:
+        return row | {"project": _FORGOTTEN} if gone.holds(row.get("project") or "") else row
+
+    return _rows_changed(text, cleared, gone)
+
+
+def _forget_changes(folder: Path, gone: Gone) -> set[Path]:
+    """A backup that quotes it goes, so that change can no longer be undone."""
+    quoting = set()
+
+    def cleared(row: dict[str, Any]) -> dict[str, Any]:
+        change = msgspec.convert(row, Change)
+        kept = folder / "changes" / str(change.id)
+        paths = [Path(target.path) for target in change.targets]
+        quoting.update(p for p in paths if p.is_absolute() and gone.is_quoted_in(_text_of(p)))
+        targets = [target for target in row["targets"] if not gone.holds(target["path"])]
+        if len(targets) < len(paths) and not targets:
+            shutil.rmtree(kept, ignore_errors=True)
+        for backup in list(_files_under(kept)):
+            if gone.is_quoted_in(_text_of(backup)):
+                backup.unlink()
+        is_named = gone.is_in(change.reason) or not targets
+        return row | {"targets": targets, "reason": _FORGOTTEN if is_named else change.reason}
+
+    _rewrite(folder / CHANGES, lambda text: _rows_changed(text, cleared, gone))
+    for record in folder.glob("installs/*.json"):
+        if gone.holds(json.loads(_text_of(record))["path"]):
+            record.unlink()
+    return quoting
+
+
+def _rows_changed(text: str, change: Callable[[dict[str, Any]], dict[str, Any]], gone: Gone) -> str:
+    lines = []
+    for line in text.splitlines(keepends=True):
+        try:
+            row = json.loads(line)
+            lines.append(line if (new := change(row)) == row else json.dumps(new) + "\n")
+        except ValueError:  # A crash has torn it.
+            lines.append(_lines_without(line, gone))
+    return "".join(lines)
+
+
+def _lines_without(text: str, gone: Gone) -> str:
+    return "".join(line for line in text.splitlines(keepends=True) if not gone.is_in(line))
+
+
+def _rewrite(path: Path, change: Callable[[str], str]) -> None:
+    if not (old := _text_of(path)):
+        return
+    try:
+        new = change(old)
+    except (ValueError, LookupError, TypeError, AttributeError):  # Damaged: it starts afresh.
+        new = ""
+    if not new:
+        path.unlink()
+    elif new != old:
+        write_atomically(path, new, private=True)
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    return (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+
+
+def _text_of(path: Path) -> str:
+    if not path.is_file():
+        return ""
+    if path.suffix == ".zip" and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return "\n".join(decode_text(archive.read(one), "replace") for one in archive.namelist())
+    return decode_text(path.read_bytes(), "replace")
