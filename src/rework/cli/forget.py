@@ -25,15 +25,15 @@ def command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: bool) ->
     nothing reads them again until `rework ingest --include-forgotten`. A project can be kept out
     before any of its sessions is in.
     """
-    from rework.loop.feed.page import forget_in_feed
+    from rework.loop.feed.page import renew as renew_feed
     from rework.loop.forgetting import forget_in_loop
-    from rework.registration.founding import study_to_review
+    from rework.registration.founding import own_study
     from rework.store.forget import forget
     from rework.store.forgotten import Gone
 
     if not names and not projects:
         raise click.UsageError("Name a session, or a project with --project.")
-    study = current_study(own=True) if names or dry_run else study_to_review()
+    study = current_study(own=True) if names or dry_run else own_study()
     is_personal = study.root == personal_folder().resolve()
     has_personal = (personal_folder() / SETTINGS).exists() and not is_personal
     others = [Study.find(personal_folder())] if has_personal and not study.is_example else []
@@ -42,11 +42,13 @@ def command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: bool) ->
 
     def outside(gone: Gone) -> None:
         quoting.update(forget_in_loop(gone))
-        forget_in_feed(gone)
+        renew_feed()
 
     def elsewhere(gone: Gone) -> None:
         for other in others:
-            ids.update(forget(other, (), sorted(gone.folders), also=gone.sessions, elsewhere=outside))
+            ids.update(
+                forget(other, (), sorted(gone.folders), also=gone.sessions, elsewhere=outside)
+            )
         if not study.is_example:
             outside(gone)
 

@@ -121,7 +121,8 @@ def _forget_changes(folder: Path, gone: Gone) -> set[Path]:
         kept = folder / "changes" / str(change.id)
         paths = [Path(target.path) for target in change.targets]
         quoting.update(p for p in paths if p.is_absolute() and gone.is_quoted_in(_text_of(p)))
-        targets = [target for target in row["targets"] if not gone.holds(target["path"])]
+        inside = {path.as_posix() for path in paths if path.is_absolute() and gone.holds(str(path))}
+        targets = [target for target in row["targets"] if target["path"] not in inside]
         if len(targets) < len(paths) and not targets:
             shutil.rmtree(kept, ignore_errors=True)
         for backup in list(_files_under(kept)):
@@ -174,5 +175,7 @@ def _text_of(path: Path) -> str:
         return ""
     if path.suffix == ".zip" and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            return "\n".join(decode_text(archive.read(one), "replace") for one in archive.namelist())
+            return "\n".join(
+                decode_text(archive.read(one), "replace") for one in archive.namelist()
+            )
     return decode_text(path.read_bytes(), "replace")

@@ -3,14 +3,15 @@
 import shutil
 import time
 from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from rework.errors import ReworkError
 from rework.files import read_text, sql_of, write_atomically
 from rework.store import manifest as manifests
 from rework.store.archive.places import forget_places
-from rework.store.archive.segments import add_segment, compact
 from rework.store.archive.screening import Screen
+from rework.store.archive.segments import add_segment, compact
 from rework.store.archive.workers import Job, read_batch
 from rework.store.bundles.contents import read_contents
 from rework.store.bundles.export import copy_without
@@ -23,7 +24,7 @@ from rework.store.labels.answers import ANSWERS
 from rework.store.labels.attachments import ATTACHMENTS
 from rework.store.labels.files import remove_labels
 from rework.store.labels.following import following
-from rework.store.lessons import forget_in_lessons
+from rework.store.lessons import editing_lessons, forget_in_lessons
 from rework.store.manifest import Manifest, Notify
 from rework.store.schema import scan
 from rework.study import Study
@@ -34,6 +35,7 @@ REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (
     remove_labels,
     ANSWERS.forget,
     ATTACHMENTS.forget,
+    forget_in_lessons,
     forget_in_kept,
 )
 
@@ -70,14 +72,13 @@ def forget(
         write_atomically(study.private / _UNFINISHED, "\n".join(sorted(ids)), private=True)
         gone = _mark(study, manifest, request)
         # These come first: once the store has dropped the words, no later run can look for them.
-        forget_in_lessons(study, gone)
+        _forget_lessons(study, gone)
         elsewhere(gone)
         _drop_from_store(study, manifest, request, gone)
         shutil.rmtree(study.derived, ignore_errors=True)
         # Only now, since from here on an open labeler can no longer write a label back.
         for remove in REMOVERS:
             remove(study, ids)
-        forget_in_lessons(study, gone)
         _refuse_leftovers(study, manifest)
         (study.private / _UNFINISHED).unlink()
     for id in sorted(gone.forks):
@@ -120,7 +121,8 @@ def _mark(study: Study, manifest: Manifest, request: Request) -> Gone:
             gone.originals.add(original)
             continue
         quotes = {text.strip() for text in texts if text and len(text) >= MIN_QUOTE}
-        gone.quotes |= quotes
+        for quote in quotes:
+            gone.add_quote(quote)
         own = manifest.forgotten_turns.setdefault(manifest.mark(id), set())
         own.update(map(manifest.mark, (*quotes, *message_ids)))
     manifest.forgotten.update(map(manifest.mark, ids | request.projects))
@@ -128,6 +130,21 @@ def _mark(study: Study, manifest: Manifest, request: Request) -> Gone:
     manifest.forgotten.update(repository_mark(manifest, one) for one in request.repositories)
     gone.forks = {id for (id,) in sharing} - gone.originals
     return gone
+
+
+def _forget_lessons(study: Study, gone: Gone) -> None:
+    """A lesson goes if it quotes a prompt, or was for a forgotten project alone."""
+    prompts = [quote.casefold() for quote in gone.quotes]
+    with editing_lessons(study) as book:
+        for lesson in book.lessons:
+            words = " ".join(lesson.text.casefold().split()).rstrip(".")
+            is_quote = len(words) >= MIN_QUOTE and any(words in prompt for prompt in prompts)
+            placements = [one for one in lesson.placements if not gone.holds(one.file)]
+            if is_quote or gone.is_quoted_in(lesson.text) or (lesson.placements and not placements):
+                gone.add_quote(lesson.text)
+                lesson.text, lesson.watch, placements = "(forgotten)", [], []
+                lesson.retired_at = lesson.retired_at or datetime.now().astimezone()
+            lesson.placements = placements
 
 
 def _drop_from_store(study: Study, manifest: Manifest, request: Request, gone: Gone) -> None:

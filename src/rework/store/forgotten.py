@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import pairwise
 
 import msgspec
-from msgspec import Struct
 
 from rework.errors import ReworkError
 from rework.logs.events import Log
@@ -22,7 +21,6 @@ from rework.store.folders import (
 from rework.store.manifest import Marks, read_manifest
 from rework.study import Study
 
-
 MIN_QUOTE = 20  # Shorter words are anybody's.
 _PATH = re.compile(r"""(?:[A-Za-z]:)?(?:[/\\]+[^\s"'`:,/\\]+)+""")
 
@@ -34,9 +32,13 @@ class Gone:
     marks: Marks
     sessions: set[str]
     folders: set[str]  # With all below them. One may be a bare name.
-    quotes: set[str] = field(default_factory=set)  # The prompts, and lessons made from them.
+    quotes: set[str] = field(default_factory=set)  # Prompts and lessons, each on one line.
     forks: set[str] = field(default_factory=set)  # Which lose the turns that they copied.
     originals: set[str] = field(default_factory=set)  # Which stay, and were copied from.
+
+    def add_quote(self, text: str) -> None:
+        if len(words := " ".join(text.split())) >= MIN_QUOTE:
+            self.quotes.add(words)
 
     def holds(self, path: str) -> bool:
         return bool(path) and is_forgotten_folder(self.marks, path)
@@ -44,16 +46,14 @@ class Gone:
     def is_quoted_in(self, text: str) -> bool:
         """Whether a text has a whole prompt, or a forgotten folder's full path."""
         words = " ".join(text.split())
-        return any(quote in words for quote in self._quotes) or bool(self._paths.search(text))
+        return any(quote in words for quote in self.quotes) or bool(self._paths.search(text))
 
     def is_in(self, text: str) -> bool:
         """Whether a text that we wrote names it in any way."""
         paths = _PATH.findall(text)
-        return bool(self._names.search(text)) or self.is_quoted_in(text) or any(map(self.holds, paths))
-
-    @cached_property
-    def _quotes(self) -> set[str]:
-        return {" ".join(quote.split()) for quote in self.quotes if len(quote) >= MIN_QUOTE}
+        return (
+            bool(self._names.search(text)) or self.is_quoted_in(text) or any(map(self.holds, paths))
+        )
 
     @cached_property
     def _paths(self) -> re.Pattern[str]:

@@ -26,6 +26,15 @@ def refresh(warn: Callable[[str], object] = lambda warning: None) -> Path | None
     return path
 
 
+def renew() -> None:
+    """Write that file again if it is there, since something in it may have been forgotten."""
+    config = Config()
+    settings = config.table("feed", FeedSettings)
+    path = config.path.parent / Path(settings.output).expanduser()
+    if settings.output and path.is_file():
+        save(gather(settings, (), lambda warning: None), path)
+
+
 def with_projects(settings: FeedSettings, config: Config) -> FeedSettings:
     if not settings.projects:
         raise ReworkError(

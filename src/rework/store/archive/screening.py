@@ -56,7 +56,9 @@ class Screen(Struct):
         with open_log(file) as stream:
             lines = islice(numbered_lines(stream, Tally()), _HEAD_LINES)
             head = b"\n".join(line[:_HEAD_BYTES] for _, line in lines).decode(errors="ignore")
-        names = {*_UUID.findall(head), *_NAME.findall(head)} if log.client != CLAUDE_CODE.key else ()
+        names = (
+            {*_UUID.findall(head), *_NAME.findall(head)} if log.client != CLAUDE_CODE.key else ()
+        )
         return any(self.marks.mark(name) in self.marks.forgotten for name in names)
 
     def emptied(self, log: Log, file: Path) -> Iterator[bytes]:
@@ -90,7 +92,11 @@ class Screen(Struct):
                 return [cleared(part, is_retold) for part in value]
             if not isinstance(value, str) or not (is_retold or len(value) >= MIN_QUOTE):
                 return value
-            return FORGOTTEN if is_retold or self.marks.mark(value.strip()) in self.marks.turns else value
+            return (
+                FORGOTTEN
+                if is_retold or self.marks.mark(value.strip()) in self.marks.turns
+                else value
+            )
 
         with suppress(ValueError, RecursionError):
             if (new := cleared(old := json.loads(line))) != old:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from rework.files import make_private_folder, replace_file
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.store import manifest as manifests
 from rework.store.archive.screening import Screen

@@ -230,14 +230,18 @@ def _screened(
     job, rest = reading.job, draft.with_suffix(".rest")
     with rest.open("wb") as file:
         file.writelines(screen.emptied(log, draft))
-    again = Job(job.log_id, job.path, job.name, job.size, job.contributor, (str(rest),), earlier=log)
+    again = Job(
+        job.log_id, job.path, job.name, job.size, job.contributor, (str(rest),), earlier=log
+    )
     with _archiving(draft, compressor) as copy:
         reading = _read(again, copy)
     rest.unlink()
     if reading.version and reading.version.log.events:
         reading.version.is_emptied = True
         return Reading(job, reading.version)
-    return Reading(job, problem=reading.problem, is_forgotten=reading.is_no_log or not reading.problem)
+    return Reading(
+        job, problem=reading.problem, is_forgotten=reading.is_no_log or not reading.problem
+    )
 
 
 @contextmanager
