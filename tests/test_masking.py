@@ -53,11 +53,47 @@ TAIL = "a1b2c3d4e5" * 4
         ("psql --password {} shop", "letmein"),
         ("docker login -u me -p {}", "letmein"),
         ("user: me pass: {}", "hunter22"),
+        ("the password is {}", "correcthorse"),
+        ("The password is {}. Try it.", "sunshine"),
+        ("the password for the staging db is {} and it works", "swordfish"),
+        ("my password is: {}", "Tr&ub4dor!"),
+        ("the passphrase is {}.", "correct horse battery staple"),
+        ('the password was "{}", I think', "wrong answer"),
+        ("set the admin password to {}", "correcthorse"),
+        ("log in as ana with password {}", "correcthorse"),
+        ("machine example.com login ana password {}", "correcthorse"),
+        ("use {} as the password", "correcthorse"),
+        ("the password is {}", "123456"),
+        ("the PIN is {}", "4821"),
+        ("the api key is {}", "correcthorsebattery"),
+        ("비밀번호는 {} 입니다", "correcthorse"),
+        ("db:\n  password: {}\n  port: 5432", "correct horse battery"),
+        ("- name: DB_PASSWORD\n  value: {}", "letmein"),
+        ("ENV DB_PASSWORD {}", "letmein"),
+        ("DB_PASSWORD_PROD={}", "letmein"),
+        ("Server=db;Password={};User Id=ana", "Tr&ub4dor"),
+        ('os.environ["DB_PASSWORD"] = "{}"', "let me in"),
+        ('password: str = "{}"', "letmein"),
+        ("define('DB_PASSWORD', '{}');", "letmein"),
+        ('{{"password": "{}"}}', r"say \"hi\" twice"),
+        ("create user ana identified by '{}';", "let me in"),
+        ("alter role ana with password '{}';", "letmein"),
+        ('psql --password "{}" shop', "let me in"),
+        ("redis-cli -h cache -a {} ping", "letmein"),
+        ("postgres://shop:{}@db/shop", "a/b#c&d"),
         ("try {} there", "q7Zr2LxV9bTn4KdW8sYp3HcM"),
     ],
 )
 def test_a_secret_is_hidden_and_its_surroundings_stay(frame, secret):
     assert mask(frame.format(secret)) == frame.format(MASK)
+
+
+@pytest.mark.parametrize("frame", ["DB_PASSWORD={}", "DB_PASSWORD={} make", "the password is {}"])
+@pytest.mark.parametrize("sign", string.punctuation)
+def test_no_sign_cuts_a_password_short(frame, sign):
+    for secret in (f"Tr{sign}ub4dor3xyzQ", f"Tr0ub4dor{sign}3xyzQ", f"{sign}Tr0ub4dor3xyzQ"):
+        masked = mask(frame.format(secret))
+        assert not any(part in masked for part in ("Tr", "ub4", "xyz"))
 
 
 @pytest.mark.parametrize("end", ["-----END RSA PRIVATE KEY-----", ""])
@@ -76,6 +112,13 @@ def test_a_private_key_is_hidden_even_when_cut(end):
         "task-management-dashboard-v2 sk-learn",
         "http://localhost:3000/users/@me and git@example.com:shop/shop.git",
         "the token is expired and the password is wrong",
+        "The password is stored as a hash, and the password is never logged.",
+        "If the password is too short or the password is missing, say so.",
+        "The password is required. The password is incorrect! Is the password correct?",
+        "Use the password to unlock it, with password reset and password validation.",
+        "what is the password for staging? The secret is patience.",
+        'fields = ["password", "username"]; PASSWORD_MIN_LENGTH=12; DB_PASSWORD=${DB_PASSWORD}',
+        "DB_PASSWORD=<your password> and TOKEN_URL=https://example.com/oauth2/token",
         "max_tokens=4096, input_tokens: 120000",
         "password = os.environ['PW']; token: string; API_KEY=$API_KEY",
         "token = config.auth.token",

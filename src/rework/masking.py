@@ -6,6 +6,7 @@ Every repetition is bounded or cannot be entered twice, so the time is linear in
 import math
 import re
 from collections import Counter
+from collections.abc import Callable
 from itertools import pairwise
 
 MASK = "[masked]"
@@ -30,47 +31,109 @@ _VENDOR_TOKENS = (
 )
 _VENDOR_TOKEN = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_VENDOR_TOKENS)})", re.ASCII)
 
-_NAME = (
-    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pwd?|(?-i:pass))|_pass|secret|token|credentials?"
-    r"|(?:api|access|account|auth|private|secret|signing|encryption|license|master)[_ -]?key"
-    r"|_key(?:_base)?|senha|パスワード|トークン|apiキー|비밀번호|토큰|密码|密碼|密钥|金鑰|令牌)"
+_PASSWORD = (
+    r"(?:pass(?:word|wd|wort|phrase|code)|(?<![a-z])(?:pwd?|(?-i:pass))|(?:_|\bdb)pass"
+    r"|senha|contraseña|mot de passe|пароль|パスワード|비밀번호|비번|암호|密码|密碼)"
 )
-_QUOTED = r"""(?<=")[^"\n]{1,200}?(?=\\?")|(?<=')[^'\n]{1,200}(?=')"""
-_BARE = r"""[^\s"'`&,;\\\u3000-\ud7ff\uff00-\uffef]+"""
+_NAME = (
+    rf"(?:(?P<password>{_PASSWORD})|secret|token|credentials?|(?<![a-z])pin"
+    r"|(?:api|access|account|auth|private|secret|signing|encryption|license|master)[_ -]?key"
+    r"|_key(?:_base)?|トークン|apiキー|토큰|密钥|金鑰|令牌)"
+)
+_HAS_NAME = re.compile(_NAME, re.IGNORECASE)
+_QUOTED = "|".join(
+    [
+        r"""(?<=\\")[^"\n]{1,500}?(?=\\")""",
+        *(rf"(?<={q})(?:[^{q}\\\n]|\\.){{1,500}}(?={q}(?!\w))" for q in "\"'`"),
+    ]
+)
+# Any sign can be part of a password. One ends it only where it would end a word of code or prose.
+_END = r"""(?:\\?["'`]|[,;])(?:[\s,;:)\]}.]|$)|&&\s"""
+_BARE = rf"(?:(?!{_END})[^\s\u3000-\ud7ff\uff00-\uffef]){{1,2000}}"
 _VALUE = rf"""(?:\\?["'`])?(?P<secret>{_QUOTED}|{_BARE})"""
+_NEXT_FIELD = re.compile(r"[;,][A-Za-z][A-Za-z_ ]{1,30}=")  # Of a connection string.
+_IN_QUERY = re.compile(r"[?&][\w-]*$")
 
 # What stands before these says that they are secret, whatever they look like.
 _CERTAIN = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"://[^\s:/@]{0,100}:(?P<secret>[^\s/]{1,200})(?=@)",
+        r"://[^\s:/]{0,100}:(?!\d{1,5}/)(?P<secret>\S{1,200}?)(?=@[^\s@/]{1,255}(?:[/\s]|$))",
         r"://(?P<secret>[\w-]{20,200})(?=@)",
         r"<(?:password|secret|token|api_?key)>(?P<secret>[^\s<$][^<\n]{3,200})(?=</)",
-        r"(?<!\S)--password (?P<secret>[^\s$<\"'-]\S{3,})",
+        rf"(?<!\S)--(?:[a-z]{{1,10}}-)?pass(?:word|wd|phrase)? (?![$<-]|[\"']\$){_VALUE}",
         r"\bcookie: (?P<secret>[\w.-]{1,100}=[^\n\"']{8,})",
         r"authorization[\"']?[:=] ?[\"']?(?:basic|bearer|token) (?P<secret>[\w.~+/=-]{6,})",
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]+)",
         r"\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[\w.@-]{1,100}:(?P<secret>[^\s\"']+)",
-        r"\b(?:mysql|mysqldump|sshpass|docker login)\b[^\n]{0,100}?"
-        r" (?-i:-p) ?(?P<secret>[^\s-]\S{3,})",
+        rf"\b(?:mysql|mysqldump|sshpass|docker login)\b[^\n]{{0,100}}?"
+        rf" (?-i:-p) ?(?!-|\S{{,3}}(?!\S)){_VALUE}",
+        rf"\bredis-cli\b[^\n]{{0,100}}? -a {_VALUE}",
+        rf"\bidentified (?:with \w{{1,40}} )?by (?=[\"']){_VALUE}",
+        rf"\becho (?![$]|[\"']\$){_VALUE}(?=[\"']? \| sudo -S)",
     )
 ]
 # These also occur in code and in prose, so the value decides.
 _ASSIGNED = re.compile(
-    rf"""(?P<name>{_NAME})(?:\\?["'*`]{{1,2}})?[ \t]{{0,8}}"""
-    rf"(?P<sign>:=|=>|[:=：])\*{{0,2}}[ \t]{{0,8}}{_VALUE}",
+    rf"(?P<name>{_NAME}(?P<suffix>_?\d{{1,2}}|(?-i:_[A-Z0-9_]{{1,20}}))?)"
+    rf"""(?:\\?["'*`]{{1,2}}\]?|: str(?:ing)?(?= =))?[ \t]{{0,30}}"""
+    r"""(?P<sign>:=|=>|[:=：＝]|(?<=["']),(?= ?["'])|\((?=["'])|\r?\n[ \t]{1,40}value:)"""
+    rf"(?:\*\*(?= ))?[ \t]{{0,30}}{_VALUE}",
     re.IGNORECASE,
 )
 _MENTIONED = re.compile(
-    rf"(?:{_NAME}(?: is | was | é | to | |は ?|[은는] |是 ?)|\bbearer |[?&](?:key|sig|signature)=)"
-    + _VALUE,
+    rf"(?:(?P<setting>\b(?:(?:re)?set|chang(?:e|ed|ing)|updated?) (?:\S{{1,20}} ){{0,3}}?\w{{0,20}}?)"
+    r"|(?P<using>\b(?:with|us(?:e|ing)|and|ENV|setx|login \S{1,60}) \w{0,20}?))?"
+    rf"(?P<name>{_NAME})"
+    r"(?:(?P<verb>(?: (?:for|of|to|on)(?: \S{1,40}(?<![.?!,])){1,4}?)?"
+    r"(?: (?:is|was|will be|should be|ist|est|es|é)(?: now| still| just| set to)?:?|'s) "
+    r"|は ?|[은는] |是 ?)|(?P<to> to )| \| | - | )"
+    rf"(?={_VALUE})",
     re.IGNORECASE,
 )
-_REFERENCE = re.compile(
-    r"[<{(\[=*]|\$(?:[{(]|[A-Z_]+$|[a-z_]+$)|[~.]{0,2}/[\w.-]+/|[A-Za-z_][A-Za-z_.]*[(\[<]"
-    r"|(?:self|this|process|os|env|config|settings|args|options|req|request)\."
-    r"|(?i:true|false|null|none|nil|undefined|str|string|await|new|required|optional)\W*$"
+_NAMED_AFTER = re.compile(
+    r"(?<!\S)(?P<secret>\S{4,100}) (?:is|as) (?:the|my|your|our) "
+    r"(?:\w{1,20} )?password(?=[.,!]|\s*$| for )",
+    re.IGNORECASE | re.MULTILINE,
 )
+_IN_REQUEST = re.compile(
+    r"(?:\bbearer |[?&](?:key|sig|signature)=)(?P<secret>[^\s\"'`&,;\\\u3000-\ud7ff]+)",
+    re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"(?:<[\w -]+>|<[A-Za-z_-]+|\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+"
+    r"|%\w+%|\{\{.*|\{\w*\}|\[\w+\]|[*x.…]+"
+    r"|(?:process\.env|os\.environ|os\.getenv|import\.meta)\b.*"
+    r"|(?i:true|false|null|none|nil|undefined|str|string|await|new|required|optional))\W*"
+)
+_STAGE = re.compile(r"_(?:PROD\w*|DEV\w*|STAGING|TEST|LIVE|LOCAL|OLD|NEW|VALUE|ADMIN|ROOT|DB)")
+_PATH = re.compile(r"[~.]{0,2}/[\w.-]+/")
+_CODE = re.compile(
+    r"[<{(\[=*]|[A-Za-z_][A-Za-z_.]*[(\[<]"
+    r"|(?:self|this|process|os|env|config|settings|args|options|req|request)\."
+)
+# What a sentence says of a password. Any other word there is taken for the password itself.
+_GRAMMAR = frozenset(
+    """a about after again all already also always an and any are as at back be because been before
+    being below both but by can does each either enough even ever every for from has have here her
+    his how i if in inside into is it its just less like longer many may me more most much must my
+    neither never no nor not now of off often ok okay on once one only or other our out over per
+    please rather same should since so some something somewhere still such than that the their them
+    then there these they this those through to too under unless until up us very via was we what
+    whatever when where whether which while who why will with within without would yet you your
+    de do da que um uma la le el un une der die das ein nicht não""".split()  # noqa: SIM905
+)
+_PREDICATE = re.compile(
+    r"[a-z-]{1,9}(?:ed|ing|ly|[ai]ble|ive|ory|ary|al|less|[ae]nt|ous|ic|ada|ado|ria)"
+    r"|(?:in|un|re)?(?:correct|valid|set|safe|secure|known|done|read|put)|wrong|right|empty|blank"
+    r"|weak|strong|short|long|good|bad|fine|old|new|sent|kept|held|lost|gone|shown|hidden|given"
+    r"|taken|written|chosen|broken|stolen|forgotten|built|found|made|left|part|plain(?:text)?"
+    r"|clear(?:text)?|random|simple|easy|hard|secret|private|unique|stale|ready|case-\w+|default"
+    r"|fields?|input|hash(?:es)?|managers?|auth\w*|login|flow|policy|prompt|form|page|change"
+    r"|recovery|protection|validation|confirmation|strength|length|rules?|requirements?|storage"
+)
+_CLAUSE_END = re.compile(r"[.,)]| (?:and|to|for|on|in)\b|[ \t\r]*(?:\n|\Z)")
+_WORDS_TO_THE_END = re.compile(r"[^\W\d_]+(?: [^\W\d_]+){2,7}(?=[.,!]?(?:\n|\Z)|[.,!] )")
 
 # Forty digits are a commit, and a digest is named or is part of a path.
 _HEX_KEY = re.compile(
@@ -90,8 +153,13 @@ def mask(text: str) -> str:
     text = _VENDOR_TOKEN.sub(MASK, _KEY_BLOCK.sub(MASK, text))
     for pattern in _CERTAIN:
         text = pattern.sub(_hide, text)
-    text = _ASSIGNED.sub(_hide_assigned, text)
-    text = _MENTIONED.sub(_hide_mentioned, text)
+    if _HAS_NAME.search(text):
+        text = _hide_each(text, _ASSIGNED, _assigned_secret)
+        text = _hide_each(text, _MENTIONED, _mentioned_secret)
+        text = _hide_each(text, _NAMED_AFTER, _secret_before_its_name)
+    text = _hide_each(
+        text, _IN_REQUEST, lambda match: match["secret"] * _is_opaque(match["secret"])
+    )
     return _RUN.sub(_hide_random, _HEX_KEY.sub(MASK, text))
 
 
@@ -99,25 +167,113 @@ def _hide(match: re.Match[str]) -> str:
     return match.string[match.start() : match.start("secret")] + MASK
 
 
-def _hide_assigned(match: re.Match[str]) -> str:
-    value, name = match["secret"], match["name"]
-    if len(value) < 4 or _REFERENCE.match(value):
-        return match[0]
-    is_quoted = match.string[match.start("secret") - 1] in "\"'"
-    is_password = name != "pass" and not name.lower().endswith(("token", "key"))
-    is_literal = name.isupper() or (is_password and (is_quoted or match["sign"] == "="))
-    is_opaque = _is_mixed(value) or len(value) >= (6 if is_password else 20)
-    return _hide(match) if is_literal or is_opaque else match[0]
+def _hide_each(
+    text: str, pattern: re.Pattern[str], secret_of: Callable[[re.Match[str]], str]
+) -> str:
+    """`secret_of` gives the text to hide from the group `secret` on, which may be none."""
+    parts, done, position = [], 0, 0
+    while match := pattern.search(text, position):
+        position = max(match.start("secret"), match.start() + 1)
+        if secret := secret_of(match):
+            parts += (text[done : match.start("secret")], MASK)
+            position = done = match.start("secret") + len(secret)
+    return "".join([*parts, text[done:]])
 
 
-def _hide_mentioned(match: re.Match[str]) -> str:
+def _assigned_secret(match: re.Match[str]) -> str:
+    value, name, sign = match["secret"], match["name"], match["sign"]
+    is_password = bool(match["password"]) and name.lower() not in ("pass", "pwd", "pw")
+    is_variable = name.isupper() and match.string[match.end("name")] == "="
+    is_variable = is_variable and match.end("sign") + _is_quoted(match) == match.start("secret")
+    if not (is_variable or _is_quoted(match)):
+        value = _first_field(match)
+    if len(value) < 4 - is_variable or _PLACEHOLDER.fullmatch(value):
+        return ""
+    if match["suffix"] and match["suffix"][-1].isalpha() and not _STAGE.fullmatch(match["suffix"]):
+        return value * (_is_opaque(value) and not _PATH.match(value) and "://" not in value)
+    if is_password and (is_variable or (_is_quoted(match) and sign not in ",(")):
+        return value
+    if _PATH.match(value) or (_CODE.match(value) and not (is_password and _is_unbalanced(value))):
+        return ""
+    if sign in ",(":  # As in a list of fields, or a call that looks one up.
+        return value * (
+            _is_opaque(value) or (is_password and name.isupper() and not value.isupper())
+        )
+    is_secret = bool(match["password"]) or name.lower().startswith(("secret", "credential"))
+    is_secret = is_secret and name != "pass"
+    if is_password and sign == ":" and (phrase := _passphrase(match)):
+        return phrase
+    if " " in value and not is_secret and not name.isupper():
+        return ""
+    is_literal = name.isupper() or (is_secret and (_is_quoted(match) or sign == "="))
+    is_long = len(value) >= (6 if is_secret else 20) or (is_password and not _is_ordinary(value))
+    return value * (is_literal or is_long or _is_opaque(value) or _is_pin(name, value))
+
+
+def _mentioned_secret(match: re.Match[str]) -> str:
+    name, is_quoted = match["name"], _is_quoted(match)
+    value = match["secret"] if is_quoted else match["secret"].rstrip(".)")
+    if len(value) < 4 or _PLACEHOLDER.fullmatch(value) or _PATH.match(value):
+        return ""
+    is_password = bool(match["password"]) and name.lower() != "pass"
+    is_stated = bool(match["verb"] or (match["setting"] and match["to"]))
+    is_stated = is_stated or (bool(match["using"]) and not match["to"] and name.isupper())
+    word = value.rstrip("!?:")
+    if is_password and is_stated:
+        return _passphrase(match) or value * (is_quoted or not _is_ordinary(word))
+    if is_password and not match["to"] and (match["using"] or is_quoted):
+        is_last = bool(_CLAUSE_END.match(match.string, match.start("secret") + len(value)))
+        if is_quoted or (is_last and not _is_ordinary(word) and not _CODE.match(value)):
+            return value
+    is_unusual = is_stated and word.isalpha() and len(word) >= 12 and not _is_ordinary(word)
+    is_pin = (is_stated or is_password) and _is_pin(name, value)
+    return value * ((is_unusual or is_pin or _is_opaque(value)) and not _CODE.match(value))
+
+
+def _secret_before_its_name(match: re.Match[str]) -> str:
     value = match["secret"]
-    return _hide(match) if _is_mixed(value) and not _REFERENCE.match(value) else match[0]
+    is_unusual = len(value) >= 10 and value.isalpha() and not _is_ordinary(value)
+    return value * (is_unusual or _is_opaque(value))
 
 
-def _is_mixed(value: str) -> bool:
+def _first_field(match: re.Match[str]) -> str:
+    text, (start, end) = match.string, match.span("secret")
+    if _IN_QUERY.search(text, max(match.start() - 40, 0), match.start()):
+        return match["secret"].partition("&")[0]
+    following = _NEXT_FIELD.search(text, start, end + 30)
+    return text[start : min(following.start(), end) if following else end]
+
+
+def _passphrase(match: re.Match[str]) -> str:
+    """Three words or more that end a sentence, and are no part of one."""
+    found = _WORDS_TO_THE_END.match(match.string, match.start("secret"))
+    words = found[0].lower().split() if found else []
+    is_phrase = _GRAMMAR.isdisjoint(words) and sum(map(_is_ordinary, words)) <= 1
+    return found[0] if found and is_phrase and not words[0].endswith("ed") else ""
+
+
+def _is_quoted(match: re.Match[str]) -> bool:
+    return match.string[match.start("secret") - 1] in "\"'`"
+
+
+def _is_ordinary(word: str) -> bool:
+    word = word.lower().strip("*_")
+    return word in _GRAMMAR or bool(_PREDICATE.fullmatch(word))
+
+
+def _is_unbalanced(value: str) -> bool:
+    """A bracket in code is closed, or opens a string or a longer expression."""
+    return _is_opaque(value) and not re.search(r"""[)\]>}"'`.]""", value)
+
+
+def _is_pin(name: str, value: str) -> bool:
+    return value.isdigit() and name.lower().startswith(("pin", "passw", "passc"))
+
+
+def _is_opaque(value: str) -> bool:
     """Whether a value has both letters and digits, as words and numbers do not."""
-    return len(value) >= 6 and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+    is_word = len(value) >= 6 and " " not in value
+    return is_word and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
 
 
 def _hide_random(match: re.Match[str]) -> str:

@@ -124,10 +124,22 @@ def test_half_a_record_then_a_whole_one(log, read):
         assert (prompts(found), found.tally.damaged) == (["kept"], 1), first[:cut]
 
 
-def test_oversized_line(log, read, monkeypatch):
+@pytest.mark.parametrize("unit", ["x", "é", '"', "\\", "a\n\x01😀"])
+@pytest.mark.parametrize("ending", ["", "x"])
+def test_an_oversized_line_is_cut_and_keeps_its_prompt(log, read, monkeypatch, unit, ending):
+    monkeypatch.setattr(lines, "CHUNK_BYTES", 63)
+    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 2000)
+    found = read(log.prompt("before").prompt(f"No! {unit * 9000}{ending}").prompt("after"))
+    assert [(event.line, event.text[:3]) for event in found.events] == [
+        (1, "bef"), (2, "No!"), (3, "aft")
+    ]  # fmt: skip
+    assert found.tally.oversized == 1
+
+
+def test_an_oversized_line_without_a_long_string_is_lost(log, read, monkeypatch):
     monkeypatch.setattr(lines, "CHUNK_BYTES", 64)
     monkeypatch.setattr(lines, "MAX_LINE_BYTES", 1000)
-    found = read(log.prompt("before").prompt("x" * 1000).prompt("after"))
+    found = read(log.prompt("before").prompt("x", numbers=[0] * 1000).prompt("after"))
     assert [(event.line, event.text) for event in found.events] == [(1, "before"), (3, "after")]
     assert (found.tally.oversized, found.tally.damaged) == (1, 0)
 

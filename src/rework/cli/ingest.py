@@ -19,6 +19,7 @@ from rework.study import Study, current_study
 from rework.text import plural, shorten
 
 if TYPE_CHECKING:
+    from rework.logs.events import Log
     from rework.store.archive.update import IngestSummary
     from rework.store.manifest import Version
 
@@ -194,8 +195,28 @@ def _tell_result(report: "IngestSummary", dry_run: bool) -> None:
 
 
 def tell_unread(report: "IngestSummary") -> None:
+    """All that a run could not take in, whichever command it was for."""
     _warn_of([f"{path} was not read: {cause}" for path, cause in sorted(report.unreadable.items())])
     _warn_of(report.warnings)
+    logs = [version.log for version in report.added + report.updated]
+    _warn_of([line for log in logs for line in _losses(log)])
+    if unread := sum((Counter(log.tally.unread) for log in logs), Counter[str]()):
+        warn(
+            f"Unknown to this version of rework, and perhaps a prompt or an edit: "
+            f"{_commonest(unread)}. Counts may be off; look for a newer version."
+        )
+    if others := report.other_agents:
+        agents = _commonest(others)
+        warn(f"Skipped: {plural(others.total(), 'session')} of other agents ({agents}).")
+
+
+def _losses(log: "Log") -> Iterator[str]:
+    tally, session = log.tally, f"Session {shorten(log.session_id, 80)}"
+    if tally.oversized:
+        lines = plural(tally.oversized, "oversized line")
+        yield f"{session} has {lines}, past the size limit: cut short, or else left out."
+    if tally.damaged > tally.salvaged:
+        yield f"{session} has {plural(tally.damaged, 'damaged line')}, so a prompt may be missing."
 
 
 def _tell_problems(report: "IngestSummary") -> None:
@@ -203,14 +224,6 @@ def _tell_problems(report: "IngestSummary") -> None:
     tell_unread(report)
     if versions := report.added + report.updated:
         warn(_tally(versions))
-        if unread := sum((Counter(v.log.tally.unread) for v in versions), Counter[str]()):
-            warn(
-                f"Unknown to this version of rework, and perhaps a prompt or an edit: "
-                f"{_commonest(unread)}. Counts may be off; look for a newer version."
-            )
-    if others := report.other_agents:
-        agents = _commonest(others)
-        warn(f"Skipped: {plural(others.total(), 'session')} of other agents ({agents}).")
     if report.orphans:
         warn(f"Counted apart: {plural(report.orphans, 'subagent log')} without a session.")
 
@@ -226,7 +239,7 @@ def _tally(versions: Sequence["Version"]) -> str:
     return (
         f"Of {plural(sum(version.log.lines for version in versions), 'line')} read: "
         f"{sum(t.damaged for t in tallies):,} damaged "
-        f"({plural(sum(t.salvaged for t in tallies), 'record')} salvaged), "
+        f"({plural(sum(t.salvaged for t in tallies), 'entry', 'entries')} salvaged), "
         f"{sum(t.oversized for t in tallies):,} oversized, "
         f"{sum(t.repeated for t in tallies):,} repeated, "
         f"{sum(t.metadata for t in tallies):,} metadata, "

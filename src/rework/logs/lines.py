@@ -17,6 +17,8 @@ from rework.logs.events import Tally
 
 MAX_LINE_BYTES = 64 * 2**20  # The longest line seen in a real log has 2.6 MB.
 CHUNK_BYTES = 2**20
+_KEPT_CHARACTERS = 100_000  # Of each string in a longer line.
+_MAX_QUOTES = 200_000  # A line with more is not long for its strings.
 _PACKED_BYTES = 2**12  # Few, since each can unpack to 32 KiB.
 _MAX_RETRIES = 200  # Per damaged line, so that no line takes quadratic time.
 
@@ -98,23 +100,45 @@ class _Unpacked(io.RawIOBase):
 def numbered_lines(stream: BinaryIO, tally: Tally) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank, as UTF-8. Only LF ends one: U+2028 is legal inside JSON."""
     number = 0
-    parts: list[bytes] = []
-    size = 0
+    pending = _Line()
     for chunk in _utf8_chunks(stream):
         lines = io.BytesIO(chunk).readlines()  # Several times faster than `split`.
         rest = lines.pop() if lines and not chunk.endswith(b"\n") else b""
-        if lines and size:
-            is_oversized = size + len(lines[0]) > MAX_LINE_BYTES
-            tally.oversized += is_oversized
-            lines[0] = b"\n" if is_oversized else b"".join((*parts, lines[0]))
-            parts, size = [], 0
+        if lines and pending.size:
+            pending.add(lines[0])
+            tally.oversized += pending.is_cut
+            lines[0], pending = b"".join(pending.parts) or b"\n", _Line()
         for line in lines:
             number += 1
             if not line.isspace():
                 yield number, line
-        size += len(rest)
-        if rest and size <= MAX_LINE_BYTES:
-            parts.append(rest)
+        pending.add(rest)
+
+
+class _Line:
+    """A line that spans chunks. Past the limit its long strings are cut, so its entry survives."""
+
+    def __init__(self) -> None:
+        self.parts: list[bytes] = []
+        self.size = 0
+        self.is_cut = False
+
+    def add(self, part: bytes) -> None:
+        if self.size > MAX_LINE_BYTES:  # Cutting did not help.
+            return
+        self.parts.append(part)
+        self.size += len(part)
+        if self.size > MAX_LINE_BYTES:
+            kept = min(MAX_LINE_BYTES // 10, _KEPT_CHARACTERS)
+            string = (
+                rb'("(?:[^"\\][\x80-\xbf]*+|\\u.{0,4}|\\.){0,%d}+)(?:[^"\\]++|\\.)*+("?)' % kept
+            )
+            line = b"".join(self.parts)
+            self.parts, self.is_cut = [], True
+            if line.count(b'"') - line.count(b'\\"') < _MAX_QUOTES:
+                line = re.sub(string, rb"\1\2", line)
+            if len(line) < MAX_LINE_BYTES * 0.75:
+                self.parts, self.size = [line], len(line)
 
 
 def _utf8_chunks(stream: BinaryIO) -> Iterator[bytes]:
