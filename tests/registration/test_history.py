@@ -65,6 +65,28 @@ def test_a_look_is_seen_even_if_it_is_committed_after_the_freeze_is_pulled(new):
     assert show(laptop, "a").status == "exploratory"
 
 
+@pytest.mark.parametrize(
+    ("is_taken_in_first", "status"), [(True, "exploratory"), (False, "confirmatory")]
+)
+def test_the_ledger_of_a_corpus_scored_apart_counts_from_its_commit(
+    new, rework, is_taken_in_first, status
+):
+    freeze(new)
+    show(new, "a")
+    commit(new)
+    laptop = clone(new)
+    freeze(laptop, second(laptop))
+    rework("init", new.root.parent / "apart")
+    apart = Study.find(new.root.parent / "apart")
+    show(apart, "b", folder=first(new))
+    taker = new if is_taken_in_first else laptop
+    with (taker.root / LEDGER).open("ab") as ledger:
+        ledger.write((apart.root / LEDGER).read_bytes())
+    commit(taker)
+    git(laptop, "pull", "--no-rebase", "--no-edit")
+    assert show(laptop, "b", folder=second(laptop)).status == status
+
+
 def test_a_look_uses_sessions_up_for_later_freezes_only_and_is_entered_once(new):
     freeze(new)
     for _ in range(2):

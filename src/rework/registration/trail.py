@@ -89,9 +89,17 @@ class Trail:
             return True
         if not self.history.is_sealed_here:
             return False  # Its author never had this study's ledger.
-        if entry.frozen is UNSET:
+        if entry.frozen is UNSET or self._is_from_another_study(entry):
             return entry in self.history.earlier_entries
         return self.fingerprint not in entry.frozen
+
+    def _is_from_another_study(self, entry: LedgerEntry) -> bool:
+        """Whether it is under a seal of this study, which the study that wrote it did not hold.
+
+        A corpus that was scored apart brings such entries. What they list as frozen is not ours.
+        """
+        holders = [one for one in self.ledger if one.frozen and entry.seal in one.frozen]
+        return bool(holders) and entry not in holders
 
     def is_named(self, entry: LedgerEntry) -> bool:
         """Whether an entry is of this registration, by any name that its folder has had."""
