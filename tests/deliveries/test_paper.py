@@ -53,7 +53,7 @@ def test_an_amendment_that_lowers_its_criterion_is_in_the_trail(study, paper, re
     page = paper()
 
     assert "A lower bar" in page.select_one("#trail-03-advice .amendment").text
-    assert not page.select(".earned") and page.select(".opening a[href='#trail-03-advice']")
+    assert not page.select(".earned") and page.select(".opening a[href$='#trail-03-advice']")
 
 
 def test_with_too_few_it_says_what_is_missing_and_confirms_nothing(study, paper, rework):

@@ -7,10 +7,14 @@ from typing import Any
 
 from rework.registration.records import Result
 from rework.reporting.evidence import Evidence
-from rework.text import plural
+from rework.reporting.wording import capitalized, in_sentence
+from rework.text import listed
 
 FORESIGHT, CIRCUMSTANCES = "Can rework be seen coming?", "What goes with it?"
 NO_ANSWER = "No answer yet."
+# The published hypotheses, in words that can stand in a sentence. Any other is quoted by its title.
+_PLAIN_NAMES = {"large_context": "a large context", "last_was_redone": "rework just before"}
+_WITH = {"more": "", "less": " (less of it)"}
 
 Row = dict[str, Any]
 
@@ -108,22 +112,28 @@ def is_groundwork(one: Evidence, evidence: Sequence[Evidence]) -> bool:
 def associations(one: Evidence) -> list[Row]:
     """The hypotheses that predicted a difference, and were supported."""
     rows = one.results["hypotheses"]
-    return [row for row in rows if row["supported"] and row["claim"] in ("more", "less")]
+    return [row for row in rows if row["supported"] and row["claim"] in _WITH]
+
+
+def has_estimates(one: Evidence) -> bool:
+    return any(row["verdict"] != "too few" for row in one.results["hypotheses"])
 
 
 def circumstances_headline(one: Evidence) -> str:
     """The answer of a registration on deliveries, in a few words."""
     if not one.has_values:
         return NO_ANSWER
-    tested = [row for row in one.results["hypotheses"] if row["verdict"] != "too few"]
     if not one.results["hypotheses"]:
         return "This plan tests only rules."
-    if not tested:
+    if not has_estimates(one):
         return "Too few deliveries to say."
     if not (found := associations(one)):
         return "No predicted difference was shown."
-    share = f"{len(found)} of {plural(len(tested), 'circumstance')} tested."
-    return share if one.is_confirmed else f"Possibly {share}"
+    titles = {row.name: f"“{in_sentence(row.heading)}”" for row in one.registration.hypotheses}
+    names = (
+        _PLAIN_NAMES.get(row["name"], titles[row["name"]]) + _WITH[row["claim"]] for row in found
+    )
+    return f"{capitalized(listed(names))}." if one.is_confirmed else f"Possibly {listed(names)}."
 
 
 def moved_decisions(one: Evidence) -> list[str]:

@@ -32,7 +32,7 @@ from rework.text import plural
 RESULTS, READINGS = "results.json", "readings.json"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evidence:
     """One registration on one corpus."""
 

@@ -26,7 +26,7 @@ from rework.registration.rules import (
 from rework.registration.seal import digest
 from rework.registration.trail import Trail, read_trail
 from rework.reporting import answers, blocks, markdown, wording
-from rework.reporting.answers import Answer, Row
+from rework.reporting.answers import Answer, Row, has_estimates
 from rework.reporting.blocks import Block
 from rework.reporting.evidence import Evidence, file_of, frozen_folders, published_results
 from rework.reporting.figures import Shares, differences_forest, shares_forest
@@ -208,10 +208,6 @@ def hypotheses_of(one: Evidence) -> list[Row]:
         row | {"title": plans[row["name"]].heading, "description": plans[row["name"]].description}
         for row in rows
     ]
-
-
-def has_estimates(one: Evidence) -> bool:
-    return any(row["verdict"] != "too few" for row in one.results["hypotheses"])
 
 
 def expectation(plan: Registration, column: str, *names: str) -> dict[str, str] | None:

@@ -37,6 +37,7 @@ def write_reports(
 ) -> Paper:
     pages = _pages(evidence, notebooks)
     paper = Paper(study, evidence, pages)
+    notebooks = [*notebooks, *_further_verdicts(paper, pages, notebooks)]
     menu, leading = _menu(paper, pages, notebooks), str(paper.lead.registration.folder)
     variables = {LEADING: leading, SHOWN_DRAFT: "" if paper.lead.is_withheld else leading}
     folder = study.notebooks if study.notebooks.is_dir() else study.root
@@ -69,20 +70,21 @@ def _pages(evidence: Sequence[Evidence], notebooks: Sequence[Notebook]) -> Pages
     def named(ending: str) -> str | None:
         return next((one.page for one in notebooks if one.path.stem.endswith(ending)), None)
 
-    lead, rules = evidence[0], {}
+    lead, verdict = evidence[0], named("-verdict")
     tests = [one for one in evidence if not is_groundwork(one, evidence)]
+    results, rules = {}, {}
     free = list(notebooks)  # One that asks for a rule gets that of the first plan to have it.
     for one in (one for one in tests if not one.is_on_deliveries):
-        corpus = "" if one.study.corpus == lead.study.corpus else f"{one.study.corpus}-"
-        for rule in one.registration.rules:
+        is_here = one.study.corpus == lead.study.corpus
+        if verdict:
+            results[one.key] = verdict if is_here else f"verdict-{one.study.corpus}.html"
+        for rule in one.registration.rules if is_here else ():
             own = [notebook for notebook in free if notebook.is_about(rule.name)]
             free = [notebook for notebook in free if notebook not in own]
-            page = own[0].page if own else f"rule-{corpus}{one.name}-{rule.name}.html"
-            rules[*one.key, rule.name] = page
-    on_deliveries = next((one.key for one in tests if one.is_on_deliveries), None)
-    results = {lead.key: named("-verdict"), on_deliveries: named("-advice")}
-    computed = {key: page for key, page in results.items() if key and page}
-    return Pages(computed, rules, named("-logs"), named("-cost"), named("-exploration"))
+            rules[*one.key, rule.name] = own[0].page if own else f"rule-{one.name}-{rule.name}.html"
+    if advice := named("-advice"):
+        results |= {one.key: advice for one in [one for one in tests if one.is_on_deliveries][:1]}
+    return Pages(results, rules, named("-logs"), named("-cost"), named("-exploration"))
 
 
 def _menu(paper: Paper, pages: Pages, notebooks: Sequence[Notebook]) -> list[Link]:
@@ -91,25 +93,38 @@ def _menu(paper: Paper, pages: Pages, notebooks: Sequence[Notebook]) -> list[Lin
     links += [Link(one.short_title, one.page) for one in notebooks if one.page not in of_rules]
     links += [Link("Plan", plan_page_of(plan), plan.name) for plan in paper.plans]
     for one in paper.on_sessions:
-        is_here = one.study.corpus == paper.lead.study.corpus
-        row = one.name if is_here else f"{one.name} in {one.study.corpus}"
-        rules = one.registration.rules
-        links += [Link(rule.heading, pages.rules[*one.key, rule.name], row) for rule in rules]
+        own = ((rule, pages.rules.get((*one.key, rule.name))) for rule in one.registration.rules)
+        links += [Link(rule.heading, page, one.name) for rule, page in own if page]
     return links
+
+
+def _further_verdicts(paper: Paper, pages: Pages, notebooks: Sequence[Notebook]) -> list[Notebook]:
+    """The verdict notebook once more for each other corpus. In its folder, it opens that one."""
+    others = {one.study.corpus: one for one in paper.on_sessions}
+    del others[paper.lead.study.corpus]
+    return [
+        replace(
+            notebook,
+            page=pages.results[one.key],
+            short_title=f"{notebook.short_title} on {corpus}",
+            folder=one.study.corpus_folder,
+        )
+        for notebook in notebooks
+        if notebook.page == pages.results.get(paper.lead.key)
+        for corpus, one in others.items()
+    ]
 
 
 def _rule_notebooks(
     paper: Paper, pages: Pages, notebooks: Sequence[Notebook], scratch: Path
 ) -> list[Notebook]:
-    """That of another corpus runs in its folder, and so opens it."""
-    taken, written = {notebook.page for notebook in notebooks}, []
-    for one in paper.on_sessions:
-        folder = one.study.corpus_folder if one.study.corpus else None
-        for rule in one.registration.rules:
-            if (page := pages.rules[*one.key, rule.name]) not in taken:
-                notebook = write_rule_notebook(one.study, one.registration, rule, scratch / page)
-                written.append(replace(notebook, folder=folder))
-    return written
+    taken = {None, *(notebook.page for notebook in notebooks)}
+    return [
+        write_rule_notebook(one.study, one.registration, rule, scratch / str(page))
+        for one in paper.on_sessions
+        for rule in one.registration.rules
+        if (page := pages.rules.get((*one.key, rule.name))) not in taken
+    ]
 
 
 def _own_files(paper: Paper, menu: Sequence[Link]) -> dict[str, str]:
