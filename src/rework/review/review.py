@@ -10,22 +10,19 @@ import polars as pl
 
 from rework.errors import ReworkError
 from rework.review import draws, estimates
+from rework.review.actions.advice import Advice
 from rework.review.comparison import Comparison, compare
 from rework.review.complaints import Complaint, Complaints
 from rework.review.episodes import Episode, find_episodes
 from rework.review.estimates import Estimated
 from rework.review.focus import Focus
 from rework.review.history import History, Prompt, Turn
-from rework.review.lessons.courses import Course, Courses
 from rework.review.lessons.sayings import Sayings
-from rework.review.lessons.timeline import Milestone, timeline_of
 from rework.review.likelihood import likelihood, with_suggestion
 from rework.review.questions import Question
-from rework.review.repeats.points import Point, all_points, is_settled
 from rework.review.suggestions.stored import read_suggestions
 from rework.store.labels.answers import read_answers
 from rework.store.labels.attachments import read_attachments
-from rework.store.lessons import read_lessons
 from rework.study import Study
 
 _FRAME = {
@@ -56,14 +53,13 @@ class Review:
         self, study: Study, focus: Focus | None = None, history: History | None = None
     ) -> None:
         self.study, self.focus = study, focus or Focus()
-        self.since, self.compare_at = since, _ = self.focus.since, self.focus.compare_at
+        self.since, self.compare_at = self.focus.since, self.focus.compare_at
         self.history = history or History(study)
         self.turns = list(filter(self.covers, self.history.turns))
         self.deliveries = [turn for turn in self.turns if turn.is_delivery]
         if not self.deliveries:
             raise ReworkError(self._why_empty())
         self.attachments = read_attachments(study)
-        self.book, self.courses = read_lessons(study), Courses(self.history, since)
         self.complaints = Complaints(self.history, self.attachments)
         self.suggestions = read_suggestions(study)
         self.suggested = {answer.position: answer for answer in self.suggestions.answers}
@@ -114,26 +110,11 @@ class Review:
 
     @property
     def sayings(self) -> Sayings:
-        return self.courses.sayings
+        return Sayings.of(self.history)
 
     @cached_property
-    def repeats(self) -> list[Point]:
-        """Less those that the person has dismissed, or made a lesson of."""
-        return [
-            point
-            for point in all_points(self.study, self.sayings, self.book)
-            if self.covers(point.prompts[-1].turn)
-            and not is_settled(point, self.book, self.sayings)
-        ]
-
-    @cached_property
-    def lessons(self) -> list[Course]:
-        return list(map(self.courses.of, self.book.active))
-
-    @cached_property
-    def timeline(self) -> list[Milestone]:
-        milestones = timeline_of(self.history, self.book)
-        return [each for each in milestones if each.at.date() >= (self.since or date.min)]
+    def advice(self) -> Advice:
+        return Advice(self)
 
     @property
     def answered(self) -> int:
