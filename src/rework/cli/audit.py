@@ -10,8 +10,8 @@ import click
 
 from rework.cli import audit_changes, audit_schedule
 from rework.cli.output import say, say_json, warn
+from rework.config import Config
 from rework.errors import ReworkError
-from rework.loop.config import Config
 from rework.loop.state import State
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def _warn_of_places(state: State) -> None:
 
 def _check_lessons(state: State, folder: Path | None) -> None:
     """Those of the personal study, and of the one around a folder. A failure stops no audit."""
-    from rework.review.lessons.findings import renew_findings
+    from rework.review.lessons.courses import renew_findings
     from rework.study import Study, personal_folder
 
     studies = set()
@@ -116,7 +116,7 @@ def _act(
 ) -> None:
     """Obtain an audit, repair if asked to, and tell the webhooks and the terminal."""
     from rework.loop.audit.audit import announce, repair_breaches
-    from rework.loop.audit.client import RepairSettings
+    from rework.loop.audit.repair import RepairSettings
     from rework.loop.audit.webhooks import NotifySettings
 
     # A slip in these must show before the audit uses up its window.

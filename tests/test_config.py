@@ -2,8 +2,8 @@ from typing import NamedTuple
 
 import pytest
 
+from rework.config import Config
 from rework.errors import ReworkError
-from rework.loop.config import Config
 from tests.loop.audit.setups import write
 
 
