@@ -82,7 +82,7 @@ _ASSIGNED = re.compile(
     re.IGNORECASE,
 )
 _MENTIONED = re.compile(
-    rf"(?:(?P<setting>\b(?:(?:re)?set|chang(?:e|ed|ing)|updated?) (?:\S{{1,20}} ){{0,3}}?\w{{0,20}}?)"
+    r"(?:(?P<setting>\b(?:(?:re)?set|chang(?:e|ed|ing)|updated?) (?:\S{1,20} ){0,3}?\w{0,20}?)"
     r"|(?P<using>\b(?:with|us(?:e|ing)|and|ENV|setx|login \S{1,60}) \w{0,20}?))?"
     rf"(?P<name>{_NAME})"
     r"(?:(?P<verb>(?: (?:for|of|to|on)(?: \S{1,40}(?<![.?!,])){1,4}?)?"
