@@ -171,7 +171,8 @@ def _hide_each(
     text: str, pattern: re.Pattern[str], secret_of: Callable[[re.Match[str]], str]
 ) -> str:
     """`secret_of` gives the text to hide from the group `secret` on, which may be none."""
-    parts, done, position = [], 0, 0
+    parts: list[str] = []
+    done = position = 0
     while match := pattern.search(text, position):
         position = max(match.start("secret"), match.start() + 1)
         if secret := secret_of(match):

@@ -114,7 +114,7 @@ def _history_without(text: str, gone: Gone) -> str:
 
 def _forget_changes(folder: Path, gone: Gone) -> set[Path]:
     """A backup that quotes it goes, so that change can no longer be undone."""
-    quoting = set()
+    quoting: set[Path] = set()
 
     def cleared(row: dict[str, Any]) -> dict[str, Any]:
         change = msgspec.convert(row, Change)

@@ -184,7 +184,7 @@ def _empty_forks(study: Study, manifest: Manifest, sharing: set[str]) -> set[str
         manifest.discard(old.archive_folder)
         for source in manifest.sources.values():
             if source.digest == old.digest:
-                source.digest = new and new.digest
+                source.digest = new.digest if new else None
         if new:
             twin = manifest.versions.get(new.digest)
             new.is_served = old.is_served or bool(twin and twin.is_served)
