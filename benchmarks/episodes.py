@@ -1,108 +1,157 @@
-"""How often a contributor's first three unconfirmed episodes are real.
+"""How often a contributor's first three stories are true, before any answer and after all.
 
-    python benchmarks/episodes.py STUDY
+    python benchmarks/episodes.py STUDY EPISODES.csv
 
-STUDY holds labelled logs with their text, of several contributors. The episodes are found with
-the labels hidden. One is real if the labels say that its first redone delivery was redone.
-For the row "left out", the points of the traces and the review's two thresholds are fitted
-without the contributor who is judged.
+STUDY holds labelled logs with their text, of several contributors. EPISODES.csv groups their
+complaints into pieces of work: contributor, prompt (the first 8 characters of the session's id,
+a colon and the line), episode. A story is true if all its complaints are in that file, under one
+episode. Only sessions labelled rework or normal are taken, and the labels are then hidden.
+
+For the rows "left out", the traces' points, the bar for a guess and the bars for joining are
+chosen without the contributor who is judged.
 """
 
-import argparse
-from collections import defaultdict
-from itertools import product
+import copy
+import csv
+import io
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import combinations, product
 from pathlib import Path
 from unittest.mock import patch
 
+import click
 from traces import Case, fit, share
 
-from rework.review import complaints
-from rework.review.episodes import find_episodes
-from rework.review.history import History, Turn
-from rework.store.database import connect
+from rework.files import read_text
+from rework.review import episodes
+from rework.review.clues import Clues
+from rework.review.complaints import Complaints
+from rework.review.history import History, Prompt
+from rework.store.labels.answers import Answer
 from rework.store.labels.files import read_labels
 from rework.study import Study
-from rework.traces.candidates import EVEN_ODDS, POINTS, SCALE, Scale
+from rework.traces.candidates import EVEN_ODDS, SCALE, Scale
 from rework.traces.exchanges import Exchange
 
 FIRST = 3
-THRESHOLDS = list(product((44, 48, 52, 56, 60), (30, 36, 44)))  # Likely, and plausible.
+GUESSING = [{"LIKELY": bar} for bar in (48, 52, 56, 60, 64)]
+JOINING = [
+    {"IF_NEXT": if_next, "IF_APART": if_apart}
+    for if_next, if_apart in product((0.08, 0.13, 0.18, 0.25), (0.2, 0.3, 0.4))
+]
+PAIRS_TARGET = 0.55
 
-Verdicts = dict[str, list[bool | None]]  # By contributor; None where no label tells.
 
-
-class Trial:
-    def __init__(self, study: Study) -> None:
-        self.history = History(study)
-        self.truth: dict[Turn, bool | None] = {turn: turn.redone for turn in self.history.turns}
-        with connect(study, traces=True) as connection:
-            signs = ", ".join(f'"{sign}"' for sign in POINTS)
-            rows = connection.execute(f"select session_id, line, {signs} from traces").fetchall()
-        self.exchanges = {
-            (id, line): Exchange(
-                line, None, [], {s for s, on in zip(POINTS, flags, strict=True) if on}
-            )
-            for id, line, *flags in rows
+class Person:
+    def __init__(self, everybody: History, ids: Iterable[str], truth: dict[str, str]) -> None:
+        self.history = history = copy.copy(everybody)
+        history.sessions = {id: everybody.sessions[id] for id in ids}
+        history.turns = [t for t in everybody.turns if t.session.session_id in history.sessions]
+        history.deliveries = {t.position: t for t in history.turns if t.is_delivery}
+        history.prompts = {p.position: p for t in history.turns for p in t.prompts}
+        self.answers = {
+            position: Answer(*position, each.redone_by_label)
+            for position, each in history.deliveries.items()
         }
+        named = {prompt: f"{id[:8]}:{line}" for (id, line), prompt in history.prompts.items()}
+        self.truth = {prompt: truth[name] for prompt, name in named.items() if name in truth}
         self.cases = []
-        for id, label in read_labels(study).items():
-            if label.label in ("rework", "normal") and (session := self.history.sessions.get(id)):
-                prompts = (prompt for turn in session.turns for prompt in turn.prompts)
-                exchanges = [self.exchanges[prompt.position] for prompt in prompts]
-                lines, is_rework = set(label.rework_lines), label.label == "rework"
-                self.cases.append(Case(session.contributor, is_rework, None, lines, exchanges))
-        self.labelled_minutes = self.redo_minutes()
-        for prompt in self.history.prompts.values():
+        for session in history.sessions.values():
+            prompts = [prompt for turn in session.turns for prompt in turn.prompts]
+            lines = {prompt.line for prompt in prompts if prompt.is_labelled_rework}
+            exchanges = list(map(exchange_of, prompts))
+            self.cases.append(Case(session.contributor, bool(lines), None, lines, exchanges))
+        for prompt in history.prompts.values():
             prompt.is_labelled_rework = False
-            prompt.turn.redone = prompt.turn.raises_by_label = None
+            prompt.turn.redone_by_label = prompt.turn.raises_by_label = None
 
-    def redo_minutes(self) -> float:
-        """Once the labels are hidden, this is what plain answers of yes would give."""
-        redo_of = complaints.Complaints(self.history, {}).redo_of
-        redone = (delivery for delivery, is_redone in self.truth.items() if is_redone)
-        return sum(turn.minutes for delivery in redone for turn in redo_of(delivery))
+    def stories(self, bars: dict[str, float], *, is_answered: bool) -> list[list[Prompt]]:
+        clues = Clues(self.history)
+        with patch.dict(vars(episodes), bars):
+            complaints = Complaints(clues, self.answers if is_answered else {}, {})
+            found = episodes.Joiner(clues).episodes(complaints, lambda _: True, {})
+        return [[complaint.prompt for complaint in each.complaints] for each in found]
 
-    def verdicts(self, scale: Scale, likely: int, plausible: int) -> Verdicts:
-        for position, prompt in self.history.prompts.items():
-            prompt.trace_weight = scale.score(self.exchanges[position])
-            prompt.trace_weight += EVEN_ODDS - scale.even_odds
-        found: Verdicts = defaultdict(list)
-        with patch.multiple(complaints, LIKELY=likely, PLAUSIBLE=plausible, POINTS=scale.points):
-            for episode in find_episodes(self.history, complaints.Complaints(self.history, {})):
-                first = episode.first_redone
-                found[first.session.contributor].append(self.truth[first])
-        return found
+    def tally(self, bars: dict[str, float], *, is_answered: bool) -> Counter[str]:
+        stories = self.stories(bars, is_answered=is_answered)
+        place = {prompt: number for number, story in enumerate(stories) for prompt in story}
+        pairs = [(a, b) for a, b in combinations(self.truth, 2) if self.truth[a] == self.truth[b]]
+        listed = [(a, b) for a, b in pairs if a in place and b in place]
+        return Counter(
+            people=1,
+            with_two=len(stories) > 1,
+            shown=len(stories[:FIRST]),
+            true=sum(map(self.is_true, stories[:FIRST])),
+            stories=len(stories),
+            all_true=sum(map(self.is_true, stories)),
+            pairs=len(pairs),
+            listed=len(listed),
+            joined=sum(place[a] == place[b] for a, b in listed),
+        )
 
-    def left_out(self, contributor: str) -> list[bool | None]:
-        scale = fit([case for case in self.cases if case.contributor != contributor])
+    def is_true(self, story: list[Prompt]) -> bool:
+        names = set(map(self.truth.get, story))
+        return len(names) == 1 and None not in names
 
-        def gain(found: Verdicts) -> int:
-            """A wrong episode costs as much as two real ones gain, as the target has it."""
-            others = [
-                v for name, each in found.items() if name != contributor for v in each[:FIRST]
-            ]
-            return others.count(True) - 2 * others.count(False)
-
-        return max((self.verdicts(scale, *pair) for pair in THRESHOLDS), key=gain)[contributor]
-
-
-def report(name: str, found: Verdicts, first: int | None = FIRST) -> None:
-    shown = [verdict for each in found.values() for verdict in each[:first]]
-    judged = [verdict for verdict in shown if verdict is not None]
-    print(f"| {name} | {share(judged)} | {shown.count(None)} |")
+    def weigh(self, scale: Scale) -> None:
+        for prompt in self.history.prompts.values():
+            prompt.trace_weight = scale.score(exchange_of(prompt)) + EVEN_ODDS - scale.even_odds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", type=Path)
-    trial = Trial(Study.find(parser.parse_args().study))
-    print(f"Minutes: {trial.redo_minutes():.0f} by answers, {trial.labelled_minutes:.0f} by labels")
-    print("| episodes | real | without a label |\n|---|---|---|")
-    contributors = sorted({session.contributor for session in trial.history.sessions.values()})
-    report("first three, left out", {name: trial.left_out(name) for name in contributors})
-    shipped = trial.verdicts(SCALE, complaints.LIKELY, complaints.PLAUSIBLE)
-    report("first three, as shipped", shipped)
-    report("all, as shipped", shipped, None)
+def exchange_of(prompt: Prompt) -> Exchange:
+    return Exchange(prompt.line, None, [], set(prompt.signs))
+
+
+def people_of(study: Study, sheet: Path) -> list[Person]:
+    everybody, labels = History(study, is_team=True), read_labels(study)
+    truth = {row["prompt"]: row["episode"] for row in csv.DictReader(io.StringIO(read_text(sheet)))}
+    ids = defaultdict(list)
+    for id, session in everybody.sessions.items():
+        if id in labels and labels[id].label in ("rework", "normal"):
+            ids[session.contributor].append(id)
+    return [Person(everybody, own, truth) for _, own in sorted(ids.items())]
+
+
+def merit(tally: Counter[str], *, is_answered: bool) -> tuple[bool, float]:
+    """The truest stories, among the bars that meet the other target."""
+    if is_answered:
+        return tally["joined"] >= PAIRS_TARGET * tally["listed"], tally["true"] / tally["shown"]
+    return tally["with_two"] >= 2 / 3 * tally["people"], tally["true"] / tally["shown"]
+
+
+def left_out(people: list[Person], *, is_answered: bool) -> Counter[str]:
+    grid = JOINING if is_answered else GUESSING
+    tallies = [[each.tally(bars, is_answered=is_answered) for each in people] for bars in grid]
+    total: Counter[str] = Counter()
+    for at, person in enumerate(people):
+        others = [sum(row[:at] + row[at + 1 :], Counter()) for row in tallies]
+        best = max(range(len(grid)), key=lambda n: merit(others[n], is_answered=is_answered))
+        person.weigh(fit([case for each in people if each is not person for case in each.cases]))
+        total += person.tally(grid[best], is_answered=is_answered)
+        person.weigh(SCALE)
+    return total
+
+
+def row(name: str, tally: Counter[str]) -> str:
+    def of(hits: str, size: str) -> str:
+        return share([n < tally[hits] for n in range(tally[size])])
+
+    cells = of("true", "shown"), of("all_true", "stories"), f"{tally['with_two']} of {tally['people']}"
+    return f"| {' | '.join([name, *cells, of('joined', 'listed'), of('joined', 'pairs')])} |"
+
+
+@click.command(help=__doc__)
+@click.argument("study", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("sheet", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def main(study: Path, sheet: Path) -> None:
+    people = people_of(Study.find(study), sheet)
+    print("| | first three true | all true | two or more | pairs joined, of listed | of all |")
+    print("|---|---|---|---|---|---|")
+    for name, is_answered in (("no answer", False), ("all answered", True)):
+        shipped = sum((each.tally({}, is_answered=is_answered) for each in people), Counter())
+        print(row(f"{name}, as shipped", shipped))
+        print(row(f"{name}, left out", left_out(people, is_answered=is_answered)))
 
 
 if __name__ == "__main__":

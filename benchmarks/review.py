@@ -1,113 +1,133 @@
 """Simulates each contributor answering the review's questions, with the labels as the answers.
 
-    python benchmarks/review.py STUDY [--runs N]
+    python benchmarks/review.py [--runs N] [--answers N]
 
-STUDY holds labelled logs, one contributor per person. Use a scratch study: it gains a draw.
+It runs on a copy of the published tables, for each contributor with over 60 labelled deliveries.
+The second corpus's tables hold no traces, so there the draw knows only which files were changed.
 """
 
+import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
 import polars as pl
+import scipy
 
-from rework.review import draws, estimates
-from rework.review.comparison import compare
-from rework.review.likelihood import with_suggestion
-from rework.review.review import Review
-from rework.study import Study
+from rework.review import draws
+from rework.review.clues import LIKELY, Clues
+from rework.review.history import History
+from rework.statistics.samples import TAIL
+from rework.study import Study, published_files
 
-STOPS = (20, 40, 80)
+MIN_DELIVERIES = 61
 ROUNDING = 1e-9
-TRUTH = pl.col("truth")
 # Invented models: how often each suggests "redone" for a redone delivery, and for a fine one.
-SUGGESTIONS = {
-    "none": None,
-    "all right": (1, 0),
-    "mostly right": (0.75, 0.1),
-    "by chance": (0.25, 0.25),
-    "all wrong": (0, 1),
-}
+SUGGESTIONS = {"good suggestions": (0.75, 0.03), "wrong suggestions": (0, 1)}
+CASES = ("plain", "a third skipped", "guesses confirmed", "random traces", "reversed traces")
 
 
-def contributors(study: Study) -> list[pl.DataFrame]:
-    review = Review(study)
-    names = {id: session.contributor for id, session in review.history.sessions.items()}
-    labelled = review.drawn.drop_nulls("redone").sort("session_id", "line")
-    return labelled.with_columns(
-        truth="redone",
-        redone=pl.lit(None, pl.Boolean),
-        contributor=pl.col("session_id").replace_strict(names),
-    ).partition_by("contributor")
+def people_of(study: Study) -> list[pl.DataFrame]:
+    clues, rows = Clues(History(study, is_team=True, needs_text=False)), defaultdict(list)
+    for each in clues.asked_about:
+        if each.redone_by_label is not None:
+            rows[each.session.contributor].append(
+                {
+                    "truth": each.redone_by_label,
+                    "sureness": max(map(clues.sureness, each.reply)),
+                    "minutes": float(sum(turn.minutes for turn in clues.repair_if_redone(each))),
+                }
+            )
+    return [pl.DataFrame(own) for own in rows.values() if len(own) >= MIN_DELIVERIES]
 
 
-def told(own: pl.DataFrame, model: str, random: np.random.Generator) -> pl.DataFrame:
-    if not (rates := SUGGESTIONS[model]):
-        return own
-    suggested = pl.lit(random.random(len(own)) < np.where(own["truth"], *rates))
-    return own.with_columns(likelihood=with_suggestion(pl.col("likelihood"), suggested))
-
-
-def stopped_at(drawn: pl.DataFrame, answers: int) -> pl.DataFrame:
-    is_asked = pl.col("priority").rank() <= answers
-    return draws.with_chances(drawn.with_columns(redone=pl.when(is_asked).then(TRUTH)))
-
-
-def answering(own: pl.DataFrame, random: np.random.Generator) -> Iterator[dict[str, object]]:
-    """One run, at each stop that leaves some of the contributor's deliveries unanswered."""
-    drawn = draws.new_round(own, "1", random)
-    true_share, true_minutes = own["truth"].mean(), own.filter(TRUTH)["minutes"].sum()
-    for stop in (stop for stop in STOPS if stop < len(own)):
-        asked = stopped_at(drawn, stop)
-        share, minutes = estimates.share(asked), estimates.total(asked, "minutes")
-        yield {
-            "contributor": own["contributor"][0],
-            "stop": stop,
-            "share_held": share.low - ROUNDING <= true_share <= share.high + ROUNDING,
-            "minutes_held": minutes.low - ROUNDING <= true_minutes <= minutes.high + ROUNDING,
-            "error": share.value - true_share,
-            "width": share.high - share.low,
-            "found": asked["redone"].sum(),
-            "even": stop * true_share,
-        }
-
-
-def summary(runs: pl.DataFrame) -> pl.DataFrame:
-    each = runs.group_by("stop", "contributor").mean()
-    held = pl.col("share_held", "minutes_held")
-    return each.group_by("stop").agg(
-        pl.len().alias("contributors"),
-        held.mean(),
-        pl.min_horizontal(held).min().alias("worst_contributor"),
-        pl.col("error", "width").mean(),
-        times_even=pl.col("found").sum() / pl.col("even").sum(),
+def units_of(own: pl.DataFrame, case: str, random: np.random.Generator) -> pl.DataFrame:
+    truth, sureness = own["truth"].to_numpy(), own["sureness"].to_numpy()
+    if case == "random traces":
+        sureness = random.permutation(sureness)
+    elif case == "reversed traces":  # The redone deliveries get the faintest.
+        sureness = np.sort(sureness)[np.argsort(np.argsort(~truth + random.random(len(own))))]
+    suggested = [None] * len(own)
+    if case in SUGGESTIONS:
+        suggested = (random.random(len(own)) < np.where(truth, *SUGGESTIONS[case])).tolist()
+    return own.with_columns(
+        answer=pl.lit(None, pl.Boolean),
+        is_labelled=False,
+        stratum=pl.Series(map(draws.stratum_of, sureness.tolist(), suggested)),
+        by_traces=pl.Series(map(draws.stratum_of, sureness.tolist())),
+        stake=own["minutes"] * (sureness >= LIKELY),
+        day=0,
+        project=0,
+        contributor=0,
+        round=pl.lit(None, pl.String),
+        weight=pl.lit(None, pl.Float64),
+        priority=pl.lit(None, pl.Float64),
     )
 
 
-def comparing(own: pl.DataFrame, random: np.random.Generator) -> Iterator[dict[str, object]]:
-    """The comparison at the date of a random delivery, where both sides allow one."""
-    drawn = draws.new_round(own, "1", random)
-    day = own["started_at"].drop_nulls().sample(seed=random.integers(1 << 31)).item().date()
-    for name, answers in (("40", 40), ("all", len(own))):
-        if (found := compare(stopped_at(drawn, answers), day)).difference:
-            yield {"answers": name, "claimed": found.is_different, "detectable": found.detectable}
+def answering(own: pl.DataFrame, case: str, answers: int, runs: int) -> Iterator[dict[str, float]]:
+    random = np.random.default_rng([len(own), answers])
+    truth, minutes = own["truth"].to_numpy(), own["minutes"].to_numpy()
+    even = even_width(len(own), int(truth.sum()), answers)
+    for _ in range(runs):
+        drawn = draws.dealt(units_of(own, case, random), random)
+        order = np.argsort(drawn["priority"].to_numpy())
+        if case == "a third skipped":
+            order = order[random.random(len(own)) > 1 / 3]
+        elif case == "guesses confirmed":  # The person first picks five redone ones off the page.
+            picked = np.argsort(-own["sureness"].to_numpy() * truth)[: min(5, truth.sum())]
+            order = np.concatenate([picked, order[~np.isin(order, picked)]])
+        is_asked = np.isin(np.arange(len(own)), order[:answers])
+        sample = draws.sample_of(drawn.with_columns(answer=pl.when(pl.lit(is_asked)).then("truth")))
+        found = minutes * sample.is_yes
+        share, total = sample.share(), sample.rest(minutes, found).plus(found.sum())
+        yield {
+            "no rate": not share,
+            "share held": bool(share and share.low - ROUNDING <= truth.mean() <= share.high + ROUNDING),
+            "minutes held": bool(total.low - ROUNDING <= minutes @ truth <= total.high + ROUNDING),
+            "width": share.high - share.low if share else 1.0,
+            "even width": even,
+            "error": share.value - truth.mean() if share else 0.0,
+            "found": float(sample.is_yes.sum()),
+            "by chance": is_asked.sum() * truth.mean(),
+        }
+
+
+def even_width(size: int, redone: int, answers: int) -> float:
+    """The mean width of the exact interval, after that many answers drawn evenly."""
+    found, totals = np.arange(answers + 1)[:, None], np.arange(size + 1)
+    law = scipy.stats.hypergeom(size, totals, answers)
+    chances = law.pmf(found)
+    under, over = chances.cumsum(axis=0), chances[::-1].cumsum(axis=0)[::-1]
+    widths = (((under > TAIL) & (over > TAIL)).sum(axis=1) - 1) / size
+    return float(chances[:, redone] @ widths)
 
 
 @click.command(help=__doc__)
-@click.argument("study", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--runs", default=200, help="For each contributor.")
-def main(study: Path, runs: int) -> None:
-    people, random = contributors(Study.find(study)), np.random.default_rng(1)
-    print(f"{sum(map(len, people))} labelled deliveries of {len(people)} contributors")
-    pl.Config(tbl_cols=-1, tbl_width_chars=160, float_precision=3, tbl_hide_column_data_types=True)
-    for model in SUGGESTIONS:
-        frames = (told(own, model, random) for own in people for _ in range(runs))
-        rows = [row for frame in frames for row in answering(frame, random)]
-        print(f"\nSuggestions: {model}\n{summary(pl.DataFrame(rows)).sort('stop')}")
-    rows = [row for own in people for _ in range(runs) for row in comparing(own, random)]
-    dates = pl.DataFrame(rows).group_by("answers")
-    print(dates.agg(pl.len(), pl.col("claimed").mean(), pl.col("detectable").median()))
+@click.option("--runs", default=200, help="For each contributor and case.")
+@click.option("--answers", default=40)
+def main(runs: int, answers: int) -> None:
+    pl.Config(tbl_cols=-1, tbl_width_chars=170, float_precision=3, tbl_hide_column_data_types=True)
+    with TemporaryDirectory() as scratch:
+        shutil.copytree(published_files() / "data", Path(scratch, "data"))
+        corpora = {each.data.name: people_of(each) for each in Study.find(Path(scratch)).corpora}
+    for name, people in corpora.items():
+        rows = [
+            {"case": case, "person": number} | row
+            for case in (*CASES, *SUGGESTIONS)
+            for number, own in enumerate(people)
+            for row in answering(own, case, answers, runs)
+        ]
+        each = pl.DataFrame(rows).group_by("case", "person", maintain_order=True).mean()
+        table = each.group_by("case", maintain_order=True).agg(
+            pl.exclude("person", "found", "by chance").mean(),
+            worst=pl.min_horizontal("share held", "minutes held").min(),
+            found=pl.col("found").sum() / pl.col("by chance").sum(),
+        )
+        print(f"\n{name}: {len(people)} contributors\n{table}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rework.store.labels.attachments import read_attachments
+from rework.store.labels.attachments import Attachment, read_attachments
 from rework.store.labels.files import read_labels, read_notes
 from tests.registration.acts import git
 
@@ -33,7 +33,10 @@ def test_what_the_person_said_is_all_there(second_release, rework):
         ["pnpm", "package manager"],
     )
     assert "Keep the logo small." in rework("lesson", "list").stdout
-    assert read_attachments(second_release) == {("second", 1): ("first", 1), ("third", 1): None}
+    assert read_attachments(second_release) == {
+        ("second", 1): Attachment(("first", 1), is_rework=True),
+        ("third", 1): Attachment(episode=("third", 1)),
+    }
     assert len(read_labels(second_release)) == 18
     assert set(read_notes(second_release).values()) == {"An invented note"}
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from rework.asking.example import add_example
 from rework.logs.invented import InventedLog
+from rework.review import corrections
 from rework.review.review import Review
 from rework.review.summary import page_path, summarize
 from rework.store.ingest import ingest
 from rework.store.labels.answers import Answer, save_answers
-from rework.store.labels.attachments import save_attachment
 from rework.study import Study
 from rework.traces.candidates import THRESHOLD
 
@@ -86,8 +86,8 @@ def take_picture(path):
         study = Study.create(Path(scratch), is_example=True)
         add_example(study)
         ingest(study, [log.save(Path(scratch, "logs")) for log in long_episode()], contributor="i")
-        for complaint, work in Review(study).open_complaints:
-            save_attachment(study, complaint.prompt.position, work.position)
+        review = Review(study)
+        corrections.confirm(review, [each for each in review.open_later if each.delivery])
         answers = [
             Answer(
                 *delivery.position,

@@ -14,7 +14,7 @@ import rework as package
 from rework.files import write_atomically
 from rework.review import draws
 from rework.review.draws import draw
-from rework.review.sections.share import PUBLIC
+from rework.review.sections.breakdown import PUBLIC
 from rework.store.forget import forget
 from rework.store.labels.answers import Answer, save_answers
 from rework.study import SETTINGS, Study, personal_folder, published_files

@@ -11,7 +11,7 @@ from rework.store.archive import update, workers
 from rework.store.ingest import ingest
 from rework.store.labels import following
 from rework.store.labels.answers import Answer, answers_path, read_answers, save_answers, save_draws
-from rework.store.labels.attachments import read_attachments, save_attachment
+from rework.store.labels.attachments import change_attachments, read_attachments
 from rework.store.lessons import read_lessons, toggle_mark
 from tests.store.studies import fork_of, rows
 
@@ -33,7 +33,7 @@ def log(study, logs):
     ingest(study, [logs])
     save_draws(study, [Answer("s1", 5, None, round="1", weight=1.0, priority=0.5)])
     save_answers(study, [Answer("s1", 1, True), Answer("s1", 5, False), Answer("s1", 9, False)])
-    save_attachment(study, ("s1", 9), ("s1", 5))
+    change_attachments(study, {("s1", 9): {"delivery": ("s1", 5), "episode": ("s1", 9)}})
     toggle_mark(study, ("s1", 5))
     return log
 
@@ -50,8 +50,9 @@ def answered(study):
 
 
 def assert_cited_as_before(study):
-    [(complaint, delivery)], [marked] = read_attachments(study).items(), read_lessons(study).marked
-    texts = said(study)
+    [(complaint, row)], [marked] = read_attachments(study).items(), read_lessons(study).marked
+    texts, delivery = said(study), row.delivery
+    assert row.episode == complaint
     assert (texts[complaint], texts[delivery]) == ("Add a footer", "The total is wrong")
     assert marked == delivery and read_answers(study)[delivery].priority == 0.5
 

@@ -85,7 +85,7 @@ class Clues:
 
     @cached_property
     def later(self) -> list[Prompt]:
-        """The prompts that reply to no delivery and may complain, such as one that opens a session."""
+        """Prompts that reply to no delivery and may complain, such as a session's first."""
         return [
             prompt
             for prompt in self.history.prompts.values()
@@ -102,6 +102,10 @@ class Clues:
         later = self._carried_out_by.get(prompt.turn)
         return [prompt.turn, later] if later else [prompt.turn]
 
+    def files_of(self, prompt: Prompt) -> set[str]:
+        """Those that its repair changed."""
+        return {file for turn in self.repair_of(prompt) for file in turn.files if is_work(file)}
+
     def deliveries_before(self, prompt: Prompt) -> list[Turn]:
         """The project's last few, the latest first."""
         own = self._by_project[prompt.turn.session.project]
@@ -114,7 +118,8 @@ class Clues:
         if labelled := [prompt for prompt in reply if prompt.is_labelled_rework]:
             return labelled
         best = max(reply or delivery.reply, key=self.sureness)
-        return [each for each in delivery.reply if each is best or (each in reply and each.trace_weight >= EVEN_ODDS)]
+        plain = (p for p in reply if p.trace_weight >= EVEN_ODDS or self.sureness(p) >= LIKELY)
+        return sorted({best, *plain}, key=lambda prompt: prompt.line)
 
     def _repair_if_redone(self, delivery: Turn) -> list[Turn]:
         turns = (turn for prompt in self.raising(delivery) for turn in self.repair_of(prompt))
@@ -131,8 +136,7 @@ class Clues:
 
     def _work_meant(self, prompt: Prompt) -> Turn | None:
         """A reply is about the delivery before it, unless its repair takes up other work only."""
-        changed = {file for turn in self.repair_of(prompt) for file in turn.files if is_work(file)}
-        turn = prompt.replies_to
+        changed, turn = self.files_of(prompt), prompt.replies_to
         for _ in range(_MOST_TURNS_BACK):
             if turn and turn.is_delivery and not changed.isdisjoint(turn.files):
                 return turn

@@ -94,7 +94,11 @@ class Complaints:
         """The prompts that reply to no delivery and that the person has answered for."""
         for position in self._said:
             prompt = self._clues.history.prompts.get(position)
-            if prompt and not prompt.replies_to and (verdict := self.verdict_on(prompt)) is not None:
+            if (
+                prompt
+                and not prompt.replies_to
+                and (verdict := self.verdict_on(prompt)) is not None
+            ):
                 yield prompt, verdict
 
     def verdict_on(self, prompt: Prompt) -> bool | None:

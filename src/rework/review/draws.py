@@ -52,22 +52,38 @@ def dealt(deliveries: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame
     frame = deliveries.with_row_index().with_columns(is_new=pl.col("round").is_null())
     if frame["is_new"].any():
         frame = _with_open_round(frame)
-    is_untouched = ~(_is_known & ~pl.col("is_labelled") & (pl.col("priority") > 0)).any().over("round")
+    is_untouched = ~(_is_known & ~pl.col("is_labelled") & (pl.col("priority") > 0)).any().over(
+        "round"
+    )
     is_free = pl.col("is_new") | (is_untouched & ~_is_known)
     stake = pl.when(is_free & ~_is_known).then("stake").otherwise(0)
     frame = frame.with_columns(is_free=is_free, stake=stake)
-    is_first = (pl.col("stake") > 0) & (pl.col("stake").rank("ordinal", descending=True).over("round") <= _ASKED_FIRST)
-    wanted = pl.when(is_first).then(FIRST).otherwise(pl.lit(pl.Series(WEIGHTS)).gather(pl.col("stratum")))
-    fresh = frame.with_columns(wanted=wanted).filter("is_free", pl.col("weight").ne_missing(pl.col("wanted")))
+    is_first = (pl.col("stake") > 0) & (
+        pl.col("stake").rank("ordinal", descending=True).over("round") <= _ASKED_FIRST
+    )
+    wanted = (
+        pl.when(is_first)
+        .then(FIRST)
+        .otherwise(pl.lit(pl.Series(WEIGHTS)).gather(pl.col("stratum")))
+    )
+    fresh = frame.with_columns(wanted=wanted).filter(
+        "is_free", pl.col("weight").ne_missing(pl.col("wanted"))
+    )
     places = pl.Series(priorities(fresh["wanted"].to_numpy(), random))
-    fresh = fresh.select("index", weight="wanted", priority=pl.when(_is_known).then(0.0).otherwise(places))
-    return frame.update(fresh, on="index").with_columns(deliveries["stake"]).select(deliveries.columns)
+    fresh = fresh.select(
+        "index", weight="wanted", priority=pl.when(_is_known).then(0.0).otherwise(places)
+    )
+    return (
+        frame.update(fresh, on="index").with_columns(deliveries["stake"]).select(deliveries.columns)
+    )
 
 
 def sample_of(drawn: pl.DataFrame) -> Sample:
     """A delivery stays in the stratum that it was dealt from, whatever is suggested later."""
     by_weight = pl.col("weight").replace_strict(WEIGHTS.tolist(), range(len(WEIGHTS)), default=None)
-    return Sample(drawn.with_columns(stratum=by_weight.fill_null(pl.col("by_traces")), number=_NUMBER))
+    return Sample(
+        drawn.with_columns(stratum=by_weight.fill_null(pl.col("by_traces")), number=_NUMBER)
+    )
 
 
 def _with_open_round(frame: pl.DataFrame) -> pl.DataFrame:

@@ -22,8 +22,9 @@ from rework.review.suggestions.stored import SuggestedStory
 
 # The likeness that joins two complaints, from 0 to 1. benchmarks/episodes.py measures these.
 IF_PERSISTING = 0.02
-IF_NEXT = 0.14
-IF_APART = 0.25
+IF_NEXT = 0.13
+IF_APART = 0.3
+FOR_FILES = 0.05  # Less if both repairs changed one file, and more if each changed others.
 MOST_GUESSES = 3
 LIKELY_IF_LATER = 64  # Many sessions open with some old fault.
 
@@ -31,7 +32,7 @@ _LOOK_BACK = 12  # Complaints of the project.
 _WITHIN = timedelta(hours=48)  # For those of another session.
 _READ = 1000  # Characters.
 _SAMPLED = 200  # Turns, to learn which words are rare.
-_BARE_BYTES = 24
+_BARE_BYTES = 60
 _PERSISTS = re.compile(
     r"(?i)\b(?:still|stil|sitll|again|persists?|no (?:luck|change|difference)"
     r"|same (?:error|issue|problem|bug|reason|result|thing)|did(?: ?n.?t| not) (?:work|help|fix)"
@@ -76,7 +77,9 @@ class Episode:
     def plainest(self) -> Complaint:
         """The first that says in the person's own words what is wrong."""
         worded = [each for each in self.complaints[:6] if quotes.complaining(each.prompt)]
-        naming = (each for each in worded if len(quotes.subject(quotes.complaining(each.prompt))) > 1)
+        naming = (
+            each for each in worded if len(quotes.subject(quotes.complaining(each.prompt))) > 1
+        )
         return next(naming, (worded or self.complaints)[0])
 
     @property
@@ -118,8 +121,7 @@ class Joiner:
 
     def __init__(self, clues: Clues) -> None:
         self._clues = clues
-        self._words, self._bar_if_next = cache(self._words_of), cache(_bar_if_next)
-        self._margin = cache(self._margin_of)
+        self._words, self._margin = cache(self._words_of), cache(self._margin_of)
 
     def episodes(
         self,
@@ -187,14 +189,24 @@ class Joiner:
             before in self._clues.repair_of(first)
             or (is_same_session and (not before or before.order < first.turn.order))
         )
-        bar = self._bar_if_next(second) if is_next else IF_APART
-        if not is_same_session and bar == IF_NEXT:
-            bar = IF_APART
-        return self._likeness(self._words(first), self._words(second)) - bar
+        one, other = self._words(first), self._words(second)
+        if is_next and _is_bare(second):
+            return self._likeness(one, other)
+        if is_next and _persists(second):
+            return self._likeness(one, other) - IF_PERSISTING
+        if one.isdisjoint(quotes.subject(second.text[:_READ])):
+            return -1  # The agent's words alone may be alike out of habit.
+        bar = IF_NEXT if (is_next and is_same_session) or _persists(second) else IF_APART
+        files = [self._clues.files_of(prompt) for prompt in (first, second)]
+        if all(files):
+            bar += FOR_FILES if files[0].isdisjoint(files[1]) else -FOR_FILES
+        return self._likeness(one, other) - bar
 
     def _likeness(self, one: Words, other: Words) -> float:
         """The cosine, with rare words counting most."""
-        shared, first, second = (math.fsum(map(self._rarity, each)) for each in (one & other, one, other))
+        shared, first, second = (
+            math.fsum(map(self._rarity, each)) for each in (one & other, one, other)
+        )
         return shared / math.sqrt(first * second) if shared else 0
 
     def _words_of(self, prompt: Prompt) -> Words:
@@ -218,14 +230,15 @@ def is_likely(complaint: Complaint) -> bool:
     return not complaint.is_confirmed and bool(complaint.delivery) and complaint.sureness >= bar
 
 
-def _bar_if_next(prompt: Prompt) -> float:
+def _persists(prompt: Prompt) -> bool:
+    return bool(_PERSISTS.search(own_words(prompt.text[:_READ]).strip()[:300]))
+
+
+def _is_bare(prompt: Prompt) -> bool:
     """One that names no subject, such as "still broken", can only mean the last."""
-    opening = own_words(prompt.text[:_READ]).strip()[:300]
-    persists = _PERSISTS.search(opening)
-    is_bare = not quotes.subject(prompt.text[:_READ]) or (
-        persists and not opening.isascii() and len(opening.encode()) <= _BARE_BYTES
-    )
-    return 0 if is_bare else IF_PERSISTING if persists else IF_NEXT
+    text = prompt.text[:_READ]
+    is_short = not text.isascii() and len(text.encode()) <= _BARE_BYTES
+    return not quotes.subject(text) or (is_short and _persists(prompt))
 
 
 def _title(group: list[Complaint], suggested: Mapping[Position, SuggestedStory]) -> str:

@@ -27,8 +27,8 @@ _OF_ANY_COMPLAINT = frozenset(
     content_stems(
         """
         apologies broke broken bug catch cause change check correct crash error exception fail
-        failure fault fix fixed found happen help hmm incorrect issue mistake nope problem properly
-        result sorry works working wrong
+        failure fault fix fixed found happen help hmm incorrect issue looks mistake nope problem
+        properly result seeing getting sorry works wrong
         """
     )
 )

@@ -61,7 +61,9 @@ class Review:
         """With `earlier`, the logs are not read again."""
         self.study, self.focus = study, focus or Focus()
         self.history: History = (
-            earlier.history if earlier else History(study, self.focus.contributor, self.focus.is_team)
+            earlier.history
+            if earlier
+            else History(study, self.focus.contributor, self.focus.is_team)
         )
         self.clues: Clues = earlier.clues if earlier else Clues(self.history)
         self._joiner: Joiner = earlier._joiner if earlier else Joiner(self.clues)
@@ -73,7 +75,9 @@ class Review:
         self.suggestions = read_suggestions(study)
         self.suggested = {answer.position: answer for answer in self.suggestions.answers}
         # A delivery from just before the first day is asked about too, if its repair came after.
-        is_in = [any(map(self.covers, (each, *self._repair(each)))) for each in self.clues.asked_about]
+        is_in = [
+            any(map(self.covers, (each, *self._repair(each)))) for each in self.clues.asked_about
+        ]
         self._asked = list(compress(self.clues.asked_about, is_in))
         drawn = draws.draw(study, self.units())
         self.sample = draws.sample_of(drawn.filter(pl.Series(is_in, dtype=pl.Boolean)))
@@ -141,7 +145,9 @@ class Review:
     @cached_property
     def answered_questions(self) -> list[tuple[Question, bool]]:
         known = ((each, self.complaints.redone[each]) for each in self._asked)
-        drawn = [(self.question_about(each), redone) for each, redone in known if redone is not None]
+        drawn = [
+            (self.question_about(each), redone) for each, redone in known if redone is not None
+        ]
         return drawn + self._answered_later
 
     @cached_property
@@ -157,9 +163,13 @@ class Review:
         return Question(delivery, delivery.reply, complaint)
 
     def long_redo(self, prompt: Prompt) -> Complaint | None:
-        """The complaint, if its repair was so long that the person should say how much was rework."""
+        """The complaint, if its repair was long enough to ask how much of it was rework."""
         complaint = self.complaints.of(prompt)
-        return replace(complaint, said=complaint.said._replace(part=None)) if complaint.is_long else None
+        return (
+            replace(complaint, said=complaint.said._replace(part=None))
+            if complaint.is_long
+            else None
+        )
 
     # The figures
 
@@ -306,8 +316,8 @@ class Review:
             return f"No delivery is from {self.focus.since} or later; give an earlier day."
         if self.history.sessions:
             return (
-                f"There is nothing to review yet: no session that {self.history.whose.name} steered "
-                "has a delivery, a turn in which the agent changed a file of the project. "
+                f"There is nothing to review yet: no session that {self.history.whose.name} "
+                "steered has a delivery, a turn in which the agent changed a file of the project. "
                 f"{self.history.whose.note}"
             ).strip()
         return (

@@ -59,7 +59,9 @@ def heading(episode: Episode) -> str:
     if episode.title:
         return f"Plan: {episode.title}" if episode.plainest.prompt.is_plan else f"“{episode.title}”"
     files = episode.origin.files if episode.origin else episode.repair[-1].files
-    return "Something pasted" + (f", after a change to {wording.file_names(files, 1)}" if files else "")
+    return "Something pasted" + (
+        f", after a change to {wording.file_names(files, 1)}" if files else ""
+    )
 
 
 def stories(review: Review, fields: Fields) -> dict[str, Any]:

@@ -77,7 +77,9 @@ def _kinds(episodes: Iterable[Episode]) -> list[Returned]:
     found: dict[str, Returned] = {}
     for episode in episodes:
         turns = [episode.origin] if episode.origin else episode.repair
-        classes = Counter(file_class(file) for turn in turns for file in filter(is_work, turn.files))
+        classes = Counter(
+            file_class(file) for turn in turns for file in filter(is_work, turn.files)
+        )
         kind = _KINDS[max(classes, key=classes.__getitem__, default="other")]
         returned = found.setdefault(kind, Returned(kind))
         returned.episodes += 1

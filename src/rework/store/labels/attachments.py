@@ -1,7 +1,7 @@
 """What a person has said of single complaints. The file holds no text."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rework.store.keyed import KeyedTable
 from rework.store.labels.answers import decimal_in, yes_or_no
@@ -17,7 +17,9 @@ Position = tuple[str, int]
 class Attachment(NamedTuple):
     """Each field is None where the person has said nothing."""
 
-    delivery: Position | None = None  # The work that it is about. Its own position: none in the logs.
+    delivery: Position | None = (
+        None  # The work that it is about. Its own position: none in the logs.
+    )
     is_rework: bool | None = None
     episode: Position | None = None  # Complaints that name the same prompt here belong together.
     part: float | None = None  # The share of its repair that was rework.
@@ -27,16 +29,20 @@ Attachments = dict[Position, Attachment]  # By the complaint's session and line.
 
 
 def _attachment(row: Row) -> tuple[Position, Attachment]:
-    """A row that names a delivery confirms its complaint, and one that names nothing detaches it."""
+    """A row that names a delivery confirms its complaint; one that names nothing detaches it."""
     complaint, part = _position(row), decimal_in(row, "part")
     if part is not None and not 0 < part <= 1:
         raise ValueError("part must be over 0 and at most 1")
     delivery, episode = (
-        _position(row, prefix) if row.word(f"{prefix}session_id") or row.word(f"{prefix}line") else None
+        _position(row, prefix)
+        if row.word(f"{prefix}session_id") or row.word(f"{prefix}line")
+        else None
         for prefix in ("earlier_", "episode_")
     )
     is_rework = yes_or_no(row, "is_rework")
-    said = Attachment(delivery, True if delivery and is_rework is None else is_rework, episode, part)
+    said = Attachment(
+        delivery, True if delivery and is_rework is None else is_rework, episode, part
+    )
     return complaint, Attachment(episode=complaint) if said == Attachment() else said
 
 
@@ -48,7 +54,10 @@ def _position(row: Row, prefix: str = "") -> Position:
 
 
 def _cells(complaint: Position, said: Attachment) -> tuple[object, ...]:
-    if said in (Attachment(said.delivery, bool(said.delivery) or None), Attachment(episode=complaint)):
+    if said in (
+        Attachment(said.delivery, bool(said.delivery) or None),
+        Attachment(episode=complaint),
+    ):
         return *complaint, *(said.delivery or ("", "")), "", "", "", ""
     word = {True: "yes", False: "no", None: ""}[said.is_rework]
     return *complaint, *(said.delivery or ("", "")), word, *(said.episode or ("", "")), said.part
@@ -73,14 +82,16 @@ def read_attachments(study: Study) -> Attachments:
     return ATTACHMENTS.read(study)
 
 
-def change_attachments(study: Study, changes: dict[Position, dict[str, object]]) -> Callable[[], object]:
+def change_attachments(
+    study: Study, changes: dict[Position, dict[str, Any]]
+) -> Callable[[], object]:
     """Set these fields of each complaint's row. Gives what sets those fields back."""
     before = {}
     with ATTACHMENTS.editing(study) as saved:
         for complaint, fields in changes.items():
             old = saved.pop(complaint, Attachment())
             before[complaint] = {name: getattr(old, name) for name in fields}
-            if (new := Attachment(**old._asdict() | fields)) != Attachment():
+            if (new := old._replace(**fields)) != Attachment():
                 saved[complaint] = new
     return lambda: change_attachments(study, before)
 
@@ -93,5 +104,9 @@ def move_attachments(study: Study, moved: Callable[[Position], Position | None])
         for old, said in rows:
             delivery, episode = (at and moved(at) for at in (said.delivery, said.episode))
             new = said._replace(delivery=delivery, episode=episode)
-            if (complaint := moved(old)) and (delivery or not said.delivery) and new != Attachment():
+            if (
+                (complaint := moved(old))
+                and (delivery or not said.delivery)
+                and new != Attachment()
+            ):
                 saved[complaint] = new
