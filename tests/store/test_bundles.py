@@ -136,7 +136,6 @@ def test_export_is_byte_stable_and_says_what_it_holds(
     result = rework("export", tmp_path / "again.zip")
     assert (tmp_path / "again.zip").read_bytes() == bundle.read_bytes()
     assert "events.parquet" in result.stdout and "could still be inferred" in result.stdout
-    assert "named after its file: s1, s2, s3" in result.stderr
 
 
 @pytest.mark.parametrize("at_once", [1, 2, 3])
@@ -250,7 +249,7 @@ FAULTS = {
     "unexpected file": lambda files: files | {"notes.txt": b""},
     "too large for its packed size": lambda files: files | {"events.parquet": bytes(2 << 20)},
     "too large .the limit": lambda files: files | {"events.parquet": bytes(4 << 20)},
-    "format version 3": lambda files: sealed(files | {"a.parquet": b""}, format=3),
+    "format version 99": lambda files: sealed(files | {"a.parquet": b""}, format=99),
     "invented sessions": lambda files: sealed(files, is_example=True),
     "columns of the allow-list": rewritten("events", "select *, 'Hi' as text from old"),
     "value in tool": rewritten("events", "select * replace ('<b>' as tool) from old"),

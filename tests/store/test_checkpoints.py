@@ -69,7 +69,7 @@ def test_a_selection_and_a_forget_hold_in_git(study, repository):
     commit(repository, checkpoint("cc/0000000003/0", session("c", cwd="/invented/blog")))
     for _ in range(2):
         assert ingest(study, [repository], selection=Selection(("blog",))).left_out == 2
-    ingest(study, [repository])
+    ingest(study, [repository], afresh=True)
     forget(study, ["a"])
     ingest(study, [repository])
     assert session_ids(study) == ["b", "c"]

@@ -12,6 +12,7 @@ from rework import changes
 from rework.logs.invented import InventedLog
 from rework.loop.hooks.ending import take_stock
 from rework.loop.state import State
+from rework.store.archive.screening import Screen
 from rework.store.folders import as_log_folder
 from rework.store.ingest import catch_up, ingest
 from rework.store.labels.files import read_labels, save_labels
@@ -190,3 +191,25 @@ def test_a_log_without_an_id_does_not_share_its_files_name(rework, study, home, 
     assert "acme" not in id and session_ids(study) == [id]
     rework("forget", id)
     assert ingest(study, [path]).left_out == 1
+
+
+def test_what_was_forgotten_outlasts_the_manifest(rework, study, home):
+    save(home, work("doomed-one"))
+    save(home, work("kept-one", words="Mend the cart, please"))
+    catch_up(study)
+    rework("forget", "doomed-one")
+    (study.private / "manifest.json").unlink()
+    ingest(study)
+    assert session_ids(study) == ["kept-one"]
+
+
+def test_an_id_that_an_earlier_release_took_from_a_file_stays(rework, study, tmp_path, monkeypatch):
+    log = work("acme-notes")
+    for record in log.records:
+        del record["sessionId"]
+    with monkeypatch.context() as patch:
+        patch.setattr(Screen, "rename", lambda *_: False)
+        ingest(study, [log.save(tmp_path / "logs")])
+    ingest(study, [log.say("More").save(tmp_path / "logs")])
+    assert session_ids(study) == ["acme-notes"]
+    assert "acme-notes" in rework("export", tmp_path / "bundle.zip").stderr

@@ -49,6 +49,6 @@ def command(file: Path) -> None:
     say(f"\n{DISCLOSURE}")
     if written.named_ids and not study.is_example:
         warn(
-            "Read these session ids before you share them, since a log without an id is named "
-            f"after its file: {shorten(', '.join(written.named_ids), 300)}"
+            "Read these session ids before you share them, since an earlier release named these "
+            f"logs after their files: {shorten(', '.join(written.named_ids), 300)}"
         )

@@ -3,7 +3,6 @@
 import shutil
 import time
 from collections.abc import Callable, Collection, Sequence
-from datetime import datetime
 from pathlib import Path
 
 from rework.errors import ReworkError
@@ -135,16 +134,28 @@ def _mark(study: Study, manifest: Manifest, request: Request) -> Gone:
 def _forget_lessons(study: Study, gone: Gone) -> None:
     """A lesson goes if it quotes a prompt, or was for a forgotten project alone."""
     prompts = [quote.casefold() for quote in gone.quotes]
+
+    def is_quote(text: str) -> bool:
+        words = " ".join(text.casefold().split()).rstrip(".")
+        is_part = len(words) >= MIN_QUOTE and any(words in prompt for prompt in prompts)
+        return is_part or gone.is_quoted_in(text)
+
     with editing_lessons(study) as book:
         for lesson in book.lessons:
-            words = " ".join(lesson.text.casefold().split()).rstrip(".")
-            is_quote = len(words) >= MIN_QUOTE and any(words in prompt for prompt in prompts)
+            texts = [lesson.text, *lesson.former_texts]
             placements = [one for one in lesson.placements if not gone.holds(one.file)]
-            if is_quote or gone.is_quoted_in(lesson.text) or (lesson.placements and not placements):
-                gone.add_quote(lesson.text)
-                lesson.text, lesson.watch, placements = "(forgotten)", [], []
-                lesson.retired_at = lesson.retired_at or datetime.now().astimezone()
-            lesson.placements = placements
+            is_theirs = bool(lesson.placements) and not placements
+            is_taken = bool(lesson.text_from and lesson.text_from[0] in gone.sessions)
+            lesson.placements = [one for one in placements if not is_quote(one.text)]
+            lesson.former_texts = [text for text in lesson.former_texts if not is_quote(text)]
+            lesson.found_in = [file for file in lesson.found_in if not gone.holds(file)]
+            if is_theirs or is_taken or is_quote(lesson.text):
+                lesson.forget_text()
+                lesson.watch = []
+            for text in set(texts) - {lesson.text, *lesson.former_texts}:
+                gone.add_quote(text)
+        for decision in book.decisions:
+            decision.files = [file for file in decision.files if not gone.holds(file)]
 
 
 def _drop_from_store(study: Study, manifest: Manifest, request: Request, gone: Gone) -> None:

@@ -18,7 +18,7 @@ from rework.store.archive.update import ArchiveUpdate, IngestSummary, OnBytesRea
 from rework.store.bundles.contents import is_whole
 from rework.store.manifest import Manifest, Notify, Selection
 from rework.study import Study
-from rework.text import shorten
+from rework.text import plural, shorten
 
 
 def ingest(
@@ -95,6 +95,13 @@ def ingest(
         run.is_dirty = manifest.places != places
         _take_logs(run, intakes, newest, rebuild, workers, progress)
     _conclude(study, manifest, report)
+    if held := sum(
+        not Selection((), selection.excluded).takes(v.log) for v in manifest.sessions().values()
+    ):
+        report.warnings.append(
+            f"What you excluded has {plural(held, 'session')} in the study already; "
+            "`rework forget --project NAME` removes a project."
+        )
     if found.places:
         _explain_emptiness(found, report, may_be_empty=not given and bool(manifest.versions))
     return report

@@ -24,6 +24,7 @@ from rework.files import (
     decode_versioned,
     locked,
     make_private_folder,
+    read_versioned,
     replace_file,
     write_atomically,
 )
@@ -34,6 +35,8 @@ from rework.study import Study
 STORE_FORMAT = 1
 # How long a superseded segment stays, for the notebooks that were opened on it.
 GRACE_SECONDS = 7 * 24 * 3600
+
+_MARKS = "marks.json"  # A copy, so that a store that is rebuilt keeps its salt, and forgets.
 
 Key = tuple[str, str | None]  # Names a log: its session, and its subagent if it is one's.
 Notify = Callable[[str], object]
@@ -125,6 +128,7 @@ class Marks(Struct, dict=True):
     salt: str = field(default_factory=lambda: os.urandom(32).hex())
     forgotten: set[str] = set()  # Sessions, folders and repositories.
     forgotten_turns: dict[str, set[str]] = {}  # By session: its prompts and some responses' ids.
+    format: int = STORE_FORMAT
 
     def mark(self, name: object) -> str:
         data = f"{self.salt}{name}".encode("utf-8", "backslashreplace")
@@ -139,7 +143,6 @@ class Marks(Struct, dict=True):
 
 
 class Manifest(Marks):
-    format: int = STORE_FORMAT
     next_log_id: int = 1
     versions: dict[str, Version] = {}  # By digest.
     segments: dict[str, int] = {}  # The bytes of logs that each was made from.
@@ -174,13 +177,18 @@ def read_manifest(study: Study) -> Manifest:
             path.read_bytes(), Manifest, STORE_FORMAT, f"The store {path}", mend
         )
     except FileNotFoundError:
-        return Manifest()
+        if not (path := study.private / _MARKS).exists():
+            return Manifest()
+        return read_versioned(path, Manifest, STORE_FORMAT, "restore or delete it")
 
 
 def save_manifest(study: Study, manifest: Manifest) -> None:
     """Make this state the store's, then delete what no reader needs any more."""
     content = msgspec.json.encode(manifest)
     write_atomically(study.private / "manifest.json", content, private=True)
+    path, marks = study.private / _MARKS, msgspec.json.encode(manifest.alone(), order="sorted")
+    if not path.exists() or path.read_bytes() != marks:
+        write_atomically(path, marks, private=True)
     empty_trash(study, manifest)
 
 

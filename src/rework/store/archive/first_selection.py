@@ -11,12 +11,15 @@ from datetime import date, datetime
 from pathlib import Path
 
 from rework.errors import ReworkError
+from rework.logs.clients import CLAUDE_CODE, CODEX
 from rework.logs.events import Log
 from rework.store.archive.sources import File, Found, contributor_mark, place_of, storable
 from rework.store.folders import matches
 from rework.store.forgotten import is_kept_out
 from rework.store.manifest import Manifest, Selection
 from rework.study import Study
+
+_FIRST_CLIENTS = (CLAUDE_CODE.key, CODEX.key)
 
 
 def first_roots(manifest: Manifest) -> set[str]:
@@ -66,6 +69,7 @@ def _passed_over(
                 and (file.stamp[1] < last_run or (log.started_at or "") < last_start)
             )
             is_held = (log.session_id, log.agent_id) in keys
+            was_there = was_there and log.client in _FIRST_CLIENTS
             if (source or was_there) and not is_held and not is_kept_out(manifest, log):
                 yield file, log
 

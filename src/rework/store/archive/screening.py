@@ -5,12 +5,12 @@ A fork opens with a copy of its original. Those lines are emptied, so the others
 
 import json
 import re
+import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Self
-from uuid import UUID
 
 from msgspec import Struct
 
@@ -22,7 +22,7 @@ from rework.store.manifest import Manifest, Marks
 
 FORGOTTEN = "[forgotten]"
 _HEAD_LINES, _HEAD_BYTES = 5, 2_000  # A header names the log's parent within these.
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _NAME = re.compile(r"[\w-]{8,}")
 _OPENS_TURN = re.compile(rb'"type":\s*"(?:turn_context|task_started|turn_started)"')
 _RETELLING = re.compile("(?i).*title|summary|slug|lastPrompt|replacement_history")
@@ -35,16 +35,16 @@ class Screen(Struct):
     @classmethod
     def of(cls, manifest: Manifest, *, lets_all_in: bool = False) -> Self:
         ids = {version.log.session_id for version in manifest.versions.values()}
-        names = frozenset(id for id in ids if not _UUID.fullmatch(id))
+        names = frozenset(id for id in ids if not UUID.fullmatch(id))
         return cls(Marks(manifest.salt) if lets_all_in else manifest.alone(), names)
 
     def rename(self, log: Log) -> bool:
         """Ids are shared, so a log that states none gets one that does not tell its file's name."""
         name, mark = log.session_id, self.marks.mark
         is_known = name in self.file_names or mark(name) in self.marks.forgotten
-        if not log.is_named_after_file or is_known or _UUID.fullmatch(name):
+        if not log.is_named_after_file or is_known or UUID.fullmatch(name):
             return False
-        log.assign_to(str(UUID((mark(("id", name)) + mark(("more", name)))[:32])))
+        log.assign_to(str(uuid.UUID((mark(("id", name)) + mark(("more", name)))[:32])))
         return True
 
     def is_fork(self, log: Log, file: Path) -> bool:
@@ -56,9 +56,7 @@ class Screen(Struct):
         with open_log(file) as stream:
             lines = islice(numbered_lines(stream, Tally()), _HEAD_LINES)
             head = b"\n".join(line[:_HEAD_BYTES] for _, line in lines).decode(errors="ignore")
-        names = (
-            {*_UUID.findall(head), *_NAME.findall(head)} if log.client != CLAUDE_CODE.key else ()
-        )
+        names = {*UUID.findall(head), *_NAME.findall(head)} if log.client != CLAUDE_CODE.key else ()
         return any(self.marks.mark(name) in self.marks.forgotten for name in names)
 
     def emptied(self, log: Log, file: Path) -> Iterator[bytes]:

@@ -1,6 +1,5 @@
 """Writes bundles: the shareable relations as Parquet, with a list of their digests."""
 
-import re
 import shutil
 import tempfile
 import zipfile
@@ -14,6 +13,7 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.files import replace_file, write_atomically
 from rework.store.allowlist import BUNDLE_FORMAT, tables_of
+from rework.store.archive.screening import UUID
 from rework.store.bundles.contents import (
     CONTENTS,
     LABEL_FILES,
@@ -31,12 +31,12 @@ from rework.store.database import (
 from rework.store.labels.answers import ANSWERS, ANSWERS_FILE, format_answers, read_answers
 from rework.store.labels.files import read_labels
 from rework.store.labels.label import format_labels, parse_labels
+from rework.store.manifest import read_manifest
 from rework.store.schema import literal, scan
 from rework.study import Study
 
 _LARGE_SESSIONS = 5000  # Past this many, tight compression would take minutes.
 SORTED_SESSIONS = 25_000  # The events of so many are sorted at once.
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Export:
     rows: dict[str, int]  # By file.
     contributors: int
     size: int
-    named_ids: list[str]  # Session ids that are no UUIDs, and so may tell something.
+    named_ids: list[str]  # Ids that an earlier release took from the names of files.
 
 
 def export(study: Study, target: Path) -> Export:
@@ -77,7 +77,9 @@ def export(study: Study, target: Path) -> Export:
         _zip(folder, [CONTENTS, *contents.files], folder / "bundle.zip")
         replace_file(folder / "bundle.zip", target)
     contributors = {contributor for *_, contributor in sessions}
-    named_ids = sorted(id for id in lines if not _UUID.fullmatch(id))
+    logs = (version.log for version in read_manifest(study).sessions().values())
+    named = (log.session_id for log in logs if log.is_named_after_file)
+    named_ids = sorted(id for id in named if not UUID.fullmatch(id))
     return Export(rows, len(contributors), target.stat().st_size, named_ids)
 
 
