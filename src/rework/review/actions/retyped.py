@@ -34,11 +34,14 @@ _MIN_WORDS = 6
 _MIN_LETTERS = 30  # For languages that say as much in fewer, longer words.
 _MIN_TELLING = 2
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_NO_WORDS = re.compile(r"(?i)https?://\S+|\[(?:image|pasted text)[^\]\n]{0,300}\]")
+_ATTACHMENT = re.compile(r"(?i)\[(?:image|pasted text)[^\]\n]{0,300}\]")
+_NO_WORDS = re.compile(rf"{_ATTACHMENT.pattern}|https?://\S+")
+_PASTE_TAG = re.compile(r"</?pasted[^<>\n]{0,200}>")
+_VALUE = re.compile(r"(?a)https?://\S*\w|(?<![\w.])(?:[#@]?[\w-]+(?:[./][\w-]+)+|(?:#|[A-Z]+-)?\d+\b)")
 _REFERENCE = re.compile(r"(?<!\S)(?:@|[~.]*/)\S+")
 _COMMAND = re.compile(r"(?m)^\s*[/$][a-z][\w:-]*(?=\s|$)")
 _RULE = re.compile(r"(?i)(?:please |remember[,:]? )?(?:never|always|do not|don['’]?t|remember)\b")
-# Assent, going on, and the steps of git. A request made of these alone is not worth holding.
+# Assent, going on, the steps of git and a bare complaint. These alone are not worth holding.
 _CHORES = frozenset(
     map(
         stem,
@@ -46,6 +49,7 @@ _CHORES = frozenset(
             """add branch change checkout commit continue create current draft feature fine fix git
             issue latest left limit main master merge message new open origin perfect pr proceed
             pull push ready remote request reset resume stage start switch update usage work
+            broken error fail problem wrong
             alles änderungen committen committe danke dann gut ja mach pushe pushen sieht aus weiter
             adelante bien cambios continua gracias haz luego perfecto si sigue sube todo favor
             alterações faça faz mudanças obrigado pode sim tudo depois
@@ -82,10 +86,20 @@ class Request:
         """Less what was pasted along with it, unless that was the same every time."""
         whole = self.typical.whole_text
         copies = [each for each in self.prompts if each.whole_text == whole]
-        is_fixed = sessions_of(copies) >= MIN_SESSIONS
-        lines = (whole if is_fixed else _NO_WORDS.sub(_link_only, own_lines(whole))).split("\n")
+        unwrapped = _PASTE_TAG.sub("", whole)
+        own = own_lines(whole if _wording_of(whole) else unwrapped)
+        held = unwrapped if sessions_of(copies) >= MIN_SESSIONS else own
+        lines = _ATTACHMENT.sub("", held).split("\n")
         text = "\n".join(line.rstrip().removesuffix("\\") for line in lines)
         return safe(re.sub(r"\n{3,}", "\n\n", text))
+
+    @property
+    def blank(self) -> str | None:
+        """The number, file or address that is another one each time."""
+        for value in _VALUE.findall(self.text):
+            if 2 * sum(value in _VALUE.findall(p.text) for p in self.prompts) < len(self.prompts):
+                return str(value)
+        return None
 
 
 @lru_cache(maxsize=1)
@@ -94,7 +108,9 @@ def retyped_requests(sayings: Sayings) -> list[Request]:
     people: dict[str, dict[_Wording, list[Prompt]]] = defaultdict(lambda: defaultdict(list))
     for prompt in sayings.prompts:
         is_own = not (prompt.is_command or prompt.is_housekeeping)
-        if is_own and (wording := _wording_of(prompt.text)):
+        # The request itself may be what was pasted.
+        texts = dict.fromkeys([prompt.text, _PASTE_TAG.sub("", prompt.text)]) if is_own else ()
+        if wording := next(filter(None, map(_wording_of, texts)), None):
             people[prompt.turn.session.contributor][wording].append(prompt)
     return [request for typed in people.values() for request in _requests(typed)]
 
@@ -162,10 +178,6 @@ def _telling(text: str) -> list[str]:
     ]
 
 
-def _link_only(match: re.Match[str]) -> str:
-    return "" if match[0].startswith("[") else match[0]
-
-
 def action_for(request: Request, prompts: list[Prompt], study: Study, courses: Courses) -> Action:
     """`prompts` are those of the request that the review covers."""
     line, minutes = " ".join(request.text.split()), minutes_of(prompts)
@@ -202,14 +214,15 @@ def _skill_remedy(request: Request, study: Study) -> Remedy:
     clients = [CLIENTS[key] for key in sorted({p.turn.session.client for p in request.prompts})]
     folders = list(dict.fromkeys(client.skills() for client in clients))
     name = _free_name(request, folders)
-    content = _skill(name, request.text).encode()
+    content = _skill(name, request.text, request.blank).encode()
     drafts = [Draft(folder / name / "SKILL.md", None, content) for folder in folders]
     change = partial(changes.apply_drafts, State(), drafts, "A retyped request became a skill.")
     calls = dict.fromkeys(client.skill_call.format(name) for client in clients)
+    rest = f"what stands in place of {request.blank}" if request.blank else "whatever differs"
     files = [str(draft.path) for draft in drafts]
     return Remedy(
         "Make it a skill",
-        f"In a new session, type {listed(calls, 'or')}, and after it whatever differs.",
+        f"In a new session, type {listed(calls, 'or')}, and after it {rest}.",
         drafts,
         partial(decide, study, "retyped", request.prompts, change, files),
     )
@@ -230,10 +243,11 @@ def _free_name(request: Request, folders: Sequence[Path]) -> str:
     return next(name for name in names if not any((each / name).exists() for each in folders))
 
 
-def _skill(name: str, text: str) -> str:
+def _skill(name: str, text: str, blank: str | None) -> str:
     """Claude Code runs !`…` in a skill as a shell command, and fills in $1. These stay text."""
     body = re.sub(r"!(?=`)|(?<=```)(?=!)", r"\g<0> ", text)
     body = re.sub(r"\$(?=\d|ARGUMENTS)", r"\\$", body)
+    body = _VALUE.sub(lambda match: "$ARGUMENTS" if match[0] == blank else match[0], body)
     description = json.dumps(shorten(text, 100), ensure_ascii=False)
     head = f"name: {name}\ndescription: {description}\ndisable-model-invocation: true"
     return f"---\n{head}\n---\n\n{body}\n"
