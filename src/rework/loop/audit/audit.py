@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from rework.config import Config
 from rework.errors import ReworkError
 from rework.loop.audit import history
 from rework.loop.audit.activity import Logs
@@ -47,7 +48,6 @@ from rework.loop.audit.measure import (
 from rework.loop.audit.repair import Repair, pending_metrics, run_repair, settle_repair
 from rework.loop.audit.skills import skill_findings
 from rework.loop.audit.webhooks import NotifySettings, notify
-from rework.loop.config import Config
 from rework.loop.state import State
 from rework.phrases import load_phrases
 

@@ -17,11 +17,11 @@ from typing import Any
 
 from rework import changes
 from rework.changes import Draft, content_of
+from rework.config import Config
 from rework.errors import ReworkError
 from rework.files import decode_text
 from rework.logs.disk import Disk
 from rework.logs.locations import config_folder
-from rework.loop.config import Config
 from rework.loop.hooks.dispatch import EDIT_TOOLS, HANDLERS, NOTICE, NOTICE_HANDLERS
 from rework.loop.hooks.guard import unqualified_figures
 from rework.loop.hooks.memory import checksum
