@@ -70,6 +70,7 @@ class ScriptedResponses(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.scripts = {}
+        self.requests = []
         self.answered = 0
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -82,6 +83,7 @@ class ScriptedResponses(ThreadingHTTPServer):
         self.scripts[cue] = list(replies)
 
     def reply_to(self, request):
+        self.requests.append(request)
         heard = [
             item for item in request["input"] if item.get("role") == "user" or "author" in item
         ]

@@ -8,7 +8,9 @@ import pytest
 from rework.loop.hooks.feedback import TEMPLATE, told_entries
 from rework.loop.hooks.settings import FeedbackSettings
 from rework.review.lessons import keeping
+from rework.store.lessons import read_lessons
 from rework.study import Study
+from tests.review import places
 
 LINE = "Never edit an old migration."
 FILE = Path("CLAUDE.md")
@@ -76,6 +78,49 @@ def test_editing_and_retiring_change_only_the_lessons_line(rework):
     assert FILE.read_text(encoding="utf-8") == "## Lessons\n\n- Add a new one.\n- Mine\n"
     rework("lesson", "retire", 1, "--yes")
     assert FILE.read_text(encoding="utf-8") == "## Lessons\n\n- Mine\n"
+
+
+@pytest.mark.parametrize("case", places.CASES.values(), ids=places.CASES)
+def test_the_line_goes_where_it_is_read_or_nothing_is_kept(rework, home, tmp_path, case):
+    places.lay_out(case, home, project := tmp_path / "shop")
+    rework("ingest")
+    before = places.contents(tmp_path)
+    places.add(rework, case, project)
+    after = places.contents(tmp_path)
+    changed = {name for name in after if after[name] != before.get(name)}
+    assert changed == {f"shop/{name}" for name in case.changed or ()}
+    assert all(places.SENT.encode() in after[name] for name in changed)
+    assert len(read_lessons(Study.find(tmp_path)).lessons) == 1 + bool(changed)
+
+
+def test_retiring_spares_the_persons_own_identical_line(rework):
+    FILE.write_text("# Shop\n", encoding="utf-8")
+    write(rework, "--yes")
+    own = f"# Rules\n\n- {LINE}\n"
+    FILE.write_text(own + FILE.read_text(encoding="utf-8"), encoding="utf-8")
+    rework("lesson", "retire", 1, "--yes")
+    assert FILE.read_text(encoding="utf-8") == own + "# Shop\n"
+    assert "retired" in write(rework, "--yes", fails=True).stderr
+
+
+def test_a_line_that_the_files_encoding_would_garble_is_refused(rework):
+    FILE.write_bytes(before := "# Café\n".encode("cp1252"))
+    rework("lesson", "add", "Évite ça.", "--watch", "x", "--to", FILE, "--yes", fails=True)
+    assert FILE.read_bytes() == before
+
+
+def test_a_hard_link_stays_one(rework):
+    FILE.write_text("# Shop\n", encoding="utf-8")
+    (twin := Path("AGENTS.md")).hardlink_to(FILE)
+    for command in (("write", 1, "--to", FILE), ("retire", 1)):
+        rework("lesson", *command, "--yes")
+        assert twin.samefile(FILE)
+    assert twin.read_text(encoding="utf-8") == "# Shop\n"
+
+
+def test_feedback_is_refused_while_no_hook_gives_it(rework):
+    rework("hooks", "install", "--context-notice")
+    assert "hooks install" in write(rework, "--yes", to="feedback", fails=True).stderr
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """`rework audit`: measure the setup, and act on what is found."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, time
 from pathlib import Path
@@ -106,6 +106,17 @@ def _check_lessons(state: State, folder: Path | None) -> None:
             state.record_fault("lessons", error)
 
 
+def _counts_of(folder: Path) -> list[str]:
+    """Whether the changes made from a review changed anything. They hold no text."""
+    from rework.review.summary import summarize
+    from rework.study import Study
+
+    try:
+        return list(summarize(Study.find(folder)).as_json["changes"])
+    except (ReworkError, OSError):
+        return []  # The review failed in the same way, and that is reported.
+
+
 def _act(
     config: Config,
     state: State,
@@ -113,6 +124,7 @@ def _act(
     *,
     as_json: bool,
     repair: bool,
+    counts: Sequence[str] = (),
 ) -> None:
     """Obtain an audit, repair if asked to, and tell the webhooks and the terminal."""
     from rework.loop.audit.audit import announce, repair_breaches
@@ -125,6 +137,7 @@ def _act(
     audit = obtain(config, state)
     if repair:
         repair_breaches(config, state, audit)
+    audit.notes += [*counts, "A drop does not show that a change caused it."] if counts else []
     announce(state, webhooks, audit)
     _finish(audit, as_json)
 
@@ -160,13 +173,15 @@ def weekly(study: Path | None, repair: bool) -> None:
 
     state = State()
     say(f"{datetime.now():%Y-%m-%d %H:%M}")
+    counts = []
     for folder in {study, personal_folder()}:
         if folder and (folder == study or folder.is_dir()):  # A review takes in what is new.
             run_chore(state, "review", "--no-open", folder=folder)
+            counts += _counts_of(folder)
     _check_lessons(state, study)
     run_chore(state, "feed", "--refresh")
     try:
-        _act(Config(), state, run_audit, as_json=False, repair=repair)
+        _act(Config(), state, run_audit, as_json=False, repair=repair, counts=counts)
     finally:
         run_chore(state, "audit", "report")
 

@@ -116,15 +116,13 @@ class Advice:
         ]
 
     def counts(self) -> list[str]:
-        """For a notice that leaves this machine, so with no text."""
+        """For the weekly notice, which may leave this machine, and so with no text."""
         rows: list[tuple[str, Span | Contexts, Span | Contexts]] = [
             (f"The point of lesson {each.lesson.number}", each.before, each.since)
             for each in self.lessons
         ]
         rows += [(each.aim, each.before, each.since) for each in self.followed]
-        return [
-            f"{aim}: since, {since.tally}; before, {before.tally}." for aim, before, since in rows
-        ]
+        return [f"{aim}. Since: {new.tally}. Before: {old.tally}." for aim, old, new in rows]
 
     def _retyped(self) -> Iterator[Action]:
         settled = [

@@ -37,7 +37,9 @@ _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\ua
 _ATTACHMENT = re.compile(r"(?i)\[(?:image|pasted text)[^\]\n]{0,300}\]")
 _NO_WORDS = re.compile(rf"{_ATTACHMENT.pattern}|https?://\S+")
 _PASTE_TAG = re.compile(r"</?pasted[^<>\n]{0,200}>")
-_VALUE = re.compile(r"(?a)https?://\S*\w|(?<![\w.])(?:[#@]?[\w-]+(?:[./][\w-]+)+|(?:#|[A-Z]+-)?\d+\b)")
+_VALUE = re.compile(
+    r"(?a)https?://\S*\w|(?<![\w.])(?:[#@]?[\w-]+(?:[./][\w-]+)+|(?:#|[A-Z]+-)?\d+\b)"
+)
 _REFERENCE = re.compile(r"(?<!\S)(?:@|[~.]*/)\S+")
 _COMMAND = re.compile(r"(?m)^\s*[/$][a-z][\w:-]*(?=\s|$)")
 _RULE = re.compile(r"(?i)(?:please |remember[,:]? )?(?:never|always|do not|don['’]?t|remember)\b")

@@ -6,7 +6,7 @@ Each choice is tried on a disk that holds the draft, by the clients' own rules f
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from rework.changes import Draft
@@ -24,6 +24,7 @@ from rework.text import listed, shorten
 FEEDBACK = "feedback"
 
 _SHARED_NAMES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.override.md")
+_WEEK = timedelta(days=7)
 _CERTAIN = (CLAUDE_CODE, CODEX)  # Whoever else works in a project is likely to use one of these.
 
 
@@ -164,13 +165,22 @@ class Placer:
             if is_below and folders_up_to_git_root(start.folder)[-1] == root:
                 audiences.append(start)
         if audiences:
-            return list(dict.fromkeys(audiences))
+            versions = self._versions_in_use()
+            older = [replace(each, version=versions.get(each.client.key)) for each in audiences]
+            return list(dict.fromkeys([*audiences, *older]))
         # Without logs of it, the names of its files tell its clients.
         files = [project / name for name in _SHARED_NAMES if (project / name).exists()]
         used = {CLIENTS[session.client] for session in self._sessions} or set(_CERTAIN)
         clients = [each for each in _CERTAIN if named and _is_own_name(named, each)]
         clients += [c for c in _CERTAIN if c in used and any(_is_own_name(f, c) for f in files)]
         return [Audience(client, project) for client in dict.fromkeys(clients or [CLAUDE_CODE])]
+
+    def _versions_in_use(self) -> dict[str, str | None]:
+        """Clients update themselves, so only this week's logs tell that one is still old."""
+        recent = (
+            s for s in self._sessions if s.turns and s.turns[-1].order[0] > datetime.now() - _WEEK
+        )
+        return {s.client: s.client_version for s in sorted(recent, key=lambda s: s.turns[-1].order)}
 
     def _audiences_anywhere(self) -> list[Audience]:
         latest = {session.client: session for session in self._of_point or self._sessions}
@@ -229,6 +239,15 @@ def _add(placing: Placing, line: str, path: Path, owners: Sequence[Audience] = (
     file = Markdown.of(path)
     if not is_utf8(file.original):
         raise ReworkError(f"Clients cannot read {path}, which is not UTF-8; save it as UTF-8.")
+    shared = path.with_name(CODEX.instruction_file)
+    if path.name == CLAUDE_CODE.instruction_file and file.original is None and shared.exists():
+        # A Claude Code too old to read AGENTS.md needs this file. Today's then needs the import.
+        too_old = (e for e in everybody if e.client is CLAUDE_CODE and e.version)
+        if any(
+            shared not in before.sent(e) and shared in before.sent(replace(e, version=None))
+            for e in too_old
+        ):
+            file = replace(file, lines=(f"@{shared.name}\n",))
     best: tuple[int, Draft] | None = None
     harms = []
     for placed in file.with_instruction(line):

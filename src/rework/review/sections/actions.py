@@ -56,6 +56,7 @@ def as_json(review: Review) -> dict[str, Any]:
             for action in advice.actions
         ],
         "context": {"deliveries": advice.contexts.deliveries, "large": advice.contexts.large},
+        "changes": advice.counts(),
         "repeats": [
             {
                 "words": repeat.words,
