@@ -53,7 +53,10 @@ CASES = {
         CLAUDE, {"CLAUDE.md": f"{OWN}\n\n<!--\n## Lessons\n-->\n"}, "CLAUDE.md", {"CLAUDE.md"}
     ),
     "a rule for some paths": Case(
-        CLAUDE, {".claude/rules/a.md": "---\npaths: db/**\n---\n"}, ".claude/rules/a.md", None
+        CLAUDE,
+        {"CLAUDE.md": OWN, ".claude/rules/a.md": "---\npaths: db/**\n---\n"},
+        ".claude/rules/a.md",
+        None,
     ),
     "cp1252": Case(BOTH, {"AGENTS.md": f"{OWN} Café".encode("cp1252")}, "AGENTS.md", {"AGENTS.md"}),
     "UTF-16": Case(BOTH, {"AGENTS.md": OWN.encode("utf-16")}, "AGENTS.md", None),

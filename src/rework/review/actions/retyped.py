@@ -60,7 +60,7 @@ _CHORES = frozenset(
             сделай спасибо хорошо
             提交 推送 代码 代碼 继续 繼續 好的 修改 更改 然后 然後 分支 远程 遠端 所有
             帮我 幫我 谢谢 コミット プッシュ ブランチ マージ プルリク 変更 作成
-            커밋 푸시 푸쉬 브랜치 머지 변경사항 계속 진행"""
+            커밋 푸시 푸쉬 브랜치 머지 변경사항 계속 진행 좋아요"""
         ),
     )
 )
@@ -162,7 +162,8 @@ def _wording_of(prompt: str) -> _Wording | None:
     is_long = size >= _MIN_WORDS or (size >= 4 and sum(map(str.isalpha, prose)) >= _MIN_LETTERS)
     if not is_long or _COMMAND.search(text) or not own_words(prose).strip():
         return None
-    if len(set(map(stem, _telling(prose)))) < _MIN_TELLING:
+    telling = set(map(stem, _telling(prose)))
+    if sum(0.7 if _UNSPACED.match(word) else 1 for word in telling) < _MIN_TELLING:
         return None
     found = [word for word in words(text) if not word.isdecimal()]
     substance = (stem(word) for word in found if not is_filler(word))
