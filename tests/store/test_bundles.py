@@ -10,7 +10,7 @@ import pytest
 from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
 from rework.store.archive.sources import find
-from rework.store.bundles import unpacking
+from rework.store.bundles import checking
 from rework.store.bundles.export import export
 from rework.store.bundles.tables import refresh_tables
 from rework.store.ingest import ingest
@@ -265,7 +265,7 @@ FAULTS = {
 
 @pytest.mark.parametrize("message", FAULTS)
 def test_a_bad_bundle_is_refused_and_changes_nothing(bundle, study, message, monkeypatch):
-    monkeypatch.setattr(unpacking, "MAX_BYTES", 3 << 20)
+    monkeypatch.setattr(checking, "MAX_BYTES", 3 << 20)
     with zipfile.ZipFile(bundle) as good:
         files = {name: good.read(name) for name in good.namelist()}
     with zipfile.ZipFile("../bad.zip", "w", zipfile.ZIP_DEFLATED) as bad:

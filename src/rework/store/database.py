@@ -7,7 +7,7 @@ Labels, answers and deliveries stand on `main`, and `parts` holds the steps on t
 
 import os
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,7 +20,9 @@ from rework.files import sql_of
 from rework.store.allowlist import ALLOWED, shareable_rows, tables_of, types_of
 from rework.store.bundles.contents import read_contents, tables_digest
 from rework.store.forgotten import forgotten_in
-from rework.store.labels.relations import add_labels
+from rework.store.labels.answers import read_answers
+from rework.store.labels.files import read_labels
+from rework.store.labels.label import LABELS_FORMAT
 from rework.store.manifest import Manifest, out_of_space, read_manifest
 from rework.store.projects import projects_of
 from rework.store.schema import (
@@ -45,6 +47,28 @@ _OWN = (
 # In sql/deliveries/, each built on those before it.
 _PARTS = ("delegations", "work", "logged_turns", "replies", "judged_turns")
 DELIVERY_SQL = [f"deliveries/{part}" for part in _PARTS]
+_LABELS = {
+    "session_id": "VARCHAR",
+    "label": "VARCHAR",
+    "kind": "VARCHAR",
+    "size": "VARCHAR",
+    "cause_line": "BIGINT",
+    "cause_is_earlier": "BOOLEAN",
+    "discovery_line": "BIGINT",
+    "rework_lines": "BIGINT[]",
+    "labelled_by": "VARCHAR",
+    "lines_seen": "BIGINT",
+}
+_ANSWERS = {
+    "session_id": "VARCHAR",
+    "line": "BIGINT",
+    "redone": "BOOLEAN",
+    "answered_by": "VARCHAR",
+    "round": "VARCHAR",
+    "weight": "DOUBLE",
+    "priority": "DOUBLE",
+    "lines_seen": "BIGINT",
+}
 
 
 def connect(study: Study, *, shareable: bool = False, traces: bool = False) -> DuckDBPyConnection:
@@ -74,7 +98,7 @@ def connect_to(
         if bundles := bundle_folders(study, manifest):
             _add_pooled(connection, manifest, bundles, shareable)
         _add_main(connection, bool(manifest.versions), bool(bundles), shareable)
-        add_labels(connection, study)
+        _add_labels(connection, study)
         _add_deliveries(connection)
     except (duckdb.IOException, duckdb.InvalidInputException) as error:
         raise ReworkError(
@@ -249,3 +273,30 @@ def _add_main(
         _add_view(connection, name, " union all by name ".join(parts))
     _add_view(connection, "responses", sql_of("store", "counted_responses"))
     _add_view(connection, "steps", "from stored.all_responses where agent_id is null")
+
+
+def _add_labels(connection: DuckDBPyConnection, study: Study) -> None:
+    _add_file(connection, "stored.labels", _LABELS, lambda: list(read_labels(study).values()))
+    connection.execute(
+        f"create view labels as select *, {LABELS_FORMAT} as format from stored.labels"
+    )
+    _add_file(connection, "answers", _ANSWERS, lambda: list(read_answers(study).values()))
+
+
+def _add_file(
+    connection: DuckDBPyConnection,
+    name: str,
+    columns: Mapping[str, str],
+    read: Callable[[], object],
+) -> None:
+    """A mistake in the file fails the queries that need the file, and no others."""
+    try:
+        rows = msgspec.json.encode(read()).decode()
+    except (ReworkError, OSError) as error:
+        connection.execute(f"create view {name} as {failing_rows(columns, str(error))}")
+        return
+    shape = literal(msgspec.json.encode([columns]).decode())
+    connection.execute(
+        f"create table {name} as select unnest(from_json(?, {shape}), max_depth := 2)",
+        [rows],
+    )

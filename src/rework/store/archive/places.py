@@ -1,24 +1,38 @@
 """What a study reads: the places that its logs came from, each with the person's selection.
 
-`intake` decides it for every command. A selection stands until the person changes it.
+`intake` decides it for every command. A selection stands until the person changes it. The first
+release kept none, so it is worked out when a place is next read: no migration could find the place.
 """
 
 import os
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 from pathlib import Path
 
-from rework.logs.clients import default_log_folders
+from rework.errors import ReworkError
+from rework.logs.clients import CLAUDE_CODE, CODEX, default_log_folders
+from rework.logs.events import Log
 from rework.logs.locations import LOG_SUFFIXES
-from rework.store.archive.first_selection import first_roots, recall_selections
-from rework.store.archive.sources import OWN_FOLDERS, File, Found, contributor_mark, find, place_of
+from rework.store.archive.sources import (
+    OWN_FOLDERS,
+    File,
+    Found,
+    contributor_mark,
+    find,
+    place_of,
+    storable,
+)
 from rework.store.bundles.contents import tables_digest
 from rework.store.folders import as_log_folder, in_full, matches
-from rework.store.forgotten import is_forgotten_folder
+from rework.store.forgotten import is_forgotten_folder, is_kept_out
 from rework.store.manifest import Manifest, Selection
 from rework.study import Study, personal_folder
 
 _FORGOTTEN = "(a forgotten project)"  # No project at all would select every one.
+_FIRST_CLIENTS = (CLAUDE_CODE.key, CODEX.key)
 
 
 @dataclass
@@ -41,7 +55,7 @@ def intake(
     if given != Selection() or afresh:  # It holds for the logs that are still to come.
         roots |= {None} if found.has_own_folders else {*found.empty}
     roots = {root for root in roots if not (root and root.resolve().is_relative_to(study.private))}
-    recall_selections(study, manifest, found, roots)
+    _recall_selections(study, manifest, found, roots)
     earlier = _by_folder(manifest)
     for root in roots:
         for place, selection in _selections_at(manifest, earlier, root).items():
@@ -84,7 +98,7 @@ def find_again(study: Study, manifest: Manifest) -> Found:
 
 
 def _reads_own_folders(study: Study, manifest: Manifest, paths: Sequence[Path]) -> bool:
-    if OWN_FOLDERS in manifest.places or contributor_mark(manifest, None) in first_roots(manifest):
+    if OWN_FOLDERS in manifest.places or contributor_mark(manifest, None) in _first_roots(manifest):
         return True
     if not paths:
         return not (
@@ -148,3 +162,92 @@ def forget_places(manifest: Manifest, ids: Collection[str], folders: Collection[
         )
         if is_forgotten(place):
             del manifest.places[place]
+
+
+def _first_roots(manifest: Manifest) -> set[str]:
+    """The marks of the places that the first release read. It kept neither paths nor selections."""
+    places = (Path(place) if place else None for place in manifest.places)
+    return manifest.contributors.keys() - {contributor_mark(manifest, place) for place in places}
+
+
+def _recall_selections(
+    study: Study, manifest: Manifest, found: Found, roots: Collection[Path | None]
+) -> None:
+    """Work out the selection of such a place from the logs that lay there and were not taken."""
+    first = _first_roots(manifest) if manifest.versions else ()
+    files: dict[Path | None, list[File]] = defaultdict(list)
+    for file in found.files if first else ():
+        files[file.root].append(file)
+    for root, own in files.items():
+        if root not in roots or contributor_mark(manifest, root) not in first:
+            continue
+        if passed := dict(_passed_over(study, manifest, own)):
+            manifest.places[place_of(root)] = _selection_without(manifest, passed)
+            found.warnings.append(
+                f"Logs that this study left out before stay out ({len(passed):,}); "
+                "`rework ingest --all` takes in every one."
+            )
+
+
+def _passed_over(
+    study: Study, manifest: Manifest, files: Sequence[File]
+) -> Iterator[tuple[File, Log]]:
+    from rework.logs.reader import read_log  # A run that finds nothing new does without it.
+
+    held = [version.log for version in manifest.versions.values()]
+    keys, projects = {(log.session_id, log.agent_id) for log in held}, {log.project for log in held}
+    last_start = max(log.started_at or "" for log in held)
+    last_run = (study.private / "manifest.json").stat().st_mtime_ns
+    sources = {file: manifest.sources.get(manifest.mark(file.real_path)) for file in files}
+    last_write = max((source.stamp[1] for source in sources.values() if source), default=0)
+    for file, source in sources.items():
+        with suppress(ReworkError, OSError):
+            if source and not source.was_deselected:
+                continue
+            log = read_log(file.path)
+            # A file that was excluded by its name was not even noted.
+            was_there = file.stamp[1] < last_write or (
+                log.project not in projects
+                and (file.stamp[1] < last_run or (log.started_at or "") < last_start)
+            )
+            is_held = (log.session_id, log.agent_id) in keys
+            was_there = was_there and log.client in _FIRST_CLIENTS
+            if (source or was_there) and not is_held and not is_kept_out(manifest, log):
+                yield file, log
+
+
+def _selection_without(manifest: Manifest, passed: dict[File, Log]) -> Selection:
+    """New projects come in only if it is certain that nothing but an exclusion was given."""
+    held = [version.log for version in manifest.sessions().values()]
+    projects = {log.project for log in held if log.project}
+    ends = [datetime.fromisoformat(log.ended_at).date() for log in held if log.ended_at]
+    since: date | None = min(ends, default=None)
+    sources = (manifest.sources.get(manifest.mark(file.real_path)) for file in passed)
+    fingerprints = {source.left_out_by for source in sources if source}
+    names = {part for log in passed.values() for part in _names_of(log.project or "")}
+    for name in sorted(names):
+        guess = Selection(excluded=(name,))
+        if fingerprints == {manifest.mark((guess, sorted(manifest.forgotten), 1))}:
+            return _excluding(guess, passed, projects)
+    if not fingerprints:
+        return _excluding(Selection(), passed, projects)
+    is_dated = since and any((log.ended_at or "") < since.isoformat() for log in passed.values())
+    return _excluding(
+        Selection(tuple(sorted(projects)), (), since if is_dated else None), passed, projects
+    )
+
+
+def _excluding(selection: Selection, passed: dict[File, Log], held: set[str]) -> Selection:
+    """The selection, with what else it takes to keep out each of these logs and its project."""
+    excluded = {
+        log.project
+        if log.project and not any(matches(log.project, project) for project in held)
+        else storable(str(file.path))
+        for file, log in passed.items()
+        if selection.takes(log)
+    }
+    return replace(selection, excluded=tuple(sorted(excluded.union(selection.excluded))))
+
+
+def _names_of(folder: str) -> set[str]:
+    return {folder, *filter(None, folder.split("/"))}

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from rework.files import read_text, write_atomically
 from rework.store import manifest as manifests
-from rework.store.bundles.checking import Checked, check
+from rework.store.bundles.checking import Checked, check, unpack
 from rework.store.bundles.contents import LABEL_FILES, read_contents, tables_digest
 from rework.store.bundles.export import copy_without
-from rework.store.bundles.unpacking import unpack
 from rework.store.database import bundle_folders, session_lines
 from rework.store.labels import answers
 from rework.store.labels.files import read_labels, save_labels
@@ -49,7 +48,9 @@ def pool(
     for bundle, offer in checked.items():
         if include_forgotten:
             names = (*offer.lines, *offer.projects.values())
-            manifest.forgotten -= set(map(manifest.mark, names))
+            for mark in map(manifest.mark, names):
+                manifest.forgotten.discard(mark)
+                manifest.forgotten_turns.pop(mark, None)
         new = offer.lines.keys() - known - _forgotten(manifest, offer)
         counts[bundle] = len(new)
         known |= new
