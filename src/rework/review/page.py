@@ -16,7 +16,7 @@ from rework.review.controls import Done, Fields, Operation, View, encoded
 from rework.review.conversation import conversation
 from rework.review.focus import Focus
 from rework.review.review import Review
-from rework.review.sections import SECTIONS, TOP
+from rework.review.sections import CONTENTS, SECTIONS, TOP
 from rework.text import printable
 
 T = TypeVar("T")
@@ -66,12 +66,18 @@ def parts(review: Review, *, is_live: bool = True) -> dict[str, str]:
         )
         for group in (TOP, SECTIONS[len(TOP) :])
     )
-    return {
+    links = {id: caption for id, caption in CONTENTS.items() if f'<section id="{id}"' in top + rest}
+    return gauge(review) | {
         "bar": html("bar", context=_bar(review)),
+        "contents": html("contents", context={"links": links}),
         "top": top,
-        "gauge": html("gauge", context={}),
         "rest": rest + html("footer", context={}),
     }
+
+
+def gauge(review: Review) -> dict[str, str]:
+    """The one part that is shown with the questions while logs are still read."""
+    return {"gauge": _html("gauge", review, {}, is_live=True)}
 
 
 def lines(review: Review) -> list[str]:

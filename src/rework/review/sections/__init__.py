@@ -20,3 +20,12 @@ from rework.review.sections import (
 # On a narrow screen, the questions come after these.
 TOP = (lessons, actions, suggestions, time, comparison)
 SECTIONS = (*TOP, episodes, returns, share, timeline, answers)
+# The links at the head of the served page, by the id of their section.
+CONTENTS = {
+    "lessons": "Changes",
+    "actions": "To do",
+    "episodes": "Stories",
+    "time": "Time",
+    "share": "Rate",
+    "answers": "Your answers",
+}

@@ -39,7 +39,7 @@ Stamps = dict[Path, tuple[int, int]]
 # Takes in new logs. It may call its second argument, which waits until those so far are shown.
 Intake = Callable[[Report, Callable[[], None]], None]
 
-PARTS = ("bar", "status", "top", "gauge", "questions", "rest")
+PARTS = ("bar", "contents", "status", "top", "gauge", "questions", "rest")
 _WATCH_SECONDS = 1.0
 _PATIENCE_SECONDS = 3.0  # For the newest logs, before those of earlier runs are shown.
 
@@ -72,7 +72,7 @@ class Sitting:
         self._undos: dict[int, Callable[[], object]] = {}
         self._undo_numbers = itertools.count(1)
         self._stamps: Stamps = {}
-        self._has_ended = False
+        self._has_figures = self._has_ended = False
         self._has_tried = threading.Event()  # To show the logs that are in.
         self._is_outdated = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -188,13 +188,13 @@ class Sitting:
             if self._is_outdated.is_set() or stamps != self._stamps:
                 self._is_outdated.clear()
                 try:
-                    await self._renew(stamps)
+                    await self._renew(stamps, is_reading)
                 except (ReworkError, OSError) as error:
                     self._show_nothing(error, is_reading)
             self._has_tried.set()
             seconds = _WATCH_SECONDS
 
-    async def _renew(self, stamps: Stamps) -> None:
+    async def _renew(self, stamps: Stamps, is_reading: bool) -> None:
         from rework.review import page
 
         is_same = all(stamps[path] == self._stamps.get(path) for path in _sources(self.study))
@@ -206,8 +206,11 @@ class Sitting:
             self._undos.clear()
         self.review, self._trouble = review, ""
         if is_new or changes == self._changes:  # Or else it is an answer behind, and more follow.
-            self._show(questions=asking.html(self._following(review)), status=self._status_html())
-        self._show(**await self._work(page.parts, review))
+            self._show(questions=asking.html(self._following(review)))
+        # Advice and totals wait for all the logs, or they would change under the reader's eyes.
+        parts = await self._work(page.gauge if is_reading else page.parts, review)
+        self._has_figures = not is_reading
+        self._show(**parts, status=self._status_html())
 
     def _review(self, earlier: "Review | None", focus: Focus) -> "Review":
         from rework.review.review import Review
@@ -235,6 +238,7 @@ class Sitting:
     def _show_nothing(self, error: ReworkError | OSError, is_reading: bool) -> None:
         """What was shown goes, since the cause may be that it was forgotten."""
         self.review = self._dialogue = None
+        self._has_figures = False
         if not is_reading:
             self._trouble = explained(error)
             if not self._reading:
@@ -289,7 +293,7 @@ class Sitting:
         elif self.failure:
             trouble = "Something went wrong. The terminal says what; your answers are saved."
         return self._status.render(
-            jobs=self._jobs, intake=self._intake, trouble=trouble, is_empty=not self.review
+            jobs=self._jobs, trouble=trouble, can_ask=self.review, has_figures=self._has_figures
         )
 
     def _show_status(self) -> None:

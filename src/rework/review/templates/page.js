@@ -6,6 +6,7 @@ const undos = [];
 let reading = Number(document.body.dataset.reading);
 let settledAt = 0;
 let isBusy = false;
+let hasAnswered = false;
 
 async function send(kind, request) {
   try {
@@ -55,7 +56,7 @@ function keepingPlace(change) {
   const tops = anchors.map((each) => each.getBoundingClientRect().top);
   change();
   const at = anchors.findIndex((each) => each.isConnected);
-  if (at >= 0 && scrollY) scrollBy(0, anchors[at].getBoundingClientRect().top - tops[at]);
+  if (at >= 0 && (scrollY || anchors[at].id === "asking" && hasAnswered)) scrollBy(0, anchors[at].getBoundingClientRect().top - tops[at]);
 }
 
 const isPinned = (element) => getComputedStyle(element).position === "sticky";
@@ -149,7 +150,7 @@ function settle() {
 
 async function press(button) {
   if (button.ariaDisabled === "true" || press.isWaiting) return;
-  press.isWaiting = true;
+  press.isWaiting = hasAnswered = true;
   const reply = await send("press", { name: button.dataset.key, number: Number(byId("dialogue").dataset.turn) });
   press.isWaiting = false;
   take(reply);
