@@ -1,0 +1,123 @@
+"""The served page in Chromium, as a person uses it."""
+
+import json
+import subprocess
+
+import pytest
+from playwright.sync_api import expect
+
+from rework.store.labels.answers import read_answers
+from tests.asking.jupyterlab import PATIENCE, browser_page
+from tests.asking.studies import marked_up_log, study_of
+from tests.review.served import REVIEW, served
+from tests.review.stories import BROKEN, session, steady_work
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=PATIENCE * 1000)
+
+LAPTOP, PHONE = (1280, 720), (360, 700)
+
+
+def answer(page, *, by_key):
+    """Truly: what was called broken was redone."""
+    dialogue = page.locator("#dialogue")
+    expect(dialogue.locator(".answer").first).to_be_enabled()
+    turn = dialogue.get_attribute("data-turn")
+    is_redone = BROKEN in "".join(dialogue.locator(".rw-is-reply").all_inner_texts())
+    if by_key:
+        page.keyboard.press("y" if is_redone else "n")
+    else:
+        dialogue.get_by_role("button", name="Redone" if is_redone else "Fine").click()
+    expect(dialogue).not_to_have_attribute("data-turn", turn)
+
+
+def watched(page):
+    """Fills with script errors, breaches of the content policy, and requests to elsewhere."""
+    faults = []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+    page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
+    return faults
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_period_a_project_and_a_day_to_compare_are_chosen_on_the_page(keep):
+    blog = session("blog", ("Add a feed", "feed.py"), ("Thanks",), at="21T09:00", cwd="/in/blog")
+    keep(steady_work("old", 3), steady_work("new", 3, at="20T09:00"), blog)
+    with served() as server, browser_page(*LAPTOP) as page:
+        page.goto(server.address)
+        scope = page.locator(".scope")
+        expect(scope).to_contain_text("3 sessions")
+        page.get_by_label("Compare").fill("2026-01-10")
+        expect(page.locator("#comparison")).to_contain_text("10 Jan")
+        page.get_by_label("Compare").fill("")
+        expect(page.locator("#comparison")).to_have_count(0)
+        page.get_by_label("Period").select_option(label="Last 7 days")
+        expect(scope).to_contain_text("2 sessions")
+        page.get_by_label("Project", exact=True).select_option(label="blog")
+        expect(scope).to_contain_text("1 session")
+        expect(page.locator("#dialogue")).to_contain_text("Add a feed")
+        page.reload()
+        expect(scope).to_contain_text("1 session")
+
+
+def test_tabs_share_a_question_and_say_when_the_review_has_ended(tmp_path):
+    study = study_of(tmp_path, marked_up_log())
+    with served(folder=study.root) as server, browser_page(*PHONE) as page:
+        faults, other = watched(page), page.context.browser.new_page()
+        page.goto(server.address)
+        other.goto(server.address)
+        expect(page.locator("#dialogue")).to_contain_text("<script>")
+        page.locator("#key-n[aria-disabled=false]").dblclick()
+        expect(other.locator("#dialogue")).to_contain_text("1 answered")
+        page.locator("#answers summary").click()
+        expect(page.locator("#answers .conversation")).to_contain_text("<script>")
+        assert fits(page) and page.title() == "rework review"
+        server.kill()
+        expect(page.locator("#ended")).to_be_visible()
+    assert [each.redone for each in read_answers(study).values()].count(False) == 1
+    assert not faults
+
+
+def test_a_key_does_not_answer_a_question_that_is_out_of_view(keep):
+    keep(steady_work("s", 12))
+    with served() as server, browser_page(*PHONE) as page:
+        page.goto(server.address)
+        page.locator("footer").scroll_into_view_if_needed()
+        expect(page.locator("#key-n")).to_be_enabled()
+        page.keyboard.press("y")
+        expect(page.locator("#key-n")).to_be_in_viewport()
+        page.keyboard.press("n")
+        expect(page.locator("#answers")).to_contain_text("0 redone and 1 fine")
+
+
+@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_from_the_command_to_a_rate_a_corrected_story_and_a_changed_answer(keep, size):
+    keep(steady_work("s", 12))
+    with browser_page(*size) as page:
+        faults, gauge, given = watched(page), page.locator(".gauge"), page.locator("#answers")
+        with served() as server:
+            page.goto(server.address)
+            page.locator("footer").wait_for()
+            if size == PHONE:
+                page.get_by_role("link", name="Answer", exact=True).click()
+            expect(page.locator("#key-y")).to_be_in_viewport(ratio=1)
+            expect(gauge).not_to_contain_text("%")
+            for _ in range(12):
+                answer(page, by_key=size == LAPTOP)
+            expect(gauge).to_contain_text("25% redone")
+
+            page.get_by_role("link", name="Your answers").click()
+            given.get_by_role("button", name="Redone", pressed=False).first.click()
+            expect(gauge).to_contain_text("33% redone")
+            page.get_by_role("button", name="Undo").last.click()
+            expect(gauge).to_contain_text("25% redone")
+            assert fits(page)
+        with served() as server:
+            page.goto(server.address)
+            expect(gauge).to_contain_text("25% redone")
+    assert not faults
+    assert json.loads(subprocess.check_output([*REVIEW, "--json"]))["answered"] == 12
