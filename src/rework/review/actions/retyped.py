@@ -34,11 +34,16 @@ _MIN_WORDS = 6
 _MIN_LETTERS = 30  # For languages that say as much in fewer, longer words.
 _MIN_TELLING = 2
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_NO_WORDS = re.compile(r"(?i)https?://\S+|\[(?:image|pasted text)[^\]\n]{0,300}\]")
+_ATTACHMENT = re.compile(r"(?i)\[(?:image|pasted text)[^\]\n]{0,300}\]")
+_NO_WORDS = re.compile(rf"{_ATTACHMENT.pattern}|https?://\S+")
+_PASTE_TAG = re.compile(r"</?pasted[^<>\n]{0,200}>")
+_VALUE = re.compile(
+    r"(?a)https?://\S*\w|(?<![\w.])(?:[#@]?[\w-]+(?:[./][\w-]+)+|(?:#|[A-Z]+-)?\d+\b)"
+)
 _REFERENCE = re.compile(r"(?<!\S)(?:@|[~.]*/)\S+")
 _COMMAND = re.compile(r"(?m)^\s*[/$][a-z][\w:-]*(?=\s|$)")
 _RULE = re.compile(r"(?i)(?:please |remember[,:]? )?(?:never|always|do not|don['’]?t|remember)\b")
-# Assent, going on, and the steps of git. A request made of these alone is not worth holding.
+# Assent, going on, the steps of git and a bare complaint. These alone are not worth holding.
 _CHORES = frozenset(
     map(
         stem,
@@ -46,6 +51,7 @@ _CHORES = frozenset(
             """add branch change checkout commit continue create current draft feature fine fix git
             issue latest left limit main master merge message new open origin perfect pr proceed
             pull push ready remote request reset resume stage start switch update usage work
+            broken error fail problem wrong
             alles änderungen committen committe danke dann gut ja mach pushe pushen sieht aus weiter
             adelante bien cambios continua gracias haz luego perfecto si sigue sube todo favor
             alterações faça faz mudanças obrigado pode sim tudo depois
@@ -54,7 +60,7 @@ _CHORES = frozenset(
             сделай спасибо хорошо
             提交 推送 代码 代碼 继续 繼續 好的 修改 更改 然后 然後 分支 远程 遠端 所有
             帮我 幫我 谢谢 コミット プッシュ ブランチ マージ プルリク 変更 作成
-            커밋 푸시 푸쉬 브랜치 머지 변경사항 계속 진행"""
+            커밋 푸시 푸쉬 브랜치 머지 변경사항 계속 진행 좋아요"""
         ),
     )
 )
@@ -82,10 +88,20 @@ class Request:
         """Less what was pasted along with it, unless that was the same every time."""
         whole = self.typical.whole_text
         copies = [each for each in self.prompts if each.whole_text == whole]
-        is_fixed = sessions_of(copies) >= MIN_SESSIONS
-        lines = (whole if is_fixed else _NO_WORDS.sub(_link_only, own_lines(whole))).split("\n")
+        unwrapped = _PASTE_TAG.sub("", whole)
+        own = own_lines(whole if _wording_of(whole) else unwrapped)
+        held = unwrapped if sessions_of(copies) >= MIN_SESSIONS else own
+        lines = _ATTACHMENT.sub("", held).split("\n")
         text = "\n".join(line.rstrip().removesuffix("\\") for line in lines)
         return safe(re.sub(r"\n{3,}", "\n\n", text))
+
+    @property
+    def blank(self) -> str | None:
+        """The number, file or address that is another one each time."""
+        for value in _VALUE.findall(self.text):
+            if 2 * sum(value in _VALUE.findall(p.text) for p in self.prompts) < len(self.prompts):
+                return str(value)
+        return None
 
 
 @lru_cache(maxsize=1)
@@ -94,7 +110,9 @@ def retyped_requests(sayings: Sayings) -> list[Request]:
     people: dict[str, dict[_Wording, list[Prompt]]] = defaultdict(lambda: defaultdict(list))
     for prompt in sayings.prompts:
         is_own = not (prompt.is_command or prompt.is_housekeeping)
-        if is_own and (wording := _wording_of(prompt.text)):
+        # The request itself may be what was pasted.
+        texts = dict.fromkeys([prompt.text, _PASTE_TAG.sub("", prompt.text)]) if is_own else ()
+        if wording := next(filter(None, map(_wording_of, texts)), None):
             people[prompt.turn.session.contributor][wording].append(prompt)
     return [request for typed in people.values() for request in _requests(typed)]
 
@@ -144,7 +162,8 @@ def _wording_of(prompt: str) -> _Wording | None:
     is_long = size >= _MIN_WORDS or (size >= 4 and sum(map(str.isalpha, prose)) >= _MIN_LETTERS)
     if not is_long or _COMMAND.search(text) or not own_words(prose).strip():
         return None
-    if len(set(map(stem, _telling(prose)))) < _MIN_TELLING:
+    telling = set(map(stem, _telling(prose)))
+    if sum(0.7 if _UNSPACED.match(word) else 1 for word in telling) < _MIN_TELLING:
         return None
     found = [word for word in words(text) if not word.isdecimal()]
     substance = (stem(word) for word in found if not is_filler(word))
@@ -160,10 +179,6 @@ def _telling(text: str) -> list[str]:
         if not is_filler(word) and stem(word) not in _CHORES
         if not _UNSPACED.match(word) or chores.isdisjoint(word)
     ]
-
-
-def _link_only(match: re.Match[str]) -> str:
-    return "" if match[0].startswith("[") else match[0]
 
 
 def action_for(request: Request, prompts: list[Prompt], study: Study, courses: Courses) -> Action:
@@ -202,14 +217,15 @@ def _skill_remedy(request: Request, study: Study) -> Remedy:
     clients = [CLIENTS[key] for key in sorted({p.turn.session.client for p in request.prompts})]
     folders = list(dict.fromkeys(client.skills() for client in clients))
     name = _free_name(request, folders)
-    content = _skill(name, request.text).encode()
+    content = _skill(name, request.text, request.blank).encode()
     drafts = [Draft(folder / name / "SKILL.md", None, content) for folder in folders]
     change = partial(changes.apply_drafts, State(), drafts, "A retyped request became a skill.")
     calls = dict.fromkeys(client.skill_call.format(name) for client in clients)
+    rest = f"what stands in place of {request.blank}" if request.blank else "whatever differs"
     files = [str(draft.path) for draft in drafts]
     return Remedy(
         "Make it a skill",
-        f"In a new session, type {listed(calls, 'or')}, and after it whatever differs.",
+        f"In a new session, type {listed(calls, 'or')}, and after it {rest}.",
         drafts,
         partial(decide, study, "retyped", request.prompts, change, files),
     )
@@ -230,10 +246,11 @@ def _free_name(request: Request, folders: Sequence[Path]) -> str:
     return next(name for name in names if not any((each / name).exists() for each in folders))
 
 
-def _skill(name: str, text: str) -> str:
+def _skill(name: str, text: str, blank: str | None) -> str:
     """Claude Code runs !`…` in a skill as a shell command, and fills in $1. These stay text."""
     body = re.sub(r"!(?=`)|(?<=```)(?=!)", r"\g<0> ", text)
     body = re.sub(r"\$(?=\d|ARGUMENTS)", r"\\$", body)
+    body = _VALUE.sub(lambda match: "$ARGUMENTS" if match[0] == blank else match[0], body)
     description = json.dumps(shorten(text, 100), ensure_ascii=False)
     head = f"name: {name}\ndescription: {description}\ndisable-model-invocation: true"
     return f"---\n{head}\n---\n\n{body}\n"
