@@ -53,7 +53,7 @@ def test_a_period_a_project_and_a_day_to_compare_are_chosen_on_the_page(keep):
         expect(scope).to_contain_text("3 sessions")
         page.get_by_label("Compare").fill("2026-01-10")
         expect(page.locator("#comparison")).to_contain_text("10 Jan")
-        page.get_by_label("Compare").fill("")
+        page.get_by_role("button", name="Clear").click()
         expect(page.locator("#comparison")).to_have_count(0)
         page.get_by_label("Period").select_option(label="Last 7 days")
         expect(scope).to_contain_text("2 sessions")

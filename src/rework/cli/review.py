@@ -131,12 +131,16 @@ def _serve(
     from rework.review.serving.server import serve
     from rework.review.serving.sitting import Sitting
 
+    def browse(address: str) -> None:
+        if not webbrowser.open(address):
+            warn("No browser was found. Over SSH, forward that port, or answer here with --ask.")
+
     def announce(address: str) -> None:
         say(address)
         if is_opening:
             warn("Your review is at that address. Close the page, or press Ctrl-C, to end it.")
             # With some browsers, this returns only when they end.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            threading.Thread(target=browse, args=[address], daemon=True).start()
 
     sitting = Sitting(study, focus, partial(_take_in, study, paths))
     serve(sitting, port, announce, ends_with_page=is_opening)

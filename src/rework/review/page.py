@@ -67,7 +67,7 @@ def parts(review: Review, *, is_live: bool = True) -> dict[str, str]:
         for group in (TOP, SECTIONS[len(TOP) :])
     )
     links = {id: caption for id, caption in CONTENTS.items() if f'<section id="{id}"' in top + rest}
-    return gauge(review) | {
+    return {
         "bar": html("bar", context=_bar(review)),
         "contents": html("contents", context={"links": links}),
         "top": top,
@@ -75,9 +75,9 @@ def parts(review: Review, *, is_live: bool = True) -> dict[str, str]:
     }
 
 
-def gauge(review: Review) -> dict[str, str]:
-    """The one part that is shown with the questions while logs are still read."""
-    return {"gauge": _html("gauge", review, {}, is_live=True)}
+def gauge(review: Review) -> str:
+    """The rate, which stands with the questions."""
+    return _html("gauge", review, {}, is_live=True)
 
 
 def lines(review: Review) -> list[str]:

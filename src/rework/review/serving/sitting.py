@@ -200,15 +200,17 @@ class Sitting:
         is_same = all(stamps[path] == self._stamps.get(path) for path in _sources(self.study))
         earlier, changes, self._stamps = self.review if is_same else None, self._changes, stamps
         review = await self._work(self._review, earlier, self.focus)
-        is_new = not earlier or review.history is not earlier.history
-        if is_new:
+        gauge = await self._work(page.gauge, review)
+        if is_new := not earlier or review.history is not earlier.history:
             self._reading += 1
             self._undos.clear()
         self.review, self._trouble = review, ""
-        if is_new or changes == self._changes:  # Or else it is an answer behind, and more follow.
-            self._show(questions=asking.html(self._following(review)))
+        if not is_new and changes != self._changes:  # It is a change behind, and the next follows.
+            self._show(gauge=gauge)
+            return
+        self._show(gauge=gauge, questions=asking.html(self._following(review)))
         # Advice and totals wait for all the logs, or they would change under the reader's eyes.
-        parts = await self._work(page.gauge if is_reading else page.parts, review)
+        parts = {} if is_reading else await self._work(page.parts, review)
         self._has_figures = not is_reading
         self._show(**parts, status=self._status_html())
 

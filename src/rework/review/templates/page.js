@@ -7,6 +7,7 @@ let reading = Number(document.body.dataset.reading);
 let settledAt = 0;
 let isBusy = false;
 let hasAnswered = false;
+let isPointing = false;
 
 async function send(kind, request) {
   try {
@@ -31,10 +32,14 @@ async function act(kind, request) {
 }
 
 function take(update) {
+  const compared = comparedDay();
   if (update.parts) keepingPlace(() => show(update));
+  if (comparedDay() !== compared) byId("comparison")?.scrollIntoView({ block: "nearest" });
   if (update.undo) undos.push(update.undo);
   if (update.message) toast(update.message, update.is_error, Boolean(update.undo));
 }
+
+const comparedDay = () => document.querySelector("[name=compare_at]")?.defaultValue ?? "";
 
 function show({ parts, serial, reading: shown }) {
   for (const [name, html] of Object.entries(parts)) {
@@ -42,7 +47,8 @@ function show({ parts, serial, reading: shown }) {
     serials[name] = serial;
     patch(byId(`part-${name}`), html);
     if (name === "questions") settle();
-    if (name === "rest") document.querySelectorAll("details[data-view][open]").forEach(load);
+    if (name === "bar") document.querySelector(".focus:not(:focus-within)")?.reset();
+    byId(`part-${name}`).querySelectorAll("details[data-view][open]").forEach(load);
   }
   if (shown > reading) undos.length = 0;
   reading = Math.max(reading, shown);
@@ -196,12 +202,19 @@ document.addEventListener("submit", (event) => {
   if (form.dataset.operation) operate(form.dataset, Object.fromEntries(new FormData(form, event.submitter)));
 });
 
-document.addEventListener("change", ({ target }) => target.form?.matches(".focus") && refocus(target.form));
+document.addEventListener("pointerdown", () => (isPointing = true));
+document.addEventListener("change", ({ target }) => {
+  if (!target.form?.matches(".focus")) return;
+  if (isPointing) target.blur(); // Or the next answer's key would choose from this list.
+  refocus(target.form);
+});
 document.addEventListener("toggle", ({ target }) => target.open && target.dataset.view && load(target), true);
 
 document.addEventListener("keydown", (event) => {
+  isPointing = false;
   if (event.target.closest("input, textarea, select") || event.altKey || event.repeat) return;
-  const key = event.key.toLowerCase();
+  // On a keyboard of another script, a key stands for the Latin letter in its place.
+  const key = (/^[ -~]+$/.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, "")).toLowerCase();
   if (event.ctrlKey || event.metaKey) return key === "z" && !event.shiftKey && undo();
   if (key === "escape") byId("toast").hidden = true;
   const button = [...document.querySelectorAll("#dialogue [data-key]")].find((each) => each.dataset.key === key);
