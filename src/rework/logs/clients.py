@@ -5,16 +5,18 @@ Hooks load it, so a client's own code is named here, and imported when it is fir
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+from zlib import crc32
 
 from msgspec import Raw, Struct
 
 from rework.logs.events import Log, Tally, ToolClass
 from rework.logs.lines import RecordDecoder
-from rework.logs.locations import config_folder
+from rework.logs.locations import LOG_SUFFIXES, config_folder
 
 if TYPE_CHECKING:
     from rework.logs.disk import Disk
@@ -27,6 +29,27 @@ class Reader(Protocol):
         """None if the lines hold no entry of this client."""
 
 
+class Stored(NamedTuple):
+    """A session in a store."""
+
+    id: str
+    is_subagent: bool
+    stamp: tuple[int, int, int]  # As a file's: about its size, and two times of change in ns.
+
+    @property
+    def log_name(self) -> str:
+        return "agent-" * self.is_subagent + re.sub(r"[^\w-]", "-", self.id) + ".jsonl"
+
+
+class Store(Protocol):
+    """A file through which sessions are found that are no logs of their own, as in a database."""
+
+    def sessions(self) -> list[Stored]: ...
+
+    def lines(self, session_id: str) -> Iterator[bytes]:
+        """One session as a log, with nothing else of the store."""
+
+
 class Client(Struct, frozen=True, kw_only=True, eq=False):
     key: str  # As the `client` column has it.
     name: str
@@ -35,9 +58,13 @@ class Client(Struct, frozen=True, kw_only=True, eq=False):
     folders: Callable[[], list[Path]]  # This user's, whether or not they exist.
     variables: tuple[str, ...]  # Of the environment; they move those folders.
     layout: tuple[str, ...]  # The last parts of those folders, which name no person.
+    owns: Callable[[str, str], bool] | None = None  # By folder and name, files not named like logs.
+    store: str | None = None  # A function from such a file to its `Store`, or None if it is a log.
+    log_name: Callable[[Path], str | None] | None = None  # Where a log's folder says which it is.
     # How they are read.
     wrote: Callable[[bytes], object]  # Whether one of a log's first lines is this client's.
     reader_class: str  # Made from a file's stem and a tally.
+    journal_entries: str | None = None  # If it deletes from its logs: see `journal`.
     tools: Mapping[ToolClass, str]  # Those that are built in. A bundle names no others.
     # How a person goes on with it.
     resume: str  # The command, with `{}` for a session's id.
@@ -61,7 +88,19 @@ class Client(Struct, frozen=True, kw_only=True, eq=False):
         return {tool: kind for kind, tools in self.tools.items() for tool in tools.split()}
 
 
+class _PiSettings(Struct, rename="camel"):
+    session_dir: str | None = None
+
+
 _FIELDS = RecordDecoder(dict[str, Raw])
+_SETTINGS = RecordDecoder(_PiSettings)
+_PI_SUBAGENT = re.compile(r"/\d{4}-[\dT-]{18}Z_([0-9a-f-]{16,36})/(.+\.jsonl)")
+_OPENCODE_FILE = re.compile(rb'\A[^{]*\{\s*(?:"info":\s*\{\s*)?"id":\s*"ses_')
+# A line of an indented export, or the opening of one that is not.
+_OPENCODE_LINE = re.compile(
+    rb'\{?\s*"(?:info":\s*\{\s*(?:$|"(?:id|role)")|(?:id|session_id)":\s*"(?:ses|msg)_\w+",\s*$)'
+    rb'|\{\s*"session_id":\s*"ses_'
+)
 
 
 def _has(**patterns: str) -> Callable[[bytes], bool]:
@@ -74,6 +113,10 @@ def _has(**patterns: str) -> Callable[[bytes], bool]:
         )
 
     return test
+
+
+def _any_of(*tests: Callable[[bytes], object]) -> Callable[[bytes], bool]:
+    return lambda line: any(test(line) for test in tests)
 
 
 def _folder(variable: str, default: str) -> Path:
@@ -89,6 +132,59 @@ def _claude_folders() -> list[Path]:
 
 def codex_home() -> Path:
     return _folder("CODEX_HOME", "~/.codex")
+
+
+def pi_home() -> Path:
+    return _folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
+
+
+def _pi_folders() -> list[Path]:
+    moved = os.environ.get("PI_CODING_AGENT_SESSION_DIR")
+    with suppress(OSError):
+        settings = _SETTINGS.records((pi_home() / "settings.json").read_bytes(), Tally())
+        moved = moved or (settings[0].session_dir if settings else None)
+    # A relative one lies in each project, and has to be given.
+    folders = pi_home() / "sessions", Path(os.path.expanduser(moved or "."))
+    return [folders[0], *filter(Path.is_absolute, folders[1:])]
+
+
+def _pi_log_name(path: Path) -> str | None:
+    """Extensions keep a subagent's log under a folder that is named like its session's log."""
+    if found := _PI_SUBAGENT.search(path.as_posix()):
+        return f"agent-{found[1]}.{crc32(os.fsencode(found[2])):08x}.jsonl"
+    return None
+
+
+def opencode_config() -> Path:
+    return _folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
+
+
+def _opencode_folders() -> list[Path]:
+    """Only its stores, since whole checkouts lie beside them."""
+    data = _folder("XDG_DATA_HOME", "~/.local/share") / "opencode"
+    usual = data / (os.environ.get("OPENCODE_DB") or "opencode.db")
+    return list(dict.fromkeys([usual, *data.glob("opencode*.db"), *data.glob("storage/session")]))
+
+
+def _is_of_opencode(folder: str, name: str) -> bool:
+    """A database, an export, or a session's file from before there was a database."""
+    if not name.endswith(".json"):
+        return name.startswith("opencode") and name.endswith(".db")
+    path = Path(folder, name)
+    if name.startswith(("msg_", "prt_", "agent-")) or not os.path.isfile(path):
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return bool(_OPENCODE_FILE.search(file.read(400).replace(b"\0", b"")))  # UTF-16 too.
+    return False
+
+
+def copilot_home() -> Path:
+    return _folder("COPILOT_HOME", "~/.copilot")
+
+
+def _copilot_log_name(path: Path) -> str | None:
+    is_in_own_folder = path.name == "events.jsonl" and path.parent.parent.name == "session-state"
+    return f"{path.parent.name}.jsonl" if is_in_own_folder else None
 
 
 CLAUDE_CODE = Client(
@@ -151,12 +247,129 @@ CODEX = Client(
     skill_call="${}",
 )
 
-CLIENTS = {client.key: client for client in (CLAUDE_CODE, CODEX)}
+PI = Client(
+    key="pi",
+    name="pi",
+    entire_name="^(?:pi|omp|oh.my.pi)$",
+    folders=_pi_folders,
+    variables=("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"),
+    layout=(".pi", ".pi/agent", "sessions"),
+    log_name=_pi_log_name,
+    wrote=_any_of(
+        _has(type='"session"', cwd='"'),
+        _has(type='"(message|model_change|thinking_level_change)"', parentId='"|null'),
+    ),
+    reader_class="rework.logs.pi.reader:PiReader",
+    tools={
+        "read": "read",
+        "edit": "edit write apply_patch multi_edit",
+        "search": "grep find ls glob",
+        "shell": "bash powershell",
+        # These come with its examples of extensions, or with oh-my-pi.
+        "agent": "subagent task agent",
+        "todo": "todo todo_write",
+        "ask": "ask ask_user question questionnaire ask_user_question",
+        "web": "fetch fetch_content web_fetch web_search",
+        "other": "codemode tool_search",
+    },
+    resume="pi --session {}",
+    instruction_file="AGENTS.md",
+    instructions="rework.logs.pi.instructions:sent",
+    own_instructions=lambda: pi_home() / "AGENTS.md",
+    skills=lambda: pi_home() / "skills",
+    skill_call="/skill:{}",
+)
+
+OPENCODE = Client(
+    key="opencode",
+    name="OpenCode",
+    entire_name="opencode",
+    folders=_opencode_folders,
+    variables=("OPENCODE_DB", "OPENCODE_CONFIG_DIR", "XDG_DATA_HOME", "XDG_CONFIG_HOME"),
+    layout=(".local/share/opencode", "opencode*.db", "storage/session"),
+    owns=_is_of_opencode,
+    store="rework.logs.opencode.stores:store_at",
+    wrote=_any_of(
+        _OPENCODE_LINE.match, _has(id='"(ses|msg)_', time=r"\{"), _has(info=r"\{", parts=r"\[")
+    ),
+    reader_class="rework.logs.opencode.reader:OpenCodeReader",
+    journal_entries="rework.logs.opencode.messages:entries",
+    tools={
+        "read": "read",
+        "edit": "edit write multiedit patch apply_patch",
+        "search": "grep glob list lsp codesearch",
+        "shell": "bash shell",
+        "agent": "task subagent",
+        "plan": "plan_enter plan_exit",
+        "todo": "todowrite todoread",
+        "ask": "question",
+        "web": "webfetch websearch",
+        "other": "batch execute invalid skill",
+    },
+    resume="opencode --session {}",
+    instruction_file="AGENTS.md",
+    instructions="rework.logs.opencode.instructions:sent",
+    own_instructions=lambda: opencode_config() / "AGENTS.md",
+    skills=lambda: opencode_config() / "skills",
+    skill_call="/{}",
+)
+
+COPILOT = Client(
+    key="copilot",
+    name="Copilot CLI",
+    entire_name="copilot",
+    folders=lambda: [copilot_home() / "session-state"],
+    variables=("COPILOT_HOME",),
+    layout=(".copilot", "session-state"),
+    log_name=_copilot_log_name,
+    wrote=_has(type=r'"(session|user|assistant|tool|hook|system|subagent)\.\w+"', data=r"\{"),
+    reader_class="rework.logs.copilot.reader:CopilotReader",
+    journal_entries="rework.logs.copilot.reader:entries",
+    tools={
+        "read": "view",
+        "edit": "edit create apply_patch str_replace str_replace_editor",
+        "search": "grep glob rg lsp",
+        "shell": "bash powershell",
+        "agent": "task",
+        "plan": "exit_plan_mode",
+        "todo": "update_todo",
+        "ask": "ask_user",
+        "web": "web_fetch web_search",
+        "other": """fetch_copilot_cli_documentation list_agents list_bash list_powershell read_agent
+            read_bash read_powershell report_intent session_store_sql skill sql stop_bash
+            stop_powershell store_memory task_complete write_agent write_bash write_powershell""",
+    },
+    resume="copilot --resume={}",
+    instruction_file="AGENTS.md",
+    instructions="rework.logs.copilot.instructions:sent",
+    own_instructions=lambda: copilot_home() / "copilot-instructions.md",
+    skills=lambda: copilot_home() / "skills",
+    skill_call="/{}",
+)
+
+CLIENTS = {client.key: client for client in (CLAUDE_CODE, CODEX, PI, OPENCODE, COPILOT)}
 
 
 def client_of(first_lines: Iterable[bytes]) -> Client:
     writers = (client for line in first_lines for client in CLIENTS.values() if client.wrote(line))
     return next(writers, CLAUDE_CODE)
+
+
+def is_owned(folder: str, name: str) -> bool:
+    return any(client.owns(folder, name) for client in CLIENTS.values() if client.owns)
+
+
+def store_at(path: Path) -> Store | None:
+    if path.name.lower().endswith(LOG_SUFFIXES):
+        return None
+    stores = (resolve_name(client.store)(path) for client in CLIENTS.values() if client.store)
+    return next(filter(None, stores), None)
+
+
+def log_name(path: Path) -> str:
+    """The name that a log is read and archived under. A subagent's begins with `agent-`."""
+    names = (client.log_name(path) for client in CLIENTS.values() if client.log_name)
+    return next(filter(None, names), path.name)
 
 
 def client_names(conjunction: str) -> str:
@@ -165,5 +378,5 @@ def client_names(conjunction: str) -> str:
 
 
 def default_log_folders() -> list[Path]:
-    """The folders in which this user's clients would keep logs, whether or not they exist."""
+    """The folders and stores where this user's clients would keep logs, existing or not."""
     return [folder for client in CLIENTS.values() for folder in client.folders()]

@@ -5,7 +5,7 @@ import gzip
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, TypeVar
 
@@ -154,9 +154,8 @@ class RecordDecoder(Generic[T]):
         return found[0] if found else None
 
     def _salvage(self, line: bytes, tally: Tally) -> list[T]:
-        text = line.replace(b"\0", b"").decode("utf-8", "replace").strip("\ufeff \t\r\n")
         try:
-            fitted = map(self._fit, _objects(_without_lone_surrogates(text)))
+            fitted = map(self._fit, salvaged_objects(line, _is_record))
             records = [record for record in fitted if record is not None]
             if not (records and _parses(line)):
                 tally.damaged += 1
@@ -198,8 +197,12 @@ def _parses(line: bytes) -> bool:
     return True
 
 
-def _objects(text: str) -> Iterator[dict[str, Any]]:
-    """The whole records along a line, past any half-written one."""
+def salvaged_objects(
+    data: bytes, is_whole: Callable[[dict[str, Any], bool], bool]
+) -> Iterator[dict[str, Any]]:
+    """The whole objects in damaged JSON. Past a break `is_whole` decides, told if one is last."""
+    text = data.replace(b"\0", b"").decode("utf-8", "replace").strip("\ufeff \t\r\n")
+    text = _without_lone_surrogates(text)
     end, is_adrift = 0, not text.startswith("{")
     retries = _MAX_RETRIES * CHUNK_BYTES // max(len(text), CHUNK_BYTES)
     while retries and (opening := _OBJECT.search(text, end)):
@@ -208,13 +211,13 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
         except ValueError:
             end, is_adrift, retries = opening.end(), True, retries - 1
             continue
-        if not is_adrift or _is_record(value, ends_line=end == len(text)):
+        if not is_adrift or is_whole(value, end == len(text)):
             yield value
 
 
-def _is_record(value: dict[str, Any], *, ends_line: bool) -> bool:
+def _is_record(value: dict[str, Any], ends_line: bool) -> bool:
     """Inside a broken record, a whole object is mostly just one of its parts."""
-    marks = {"sessionId", "payload"} | ({"uuid", "message", "attachment"} if ends_line else set())
+    marks = {"sessionId", "payload", "parentId"} | ({"uuid", "message", "attachment"} if ends_line else set())
     return "type" in value and not marks.isdisjoint(value)
 
 

@@ -12,7 +12,11 @@ def config_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
-def log_files(start: Path, on_error: Callable[[OSError], object]) -> Iterator[Path]:
+def log_files(
+    start: Path,
+    on_error: Callable[[OSError], object],
+    also: Callable[[str, str], bool] = lambda folder, name: False,
+) -> Iterator[Path]:
     """The files named like logs at or under a path, in name order. Links are followed once."""
     if not start.is_dir():
         yield start
@@ -31,5 +35,6 @@ def log_files(start: Path, on_error: Callable[[OSError], object]) -> Iterator[Pa
         yield from (
             Path(folder, name)
             for name in sorted(names)
-            if name.lower().endswith(LOG_SUFFIXES) and not name.startswith("._")
+            if not name.startswith("._")
+            and (name.lower().endswith(LOG_SUFFIXES) or also(folder, name))
         )

@@ -1,12 +1,14 @@
 """Reads a log of any client: it tells which client wrote it, and hands it to that one's reader."""
 
+import io
 import re
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
 from rework.logs import parentage
-from rework.logs.clients import CLAUDE_CODE, client_names, client_of
+from rework.logs.clients import CLAUDE_CODE, client_names, client_of, log_name, store_at
 from rework.logs.events import Log, Tally
 from rework.logs.lines import NotALog, numbered_lines, open_log
 
@@ -17,9 +19,19 @@ _OTHER_PACKINGS = (b"PK\3\4", b"\xfd7zXZ", b"BZh", b"7z\xbc\xaf")
 def read_log(path: Path, *, nested: bool = False) -> Log:
     """A log file in any form that people save it in."""
     with open_log(path) as stream:
-        log = normalize(stream, path.name, nested=nested)
+        log = normalize(stream, log_name(path), nested=nested)
     parentage.complete(log, path)
     return log
+
+
+def read_logs(path: Path, since: float = 0, *, nested: bool = False) -> Iterator[Log]:
+    """A log, or each of a store's, if it was written to since this many seconds after 1970."""
+    if store := store_at(path):
+        for session in store.sessions():
+            if session.stamp[1] >= since * 1e9:
+                yield normalize(io.BytesIO(b"".join(store.lines(session.id))), session.log_name)
+    elif path.stat().st_mtime >= since:
+        yield read_log(path, nested=nested)
 
 
 def normalize(stream: BinaryIO, name: str, *, nested: bool = False) -> Log:

@@ -5,11 +5,11 @@ from datetime import datetime
 from pathlib import Path
 
 from rework.errors import ReworkError
-from rework.logs.clients import default_log_folders
+from rework.logs.clients import default_log_folders, is_owned
 from rework.logs.events import Log
 from rework.logs.lines import NotALog
 from rework.logs.locations import log_files
-from rework.logs.reader import read_log
+from rework.logs.reader import read_logs
 
 
 def recent_logs(
@@ -24,11 +24,10 @@ def recent_logs(
     def skip(error: Exception) -> None:
         warn(f"Skipped: {error}")
 
-    for start in paths or filter(Path.is_dir, default_log_folders()):
-        for path in log_files(start, skip):
+    for start in paths or filter(Path.exists, default_log_folders()):
+        for path in log_files(start, skip, is_owned):
             try:
-                if since is None or path.stat().st_mtime >= since.timestamp():
-                    yield read_log(path, nested=nested)
+                yield from read_logs(path, since.timestamp() if since else 0, nested=nested)
             except NotALog:
                 if path == start:  # Other JSON Lines files lie among logs; this one was asked for.
                     raise

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rework.errors import ReworkError
 from rework.git import GitError
-from rework.logs.clients import CLIENTS, default_log_folders
+from rework.logs.clients import CLIENTS, default_log_folders, is_owned, log_name, store_at
 from rework.logs.locations import LOG_SUFFIXES, log_files
 from rework.store.archive.clones import Clone
 from rework.store.bundles.contents import CONTENTS
@@ -40,6 +40,7 @@ class File:
     parts: tuple[str, ...]  # Paths, or in git, blobs.
     is_in_git: bool = False  # Then `place` is the repository.
     author: str | None = None  # Whose it is by git, unless the user names someone.
+    stored_id: str | None = None  # If `path` is a store, the session in it.
 
     @property
     def root(self) -> Path | None:
@@ -70,7 +71,7 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
     roots = found.places
     if not paths:
         found.places = default_log_folders()
-        roots = [folder for folder in found.places if os.path.isdir(folder)]
+        roots = [folder for folder in found.places if os.path.exists(folder)]
 
     def note(error: OSError) -> None:
         found.unreadable[Path(error.filename)] = error.strerror or str(error)
@@ -84,7 +85,8 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
             found.bundles.append(bundle)
             continue
         is_in_store = (os.path.realpath(root) + os.sep).startswith(store)
-        paths_here = [path for path in log_files(root, note) if not _is_archived_below(root, path)]
+        named = log_files(root, note, is_owned)
+        paths_here = [path for path in named if not _is_archived_below(root, path)]
         # A repository with checkpoints is no collection of bundles just because it holds a zip.
         if (
             paths
@@ -105,18 +107,27 @@ def find(study: Study, paths: Sequence[Path]) -> Found:
             if real in files or (real.startswith(store) and not is_in_store):
                 continue
             try:
-                status = path.stat()
+                for file in _logs_in(path, real, root, is_own=not paths):
+                    files.setdefault(file.real_path, file)
             except OSError as error:
-                note(error)
-                continue
-            if stat.S_ISREG(status.st_mode):
-                stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-                name = storable(path.name)
-                files[real] = File(path, real, stamp, root, not paths, name, (str(path),))
-            else:
-                found.unreadable[path] = "Not a regular file"
+                found.unreadable[path] = error.strerror or str(error)
     found.files = list(_with_threads_joined(files.values()))
     return found
+
+
+def _logs_in(path: Path, real: str, root: Path, *, is_own: bool) -> list[File]:
+    """The file itself, unless it is a client's store."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError("Not a regular file")
+    stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    file = File(path, real, stamp, root, is_own, storable(log_name(path)), (str(path),))
+    if not (store := store_at(path)):
+        return [file]
+    return [
+        replace(file, real_path=f"{real}:{s.id}", stamp=s.stamp, name=s.log_name, stored_id=s.id)
+        for s in store.sessions()
+    ]
 
 
 def is_repository(folder: Path) -> bool:
@@ -230,8 +241,8 @@ def _free_name(path: Path, taken: set[str]) -> str:
 def _person_folder(path: Path) -> Path:
     path = Path(os.path.abspath(path))
     for _ in range(2):  # As in .claude/projects.
-        if path.name in _LAYOUT_FOLDERS:
-            path = path.parent
+        if tail := next(filter(path.match, _LAYOUT_FOLDERS), None):
+            path = path.parents[tail.count("/")]
     return path
 
 

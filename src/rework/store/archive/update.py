@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rework.files import make_private_folder, replace_file
+from rework.logs.clients import CLIENTS
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.store import manifest as manifests
 from rework.store.archive.sources import File, name_contributors
@@ -165,17 +166,25 @@ class ArchiveUpdate:
         jobs = []
         for log_id, v in self.stale.items():
             if original := self.originals.get(v.digest):  # Reading it renews the archive's copy.
-                job = Job(log_id, original.path, v.name, v.size, v.contributor, original.parts)
-                job.repository = original.repository
+                job = self._job(log_id, original, v.contributor)
+                job.name, job.size = v.name, v.size
             else:
                 copy = self.study.private / v.archive
                 job = Job(log_id, copy, v.name, v.size, v.contributor, (str(copy),), None, True)
             job.earlier = v.log
             jobs.append(job)
         for log_id, f in self.files.items():
-            contributor = self.contributor or f.author or names[f.root]
-            jobs.append(Job(log_id, f.path, f.name, f.stamp[0], contributor, f.parts, f.repository))
+            jobs.append(self._job(log_id, f, self.contributor or f.author or names[f.root]))
         return jobs
+
+    def _job(self, log_id: int, file: File, contributor: str) -> Job:
+        job = Job(log_id, file.path, file.name, file.stamp[0], contributor, file.parts)
+        job.repository, job.stored_id = file.repository, file.stored_id
+        source = self.manifest.sources.get(self.manifest.mark(file.real_path))
+        last = source and self.manifest.versions.get(source.digest or "")
+        if last and CLIENTS[last.log.client].journal_entries:
+            job.kept = last.log.client, self.study.private / last.archive
+        return job
 
     def _read(self, jobs: Sequence[Job], workers: int | None, progress: OnBytesRead | None) -> None:
         scratch = None if self.dry_run else manifests.scratch_folder(self.study)

@@ -2,12 +2,13 @@
 
 import gc
 import hashlib
+import io
 import os
 import signal
 import sys
 import threading
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 from typing import BinaryIO, cast
@@ -18,6 +19,8 @@ from msgspec import Struct, structs
 
 from rework.errors import ReworkError
 from rework.files import make_private_folder
+from rework.logs import journal
+from rework.logs.clients import CLIENTS, store_at
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.logs.lines import CHUNK_BYTES, open_log
 from rework.store.archive.clones import Clone
@@ -45,6 +48,8 @@ class Job(Struct):
     repository: Path | None = None
     is_archived: bool = False  # The path is the archive's own copy.
     earlier: Log | None = None  # What the log gave before, if it is being read again.
+    stored_id: str | None = None  # If `path` is a store, the session in it.
+    kept: tuple[str, Path] | None = None  # Its client and the archive's copy, which is to go on.
 
 
 class Reading(Struct):
@@ -232,7 +237,7 @@ def _read(job: Job, copy: BinaryIO | None) -> Reading:
     from rework.logs.reader import normalize
 
     try:
-        with closing(chunks_of(job.parts, job.repository)) as chunks:
+        with closing(_log_chunks(job)) as chunks:
             tap = _Tap(chunks, copy)
             log = normalize(cast(BinaryIO, tap), job.name)
             while tap.read():
@@ -252,6 +257,19 @@ def _read(job: Job, copy: BinaryIO | None) -> Reading:
         job.log_id, digest, tap.size, job.name, job.contributor, NORMALIZER_VERSION, log
     )
     return Reading(job, version)
+
+
+def _log_chunks(job: Job) -> Generator[bytes, None, None]:
+    store = store_at(job.path) if job.stored_id else None
+    chunks = store.lines(job.stored_id or "") if store else chunks_of(job.parts, job.repository)
+    if job.kept:
+        client, copy = job.kept
+        kept = b""
+        with suppress(OSError, ReworkError):  # A copy that is lost or damaged is made anew.
+            kept = b"".join(_file_chunks(str(copy)))
+        whole = io.BytesIO(journal.continued(CLIENTS[client], kept, b"".join(chunks)))
+        chunks = iter(lambda: whole.read(CHUNK_BYTES), b"")
+    yield from chunks
 
 
 def chunks_of(parts: Sequence[str], repository: Path | None) -> Generator[bytes, None, None]:
