@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from functools import cache
 from html import escape
@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nbconvert import HTMLExporter
-from nbformat import NotebookNode, from_dict
+from nbformat import NotebookNode
 
 from rework.files import write_atomically
-from rework.reporting.blocks import Block
+from rework.reporting.blocks import Block, templates
 from rework.reporting.kernel import execute
 
 TEMPLATE = Path(__file__).parent / "page"
@@ -36,57 +36,37 @@ def export(
 ) -> None:
     """Execute a notebook, with further variables, and write a page that opens without code."""
     executed = execute(notebook, variables=variables)
-    title = title_of(executed, notebook.stem)
-    html = render(executed, title=title, folder=notebook.parent, shows_code=False)
-    write_atomically(page, html, private=private)
+    body = render(executed, folder=notebook.parent, shows_code=False)
+    write_atomically(page, framed(body, title_of(executed, notebook.stem)), private=private)
 
 
-def render(
-    notebook: NotebookNode,
-    *,
-    title: str,
-    navigation: Sequence[Link] = (),
-    current: str = "",
-    notices: Sequence[Block] = (),
-    folder: Path | None = None,
-    shows_code: bool = True,
-) -> str:
+def render(notebook: NotebookNode, *, folder: Path | None = None, shows_code: bool = True) -> Block:
     """An executed notebook as HTML. `folder` is where it ran: its images are, and its path goes."""
     resources = {
-        "title": title,
-        "navigation": navigation,
-        "current": current,
         "shows_code": shows_code,
         "longest_unfolded": LONGEST_UNFOLDED,
-        "notices": [notice.html for notice in notices],
-        "style": (TEMPLATE / "page.css").read_text(encoding="utf-8"),
         "metadata": {"path": str(folder or "")},
     }
     html, _ = _exporter().from_notebook_node(_impersonal(notebook, folder), resources)
-    return str(html)
+    return Block(str(html))
+
+
+def framed(body: Block, title: str, menu: Sequence[Link] = (), current: str = "") -> str:
+    """A whole page. `current` is its own name in the menu."""
+    frame = templates().get_template("frame.html.j2")
+    return frame.render(body=body, title=title, menu=menu, current=current) + "\n"
 
 
 @cache
 def _exporter() -> HTMLExporter:
     exporter = HTMLExporter(  # type: ignore[no-untyped-call]
         template_name=str(TEMPLATE),
-        template_file="page.html.j2",
+        template_file="notebook.html.j2",
         exclude_anchor_links=True,
         embed_images=True,
     )
     exporter.log = logging.Logger("quiet", logging.ERROR)
     return exporter
-
-
-def notebook_of(blocks: Iterable[Block]) -> NotebookNode:
-    """Blocks as a notebook that needs no kernel."""
-    cells = [
-        {"cell_type": "raw", "source": block.html, "metadata": {"format": "text/html"}}
-        for block in blocks
-    ]
-    notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}
-    node: NotebookNode = from_dict(notebook)  # type: ignore[no-untyped-call]
-    return node
 
 
 def title_of(notebook: NotebookNode, default: str) -> str:

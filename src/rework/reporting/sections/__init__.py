@@ -1,1 +1,0 @@
-"""The parts of the pages: computed sentences, tables and figures, as blocks."""
