@@ -41,7 +41,8 @@ def cleaned_environment(tmp_path_factory):
         patch.setenv("MPLCONFIGDIR", str(tmp_path_factory.mktemp("matplotlib")))
         # Stand-ins that come first on the PATH keep tests from the real client and scheduler.
         guards = tmp_path_factory.mktemp("guards")
-        for program in ("claude", "codex", "crontab", "launchctl", "systemctl"):
+        clients = ("claude", "codex", "copilot", "opencode", "pi")
+        for program in (*clients, "crontab", "launchctl", "systemctl"):
             script = f"#!/bin/sh\necho 'tests may not run the real {program}' >&2\nexit 127\n"
             (guards / program).write_text(script, encoding="utf-8")
             (guards / program).chmod(0o755)

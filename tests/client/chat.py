@@ -92,7 +92,9 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         whole, message, reason = self.server.reply_to(request)
         field = "delta" if request.get("stream") else "message"
-        body = json.dumps(whole | {"choices": [{"index": 0, field: message, "finish_reason": reason}]})
+        body = json.dumps(
+            whole | {"choices": [{"index": 0, field: message, "finish_reason": reason}]}
+        )
         kind = "application/json"
         if request.get("stream"):
             body, kind = f"data: {body}\n\ndata: [DONE]\n\n", "text/event-stream"

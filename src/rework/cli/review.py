@@ -151,7 +151,7 @@ def _take_in(study: Study, paths: tuple[Path, ...], progress: Report) -> None:
         report = catch_up(study, progress=progress, notify=warn)
         # Wherever else its logs came from, the personal study is of the person's own too.
         is_elsewhere = not Path.cwd().resolve().is_relative_to(study.root)
-        has_own = any(folder.is_dir() for folder in default_log_folders())
+        has_own = any(folder.exists() for folder in default_log_folders())
         if is_elsewhere and has_own and _lacks_own_logs(study):
             report = ingest(study, progress=progress, notify=warn)
     if report.is_first and not (report.has_changes or report.unreadable or _has_bundles(study)):

@@ -1,11 +1,18 @@
 """Instruction files as they are, or as they would be after a change that is only drafted."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+
+from markdown_it import MarkdownIt
 
 from rework.files import decode_text
 from rework.logs.setup import MAX_FILE_BYTES, files_under, real
+
+BLOCKS = MarkdownIt().disable("inline")  # Most of the time goes into spans, and few matter.
+_MARKDOWN = MarkdownIt()
+_IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
 
 
 class Disk:
@@ -31,6 +38,13 @@ class Disk:
     def text(self, path: Path) -> str:
         text = decode_text(self.read(path) or b"", "replace")
         return text.replace("\r\n", "\n").replace("\r", "\n")
+
+    def first(self, paths: Iterable[Path]) -> Path | None:
+        return next(filter(self.has, paths), None)
+
+    def texts(self, paths: Iterable[Path]) -> dict[Path, str]:
+        """Of those that say anything."""
+        return {path: text for path in paths if (text := self.text(path)).strip()}
 
     def under(self, folder: Path, suffix: str) -> list[Path]:
         drafted = (path for path in self._drafts if path.is_relative_to(real(folder)))
@@ -62,3 +76,19 @@ def folders_up_to_git_root(folder: Path, markers: tuple[str, ...] = (".git",)) -
         if any(os.path.exists(each / marker) for marker in markers):
             return folders[:count]
     return [folder]
+
+
+def imports(text: str, folder: Path) -> list[Path]:
+    """The paths that a text in this folder imports with `@path`, whether or not they exist."""
+    prose = [b.content for b in BLOCKS.parse(text) if b.type == "inline"] if "@" in text else []
+    blocks = [block for part in prose if "@" in part for block in _MARKDOWN.parseInline(part)]
+    spans = [span for block in blocks for span in block.children or () if span.type == "text"]
+    names = (name.replace("\\ ", " ") for span in spans for name in _IMPORT.findall(span.content))
+    paths = (os.path.normpath(folder / os.path.expanduser(name)) for name in names)
+    return list(map(_without_punctuation, paths))
+
+
+def _without_punctuation(path: str) -> Path:
+    """An import may end a sentence. Windows finds a file with a full stop after its name, too."""
+    is_whole = os.path.exists(path) and not path.endswith(".")
+    return Path(path if is_whole else path.rstrip(".,;:!?)"))

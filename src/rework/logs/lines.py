@@ -217,7 +217,9 @@ def salvaged_objects(
 
 def _is_record(value: dict[str, Any], ends_line: bool) -> bool:
     """Inside a broken record, a whole object is mostly just one of its parts."""
-    marks = {"sessionId", "payload", "parentId"} | ({"uuid", "message", "attachment"} if ends_line else set())
+    marks = {"sessionId", "payload", "parentId"} | (
+        {"uuid", "message", "attachment"} if ends_line else set()
+    )
     return "type" in value and not marks.isdisjoint(value)
 
 

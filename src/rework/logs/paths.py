@@ -21,8 +21,8 @@ _WORKTREE = re.compile(
 )
 _AGENT_ANYWHERE = re.compile(r"/\.claude/(?:plans|projects|todos|tasks|agent-memory[^/]*)/")
 _AGENT_OUTSIDE = (
-    r"(?i)/\.(?:claude|codex)[^/]*/|^(?:/private)?/(?:tmp|var/tmp|var/folders)/"
-    r"|/appdata/local/temp/"
+    r"(?i)/\.(?:claude|codex)[^/]*/|/\.(?:copilot|pi|omp|config/opencode|local/share/opencode)/"
+    r"|^(?:/private)?/(?:tmp|var/tmp|var/folders)/|/appdata/local/temp/"
 )
 # The first that matches counts. Compiled on first use.
 _FILE_CLASSES: "dict[FileClass, str]" = {

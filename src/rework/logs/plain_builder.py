@@ -39,7 +39,9 @@ class PlainBuilder(LogBuilder):
         if not (text := text.strip() or (prompts.IMAGE if has_image else "")):
             return None
         origin, kind, text = prompts.classify(text)
-        event = self.add_utterance(origin, "queued" if is_mid_turn and kind == "typed" else kind, text)
+        event = self.add_utterance(
+            origin, "queued" if is_mid_turn and kind == "typed" else kind, text
+        )
         event.has_image = has_image and event.is_prompt
         return event
 

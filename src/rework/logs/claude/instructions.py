@@ -10,9 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from markdown_it import MarkdownIt
-
-from rework.logs.disk import Disk, folders_up_to_git_root
+from rework.logs.disk import BLOCKS, Disk, folders_up_to_git_root, imports
 from rework.logs.locations import config_folder
 from rework.logs.setup import json_object, real, split_frontmatter, text_of
 
@@ -30,11 +28,8 @@ _KEPT = ".claude.json"
 _MAX_HOPS = 4
 _MEMORY_LINES = 200
 _MEMORY_BYTES = 25_000
-_MARKDOWN = MarkdownIt()
-_BLOCKS = MarkdownIt().disable("inline")  # Most of the time goes into spans, and few matter.
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _NOT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".zip", ".gz", ".db")
-_IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
 
 
 def sent(folder: Path, disk: Disk, version: str | None = None) -> dict[Path, str]:
@@ -135,22 +130,6 @@ def _lookup(value: object, *keys: str) -> object:
     return value
 
 
-def imports(text: str, folder: Path) -> list[Path]:
-    """The paths that a text in this folder imports with `@path`, whether or not they exist."""
-    prose = [b.content for b in _BLOCKS.parse(text) if b.type == "inline"] if "@" in text else []
-    blocks = [block for part in prose if "@" in part for block in _MARKDOWN.parseInline(part)]
-    spans = [span for block in blocks for span in block.children or () if span.type == "text"]
-    names = (name.replace("\\ ", " ") for span in spans for name in _IMPORT.findall(span.content))
-    paths = (os.path.normpath(folder / os.path.expanduser(name)) for name in names)
-    return list(map(_without_punctuation, paths))
-
-
-def _without_punctuation(path: str) -> Path:
-    """An import may end a sentence. Windows finds a file with a full stop after its name, too."""
-    is_whole = os.path.exists(path) and not path.endswith(".")
-    return Path(path if is_whole else path.rstrip(".,;:!?)"))
-
-
 def settings_for(setup: Path, project: Path | None) -> dict[str, Any]:
     """The user's settings under a project's. As in the client, lists and tables add up."""
     files = [setup / "settings.json"]
@@ -172,7 +151,7 @@ def _without_comments(text: str) -> str:
     """The client drops the comments that stand as blocks of their own."""
     lines = [f"{line}\n" for line in text.split("\n")]
     lines[-1] = lines[-1].removesuffix("\n")
-    for block in reversed(_BLOCKS.parse(text) if "<!--" in text else []):
+    for block in reversed(BLOCKS.parse(text) if "<!--" in text else []):
         is_comment = block.type == "html_block" and block.content.lstrip().startswith("<!--")
         if is_comment and block.map and block.level == 0:
             rest = _COMMENT.sub("", block.content)

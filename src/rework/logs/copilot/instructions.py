@@ -9,7 +9,7 @@ from rework.logs.setup import real, split_frontmatter
 
 _IMPORTING = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md")
 _MAX_HOPS = 4
-_EVERYWHERE = (None, "", [], "**", ["**"])
+_EVERYWHERE: tuple[object, ...] = (None, "", [], "**", ["**"])
 
 
 def sent(folder: Path, disk: Disk, version: str | None = None) -> dict[Path, str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from rework.logs import journal, prompts, unread
+from rework.logs import journal, unread
 from rework.logs.changes import Change
 from rework.logs.clients import COPILOT, Lines
 from rework.logs.content import Count, string
@@ -314,7 +314,12 @@ class CopilotReader:
         if "compaction" in usage.interaction_type:
             return  # The compaction's own entry has it.
         last = thread.last
-        if last and usage.api_call_id and usage.api_call_id == thread.request and not last.own.context:
+        if (
+            last
+            and usage.api_call_id
+            and usage.api_call_id == thread.request
+            and not last.own.context
+        ):
             last.count(usage.tokens)
         else:
             thread.usages.append(usage)
@@ -341,7 +346,9 @@ class CopilotReader:
         given, error = _detail(data.result), _detail(data.error)
         text, tool = error.message or given.content, (use and use.tool) or ""
         outcome = _outcome(data, error.code, text, is_shell=tool.endswith(("bash", "powershell")))
-        applied = unified_change(given.detailed_content) if use and use.action == "edit" else Change()
+        applied = (
+            unified_change(given.detailed_content) if use and use.action == "edit" else Change()
+        )
         applied.is_new = tool == "create"
         result = builder.result(data.tool_call_id, outcome, text, applied)
         if outcome == "rejected":
@@ -374,7 +381,9 @@ class CopilotReader:
 
 
 def _detail(value: _Detail | str | None) -> _Detail:
-    return value if isinstance(value, _Detail) else _Detail(content=value or "", message=value or "")
+    return (
+        value if isinstance(value, _Detail) else _Detail(content=value or "", message=value or "")
+    )
 
 
 def _outcome(data: _Data, code: str | None, text: str, *, is_shell: bool) -> CallOutcome:

@@ -11,7 +11,12 @@ from rework.logs.disk import Disk, folders_up_to_git_root
 from rework.logs.lines import embedded_json
 
 _NAMES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
-_CONFIGS = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
+_CONFIGS = (
+    "opencode.json",
+    "opencode.jsonc",
+    ".opencode/opencode.json",
+    ".opencode/opencode.jsonc",
+)
 _NOT_JSON = re.compile(r'(?s)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[\]}])')
 
 

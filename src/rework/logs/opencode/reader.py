@@ -1,4 +1,4 @@
-"""The reader of OpenCode's sessions. However one is saved, the header and each message is a line."""
+"""The reader of OpenCode's sessions. However they are saved, each message counts as a line."""
 
 import re
 from hashlib import blake2b
@@ -6,7 +6,16 @@ from hashlib import blake2b
 from rework.logs import journal, unread
 from rework.logs.clients import OPENCODE, Lines
 from rework.logs.events import CallOutcome, Log, Response, Tally, Tokens
-from rework.logs.opencode.messages import HEADER, MESSAGES, Error, Message, Part, Usage, entries
+from rework.logs.opencode.messages import (
+    HEADER,
+    MESSAGES,
+    Error,
+    Message,
+    Named,
+    Part,
+    Usage,
+    entries,
+)
 from rework.logs.plain_builder import (
     MAX_STEERING_MILLISECONDS,
     PlainBuilder,
@@ -50,8 +59,8 @@ class OpenCodeReader:
         for number, (message, may_matter) in enumerate(messages, 2):
             builder.start_line(number)
             line_of[message.id], events = number, len(log.events)
-            place = message.path or message.location
-            builder.start_record(time_of(message.time.created), place and (place.cwd or place.directory))
+            place = message.path or message.location or Named()
+            builder.start_record(time_of(message.time.created), place.cwd or place.directory)
             self._is_copy = 0 < message.time.created < self._header.time.created
             if message.ids:
                 self._roll_back({line_of.pop(id, 0) for id in message.ids})
@@ -107,7 +116,9 @@ class OpenCodeReader:
                 self._is_own_command = False
                 for part in message.all_parts:
                     if isinstance(part.state.input, dict):
-                        builder.add_utterance("human", "shell", str(part.state.input.get("command")))
+                        builder.add_utterance(
+                            "human", "shell", str(part.state.input.get("command"))
+                        )
             case "assistant":
                 self._assistant(message)
             case "compaction":
@@ -117,7 +128,9 @@ class OpenCodeReader:
                 builder.add_utterance("human", "shell", message.command)
             case "synthetic":
                 child = message.metadata.child_id
-                event = builder.add("user", "client", "notification" if child else "injected", message.text)
+                event = builder.add(
+                    "user", "client", "notification" if child else "injected", message.text
+                )
                 event.child_id = child
             case "idle":
                 if message.outcome == "interrupted" and self._worked_at and not builder.agent_id:
@@ -139,7 +152,9 @@ class OpenCodeReader:
             self._is_between_steps and at - self._worked_at < MAX_STEERING_MILLISECONDS
         )
         if subtask := next((part for part in parts if part.type == "subtask"), None):
-            builder.add_utterance("human", "command", f"/{subtask.command or 'task'} {typed}".strip())
+            builder.add_utterance(
+                "human", "command", f"/{subtask.command or 'task'} {typed}".strip()
+            )
         elif (typed or has_image) and not (is_replay or _PLUGIN_MARKS.search(typed)):
             builder.say(typed, is_mid_turn=is_mid_turn, has_image=has_image)
             self._last_said = typed
@@ -166,7 +181,7 @@ class OpenCodeReader:
         for number, (parts, usage) in enumerate(_steps(message)):
             for part in parts:
                 if part.type == "retry":
-                    builder.add("error", "client", "api_retry", part.error and part.error.text)
+                    builder.add("error", "client", "api_retry", (part.error or Error()).text)
             if any(part.type in ("tool", "reasoning") or part.text for part in parts):
                 self._step(message, number, parts, usage)
             else:
@@ -185,7 +200,7 @@ class OpenCodeReader:
         times = [part.time.start or part.state.time.start or part.time.created for part in parts]
         at = max(message.time.created, min(filter(None, times), default=0))
         builder.start_record(time_of(at))
-        model = message.model_id or (message.model and message.model.id)
+        model = message.model_id or (message.model or Named()).id
         response = builder.add_response(self._name(message, number, parts), model)
         response.is_inherited = self._is_copy
         response.count(self._tokens(usage))

@@ -8,7 +8,7 @@ from typing import Any
 
 from rework.errors import ReworkError
 from rework.files import read_text
-from rework.logs.claude.instructions import imports
+from rework.logs.disk import imports
 from rework.logs.setup import (
     MAX_FILE_BYTES,
     json_object,
