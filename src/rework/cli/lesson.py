@@ -1,18 +1,35 @@
 """`rework lesson`: keep a lesson, put it where the agent reads it, and follow its point."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import click
+import msgspec
 
-from rework.cli.output import say, say_json, say_table
+from rework.changes import Draft
+from rework.cli.ingest import reading, tell_unread
+from rework.cli.output import say, say_json, say_table, warn
 from rework.errors import ReworkError
-
-if TYPE_CHECKING:
-    from rework.cli.lesson_dialogue import Dialogue
+from rework.registration.founding import own_study
+from rework.review import wording
+from rework.review.actions import repeats
+from rework.review.attaching import find_position
+from rework.review.history import History, Prompt
+from rework.review.lessons import keeping
+from rework.review.lessons.courses import Courses, quotation
+from rework.review.lessons.placing import Placing, require_harmless
+from rework.review.suggestions.stored import read_suggestions
+from rework.store.ingest import catch_up
+from rework.store.labels.sheet import quoted
+from rework.store.lessons import Lesson, read_lessons
+from rework.study import Study
+from rework.text import plural
 
 Function = TypeVar("Function", bound=Callable[..., None])
+
+_SHOWN = 12  # The latest prompts of a new lesson.
 
 number_argument = click.argument("number", type=int)
 yes_option = click.option("--yes", is_flag=True, help="Change the file without asking.")
@@ -33,7 +50,7 @@ date_option = click.option(
 
 def place_options(function: Function) -> Function:
     to = click.option(
-        "--to", metavar="FILE", help="Write the line to this Markdown file, or to `feedback`."
+        "--to", metavar="FILE", help="Write the line to this instruction file, or to `feedback`."
     )
     pause = click.option(
         "--pause", type=int, metavar="N", help="If the feedback is full, the entry that gives way."
@@ -48,13 +65,6 @@ def command() -> None:
     `rework review` shows whether the point still comes up. Lessons are private, and no file of
     yours is changed without your yes.
     """
-
-
-def _dialogue(*, yes: bool = False) -> "Dialogue":
-    from rework.cli.lesson_dialogue import Dialogue
-    from rework.registration.founding import own_study
-
-    return Dialogue(own_study(), has_yes=yes)
 
 
 @command.command()
@@ -73,33 +83,40 @@ def add(
     yes: bool,
 ) -> None:
     """Keep a lesson. In a terminal it asks for whatever you leave out."""
-    from rework.cli.lesson_files import offer_to_write
-    from rework.review.lessons import keeping
-
-    dialogue = _dialogue(yes=yes)
-    if not dialogue.can_ask and (text is None or not (watch or source)):
+    if not has_terminal() and (text is None or not (watch or source)):
         raise ReworkError(
             "There is no terminal to ask in, so give the lesson's line and its words: "
             "`rework lesson add TEXT --watch WORDS`, or --from SESSION:LINE in place of --watch."
         )
-    lesson = keeping.new_lesson(text, watch, day)
-    dialogue.settle_words(lesson, dialogue.prompt_at(source) if source else None)
-    if text is None:
-        lesson.text = dialogue.ask_line(lesson)
-    keeping.keep(dialogue.study, lesson)
+    study = own_study()
+    courses = _courses(study)
+    prompt = _prompt_at(source, courses) if source else None
+    if prompt:
+        say(f"On {wording.day(prompt.said_at)} you said: {wording.said(prompt, 400)}\n")
+    line = click.prompt("The lesson, as one line for the agent") if text is None else text
+    lesson = keeping.new_lesson(line, watch, day)
+    lesson.included = [prompt.position] if prompt else []
+    if not watch:
+        _choose_words(lesson, prompt, courses)
+    keeping.refuse_twin(read_lessons(study), lesson)
+    prompts = courses.making_point(lesson)
+    say(f"The lesson {courses.of(lesson).watched}, in {plural(len(prompts), 'past prompt')}.")
+    _list(prompts[-_SHOWN:], lesson.watch)
+    placing = courses.placer(prompts).place(lesson.text, to, pause) if to else None
+    keeping.note_sources(lesson, [*courses.audiences(lesson), *(placing or Placing([])).audiences])
+    is_agreed = placing and _agrees(placing.drafts, placing.notes, yes)
+    keeping.keep(study, lesson, placing if is_agreed else None)
     say(f"Lesson {lesson.number} is kept. `rework review` shows whether its point still comes up.")
-    offer_to_write(dialogue, lesson, to, pause)
+    if placing and is_agreed:
+        _tell_placed(placing)
+    else:
+        say(f"`rework lesson write {lesson.number}` tells the agent the line.")
 
 
 @command.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def list_lessons(as_json: bool) -> None:
     """List the lessons, retired ones too."""
-    import msgspec
-
-    from rework.registration.founding import own_study
-    from rework.store.lessons import read_lessons
-
     lessons = read_lessons(own_study()).lessons
     if as_json:
         say_json(msgspec.to_builtins(lessons))
@@ -123,8 +140,8 @@ def list_lessons(as_json: bool) -> None:
 @number_argument
 def show(number: int) -> None:
     """Show a lesson, and every prompt that makes its point."""
-    dialogue = _dialogue()
-    dialogue.show_course(dialogue.lesson(number))
+    study = own_study()
+    _show(read_lessons(study).lesson(number), _courses(study))
 
 
 @command.command()
@@ -147,34 +164,37 @@ def edit(
     yes: bool,
 ) -> None:
     """Change a lesson's line, words or date, or correct single prompts."""
-    from rework.cli.lesson_files import offer_to_replace
-    from rework.review.lessons import keeping
-
     if text is None and not (watch or day or include or exclude):
         raise click.UsageError("Give --text, --watch, --date, --include or --exclude.")
-    dialogue = _dialogue(yes=yes)
+    study = own_study()
+    lesson, courses = read_lessons(study).lesson(number), _courses(study)
     verdicts = {
-        dialogue.prompt_at(reference).position: makes_point
+        _prompt_at(reference, courses).position: makes_point
         for references, makes_point in ((include, True), (exclude, False))
         for reference in references
     }
-    lesson = keeping.revise(dialogue.study, number, text, watch, day, verdicts)
-    dialogue.show_course(lesson)
-    if text is not None:
-        offer_to_replace(dialogue, lesson, lesson.text)
+    drafts = []
+    if text is not None and not lesson.retired_at:
+        drafts = keeping.replacements(lesson, keeping.as_line(text))
+        require_harmless(drafts, courses.audiences(lesson))
+    drafts = drafts if _agrees(drafts, [], yes) else []
+    lesson = keeping.revise(
+        study, number, text=text, watch=watch, day=day, verdicts=verdicts, drafts=drafts
+    )
+    _show(lesson, Courses(courses.history))
 
 
 @command.command()
 @number_argument
 @place_options
 def write(number: int, to: str | None, pause: int | None, yes: bool) -> None:
-    """Put a lesson's line into CLAUDE.md, AGENTS.md or the hooks' feedback."""
-    from rework.cli.lesson_files import offer_to_write
-
-    dialogue = _dialogue(yes=yes)
-    if not to and not dialogue.can_ask:
-        raise click.UsageError("Give --to CLAUDE.md, --to AGENTS.md or --to feedback.")
-    offer_to_write(dialogue, dialogue.lesson(number), to, pause)
+    """Put a lesson's line where your clients read it. Without --to, the file is chosen for you."""
+    study = own_study()
+    lesson, courses = keeping.followed(read_lessons(study), number), _courses(study)
+    placing = courses.placer(courses.making_point(lesson)).place(lesson.text, to, pause)
+    if _agrees(placing.drafts, placing.notes, yes):
+        keeping.write(study, number, placing)
+        _tell_placed(placing)
 
 
 @command.command()
@@ -183,32 +203,109 @@ def write(number: int, to: str | None, pause: int | None, yes: bool) -> None:
 @yes_option
 def retire(number: int, undo: bool, yes: bool) -> None:
     """Stop following a lesson, and offer to take its line out of your files."""
-    from rework.cli.lesson_files import offer_to_replace
-    from rework.review.lessons import keeping
-
-    dialogue = _dialogue(yes=yes)
-    lesson = keeping.retire(dialogue.study, number, undo=undo)
+    study = own_study()
+    if undo:
+        keeping.take_up(study, number)
+    else:
+        drafts = keeping.replacements(read_lessons(study).lesson(number), None)
+        keeping.retire(study, number, drafts if _agrees(drafts, [], yes) else [])
     say(f"Lesson {number} is {'followed again' if undo else 'retired'}.")
-    if not undo:
-        offer_to_replace(dialogue, lesson, None)
 
 
 @command.command()
 @click.option("--force", is_flag=True, help="Even if the file has changed again since.")
 def undo(force: bool) -> None:
-    """Put back the file that a lesson changed last. The lesson itself stays."""
-    from rework.review.lessons.writing import undo_latest
-
-    say(f"{undo_latest(force=force).targets[0].path} is as it was before.")
+    """Put back the files that a lesson changed last. The lesson itself stays."""
+    for target in keeping.undo_latest(force=force).targets:
+        say(f"{target.path} is as it was before.")
 
 
 @command.command()
 @click.argument("repeat")
 @click.option("--undo", is_flag=True, help="Show it again.")
 def dismiss(repeat: str, undo: bool) -> None:
-    """Say that one of the review's repeats is none. The page gives this command for each."""
-    from rework.review.repeats import dismissing
-
-    dialogue = _dialogue()
-    dismissing.dismiss(dialogue.study, dialogue.courses.sayings, repeat, undo=undo)
+    """Say that a repeat is none. Name it by its words, or by a prompt as SESSION:LINE."""
+    study = own_study()
+    groups = read_suggestions(study).groups
+    known = repeats.all_repeats(_courses(study).sayings, read_lessons(study), groups)
+    repeats.dismiss(study, _named(repeat, known), undo=undo)
     say("The review shows it again." if undo else "The review will not show it again.")
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _courses(study: Study) -> Courses:
+    with reading(meanwhile="duckdb") as progress:
+        tell_unread(catch_up(study, progress=progress, notify=warn))
+    return Courses(History(study))
+
+
+def _prompt_at(reference: str, courses: Courses) -> Prompt:
+    prompts = courses.history.prompts
+    return prompts[find_position(reference, prompts, "prompt")]
+
+
+def _choose_words(lesson: Lesson, source: Prompt | None, courses: Courses) -> None:
+    words = proposed = courses.sayings.words_for(source) if source else ""
+    if has_terminal():
+        words = click.prompt("The words by which you know its point", proposed or None)
+    elif not proposed:
+        raise ReworkError("That prompt has no telling word; name the point with --watch WORDS.")
+    lesson.watch = keeping.as_watch(words.split("|"))
+    lesson.words_from = source.position if source and words == proposed else None
+
+
+def _agrees(drafts: Sequence[Draft], notes: Sequence[str], yes: bool) -> bool:
+    """Shows the change. Without a terminal, silence is a no."""
+    for note in notes:
+        say(note)
+    for draft in drafts:
+        say(f"\n{draft.path}{' (a new file)' if draft.before is None else ''}")
+        say("\n".join(f"  {line[0]} {line[1:]}" for line in draft.difference() if line[0] != "@"))
+    if not drafts or yes or (has_terminal() and click.confirm("Make this change?")):
+        return True
+    say("No file was changed." + ("" if has_terminal() else " With --yes, it would be."))
+    return False
+
+
+def _tell_placed(placing: Placing) -> None:
+    if placing.drafts:
+        say(f"Done: the line is sent to {placing.clients}. `rework lesson undo` takes that back.")
+    else:
+        say(f"The line is sent to {placing.clients} already.")
+
+
+def _show(lesson: Lesson, courses: Courses) -> None:
+    course = courses.of(lesson)
+    say(f"Lesson {lesson.number}: {course.line}\nIt {course.watched}.")
+    for standing in course.standings:
+        say(f"It is in {standing.file}.")
+    say(f"Before {course.added_at:%Y-%m-%d}: {course.before.tally}.")
+    _list(course.before.prompts, lesson.watch)
+    say(f"Since: {course.since.tally}.")
+    _list(course.since.prompts, lesson.watch)
+    if course.is_recurring:
+        say(f"{course.alarm} {course.next_step}")
+    if related := courses.related_to(lesson):
+        say("Not counted, but perhaps the same point (`rework lesson edit --include`):")
+        for prompt, words in related.items():
+            _list([prompt], [words])
+
+
+def _list(prompts: Sequence[Prompt], watch: Sequence[str]) -> None:
+    for prompt in prompts:
+        words = "".join(text for text, _ in quotation(prompt, watch, 90))
+        say(f"  {wording.day(prompt.said_at):>6}  {wording.reference(prompt):<13} {words}")
+
+
+def _named(name: str, known: list[repeats.Repeat]) -> repeats.Repeat:
+    for repeat in known:
+        if repeat.words and sorted(repeat.words.split()) == sorted(name.lower().split()):
+            return repeat
+    if ":" not in name:
+        raise ReworkError(f"No repeat is named {quoted(name)}; dismiss it on the review's page.")
+    holders = {prompt.position: repeat for repeat in reversed(known) for prompt in repeat.prompts}
+    holders |= {repeat.marked.position: repeat for repeat in known if repeat.marked}
+    return holders[find_position(name, holders, "prompt of a repeat")]

@@ -1,14 +1,16 @@
 """What changed around a person's work: their lessons, instruction and memory files, and models."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 from typing import Literal
 
+from rework.asking.words import safe
 from rework.review import wording
 from rework.review.history import Conversation, History, Position, local_time
+from rework.review.lessons.reach import on_own_clock
 from rework.store.lessons import Lesson, LessonBook
 
 
@@ -19,6 +21,7 @@ class Milestone:
     title: str  # Fit to show.
     session: Conversation | None = None  # Of a change to a file, with its line of the main thread.
     line: int | None = None
+    lines: Sequence[str] = ()  # Those that the change removed and added, each after its sign.
 
     @property
     def project(self) -> str | None:
@@ -35,10 +38,6 @@ def timeline_of(history: History, book: LessonBook) -> list[Milestone]:
     return sorted(found, key=lambda milestone: milestone.at)
 
 
-def on_own_clock(moment: datetime) -> datetime:
-    return moment.astimezone().replace(tzinfo=None)
-
-
 def milestones_of(lesson: Lesson) -> Iterator[Milestone]:
     name = f"Lesson {lesson.number}"
     yield Milestone(on_own_clock(lesson.added_at), "lesson", f"{name} was added")
@@ -51,17 +50,18 @@ def milestones_of(lesson: Lesson) -> Iterator[Milestone]:
 
 def _file_changes(history: History) -> Iterator[Milestone]:
     for id, session in history.sessions.items():
-        for line, seconds, file, is_memory in history.instruction_changes[id]:
+        for line, seconds, file, is_memory, difference in history.instruction_changes[id]:
             if not (at := local_time(seconds)):
                 continue
+            lines = [each for each in safe(difference).split("\n") if each[1:].strip()]
             if file is None:
                 yield Milestone(at, "instructions", "You opened /memory", session, line)
             elif is_memory:
                 title = f"The agent wrote to its memory file {wording.file_names([file])}"
-                yield Milestone(at, "memory", title, session, line)
+                yield Milestone(at, "memory", title, session, line, lines)
             else:
                 title = f"The agent changed {wording.name(file)}"
-                yield Milestone(at, "instructions", title, session, line)
+                yield Milestone(at, "instructions", title, session, line, lines)
 
 
 def _model_changes(history: History) -> Iterator[Milestone]:

@@ -5,16 +5,16 @@ For its buttons it may have `OPERATIONS` and `VIEWS`: see `rework.review.control
 """
 
 from rework.review.sections import (
+    actions,
     answers,
     comparison,
     episodes,
     lessons,
-    repeats,
     returns,
     share,
     time,
     timeline,
 )
 
-TOP = (time, comparison)  # On a narrow screen, the questions come after these.
-SECTIONS = (*TOP, episodes, returns, share, repeats, lessons, timeline, answers)
+TOP = (lessons, actions, time, comparison)  # On a narrow screen, the questions come after these.
+SECTIONS = (*TOP, episodes, returns, share, timeline, answers)
