@@ -9,7 +9,7 @@ from pathlib import Path
 from rework.changes import Draft, content_of
 from rework.errors import ReworkError
 from rework.files import encoding_of
-from rework.logs.claude.instructions import imports
+from rework.logs.disk import imports
 from rework.logs.setup import MAX_FILE_BYTES, real
 from rework.loop.hooks.feedback import PAUSED, entries
 from rework.loop.hooks.markdown import heading, prose_lines
