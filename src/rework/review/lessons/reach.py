@@ -9,12 +9,12 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from rework import changes
+from rework.config import Config, config_file
 from rework.errors import ReworkError
 from rework.files import encoding_of
 from rework.logs.clients import CLIENTS, Client
 from rework.logs.disk import Disk, is_same_file
 from rework.logs.setup import real
-from rework.loop.config import Config, config_file
 from rework.loop.hooks import feedback, installation
 from rework.loop.hooks.markdown import prose_lines
 from rework.loop.hooks.settings import FeedbackSettings, HookSettings

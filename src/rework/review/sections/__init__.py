@@ -12,9 +12,20 @@ from rework.review.sections import (
     lessons,
     returns,
     share,
+    suggestions,
     time,
     timeline,
 )
 
-TOP = (lessons, actions, time, comparison)  # On a narrow screen, the questions come after these.
+# On a narrow screen, the questions come after these.
+TOP = (lessons, actions, suggestions, time, comparison)
 SECTIONS = (*TOP, episodes, returns, share, timeline, answers)
+# The links at the head of the served page, by the id of their section.
+CONTENTS = {
+    "lessons": "Changes",
+    "actions": "To do",
+    "episodes": "Stories",
+    "time": "Time",
+    "share": "Rate",
+    "answers": "Your answers",
+}
