@@ -210,6 +210,6 @@ def test_an_id_that_an_earlier_release_took_from_a_file_stays(rework, study, tmp
     with monkeypatch.context() as patch:
         patch.setattr(Screen, "rename", lambda *_: False)
         ingest(study, [log.save(tmp_path / "logs")])
-    ingest(study, [log.say("More").save(tmp_path / "logs")])
+    ingest(study, [tmp_path / "logs"], rebuild=True)
     assert session_ids(study) == ["acme-notes"]
     assert "acme-notes" in rework("export", tmp_path / "bundle.zip").stderr

@@ -36,6 +36,7 @@ from rework.store.schema import literal, scan
 from rework.study import Study
 
 _LARGE_SESSIONS = 5000  # Past this many, tight compression would take minutes.
+_TELLS_NAMED_FROM = 4  # The first normalizer to say which logs are named after their files.
 SORTED_SESSIONS = 25_000  # The events of so many are sorted at once.
 
 
@@ -77,9 +78,12 @@ def export(study: Study, target: Path) -> Export:
         _zip(folder, [CONTENTS, *contents.files], folder / "bundle.zip")
         replace_file(folder / "bundle.zip", target)
     contributors = {contributor for *_, contributor in sessions}
-    logs = (version.log for version in read_manifest(study).sessions().values())
-    named = (log.session_id for log in logs if log.is_named_after_file)
-    named_ids = sorted(id for id in named if not UUID.fullmatch(id))
+    named_ids = sorted(
+        id
+        for id, one in read_manifest(study).sessions().items()
+        if not UUID.fullmatch(id)
+        and (one.log.is_named_after_file or one.normalizer_version < _TELLS_NAMED_FROM)
+    )
     return Export(rows, len(contributors), target.stat().st_size, named_ids)
 
 
