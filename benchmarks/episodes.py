@@ -137,7 +137,11 @@ def row(name: str, tally: Counter[str]) -> str:
     def of(hits: str, size: str) -> str:
         return share([n < tally[hits] for n in range(tally[size])])
 
-    cells = of("true", "shown"), of("all_true", "stories"), f"{tally['with_two']} of {tally['people']}"
+    cells = (
+        of("true", "shown"),
+        of("all_true", "stories"),
+        f"{tally['with_two']} of {tally['people']}",
+    )
     return f"| {' | '.join([name, *cells, of('joined', 'listed'), of('joined', 'pairs')])} |"
 
 

@@ -86,7 +86,9 @@ def answering(own: pl.DataFrame, case: str, answers: int, runs: int) -> Iterator
         share, total = sample.share(), sample.rest(minutes, found).plus(found.sum())
         yield {
             "no rate": not share,
-            "share held": bool(share and share.low - ROUNDING <= truth.mean() <= share.high + ROUNDING),
+            "share held": bool(
+                share and share.low - ROUNDING <= truth.mean() <= share.high + ROUNDING
+            ),
             "minutes held": bool(total.low - ROUNDING <= minutes @ truth <= total.high + ROUNDING),
             "width": share.high - share.low if share else 1.0,
             "even width": even,

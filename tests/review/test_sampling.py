@@ -84,7 +84,9 @@ def test_intervals_hold_the_truth_and_estimates_centre_on_it(misled, where):
         assert np.mean([one.value for one in found]) == pytest.approx(truth, rel=0.15)
 
 
-@pytest.mark.parametrize(("size", "answers", "to_go"), [(50, 0, 10), (50, 9, 1), (50, 10, 0), (3, 1, 2), (3, 3, 0)])
+@pytest.mark.parametrize(
+    ("size", "answers", "to_go"), [(50, 0, 10), (50, 9, 1), (50, 10, 0), (3, 1, 2), (3, 3, 0)]
+)
 def test_a_rate_needs_ten_answers_or_all(size, answers, to_go):
     sample = stopped_at(invented(size), answers)
     assert sample.is_needed.sum() == to_go and (sample.share() is None) == bool(to_go)
@@ -92,7 +94,7 @@ def test_a_rate_needs_ten_answers_or_all(size, answers, to_go):
 
 @pytest.mark.parametrize("step", [2, 3, 4])
 def test_ten_answers_between_skips_give_a_rate(step):
-    where = (PLACE % step == step - 1) & (PLACE < 10 * step)
+    where = (PLACE % step == step - 1) & (10 * step > PLACE)
     assert all(answered(in_order(invented(120), seed), where).share() for seed in range(20))
 
 
@@ -189,7 +191,10 @@ def test_answers_from_the_draw_of_an_earlier_release_keep_counting(person):
     deliveries, random = invented(120), np.random.default_rng(0)
     weights = 0.1 + deliveries["stratum"].to_numpy() ** 2 * random.random(120)
     rows = zip(deliveries["session_id"], deliveries["line"], weights.tolist(), strict=True)
-    old = [Answer(id, n, None, round="1-a", weight=w, priority=random.random() / w) for id, n, w in rows]
+    old = [
+        Answer(id, n, None, round="1-a", weight=w, priority=random.random() / w)
+        for id, n, w in rows
+    ]
     save_draws(person.study, old)
     first = sorted(old, key=lambda each: each.priority)[:30]
     save_answers(person.study, [Answer(*each.delivery, each.weight > 1) for each in first])
