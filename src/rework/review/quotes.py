@@ -8,7 +8,7 @@ from rework.phrases import load_phrases, own_words
 from rework.review import wording
 from rework.review.history import Prompt, Turn
 from rework.text import shorten
-from rework.traces.words import content_stems, is_filler, words
+from rework.traces.words import content_stems, is_filler, stem, words
 
 TITLE_LENGTH = 90
 _MOST_TURNS_BACK = 4
@@ -123,5 +123,6 @@ def _is_prose(sentence: str) -> bool:
     plain = [part for part in parts if _PLAIN_WORD.fullmatch(part)]
     if not sentence.isascii() and sum(c.isalpha() and not c.isascii() for c in sentence) > 2:
         return True
-    has_small_word = len(parts) == len(plain) or any(map(is_filler, words(" ".join(plain))))
-    return bool(plain) and len(plain) >= 0.7 * len(parts) and has_small_word
+    is_worded = any(is_filler(word) or stem(word) in _OF_ANY_COMPLAINT for word in words(" ".join(plain)))
+    is_sentence = len(parts) == len(plain) and sentence[:1].isupper()
+    return bool(plain) and len(plain) >= 0.7 * len(parts) and (is_worded or is_sentence)
