@@ -18,7 +18,7 @@ from rework.review.dialogue import DeliveryDialogue
 from rework.review.review import Review
 from rework.review.summary import page_path, summarize
 from rework.store.labels.answers import read_answers
-from rework.store.labels.attachments import read_attachments
+from rework.store.labels.attachments import Attachment, read_attachments
 from rework.store.labels.files import read_labels
 from tests.asking.jupyterlab import PATIENCE, browser_page, running_lab, start_labeling
 from tests.asking.studies import SECRET, marked_up_log, study_of
@@ -62,10 +62,11 @@ def test_later_complaints_are_confirmed_refused_or_moved(tmp_path):
     study = study_of(tmp_path, *across_sessions())
     dialogue = DeliveryDialogue(Review(study))
     press(dialogue, "ssssyn")
-    assert read_attachments(study) == {("second", 1): ("first", 1), ("third", 1): None}
+    said = {at: each.is_rework for at, each in read_attachments(study).items()}
+    assert said == {("second", 1): True, ("third", 1): False}
     assert not dialogue.question and not answers_of(study)
     press(dialogue, "uue1")
-    assert read_attachments(study) == {("second", 1): ("other", 1)}
+    assert read_attachments(study) == {("second", 1): Attachment(("other", 1), True)}
 
 
 @pytest.mark.parametrize(("width", "height"), [(80, 24), (40, 12)])

@@ -170,7 +170,7 @@ def test_attachments_are_kept_until_a_session_is_forgotten(rework, review, keep)
     rework("forget", "other")
     assert not Path(found["page"]).exists()
     kept = Path(found["study"], "data/attachments.csv").read_text(encoding="utf-8")
-    assert kept.splitlines()[1:] == ["third,1,,,1"]
+    assert kept.splitlines()[1:] == ["third,1,,,1,no,,,"]
 
 
 def test_a_session_forgotten_while_the_page_is_made_is_not_on_it(rework, keep, monkeypatch):

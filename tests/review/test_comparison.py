@@ -18,7 +18,7 @@ def compared(rework, home):
 def test_a_change_is_claimed_only_with_answers_that_show_it(rework, compared):
     found = compared("2026-01-10")
     assert [found["comparison"][key] for key in ("before", "after", "difference")] == [None] * 3
-    assert "No comparison at 2026-01-10 yet" in words_of(found)
+    assert "too few answers to tell" in words_of(found)
 
     early = {f"day{day}" for day in range(3, 9)}
     answer(rework, [(row, "yes" if row["session_id"] in early else "no") for row in found["queue"]])
@@ -35,5 +35,5 @@ def test_no_difference_comes_with_what_could_have_been_detected(rework, compared
     found = compared("2026-01-10")
     assert found["comparison"]["difference"]["share"] == 0
     points = round(100 * found["comparison"]["detectable"])
-    assert f"could have shown one of about {points} points" in words_of(found)
+    assert not found["comparison"]["can_tell"] and f"about {points} points" in words_of(found)
     assert "comparison" not in json.loads(rework("review", "--json").stdout)

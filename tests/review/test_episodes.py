@@ -1,6 +1,6 @@
 """Which complaints make an episode, what it cost, and how a person corrects it."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
@@ -208,7 +208,8 @@ def test_of_a_long_repair_only_the_part_that_was_rework_counts(tmp_path):
 
 def test_a_periods_total_holds_a_repair_of_work_from_before_it(tmp_path):
     log = session("s", ASK, at="05T12:00")
-    log.records += session("s", FIX, NEXT, ("Thanks",), at="26T12:00").records
+    log.clock += timedelta(days=21)
+    log.prompt(BROKEN).edit("src/cart.py").prompt("Add a logo").edit("logo.py").prompt("Thanks")
     review = Review(study_of(tmp_path, log), Focus(since=date(2026, 1, 20)))
     for question in review.questions:
         corrections.answer(review, question, question.complaint.text == BROKEN)

@@ -33,6 +33,7 @@ _WITHIN = timedelta(hours=48)  # For those of another session.
 _READ = 1000  # Characters.
 _SAMPLED = 200  # Turns, to learn which words are rare.
 _BARE_BYTES = 60
+_HABIT = 3  # A prompt that is typed so often may be about anything.
 _PERSISTS = re.compile(
     r"(?i)\b(?:still|stil|sitll|again|persists?|no (?:luck|change|difference)"
     r"|same (?:error|issue|problem|bug|reason|result|thing)|did(?: ?n.?t| not) (?:work|help|fix)"
@@ -198,8 +199,11 @@ class Joiner:
             return -1  # The agent's words alone may be alike out of habit.
         bar = IF_NEXT if (is_next and is_same_session) or _persists(second) else IF_APART
         files = [self._clues.files_of(prompt) for prompt in (first, second)]
+        is_elsewhere = all(files) and files[0].isdisjoint(files[1])
+        if not is_next and (is_elsewhere or self._times_typed[second.text] >= _HABIT):
+            return -1
         if all(files):
-            bar += FOR_FILES if files[0].isdisjoint(files[1]) else -FOR_FILES
+            bar += FOR_FILES if is_elsewhere else -FOR_FILES
         return self._likeness(one, other) - bar
 
     def _likeness(self, one: Words, other: Words) -> float:
@@ -219,6 +223,10 @@ class Joiner:
         turns = self._clues.history.turns
         sampled = turns[:: len(turns) // _SAMPLED + 1]
         return Counter(word for turn in sampled for word in ("", *self._words(turn.prompts[0])))
+
+    @cached_property
+    def _times_typed(self) -> Counter[str]:
+        return Counter(prompt.text for prompt in self._clues.history.prompts.values())
 
     def _rarity(self, word: str) -> float:
         return math.log((self._turns_with[""] + 2) / (self._turns_with[word] + 1)) ** 2

@@ -123,6 +123,8 @@ def _is_prose(sentence: str) -> bool:
     plain = [part for part in parts if _PLAIN_WORD.fullmatch(part)]
     if not sentence.isascii() and sum(c.isalpha() and not c.isascii() for c in sentence) > 2:
         return True
-    is_worded = any(is_filler(word) or stem(word) in _OF_ANY_COMPLAINT for word in words(" ".join(plain)))
+    is_worded = any(
+        is_filler(word) or stem(word) in _OF_ANY_COMPLAINT for word in words(" ".join(plain))
+    )
     is_sentence = len(parts) == len(plain) and sentence[:1].isupper()
     return bool(plain) and len(plain) >= 0.7 * len(parts) and (is_worded or is_sentence)
