@@ -108,3 +108,9 @@ def test_answers_travel_in_bundles_yield_to_ones_own_and_are_forgotten(answerabl
     forget(other, ["s1"])
     kept = [data for name, data in files_of(other.root).items() if name.endswith("answers.csv")]
     assert len(kept) == 2 and not any(b"s1" in data for data in kept)
+
+
+@pytest.mark.parametrize("weight", ["1200.5", "1200,5", "1,200.5", "1.200,5", "1 200,5"])
+def test_a_weight_may_have_its_thousands_grouped(weight):
+    text = f"session_id;line;redone;weight\ns1;1;yes;{weight}\n"
+    assert parse_answers(text, "sheet", [("s1", 1)])["s1", 1].weight == 1200.5

@@ -213,3 +213,10 @@ def test_an_id_that_an_earlier_release_took_from_a_file_stays(rework, study, tmp
     ingest(study, [tmp_path / "logs"], rebuild=True)
     assert session_ids(study) == ["acme-notes"]
     assert "acme-notes" in rework("export", tmp_path / "bundle.zip").stderr
+
+
+def test_a_session_that_only_the_hooks_saw_can_be_forgotten(rework, home):
+    take_stock("doomed-one", save(home, work("doomed-one")))
+    assert holding(home, "quokka")
+    rework("forget", "doomed-one")
+    assert holding(home, "quokka") == []

@@ -165,7 +165,7 @@ def test_what_the_first_release_left_out_stays_out(
 ):
     save_own(home, "shop-1", "acme-1")
     with monkeypatch.context() as patch:
-        patch.setattr(update, "NORMALIZER_VERSION", 1)
+        patch.setattr(update, "NORMALIZER_VERSION", 2)
         ingest(study, selection=selection)
     drop_places(study)
     save_own(home, "shop-2", "acme-2", "blog-1", start="2026-02-01T09:00:00Z")

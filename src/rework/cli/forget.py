@@ -26,13 +26,15 @@ def command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: bool) ->
     before any of its sessions is in.
     """
     from rework.loop.feed.page import renew as renew_feed
-    from rework.loop.forgetting import forget_in_loop
+    from rework.loop.forgetting import forget_in_loop, has_summary
     from rework.registration.founding import own_study
     from rework.store.forget import forget
     from rework.store.forgotten import Gone
 
     if not names and not projects:
         raise click.UsageError("Name a session, or a project with --project.")
+    summarized = {name for name in names if has_summary(name)}  # Be it in no study.
+    names = tuple(name for name in names if name not in summarized)
     study = current_study(own=True) if names or dry_run else own_study()
     is_personal = study.root == personal_folder().resolve()
     has_personal = (personal_folder() / SETTINGS).exists() and not is_personal
@@ -52,7 +54,17 @@ def command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: bool) ->
         if not study.is_example:
             outside(gone)
 
-    ids.update(forget(study, names, projects, elsewhere=elsewhere, dry_run=dry_run, notify=warn))
+    ids.update(
+        forget(
+            study,
+            names,
+            projects,
+            also=summarized,
+            elsewhere=elsewhere,
+            dry_run=dry_run,
+            notify=warn,
+        )
+    )
     for other in others if dry_run else ():
         ids.update(forget(other, (), projects, also=ids, dry_run=True))
     for id in sorted(ids):

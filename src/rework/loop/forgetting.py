@@ -59,6 +59,10 @@ def remembered(log: Log, studies: list[Marks]) -> Log | None:
     return log
 
 
+def has_summary(session_id: str) -> bool:
+    return (State().folder / SUMMARIES / f"{file_name(session_id)}.md").is_file()
+
+
 def forget_in_loop(gone: Gone) -> set[Path]:
     """Gives the person's own files that still quote it, since they had us write that there."""
     keep_out(gone.marks)

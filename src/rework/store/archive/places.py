@@ -32,7 +32,7 @@ from rework.store.manifest import Manifest, Selection
 from rework.study import Study, personal_folder
 
 _FORGOTTEN = "(a forgotten project)"  # No project at all would select every one.
-_FIRST_CLIENTS = (CLAUDE_CODE.key, CODEX.key)
+_FIRST_CLIENTS, _FIRST_NORMALIZER = (CLAUDE_CODE.key, CODEX.key), 2
 
 
 @dataclass
@@ -227,7 +227,7 @@ def _selection_without(manifest: Manifest, passed: dict[File, Log]) -> Selection
     names = {part for log in passed.values() for part in _names_of(log.project or "")}
     for name in sorted(names):
         guess = Selection(excluded=(name,))
-        if fingerprints == {manifest.mark((guess, sorted(manifest.forgotten), 1))}:
+        if fingerprints == {manifest.mark((guess, sorted(manifest.forgotten), _FIRST_NORMALIZER))}:
             return _excluding(guess, passed, projects)
     if not fingerprints:
         return _excluding(Selection(), passed, projects)

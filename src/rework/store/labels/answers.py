@@ -147,8 +147,10 @@ def yes_or_no(row: Row, column: str) -> bool | None:
 def decimal_in(row: Row, column: str) -> float | None:
     if not (word := row.word(column)):
         return None
+    # A spreadsheet may group thousands. The last comma or point is the decimal sign.
+    plain = re.sub(r"(?<=\d)[ '’](?=\d{3})|[.,](?=\d{3}[.,])", "", word).replace(",", ".")
     try:
-        if not math.isnan(value := float(word.replace(",", "."))):
+        if not math.isnan(value := float(plain)):
             return value
     except ValueError:
         pass
