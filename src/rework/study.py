@@ -13,7 +13,7 @@ from rework.files import read_toml, write_atomically
 STUDY_FORMAT = 1
 SETTINGS = Path("data", "study.toml")
 # What `rework run` tells a notebook, through its environment.
-EXPORTING = "REWORK_EXPORTING"  # It is to become a page.
+EXPORTING = "REWORK_EXPORTING"  # It is to become a page. Each run has another value.
 LEADING = "REWORK_LEADING"  # The folder of the registration that the report leads with.
 SHOWN_DRAFT = "REWORK_SHOWN_DRAFT"  # That of a draft whose values were asked for.
 

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import chdir, contextmanager
+from uuid import uuid4
 
 import matplotlib.pyplot as plt
 import nbformat
@@ -69,7 +70,7 @@ def run_notebooks_here(notebooks, *, folder, variables, kernels):
 @contextmanager
 def _shell(folder, variables):
     with pytest.MonkeyPatch.context() as patch, chdir(folder), plt.rc_context(), pl.Config():
-        for name, value in ({EXPORTING: "1"} | variables).items():
+        for name, value in ({EXPORTING: uuid4().hex} | variables).items():
             patch.setenv(name, value)
         for name in ("displayhook", "excepthook"):
             patch.setattr(sys, name, getattr(sys, name))

@@ -40,7 +40,7 @@ def try_an_idea(page, url):
     complaint = cell.locator(".jp-OutputArea-output", has_text="actoin").inner_text()
     assert complaint.startswith("The query failed") and "\n" not in complaint.strip()
 
-    retype(page, cell, "where actoin", "where action = 'edit'")
+    retype(page, cell, "where actoin", "where action in ('read', 'edit')")
     wait_until(lambda: figure.get_attribute("src") != before)
     return cell
 
@@ -76,7 +76,8 @@ def test_a_hypothesis_goes_from_idea_to_draft_to_freeze(on_deliveries, home, rew
         assert not cell.locator("img").count()
         retype(page, cell, "where calls.line", "where calls.line > delivery.line and tool = 'Bash'")
         cell.locator(".jp-RenderedImage img").wait_for()
-        assert re.search(r"Adjusted.* of \d+.* of \d+.*−\d", shown.last.inner_text())
+        adjusted = shown.locator("tr", has_text="Adjusted").last.inner_text()
+        assert re.search(r" of \d+.* of \d+.*−\d", adjusted, re.DOTALL)
 
         cell = page.locator(".jp-CodeCell", has_text="study.draft(")
         retype(page, cell, "study.draft(", 'study.draft("ran_a_command", idea)')

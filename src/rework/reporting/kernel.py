@@ -41,7 +41,6 @@ sys.path.append(os.getcwd())
 %reset -f
 """
 KERNEL_VARIABLES = {
-    EXPORTING: "1",
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     "PYTHONHASHSEED": "0",
     "OPENBLAS_NUM_THREADS": "1",  # Kernels run side by side, where its threads only spin.
@@ -120,7 +119,7 @@ def new_kernel(variables: Mapping[str, str]) -> Iterator[Kernel]:
     with tempfile.TemporaryDirectory(prefix="rework-", ignore_cleanup_errors=True) as scratch:
         manager = ThisInterpreter(**_connection(Path(scratch)))
         client = NotebookClient(NotebookNode(), manager, timeout=CELL_SECONDS, record_timing=False)  # type: ignore[no-untyped-call]
-        own = {**KERNEL_VARIABLES, "IPYTHONDIR": scratch, **variables}
+        own = {**KERNEL_VARIABLES, "IPYTHONDIR": scratch, EXPORTING: scratch, **variables}
         quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
         try:
             yield Kernel(client, {"env": {**os.environ, **own}, **quiet})

@@ -13,13 +13,13 @@ from rework.registration import ledger
 from rework.registration.rules import Registration, Rule
 from rework.registration.trail import read_trail
 from rework.reporting.blocks import Block
-from rework.scoring.assessment import assess, leading_rows
+from rework.scoring.assessment import Assessment, assess
 from rework.scoring.deliveries.lacks import answering_step, too_few_deliveries
 from rework.scoring.deliveries.past import RELATIONS, Query
 from rework.scoring.deliveries.result import prediction_of
 from rework.scoring.deliveries.values import (
+    DeliveryScoring,
     all_deliveries,
-    score_deliveries,
     standing_on,
     with_values,
 )
@@ -27,7 +27,7 @@ from rework.scoring.metrics.sandbox import WHY_NO_CLOCK, Metric, refuse_clock
 from rework.store.database import connect
 from rework.study import Study
 from rework.workbench.ideas import Hypothesis, Parameters
-from rework.workbench.looks import hidden_draft, status_of
+from rework.workbench.looks import hidden_draft, rows_of, status_of
 
 _MISSING = re.compile(r'(column named|column|Table with name) "?(\w+)')  # In DuckDB's messages.
 
@@ -57,7 +57,8 @@ class OpenDeliveries:
 
     def deliveries(self) -> pl.DataFrame:
         """One row per delivery: whether it was redone, or why it is left out."""
-        return all_deliveries(self._rows)
+        rows = self._rows
+        return rows.once(("deliveries", rows), lambda: all_deliveries(rows)).clone()
 
     def lacks(self) -> list[str]:
         """What there is too little of, and the step that supplies it. It shows no value."""
@@ -80,7 +81,9 @@ class OpenDeliveries:
         """
         if idea is None:
             self._require_values()
-            return score_deliveries(self._rows, self.registration).values
+            scoring = self._assessment().scoring
+            assert isinstance(scoring, DeliveryScoring)
+            return scoring.values.clone()
         queries = {**idea.adjusted_for, "idea": idea.sql}
         values = self._values_of(queries, idea.table().parameters)
         if not values["idea"].count():
@@ -123,7 +126,7 @@ class OpenDeliveries:
         Each has the column `name`, and others that are named as in `rework score --json`.
         """
         self._require_values()
-        assessment = assess(self._study, self.registration)
+        assessment = self._assessment()
         result, record = assessment.result, assessment.readings.own
         known = {one["name"]: one for one in (*result["hypotheses"], *result["metrics"])}
         for row in (row for frame in frames for row in frame.iter_rows(named=True)):
@@ -137,9 +140,13 @@ class OpenDeliveries:
         source = f"the record {record.name}" if record else "rework score's"
         return status_of(result, source, *assessment.lacks)
 
+    def _assessment(self) -> Assessment:
+        key = "assessment", self._study, self.registration.folder
+        return self._study.once(key, lambda: assess(self._study, self.registration))
+
     @property
     def _rows(self) -> Study:
-        return leading_rows(self._study, self.registration)
+        return rows_of(self._study, self.registration)
 
     def _require_values(self) -> None:
         if not self._shows_values:

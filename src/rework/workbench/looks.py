@@ -18,7 +18,7 @@ from rework.registration.rules import Registration
 from rework.registration.standing import record_showing
 from rework.registration.trail import read_trail
 from rework.reporting.blocks import Block, element, notice, paragraph, table
-from rework.scoring.assessment import assess
+from rework.scoring.assessment import assess, leading_rows
 from rework.scoring.cohorts import in_words, labelled_sessions
 from rework.scoring.metrics.foresight import check_cuts
 from rework.scoring.metrics.sandbox import Metric, comparator_metrics, sandbox
@@ -37,19 +37,34 @@ _NONE_LABELLED = (
 )
 
 
+def rows_of(study: Study, registration: Registration) -> Study:
+    key = "rows", study, registration.folder
+    return study.once(key, lambda: leading_rows(study, registration))
+
+
+def sessions_of(study: Study, store: DuckDBPyConnection, plan: Registration) -> pl.DataFrame:
+    return study.once(
+        ("labelled", study, plan.cohorts), lambda: labelled_sessions(store, plan.cohorts)
+    )
+
+
 def at_rule(study: Study, rule: RegisteredRule, part: str | None) -> pl.DataFrame:
-    with connect(study, shareable=True) as store:
-        shown = _labelled(store, rule.registration)
-        rows = _rows(store, rule.metric(), shown, part)
-    _enter(study, rule.registration, shown if len(rows) else [])
-    return rows
+    def look() -> pl.DataFrame:
+        with connect(study, shareable=True) as store:
+            shown = _labelled(study, store, rule.registration)
+            rows = _rows(store, rule.metric(), shown, part)
+        _enter(study, rule.registration, shown if len(rows) else [])
+        return rows
+
+    key = "scores", study, rule.registration.folder, rule.name, rule.sql, part
+    return study.once(key, look).clone()
 
 
 def at_comparators(study: Study, registration: Registration) -> pl.DataFrame:
     """A result has these too, so they go into the ledger as its own rules do."""
     metrics = comparator_metrics(registration)
     with connect(study, shareable=True) as store:
-        shown = _labelled(store, registration)
+        shown = _labelled(study, store, registration)
         with sandbox(store, metrics, shown) as connection:
             rows = pl.concat(
                 metric.run(connection, "highs").select(
@@ -72,7 +87,7 @@ def _enter(study: Study, registration: Registration, shown: list[str]) -> None:
 def at_idea(study: Study, idea: Idea, like: Registration, part: str | None) -> pl.DataFrame:
     metric = idea.metric()
     with connect(study, shareable=True) as store:
-        shown = _labelled(store, like)
+        shown = _labelled(study, store, like)
         rows = _rows(store, metric, shown, part)
         if part is None:
             _warn_of_foresight(store, metric)
@@ -97,9 +112,9 @@ def _warn_of_foresight(store: DuckDBPyConnection, metric: Metric) -> None:
         warnings.warn(str(error), stacklevel=_CALLER)
 
 
-def _labelled(store: DuckDBPyConnection, registration: Registration) -> list[str]:
+def _labelled(study: Study, store: DuckDBPyConnection, registration: Registration) -> list[str]:
     """Only these are shown, since a metric's values could sway a label that is yet to be given."""
-    sessions = labelled_sessions(store, registration.cohorts)
+    sessions = sessions_of(study, store, registration)
     shown = sessions.drop_nulls("sensitivity_cohort")["session_id"].to_list()
     if not shown:
         warnings.warn(_NONE_LABELLED, stacklevel=_CALLER)
@@ -129,7 +144,8 @@ def recorded(study: Study, rule: RegisteredRule, figures: Figures) -> tuple[Resu
         if not _differing(record.result, rule, figures):
             return record.result, f"the record {record.name}"
     # These sessions may not have been scored yet, or the rules may be no sealed ones.
-    result = study.once(("result", registration.folder), lambda: assess(study, registration).result)
+    key = "result", study, registration.folder
+    result = study.once(key, lambda: assess(study, registration).result)
     if wrong := _differing(result, rule, figures):
         raise ReworkError(
             f"This notebook has {wrong[0]} = {figures[wrong[0]]}, but the result of {rule.name} "

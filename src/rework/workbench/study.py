@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -26,8 +27,6 @@ from rework.registration.seal import read_seals
 from rework.registration.trail import read_trail
 from rework.reporting import Report
 from rework.reporting.blocks import Block
-from rework.scoring.assessment import leading_rows
-from rework.scoring.cohorts import labelled_sessions
 from rework.scoring.frames import frame
 from rework.scoring.sample import with_cuts
 from rework.scoring.scoring import with_trail
@@ -50,6 +49,12 @@ from rework.workbench.query import query_frame, warning_for
 Choice = Registration | str | None
 
 
+@lru_cache(maxsize=1)
+def _loaded_for(run: str, study: Study, is_default_corpus: bool) -> Study:
+    """Nothing changes under the pages of one run, so those of a kernel read everything once."""
+    return study.loaded()
+
+
 class OpenStudy:
     """A study's frames. A `registration` is a name, number or folder; or else the first frozen."""
 
@@ -59,8 +64,8 @@ class OpenStudy:
             raise ReworkError(f"{folder} does not exist; name a study's folder.")
         self._study = Study.find(folder)
         upgrade(self._study)
-        if EXPORTING in os.environ:  # Nothing changes under a page, so it reads everything once.
-            self._study = self._study.loaded()
+        if run := os.environ.get(EXPORTING):
+            self._study = _loaded_for(run, self._study, self._study.is_default_corpus)
         # Invented sessions can confirm nothing, so a person's look at them spoils nothing.
         is_free = self._study.is_example and EXPORTING not in os.environ
         self._is_exploratory, self._shows_drafts = exploratory, exploratory or is_free
@@ -119,15 +124,24 @@ class OpenStudy:
         """One row per session, with its label, and its cohort or why it is in none."""
         chosen = self.registration(registration)
         study = self._rows_of(registration)
-        with connect(study, shareable=True) as store:
-            sessions = labelled_sessions(store, chosen.cohorts)
-            sessions = with_trail(sessions, read_trail(self._study, chosen.folder))
-            return with_cuts(study, store, chosen, sessions)
+
+        def read() -> pl.DataFrame:
+            with connect(study, shareable=True) as store:
+                sessions = looks.sessions_of(study, store, chosen)
+                sessions = with_trail(sessions, read_trail(self._study, chosen.folder))
+                return with_cuts(study, store, chosen, sessions)
+
+        return study.once(("sessions", study, chosen.folder), read).clone()
 
     def hand_overs(self, registration: Choice = None) -> pl.DataFrame:
         """The steps at which the agent stopped after new edits: session_id, step."""
-        with connect(self._rows_of(registration), shareable=True) as store:
-            return frame(store, "edit_hand_overs").sort(pl.all())
+        study = self._rows_of(registration)
+
+        def read() -> pl.DataFrame:
+            with connect(study, shareable=True) as store:
+                return frame(store, "edit_hand_overs").sort(pl.all())
+
+        return study.once(("hand-overs", study), read).clone()
 
     def scores(
         self,
@@ -222,7 +236,7 @@ class OpenStudy:
         """A result keeps the rows of its record, even after a newer reader has read the logs."""
         if registration is None:
             return self._study
-        return leading_rows(self._study, self.registration(registration))
+        return looks.rows_of(self._study, self.registration(registration))
 
     def _require_values(self, registration: Registration) -> None:
         folder = registration.folder
