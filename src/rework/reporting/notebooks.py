@@ -23,7 +23,7 @@ from rework.study import Study, published_files
 from rework.upgrade.notebooks import successor_of
 
 ANY_RULE = "any-rule.ipynb"
-NOTEBOOKS_TO_A_KERNEL = 8  # Starting one costs more than most notebooks do.
+NOTEBOOKS_TO_A_KERNEL = 12  # Another kernel imports and reads everything again.
 PUBLISHED = "published"  # The tag of a cell that no other study's page has.
 _NAME_IS_GONE = ("AttributeError", "ImportError", "ModuleNotFoundError")
 _LABELING = re.compile(r"labell?ing", re.IGNORECASE)

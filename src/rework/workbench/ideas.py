@@ -199,7 +199,7 @@ def _files(name: str, idea: Idea | Hypothesis, like: Registration) -> dict[str, 
     }
     files = {f"metrics/{one}.sql": sql.strip() + "\n" for one, sql in queries.items()}
     seen = {SEEN: read_text(like.folder / SEEN)} if (like.folder / SEEN).is_file() else {}
-    return files | seen | {RULES: _toml(tables), PLAN: plan}
+    return files | seen | {RULES: _toml(tables), PLAN: plan + "\n"}
 
 
 def _toml(tables: Mapping[str, Mapping[str, Any]]) -> str:
