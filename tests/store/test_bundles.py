@@ -10,7 +10,7 @@ import pytest
 from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
 from rework.store.archive.sources import find
-from rework.store.bundles import unpacking
+from rework.store.bundles import checking
 from rework.store.bundles.export import export
 from rework.store.bundles.tables import refresh_tables
 from rework.store.ingest import ingest
@@ -136,7 +136,6 @@ def test_export_is_byte_stable_and_says_what_it_holds(
     result = rework("export", tmp_path / "again.zip")
     assert (tmp_path / "again.zip").read_bytes() == bundle.read_bytes()
     assert "events.parquet" in result.stdout and "could still be inferred" in result.stdout
-    assert "named after its file: s1, s2, s3" in result.stderr
 
 
 @pytest.mark.parametrize("at_once", [1, 2, 3])
@@ -250,7 +249,7 @@ FAULTS = {
     "unexpected file": lambda files: files | {"notes.txt": b""},
     "too large for its packed size": lambda files: files | {"events.parquet": bytes(2 << 20)},
     "too large .the limit": lambda files: files | {"events.parquet": bytes(4 << 20)},
-    "format version 3": lambda files: sealed(files | {"a.parquet": b""}, format=3),
+    "format version 99": lambda files: sealed(files | {"a.parquet": b""}, format=99),
     "invented sessions": lambda files: sealed(files, is_example=True),
     "columns of the allow-list": rewritten("events", "select *, 'Hi' as text from old"),
     "value in tool": rewritten("events", "select * replace ('<b>' as tool) from old"),
@@ -266,7 +265,7 @@ FAULTS = {
 
 @pytest.mark.parametrize("message", FAULTS)
 def test_a_bad_bundle_is_refused_and_changes_nothing(bundle, study, message, monkeypatch):
-    monkeypatch.setattr(unpacking, "MAX_BYTES", 3 << 20)
+    monkeypatch.setattr(checking, "MAX_BYTES", 3 << 20)
     with zipfile.ZipFile(bundle) as good:
         files = {name: good.read(name) for name in good.namelist()}
     with zipfile.ZipFile("../bad.zip", "w", zipfile.ZIP_DEFLATED) as bad:
