@@ -250,6 +250,8 @@ OWN = "The total is off by a cent"
         (f"http://localhost:3000/cart?id=3\n{OWN}", OWN),
         (f"{REPORT}\n{OWN}", OWN),
         (f"> rounds once\n[Image #1] {OWN}", OWN),
+        (f"{OWN}: Uncaught TypeError: the sum is not a number and was wrong", OWN),
+        (f"{OWN}:\n\nLoading failed for the module.\nERROR: no such file", OWN),
         ("合計が1円ずれています", "合計が1円ずれています"),
         ("https://example.invalid/runs/12", ""),
     ],

@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cache, cached_property
 from itertools import pairwise
 
@@ -26,6 +27,7 @@ LIKELY = 52
 _RECENT_HOURS = 48  # A fault in older work is taken for an old bug, unless the person says so.
 _READ = 400  # Characters of a complaint; further in come pasted logs, which name every file.
 _MOST_TURNS_BACK = 40
+_MOST_TOUCHED = 8
 _NO_WORK = re.compile(
     r"(?i)[.-]lock(?:b|\.\w+)?$|(?:^|/)(?:package\.json|pyproject\.toml|cargo\.toml|go\.(?:mod|sum)"
     r"|package\.resolved|pom\.xml|composer\.json|gemfile|requirements[\w-]*\.txt|changelog[^/]*"
@@ -111,6 +113,15 @@ class Clues:
         own = self._by_project[prompt.turn.session.project]
         end = bisect_left(own, prompt.turn.order, key=lambda turn: turn.order)
         return own[max(0, end - _MOST_TURNS_BACK) : end][::-1]
+
+    def work_touched(self, prompt: Prompt) -> list[Turn]:
+        """The last few deliveries whose files its repair changed."""
+        changed, since = self.files_of(prompt), timedelta(hours=_RECENT_HOURS)
+        return [
+            each
+            for each in self.deliveries_before(prompt)
+            if prompt.order[0] - each.order[0] < since and not changed.isdisjoint(each.files)
+        ][:_MOST_TOUCHED]
 
     def _raising(self, delivery: Turn, lines_seen: int | None = None) -> list[Prompt]:
         """The prompts of a reply that complain, if any does. A label names them; a yes does not."""

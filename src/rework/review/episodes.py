@@ -50,6 +50,7 @@ class Episode:
     """Its complaints are in order of time, and are all confirmed or all guessed."""
 
     complaints: list[Complaint]
+    clues: Clues
     covers: Callable[[Turn], bool]  # Whether a turn is of the days and the project in view.
     suggested_title: str = ""
 
@@ -63,10 +64,15 @@ class Episode:
         confirmed = (each for each in self.complaints if each.is_confirmed)
         return {turn: each.part for each in confirmed for turn in each.repair if self.covers(turn)}
 
-    @property
+    @cached_property
     def origin(self) -> Turn | None:
         """The delivery that it began with. The logs may not hold it."""
-        return self.complaints[0].delivery
+        first = self.complaints[0]
+        if first.said.delivery or not first.delivery:
+            return first.delivery
+        return quotes.work_named(
+            first.prompt, first.delivery, self.clues.work_touched(first.prompt)
+        )
 
     @property
     def first_redone(self) -> Turn:
@@ -134,7 +140,7 @@ class Joiner:
         complaints = list(complaints)
         confirmed, guesses = (
             [
-                Episode(group, covers, _title(group, suggested))
+                Episode(group, self._clues, covers, _title(group, suggested))
                 for group in self._groups(filter(is_taken, complaints), suggested)
                 if any(covers(turn) for each in group for turn in each.repair)
             ]

@@ -1,6 +1,7 @@
 """The words that stand for a request, a delivery and a complaint."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from rework.asking.words import plan_of, safe
@@ -13,12 +14,19 @@ from rework.traces.words import content_stems, is_filler, stem, words
 TITLE_LENGTH = 90
 _MOST_TURNS_BACK = 4
 _MOST_SENTENCES = 10
+_MOST_IF_PICKING = 6  # Words.
+_READ = 1000  # Characters.
+_MIN_SUMMARY = 80
 _MIN_QUOTED = 5  # Words. Fewer may be the same by chance.
 _SENTENCE = re.compile(r"[^\n]+?(?:[.!?]+(?=\s)|[。！？]+|$)", re.MULTILINE)
 _NOT_SAID = re.compile(
-    r"(?i)\[(?:image|pasted text)[^\]\n]{0,300}\]|<?\b(?:https?|file)://\S+|\blocalhost:\d\S*"
-    r"|\A\s*/[\w:-]+(?=\s|\Z)|^[ \t]*(?:[-*•#]+|\d{1,2}[.)])[ \t]",
-    re.MULTILINE,
+    r"(?i)\[(?:image|pasted text)[^\]]{0,300}\]|^\s*(?:/[\w:-]+|[-*•#]+|\d{1,2}[.)])(?=\s|$)"
+)
+_ADDRESS = re.compile(r"<?\b(?:https?|file)://[!-~]+|\blocalhost:\d[!-~]*")
+_BEFORE_PASTE = re.compile(r"\A([^\n`]{15,300}?[a-z]): (?=[^\n]{30})")
+_OF_A_TOOL = re.compile(r"\s*(?:note|help|curl|bash|zsh|sh|make|git|ld|usage): |\s{4}")
+_PREAMBLE = re.compile(
+    r"(?is)\A.{0,200}?\b(?:summary|what changed|changes made)\b[^\n]{0,30}\n(?:\s*#.*?\n)?"
 )
 _PLAIN_WORD = re.compile(r"[(\"'“¿¡]*[^\W\d_]+(?:['’-][^\W\d_]+)*[)\"'”]*[.,:;!?…]*")
 _HEADING = re.compile(r"(?m)^#{1,3} +(?:Plan: *)?(.+)")
@@ -34,7 +42,10 @@ _OF_ANY_COMPLAINT = frozenset(
 )
 _OF_A_GO_AHEAD = frozenset(
     content_stems(
-        "apply approach continue fine implement option plan proceed sounds start step suggestion"
+        """
+        apply approach continue fine implement option plan proceed recommendation sounds start step
+        suggestion
+        """
     )
 )
 
@@ -48,12 +59,37 @@ def request(delivery: Turn) -> Prompt:
     """The prompt that says what was wanted: the delivery's own, or the one that it agrees to."""
     turn = delivery
     for _ in range(_MOST_TURNS_BACK):
-        prompt, before = turn.prompts[0], turn.before
-        about = subject(prompt.text[:300]) - _OF_A_GO_AHEAD
-        if not before or (about and (prompt.is_command or not prompt.is_housekeeping)):
-            return prompt
-        turn = before
+        if not turn.before or not _only_agrees(turn.prompts[0], turn.before):
+            return turn.prompts[0]
+        turn = turn.before
     return delivery.prompts[0]
+
+
+def _only_agrees(prompt: Prompt, before: Turn) -> bool:
+    """It says yes, or picks in a few words from what the agent has just proposed."""
+    if prompt.is_command or prompt.is_plan:
+        return False
+    about = {each for each in subject(prompt.text[:300]) if each.isalpha()} - _OF_A_GO_AHEAD
+    if prompt.is_housekeeping or not about:
+        return True
+    is_short = len(about) <= _MOST_IF_PICKING and not before.is_delivery
+    return is_short and 2 * len(about & subject(before.closing)) > len(about)
+
+
+def work_named(complaint: Prompt, assumed: Turn, others: Iterable[Turn]) -> Turn:
+    """The work that is assumed, unless the complaint's words fit other work far better."""
+    said = subject(own_words(complaint.text[:_READ]))
+
+    def fit(delivery: Turn) -> int:
+        return len(said & _of_work(delivery))
+
+    best = max(others, key=fit, default=assumed)
+    return best if fit(best) >= 1.5 * fit(assumed) + 2 else assumed
+
+
+@lru_cache(maxsize=4096)
+def _of_work(delivery: Turn) -> frozenset[str]:
+    return subject(f"{request(delivery).text[:_READ]}\n{delivery.report[:_READ]}")
 
 
 def asked(delivery: Turn, limit: int) -> str:
@@ -62,7 +98,9 @@ def asked(delivery: Turn, limit: int) -> str:
 
 def delivered(delivery: Turn, limit: int) -> str:
     """What the agent said that it had done. Its last words are often only of a commit."""
-    return wording.prose(delivery.report, limit) or "(It stopped before saying what it had done.)"
+    summary = _PREAMBLE.sub("", delivery.report)
+    said = wording.prose(summary if len(summary) >= _MIN_SUMMARY else delivery.report, limit)
+    return said or "(It stopped before saying what it had done.)"
 
 
 def complaint(prompt: Prompt, limit: int) -> str:
@@ -95,26 +133,44 @@ def complaining(prompt: Prompt) -> str:
         if said and len(said) + len(sentence) >= TITLE_LENGTH and len(subject(said)) > 1:
             break
         said = f"{said} {sentence}".strip()
-    return said.rstrip(" :：")
+    return said.rstrip(" :：\\")
 
 
 def _own_sentences(prompt: Prompt) -> list[str]:
-    """Less output, addresses, and what the agent had just said."""
+    """People write before or after what they paste, and much output reads like prose."""
     text = safe(prompt.text)
-    pairs = zip(text.split("\n"), own_words(text).split("\n"), strict=True)
-    written = _NOT_SAID.sub("", "\n".join(line for line, own in pairs if own.strip()))
+    if "pasted_error" in prompt.signs or ("evidence" in prompt.signs and "\n  " in text):
+        text = _BEFORE_PASTE.sub(r"\1:\n> ", text, count=1)
     earlier = filter(None, (prompt.turn.before, prompt.replies_to))
     agents = " ".join(words(" ".join(f"{t.opening} {t.report} {t.closing}" for t in earlier)))
-    found = []
-    for match in _SENTENCE.finditer(written):
-        sentence = " ".join(match[0].partition("```")[0].split())
-        its_words = words(sentence)
-        is_quoted = len(its_words) >= _MIN_QUOTED and " ".join(its_words) in agents
-        if not is_quoted and _is_prose(sentence):
-            found.append(sentence)
-        if len(found) == _MOST_SENTENCES:
+
+    def sentences_of(line: str, own: str) -> list[str] | None:
+        """None if the line was pasted."""
+        written = _ADDRESS.sub("…", _NOT_SAID.sub("", line.partition("```")[0])).strip(" …\\")
+        if not written:
+            return None if "```" in line else []
+        found = [" ".join(each.split()) for each in _SENTENCE.findall(written)]
+        if not own.strip() or _OF_A_TOOL.match(line) or not any(map(_is_prose, found)):
+            return None
+        return [each for each in found if _is_prose(each) and not _is_quoted(each, agents)]
+
+    lines = list(map(sentences_of, text.split("\n"), own_words(text).split("\n")))
+    if None not in lines:
+        return [each for line in lines for each in line or ()][:_MOST_SENTENCES]
+    head: list[str] = []
+    for line in lines[: lines.index(None)]:
+        head += line or ()
+        if head and head[-1].endswith((":", "：")):
             break
-    return found
+    after = lines[len(lines) - lines[::-1].index(None) :]
+    # Prose straight after a paste is more of it, unless the person wrote nothing before it.
+    is_own = not head or (after[:1] == [[]] and len(subject(" ".join(head))) < 2)
+    tail = [each for line in after for each in line or ()] if is_own else []
+    return (tail or head)[:_MOST_SENTENCES]
+
+
+def _is_quoted(sentence: str, agents: str) -> bool:
+    return len(its_words := words(sentence)) >= _MIN_QUOTED and " ".join(its_words) in agents
 
 
 def _is_prose(sentence: str) -> bool:
