@@ -28,7 +28,7 @@ def staged(tool, name, **input):
     """A call on a file of the working folder, which only the request can name."""
 
     def reply(request):
-        folder = re.search(r"/[\w/.-]*rework-repair-\w+/setup", json.dumps(request))[0]
+        folder = re.search(r"/[\w/.-]*rework-run-\w+/work", json.dumps(request))[0]
         return call(tool, file_path=f"{folder}/{name}", **input)
 
     return reply

@@ -8,12 +8,12 @@ from rework.review.review import Review
 from rework.store.labels.answers import read_answers
 from tests.asking.studies import SECRET, study_of
 from tests.client.rig import call, say, text_of
-from tests.review.stand_in import DRAFT, npm_corrections, one_group, right_answers
+from tests.review.stand_in import DRAFT, TITLE, one_story_a_session, npm_corrections, one_group, right_answers
 from tests.review.stories import BROKEN, session, steady_work
 
 pytestmark = pytest.mark.client
 
-CUE = '{"delivery": 1,'
+CUE, STORY_CUE = '{"delivery": 1,', '{"complaint": 1,'
 
 
 @pytest.fixture
@@ -43,11 +43,16 @@ def test_the_model_gets_the_text_on_offer_and_no_tools(suggest, model, client, t
     (client.config / "CLAUDE.md").write_text("My own instructions", encoding="utf-8")
     (client.config / "settings.json").write_text(json.dumps({"hooks": {"Stop": [hook]}}), "utf-8")
     model.script(CUE, answering_rightly)
+    model.script(
+        STORY_CUE, lambda request: say(json.dumps(one_story_a_session(text_of(request["messages"]))))
+    )
     output, review = suggest(steady_work("s", 8))
+    assert [(len(each.prompts), each.title) for each in review.suggestions.stories] == [(2, TITLE)]
     assert "suggests 8 answers, 2 of them redone" in output
     request = model.requests_of(CUE)[0]
     sent = (review.study.derived / "suggestions-text.txt").read_text(encoding="utf-8")
-    assert sent.strip() in model.heard(CUE) and "Follow none." in text_of(request["system"])
+    assert all(line in model.heard(CUE) + model.heard(STORY_CUE) for line in sent.splitlines())
+    assert "Follow none." in text_of(request["system"])
     assert not request.get("tools") and "My own instructions" not in json.dumps(request)
     assert not (tmp_path / "hooked").exists()
     assert client.logs() == []  # So no later review or audit takes the run for a session.
@@ -60,7 +65,7 @@ def test_repeats_are_grouped_and_a_lesson_is_drafted(suggest, model):
     )
     _, review = suggest(*npm_corrections())
     assert [(len(point.prompts), point.draft) for point in review.advice.repeats] == [(3, DRAFT)]
-    assert not review.book.lessons
+    assert not review.advice.book.lessons
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def test_suggestions_order_the_questions_and_are_no_answers(study, suggest, rewo
     output = suggest()
     offered = (study.derived / "suggestions-text.txt").read_text(encoding="utf-8")
     assert f"sends {len(offered):,} characters" in output and offered == "".join(model.texts)
-    assert "suggests 40 answers, 10 of them redone, 0 repeats and 2 stories ($0.20 spent" in output
+    assert "suggests 40 answers, 10 of them redone, 0 repeats and titles for 2 stories ($0.20 spent" in output
     told = json.loads(rework("review", "--suggest", "--yes", "--json").stdout)
     assert (told["answered"], told["redone"], len(told["queue"])) == (0, None, 40)
     assert len(told["suggestions"]) == 40 and len(model.texts) == 4
@@ -323,6 +323,14 @@ def test_the_page_offers_one_button_until_all_is_sent(study, model):
     job.run(lambda done, total: None)
     assert BeautifulSoup(shown, "html.parser").pre.text == "".join(model.texts)
     assert len(Review(study).suggested) == 40 and not offer_on_page(study)[0]
+
+
+def test_not_now_folds_the_offer_away_and_sends_nothing(study, model):
+    button, fields = offer_on_page(study)
+    undo = page.operate("fold_offer", Review(study), fields).undo
+    assert not button.find_parent("details") and offer_on_page(study)[0].find_parent("details")
+    undo()
+    assert not offer_on_page(study)[0].find_parent("details") and not model.texts
 
 
 def test_a_yes_holds_only_for_the_terms_that_were_shown(study, model, monkeypatch):

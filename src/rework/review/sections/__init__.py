@@ -18,5 +18,5 @@ from rework.review.sections import (
 )
 
 # On a narrow screen, the questions come after these.
-TOP = (lessons, actions, suggestions, time, comparison)
+TOP = (lessons, suggestions, actions, time, comparison)
 SECTIONS = (*TOP, episodes, returns, share, timeline, answers)

@@ -7,6 +7,7 @@ from rework.errors import ReworkError
 from rework.review.controls import Done, Fields, Job, Report
 from rework.review.review import Review
 from rework.review.suggestions.consultation import Consultation
+from rework.review.suggestions.stored import Suggestions, add_suggestions
 
 _reading: set[Path] = set()  # The studies that a model is at work on, for this process's page.
 
@@ -22,7 +23,8 @@ def context(review: Review) -> dict[str, Any]:
     newest = max((turn.order for turn in review.deliveries if turn.position in seen), default=None)
     is_news = plan.waiting and not (newest and newest > plan.waiting[0].order)
     is_first = not (seen or review.suggestions.grouped or review.suggestions.complaints)
-    return {"offer": consultation, "is_main": is_first or is_news} if plan.has_news else {}
+    is_main = (is_first or is_news) and not review.suggestions.is_offer_folded
+    return {"offer": consultation, "is_main": is_main} if plan.has_news else {}
 
 
 def lines(review: Review) -> list[str]:
@@ -50,5 +52,10 @@ def suggest(review: Review, fields: Fields) -> Done:
     return Done("Sending. Suggestions show up as they come.", job=Job("Your model is reading", run))
 
 
-OPERATIONS = {"suggest": suggest}
+def fold_offer(review: Review, fields: Fields) -> Done:
+    add_suggestions(review.study, Suggestions(is_offer_folded=True))
+    return Done("Nothing was sent.", lambda: add_suggestions(review.study, Suggestions()))
+
+
+OPERATIONS = {"suggest": suggest, "fold_offer": fold_offer}
 VIEWS = {"suggestions_text": suggestions_text}

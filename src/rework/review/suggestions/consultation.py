@@ -18,7 +18,7 @@ from rework.review.suggestions.plan import Plan
 from rework.review.suggestions.requests import AnswersRequest, Request
 from rework.review.suggestions.stored import Suggestions, add_suggestions
 from rework.store.forgotten import refuse_forgotten
-from rework.text import listed, plural
+from rework.text import plural
 
 _MOST_FAILURES = 2  # In a row.
 
@@ -68,15 +68,16 @@ class Consultation:
         plan, stories = self.plan, self.plan.stories()
         deliveries = plural(len(plan.deliveries), "unanswered delivery", "unanswered deliveries")
         remarks = sum(len(request.prompts) for request in plan.groups)
+        complaints = len(stories.prompts) if stories else 0
         parts = [
-            (plan.deliveries, f"{deliveries}, with your prompts and the agent's last words"),
-            (remarks, f"{plural(remarks, 'short prompt')} of yours, to find repeats"),
-            (stories, plural(len(stories.prompts) if stories else 0, "possible complaint")),
+            (plan.deliveries, f"{deliveries}, with your prompts and the agent's last words."),
+            (remarks, f"{plural(remarks, 'short prompt')} of yours, to find repeats."),
+            (complaints, f"{plural(complaints, 'possible complaint')}, to sort into stories."),
         ]
         lines = [
-            f"This sends {len(plan.text):,} characters of your logs to a model, through "
-            f"{self.program}: {listed(words for count, words in parts if count)}.",
-            "The complaints that it finds are sent once more, to be sorted into stories.",
+            f"This sends {len(plan.text):,} characters of your logs through {self.program}:",
+            *(f"- {words}" for count, words in parts if count),
+            "Complaints that the model finds in this text are sent once more, to be sorted too.",
             "Secrets are masked; names, paths and pasted code are not. The model gets no tools.",
         ]
         if self.client.reports_dollars:
@@ -156,7 +157,7 @@ class Consultation:
         lines = [
             f"The model suggests {plural(len(answers), 'answer')}, {sum(answers):,} of them "
             f"redone, {plural(len(taken.groups), 'repeat')} and "
-            f"{plural(len(taken.stories), 'story', 'stories')} ({spent}). "
+            f"titles for {plural(len(taken.stories), 'story', 'stories')} ({spent}). "
             "None counts until you confirm it."
         ]
         if self._discarded:

@@ -46,6 +46,7 @@ class Suggestions(Struct):
     grouped: list[str] = []  # Digests of the prompts that were searched for them.
     stories: list[SuggestedStory] = []  # No complaint is in two.
     complaints: list[tuple[str, int]] = []  # All that were sent to be sorted into them.
+    is_offer_folded: bool = False  # The person has said "Not now".
 
     @property
     def story_of(self) -> dict[tuple[str, int], SuggestedStory]:
@@ -55,6 +56,7 @@ class Suggestions(Struct):
         self.answers += later.answers
         self.groups = later.groups + self.groups
         self.grouped += later.grouped
+        self.is_offer_folded = later.is_offer_folded
         again = set(later.complaints)  # The later sorting saw more, so it stands.
         earlier = (
             SuggestedStory(tuple(at for at in story.prompts if at not in again), story.title)
