@@ -16,8 +16,7 @@ from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 from rework.loop.audit.activity import Logs
-from rework.loop.audit.history import EVENT_METRICS
-from rework.loop.audit.measure import AuditSettings
+from rework.loop.audit.measure import EVENT_METRICS, AuditSettings
 from rework.phrases import Phrases
 
 ROUNDS = 3

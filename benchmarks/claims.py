@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from rework.loop.claims.past import SubagentReport, reports_in
+from rework.loop.claims.reports import SubagentReport, reports_in
 from rework.loop.recent import recent_logs
 
 

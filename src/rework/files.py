@@ -12,6 +12,7 @@ from rework.errors import ReworkError, require_format
 
 TYPE_CHECKING = False  # Hooks import this module, and `typing` is slow to load.
 if TYPE_CHECKING:
+    import re
     from typing import Any, TypeVar
 
     Shape = TypeVar("Shape")
@@ -95,6 +96,18 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = False)
         replace_file(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def refuse_unrelated(path: Path, what: str, opening: "re.Pattern[str]") -> None:
+    """A page that is written again may replace an earlier `what` of ours, and nothing else."""
+    if not path.exists():
+        return
+    if path.is_file():
+        with path.open("rb") as file:
+            head = file.read(4_000).decode("utf-8-sig", "replace")
+        if not head or opening.match(head):
+            return
+    raise ReworkError(f"{path} exists and is no earlier {what}; name another file, or delete it.")
 
 
 def replace_file(draft: Path, path: Path) -> None:

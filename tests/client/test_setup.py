@@ -7,7 +7,7 @@ import pytest
 
 from rework.logs.claude import instructions
 from rework.logs.setup import real
-from rework.loop.audit.agents import loaded_agents
+from rework.loop.audit.extensions import loaded_agents
 from tests.client.rig import call, say
 from tests.loop.audit.setups import Setup, agent, report, write
 from tests.loop.hooks.driver import git, make_repository

@@ -8,7 +8,14 @@ from rework.review.review import Review
 from rework.store.labels.answers import read_answers
 from tests.asking.studies import SECRET, study_of
 from tests.client.rig import call, say, text_of
-from tests.review.stand_in import DRAFT, TITLE, one_story_a_session, npm_corrections, one_group, right_answers
+from tests.review.stand_in import (
+    DRAFT,
+    TITLE,
+    npm_corrections,
+    one_group,
+    one_story_a_session,
+    right_answers,
+)
 from tests.review.stories import BROKEN, session, steady_work
 
 pytestmark = pytest.mark.client
@@ -44,7 +51,8 @@ def test_the_model_gets_the_text_on_offer_and_no_tools(suggest, model, client, t
     (client.config / "settings.json").write_text(json.dumps({"hooks": {"Stop": [hook]}}), "utf-8")
     model.script(CUE, answering_rightly)
     model.script(
-        STORY_CUE, lambda request: say(json.dumps(one_story_a_session(text_of(request["messages"]))))
+        STORY_CUE,
+        lambda request: say(json.dumps(one_story_a_session(text_of(request["messages"])))),
     )
     output, review = suggest(steady_work("s", 8))
     assert [(len(each.prompts), each.title) for each in review.suggestions.stories] == [(2, TITLE)]

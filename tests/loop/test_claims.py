@@ -7,8 +7,8 @@ import pytest
 
 from rework.logs.invented import InventedLog
 from rework.logs.reader import normalize
-from rework.loop.claims import live
-from rework.loop.claims.wording import prediction_of
+from rework.loop.claims import reports
+from rework.loop.claims.claim import prediction_of
 from tests.loop.hooks.driver import configure, faults, git, make_repository, send, write
 
 TASK = "Fix the exit code in `app.py`."
@@ -221,7 +221,7 @@ def test_it_is_sent_back_once_and_the_user_is_told():
 
 
 def test_a_log_that_lags_and_the_clients_own_helper_are_not_lies(monkeypatch):
-    monkeypatch.setattr(live, "_WAIT_SECONDS", 0)
+    monkeypatch.setattr(reports, "_WAIT_SECONDS", 0)
     assert stop(subagent().say("Let me look.").read("app.py")) == {}
     assert stop(subagent().say(CLAIM), agent_type="") == {}
     assert faults() == []
@@ -238,13 +238,13 @@ def test_a_log_that_catches_up_after_a_slow_first_reading_is_checked(monkeypatch
         return found
 
     clock = [0]
-    monkeypatch.setattr(live, "normalize", slowly)
-    monkeypatch.setattr(live.time, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(reports, "normalize", slowly)
+    monkeypatch.setattr(reports.time, "monotonic", lambda: clock[0])
     assert stop(log)["decision"] == "block"
 
 
 def test_a_log_that_takes_too_long_is_a_fault_and_not_a_block(monkeypatch):
-    monkeypatch.setattr(live, "_MAX_PROCESSOR_SECONDS", -1)
+    monkeypatch.setattr(reports, "_MAX_PROCESSOR_SECONDS", -1)
     assert stop(subagent().say(CLAIM)) == {}
     assert "too long to check live" in faults()[0]
 

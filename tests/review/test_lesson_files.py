@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rework.loop.hooks.feedback import TEMPLATE, told_entries
-from rework.loop.hooks.settings import FeedbackSettings
+from rework.loop.hooks.occasion import FeedbackSettings
 from rework.review.lessons import keeping
 from rework.study import Study
 

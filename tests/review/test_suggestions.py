@@ -78,7 +78,7 @@ def test_suggestions_order_the_questions_and_are_no_answers(study, suggest, rewo
     output = suggest()
     offered = (study.derived / "suggestions-text.txt").read_text(encoding="utf-8")
     assert f"sends {len(offered):,} characters" in output and offered == "".join(model.texts)
-    assert "suggests 40 answers, 10 of them redone, 0 repeats and titles for 2 stories ($0.20 spent" in output
+    assert "40 answers, 10 of them redone, 0 repeats and titles for 2 stories ($0.20" in output
     told = json.loads(rework("review", "--suggest", "--yes", "--json").stdout)
     assert (told["answered"], told["redone"], len(told["queue"])) == (0, None, 40)
     assert len(told["suggestions"]) == 40 and len(model.texts) == 4

@@ -155,7 +155,7 @@ def repair_latest(as_json: bool) -> None:
 def weekly(study: Path | None, repair: bool) -> None:
     """Run the weekly job: ingest, review, feed, audit, report."""
     from rework.loop.audit.audit import run_audit
-    from rework.loop.audit.weekly import run_chore
+    from rework.loop.audit.faults import run_chore
     from rework.study import personal_folder
 
     state = State()
@@ -221,7 +221,7 @@ def report(file: Path | None) -> None:
 @command.command()
 def where() -> None:
     """Show where the setup, the settings and the state are."""
-    from rework.loop.pending import pending_file
+    from rework.loop.state import pending_file
 
     config, state = Config(), State()
     say(f"setup     {state.setup}\nsettings  {config.path}\nstate     {state.folder}")

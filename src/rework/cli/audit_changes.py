@@ -11,9 +11,9 @@ from rework.cli.output import say, say_json, warn
 from rework.errors import ReworkError
 from rework.files import write_atomically
 from rework.logs.setup import name_in
-from rework.loop.audit.disk import disk_findings, in_units, leftovers, size_of
 from rework.loop.audit.faults import unfinished_findings
 from rework.loop.audit.findings import update_findings
+from rework.loop.audit.leftovers import disk_findings, in_units, leftovers, size_of
 from rework.loop.audit.snapshot import edits_to_restore, read_snapshot, take_snapshot
 from rework.loop.state import State
 from rework.model.claude import SETTINGS

@@ -8,7 +8,7 @@ import click
 from rework.cli.output import say, say_json, warn
 
 if TYPE_CHECKING:
-    from rework.loop.claims.past import SubagentReport
+    from rework.loop.claims.reports import SubagentReport
 
 
 @click.command("claims")
@@ -20,7 +20,7 @@ def command(paths: tuple[Path, ...], days: int | None, as_json: bool) -> None:
 
     It reads your own logs, or those under PATHS.
     """
-    from rework.loop.claims.past import reports_in
+    from rework.loop.claims.reports import reports_in
     from rework.loop.recent import recent_logs
 
     since = datetime.now(UTC) - timedelta(days=days) if days else None

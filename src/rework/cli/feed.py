@@ -31,13 +31,13 @@ def command(
     It reads your own logs, or those under PATHS. Secrets are masked.
     """
     from rework.config import Config
-    from rework.loop.feed import page
-    from rework.loop.feed.entries import FeedSettings, gather
+    from rework.loop.feed import FeedSettings, gather, save, with_projects
+    from rework.loop.feed import refresh as refresh_file
 
     if refresh:
         if paths or projects or days or as_json or output:
             raise click.UsageError("--refresh takes all from the table [feed]; give it alone.")
-        if written := page.refresh(warn):
+        if written := refresh_file(warn):
             say(f"Wrote {written}.")
         else:
             warn(f"Nothing was written; set feed.output in {Config().path}.")
@@ -45,9 +45,9 @@ def command(
     config = Config()
     settings = config.table("feed", FeedSettings)
     settings = settings._replace(projects=projects or settings.projects, days=days or settings.days)
-    feed = gather(page.with_projects(settings, config), paths, warn)
+    feed = gather(with_projects(settings, config), paths, warn)
     if output:
-        page.save(feed, output, as_json=as_json)
+        save(feed, output, as_json=as_json)
         say(f"Wrote {output}.")
     elif as_json:
         say_json(feed)

@@ -25,7 +25,7 @@ def command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: bool) ->
     nothing reads them again until `rework ingest --include-forgotten`. A project can be kept out
     before any of its sessions is in.
     """
-    from rework.loop.feed.page import renew as renew_feed
+    from rework.loop.feed import renew as renew_feed
     from rework.loop.forgetting import forget_in_loop
     from rework.registration.founding import own_study
     from rework.store.forget import forget

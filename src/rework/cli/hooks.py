@@ -8,7 +8,7 @@ from rework.cli.output import say, warn
 from rework.config import Config
 from rework.loop.hooks import installation
 from rework.loop.hooks.feedback import TEMPLATE, feedback_file
-from rework.loop.hooks.settings import HookSettings
+from rework.loop.hooks.occasion import HookSettings
 from rework.loop.state import State
 from rework.loop.worktree import keep_out_of_git
 

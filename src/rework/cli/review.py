@@ -46,7 +46,7 @@ _FIRST_BYTES = 6 << 20  # Of logs: enough for some questions, and read in a mome
 @click.option(
     "--suggest",
     is_flag=True,
-    help="Get suggestions from your own `claude`. It asks first.",
+    help="Get suggestions from your own `claude` or `codex`. It asks first.",
 )
 @click.option("--yes", is_flag=True, help="With --suggest, send without asking.")
 @click.option("--no-open", is_flag=True, help="Renew the static page; serve and open nothing.")

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from rework.logs.claude import instructions
-from rework.loop.audit import history
+from rework.loop.audit import audit
 from tests.loop.audit.setups import Setup
 
 
@@ -16,7 +16,5 @@ def setup(home, monkeypatch):
 @pytest.fixture
 def days_ago(monkeypatch):
     """Sets the audit's clock back by so many days."""
-    real = history.current_time
-    return lambda days: monkeypatch.setattr(
-        history, "current_time", lambda: real() - timedelta(days)
-    )
+    real = audit.current_time
+    return lambda days: monkeypatch.setattr(audit, "current_time", lambda: real() - timedelta(days))

@@ -5,7 +5,7 @@ from rework.cli.audit import command
 from rework.loop.audit.measure import AuditSettings
 from rework.loop.audit.repair import RepairSettings
 from rework.loop.audit.webhooks import NotifySettings
-from rework.loop.pending import MarkerSettings
+from rework.loop.state import MarkerSettings
 
 PAGE = (Path(__file__).parents[3] / "docs" / "audit.md").read_text(encoding="utf-8")
 

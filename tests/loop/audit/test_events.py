@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from rework.loop.audit import activity, history
-from rework.loop.audit.failures import cause_of
+from rework.loop.audit import activity
+from rework.loop.audit.activity import cause_of
 from tests.loop.audit.setups import RED, SECRET, age, audit, blocked, log, open_findings, report
 
 ANGRY = "How many times do I have to say it?"
@@ -115,7 +115,7 @@ def test_events_count_by_their_own_time_and_in_one_run_only(setup, days_ago):
 def test_an_event_at_the_edge_of_a_window_counts_exactly_once(setup, monkeypatch, seconds):
     session = log().prompt(ANGRY)
     now = session.clock.replace(microsecond=0) - timedelta(seconds=seconds)
-    monkeypatch.setattr(history, "current_time", lambda: now)
+    monkeypatch.setattr("rework.loop.audit.audit.current_time", lambda: now)
     assert counts() == (0, 0, 0)
     setup.save(session)
     found = []

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 
 from rework.logs.invented import InventedLog
-from rework.loop.audit.history import read_history
-from rework.loop.audit.recheck import recheck
+from rework.loop.audit.measure import read_history
+from rework.loop.hooks.ending import recheck
 from tests.loop.audit.setups import (
     FAILED,
     GREEN,

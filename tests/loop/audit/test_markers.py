@@ -1,8 +1,8 @@
 import pytest
 
 from rework.config import Config
-from rework.loop.audit.recheck import recheck
-from rework.loop.pending import pending_verifications
+from rework.loop.hooks.ending import recheck
+from rework.loop.state import pending_verifications
 from tests.loop.audit.setups import FAILED, audit, log, report, write
 
 MARKER = "[✓THINK]"

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from rework.loop.audit.history import read_history
+from rework.loop.audit.measure import read_history
 from rework.model.client import scratch
 from tests.loop.audit.setups import (
     FAILED,

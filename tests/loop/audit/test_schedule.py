@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from rework.loop.audit import weekly
-from rework.loop.audit.history import read_history
+from rework.loop.audit.measure import read_history
 from rework.study import Study
 from tests.loop.audit.setups import FAILED, audit, log, program, write
 from tests.store.studies import session, session_ids

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from rework.logs.claude.instructions import loaded_instructions
-from rework.loop.audit.agents import loaded_agents
+from rework.loop.audit.extensions import loaded_agents
 from tests.loop.audit.setups import GREEN, RED, agent, open_findings, report, write
 from tests.loop.hooks.driver import git, make_repository
 

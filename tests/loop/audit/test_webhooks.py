@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from rework.loop.audit import webhooks
-from rework.loop.audit.history import read_history
+from rework.loop.audit.measure import read_history
 from tests.loop.audit.setups import RED, audit, blocked, log, open_findings
 
 TOKEN = "invented-webhook-token"

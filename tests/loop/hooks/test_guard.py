@@ -1,7 +1,7 @@
 import pytest
 
 from rework.loop.hooks.guard import unqualified_figures
-from rework.loop.hooks.settings import GuardSettings
+from rework.loop.hooks.occasion import GuardSettings
 from tests.loop.hooks.driver import configure, context, edit, faults
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rework.loop.hooks.globs import matches
+from rework.loop.hooks.scope import matches
 from rework.loop.state import State
 from rework.scope import matcher
 from tests.loop.hooks.driver import configure, context, edit, git, make_repository, prompt, send

@@ -4,23 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
 from rework.config import Config
 from rework.errors import ReworkError
-from rework.loop.audit import history
 from rework.loop.audit.activity import Logs
-from rework.loop.audit.disk import disk_findings, disk_use, in_units
+from rework.loop.audit.extensions import skill_findings
 from rework.loop.audit.faults import (
     fault_findings,
+    feedback_findings,
     installation_findings,
     unfinished_findings,
     unread_findings,
 )
-from rework.loop.audit.feedback import feedback_findings
 from rework.loop.audit.findings import (
     MAX_EVIDENCE,
     Finding,
@@ -29,7 +28,7 @@ from rework.loop.audit.findings import (
     still_open,
     update_findings,
 )
-from rework.loop.audit.history import Measurement
+from rework.loop.audit.leftovers import disk_findings, disk_use, in_units
 from rework.loop.audit.markers import (
     MarkerRate,
     marker_findings,
@@ -38,15 +37,23 @@ from rework.loop.audit.markers import (
     sync_pending,
 )
 from rework.loop.audit.measure import (
+    EVENT_METRICS,
+    METRICS,
+    SETUP_METRICS,
     UNITS,
+    WEEK,
     AuditSettings,
     Measured,
+    Measurement,
+    last_run,
     measure,
     measure_setup,
+    read_history,
+    record,
+    silence_findings,
     standing_breaches,
 )
 from rework.loop.audit.repair import Repair, pending_metrics, run_repair, settle_repair
-from rework.loop.audit.skills import skill_findings
 from rework.loop.audit.webhooks import NotifySettings, notify
 from rework.loop.state import State
 from rework.phrases import load_phrases
@@ -103,7 +110,7 @@ class Audit:
     def headline(self) -> str:
         setup, events = (
             ", ".join(f"{name} {self.measurement.metrics[name]:,}" for name in names)
-            for names in (history.SETUP_METRICS, history.EVENT_METRICS)
+            for names in (SETUP_METRICS, EVENT_METRICS)
         )
         window = f"since {self.measurement.since.astimezone():%Y-%m-%d %H:%M}"
         if not self.is_stored:
@@ -143,11 +150,9 @@ class Audit:
     def _cause_lines(self) -> list[str]:
         """What lies behind the numbers that are no breach, once one is worth a look."""
         metrics, thresholds = self.measurement.metrics, self.measurement.thresholds
-        names = [
-            n for n in history.METRICS if self.causes.get(n) and n not in self.measurement.breached
-        ]
+        names = [n for n in METRICS if self.causes.get(n) and n not in self.measurement.breached]
         is_notable = any(
-            metrics[name] > (_FEW_EVENTS if name in history.EVENT_METRICS else thresholds[name] / 2)
+            metrics[name] > (_FEW_EVENTS if name in EVENT_METRICS else thresholds[name] / 2)
             for name in names
         )
         lines = []
@@ -174,7 +179,7 @@ class Audit:
             "status": "red" if self.is_red else "green",
             **{key: measured[key] for key in ("metrics", "thresholds", "since", "until")},
             "project": self.measurement.project or None,
-            "causes": {name: self.causes.get(name, [])[:MAX_EVIDENCE] for name in history.METRICS},
+            "causes": {name: self.causes.get(name, [])[:MAX_EVIDENCE] for name in METRICS},
             "breaches": breaches,
             "findings": findings,
             "markers": [rate._asdict() for rate in self.markers],
@@ -198,6 +203,10 @@ def as_json(finding: Finding) -> dict[str, Any]:
     return {key: getattr(finding, key) for key in keys}
 
 
+def current_time() -> datetime:
+    return datetime.now(UTC)
+
+
 def collect(config: Config, state: State) -> Audit:
     """Record the five numbers, and do no more."""
     known = read_findings(state)
@@ -211,12 +220,12 @@ def look_back(
     config: Config, state: State, since: datetime | None, until: datetime | None
 ) -> Audit:
     """An audit of a window of one's own choice, by default a week long. It writes nothing."""
-    logs, now = _logs(config, state), history.current_time()
+    logs, now = _logs(config, state), current_time()
     end = min(until or now, now)
     audit = Audit(
-        *measure(config, state.setup, logs, since or end - history.WEEK, end, ends_now=end == now)
+        *measure(config, state.setup, logs, since or end - WEEK, end, ends_now=end == now)
     )
-    _add_findings(config, state, logs, audit, history.read_history(state))
+    _add_findings(config, state, logs, audit, read_history(state))
     audit.findings = merged(read_findings(state), audit.findings, _KINDS)
     audit.is_stored = False
     return audit
@@ -225,9 +234,9 @@ def look_back(
 def run_audit(config: Config, state: State) -> Audit:
     logs = _logs(config, state)
     with _recorded(config, state, logs) as measured:
-        audit, past = Audit(*measured), history.read_history(state)
+        audit, past = Audit(*measured), read_history(state)
         _add_findings(config, state, logs, audit, past)
-        audit.findings += history.silence_findings([*past, audit.measurement])
+        audit.findings += silence_findings([*past, audit.measurement])
         known, repaired = read_findings(state), pending_metrics(state)
         standing = standing_breaches(known, past, audit.measurement)
         audit.findings += [breach for breach in standing if breach.name not in repaired]
@@ -239,18 +248,18 @@ def run_audit(config: Config, state: State) -> Audit:
 
 def latest_audit(config: Config, state: State) -> Audit:
     """The last audit's counts, which a new window would lose, with the setup as it is now."""
-    audits = [past for past in history.read_history(state) if past.occasion != "collect"]
+    audits = [past for past in read_history(state) if past.occasion != "collect"]
     if not audits:
         raise ReworkError("No audit has been recorded yet; run `rework audit`.")
     measurement, found, causes = measure_setup(config, state.setup, audits[-1])
-    found += [finding for finding in read_findings(state) if finding.id in history.EVENT_METRICS]
+    found += [finding for finding in read_findings(state) if finding.id in EVENT_METRICS]
     found += unfinished_findings(state)
     return Audit(measurement, update_findings(state, found, ("breach", "change", "agents")), causes)
 
 
 def repair_breaches(config: Config, state: State, audit: Audit) -> None:
     """If a breach is open, repair it, and bring the audit up to date."""
-    names = {*audit.measurement.breached, *history.EVENT_METRICS}  # Not another project's breach.
+    names = {*audit.measurement.breached, *EVENT_METRICS}  # Not another project's breach.
     if breaches := [finding for finding in still_open(audit.findings) if finding.id in names]:
         audit.repair, after, notes = run_repair(
             config, state, audit.measurement, breaches, audit.findings
@@ -276,18 +285,18 @@ def _logs(config: Config, state: State) -> Logs:
 def _recorded(config: Config, state: State, logs: Logs) -> Iterator[Measured]:
     """The next window's measurement. It is recorded last, so a failure uses up no window."""
     with state.locked("history", seconds=120):  # Two audits at once must not share a window.
-        now = history.current_time()
-        last = history.last_run(history.read_history(state), now)
-        since, counted = (last.until, last.at_edge) if last else (now - history.WEEK, [])
+        now = current_time()
+        last = last_run(read_history(state), now)
+        since, counted = (last.until, last.at_edge) if last else (now - WEEK, [])
         measured = measure(config, state.setup, logs, since, now, counted)
         yield measured
-        history.record(state, measured.measurement)
+        record(state, measured.measurement)
 
 
 def _add_findings(
     config: Config, state: State, logs: Logs, audit: Audit, past: list[Measurement]
 ) -> None:
-    now = history.current_time()
+    now = current_time()
     stale_days = config.table("audit", AuditSettings).stale_skill_days
     audit.disk = disk_use(state.setup)
     audit.markers = marker_rates(marker_settings(config), logs)

@@ -1,17 +1,26 @@
 """What went wrong where nobody was watching: in a hook, in the weekly job, in reading a log."""
 
+import subprocess
+import sys
 from collections import Counter, defaultdict
 from datetime import datetime
+from pathlib import Path
 
 from rework.changes import unfinished_changes
-from rework.logs.setup import name_in
+from rework.config import Config
+from rework.errors import ReworkError
+from rework.logs.setup import name_in, text_of
 from rework.loop.audit.activity import Logs
 from rework.loop.audit.findings import Finding, fingerprint_of
-from rework.loop.audit.history import WEEK, Measurement
+from rework.loop.audit.measure import WEEK, Measurement
 from rework.loop.hooks import installation
+from rework.loop.hooks.feedback import PAUSED, feedback_file, unpaused_entries
+from rework.loop.hooks.occasion import HookSettings
 from rework.loop.state import State
 from rework.masking import mask
 from rework.text import shorten
+
+_MAX_SECONDS = 3_600
 
 
 def fault_findings(state: State, history: list[Measurement], now: datetime) -> list[Finding]:
@@ -57,3 +66,39 @@ def unfinished_findings(state: State) -> list[Finding]:
         )
         for id, change in unfinished_changes(state).items()
     ]
+
+
+def feedback_findings(config: Config) -> list[Finding]:
+    try:
+        settings = config.table("hooks", HookSettings).feedback
+    except ReworkError:
+        return []  # `fault:installation` reports it.
+    entries = unpaused_entries(text_of(feedback_file(config, settings)))
+    displaced = [title for title, _ in entries[::-1][settings.entries :]]
+    summary = (
+        f"Feedback entries that newer ones have displaced: {len(displaced):,}. End a title with "
+        f"{PAUSED} to leave out that entry instead, or raise hooks.feedback.entries."
+    )
+    # Whoever keeps the file as a diary acknowledges this once, and for good.
+    finding = Finding("feedback", "displaced", summary, displaced, fingerprint_of(settings.entries))
+    return [finding] if displaced and settings.enabled else []
+
+
+def run_chore(state: State, *arguments: str, folder: Path | None = None) -> None:
+    """Run a `rework` command. A failure is recorded as a fault, which the audit shows."""
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", "rework", *arguments],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_MAX_SECONDS,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        cause = str(error)
+    else:
+        if done.returncode == 0:
+            return
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    state.record_fault("weekly-job", f"`rework {' '.join(arguments)}` failed: {cause}")

@@ -8,11 +8,10 @@ from matplotlib.ticker import MaxNLocator
 
 from rework.changes import read_changes, undone_changes
 from rework.errors import ReworkError
-from rework.loop.audit.disk import disk_use, in_units
+from rework.files import refuse_unrelated
 from rework.loop.audit.findings import read_findings
-from rework.loop.audit.history import METRICS, SETUP_METRICS, read_history
-from rework.loop.audit.measure import UNITS
-from rework.loop.outputs import refuse_unrelated
+from rework.loop.audit.leftovers import disk_use, in_units
+from rework.loop.audit.measure import METRICS, SETUP_METRICS, UNITS, read_history
 from rework.loop.state import State
 from rework.reporting import blocks, style
 from rework.reporting.blocks import Block

@@ -7,8 +7,7 @@ from rework.config import Config
 from rework.errors import ReworkError
 from rework.loop.audit.activity import Logs, Turn
 from rework.loop.audit.findings import Finding, fingerprint_of
-from rework.loop.pending import MarkerSettings, pending_file, write_pending
-from rework.loop.state import State
+from rework.loop.state import MarkerSettings, State, pending_file, write_pending
 
 
 class MarkerRate(NamedTuple):

@@ -10,10 +10,17 @@ from msgspec.structs import replace
 from rework import changes
 from rework.config import Config
 from rework.errors import ReworkError
-from rework.loop.audit import history
 from rework.loop.audit.findings import Finding, fingerprint_of, update_findings
-from rework.loop.audit.history import EVENT_METRICS, SETUP_METRICS, Measurement
-from rework.loop.audit.measure import Measured, measure_setup
+from rework.loop.audit.measure import (
+    EVENT_METRICS,
+    SETUP_METRICS,
+    Measured,
+    Measurement,
+    last_breach,
+    measure_setup,
+    read_history,
+    record,
+)
 from rework.loop.audit.snapshot import take_snapshot
 from rework.loop.audit.staging import Refused, Stage
 from rework.loop.state import State
@@ -61,10 +68,10 @@ def run_repair(
         raise ReworkError(f"{config.path}: each limit in [repair] must be above 0; correct it.")
     # A breach of an event count may stand from an earlier window than that of `before`.
     past, counted = (
-        history.read_history(state),
+        read_history(state),
         (b.name for b in breaches if b.name in EVENT_METRICS),
     )
-    runs = {name: history.last_breach(past, name) or before for name in counted}
+    runs = {name: last_breach(past, name) or before for name in counted}
     counts = {name: run.metrics[name] for name, run in runs.items()}
     repair = Repair()
     with state.locked("repair", seconds=0):
@@ -76,7 +83,7 @@ def run_repair(
             repair.failure = str(error)
         after, found, causes = measure_setup(config, state.setup, before)
         after.occasion = "repair"
-        history.record(state, after)
+        record(state, after)
         old, new = (replace(run, metrics=run.metrics | counts) for run in (before, after))
         if not repair.failure:
             repair.verdicts = {b.name: _verdict(b.name, old, new, repair) for b in breaches}

@@ -8,17 +8,36 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from rework.config import Config
 from rework.files import write_atomically
 from rework.logs.events import Log
 from rework.logs.reader import read_log
+from rework.loop.audit.activity import Logs
+from rework.loop.audit.extensions import skill_findings
+from rework.loop.audit.findings import update_findings
+from rework.loop.audit.markers import marker_findings, marker_rates, marker_settings, sync_pending
+from rework.loop.audit.measure import AuditSettings
 from rework.loop.forgetting import SUMMARIES, forgotten_marks, remembered
 from rework.loop.hooks.memory import CACHE, SESSIONS, file_name
 from rework.loop.state import State
 from rework.masking import mask
+from rework.phrases import Phrases
 from rework.text import printable, shorten
 
 _KEPT_SECONDS = 30 * 86_400  # As long as the client keeps a session that could be resumed.
 _LISTED_FILES = 10
+
+
+def recheck() -> None:
+    """Count the markers and audit the skills again. The history gets no row."""
+    config, state = Config(), State()
+    markers = marker_settings(config)
+    stale_days = config.table("audit", AuditSettings).stale_skill_days
+    found = skill_findings(state.setup, time.time(), stale_days)
+    if markers.targets:
+        logs = Logs(state.setup, Phrases(), tuple(markers.targets))
+        found += marker_findings(marker_rates(markers, logs))
+    sync_pending(config, state, update_findings(state, found, ("skill", "marker")))
 
 
 def summary(log: Log) -> str:
@@ -49,7 +68,7 @@ def summary(log: Log) -> str:
 def take_stock(session_id: str, transcript: Path) -> None:
     state = State()
     steps: list[Callable[[], None]] = [
-        _recheck,
+        recheck,
         _prune,
         lambda: _save_summary(state, session_id, transcript),
     ]
@@ -67,12 +86,6 @@ def _save_summary(state: State, session_id: str, transcript: Path) -> None:
             write_atomically(state.create() / SUMMARIES / f"{name}.md", summary(log), private=True)
         else:
             shutil.rmtree(state.folder / SESSIONS / name, ignore_errors=True)
-
-
-def _recheck() -> None:
-    from rework.loop.audit.recheck import recheck
-
-    recheck()
 
 
 def _prune() -> None:

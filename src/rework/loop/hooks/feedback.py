@@ -9,11 +9,9 @@ from rework.config import Config
 from rework.errors import ReworkError
 from rework.files import read_text
 from rework.logs.locations import config_folder
-from rework.loop.hooks import background
 from rework.loop.hooks.markdown import heading, prose_lines
-from rework.loop.hooks.occasion import TAG, Occasion, Reply
-from rework.loop.hooks.settings import FeedbackSettings
-from rework.loop.pending import pending_verifications
+from rework.loop.hooks.occasion import TAG, FeedbackSettings, Occasion, Reply, start_in_background
+from rework.loop.state import pending_verifications
 from rework.text import printable
 
 TEMPLATE = """\
@@ -52,7 +50,7 @@ def on_prompt(occasion: Occasion) -> Reply | None:
 def on_end(occasion: Occasion) -> None:
     """Take stock in a process that may outlive this one: a long log takes longer than we have."""
     session = occasion.text("session_id"), occasion.text("transcript_path")
-    background.start("ending", *session, wait_seconds=_ENDING_SECONDS)
+    start_in_background("ending", *session, wait_seconds=_ENDING_SECONDS)
 
 
 def _brief(occasion: Occasion) -> Reply | None:

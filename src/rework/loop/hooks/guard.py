@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from rework.errors import ReworkError
 from rework.files import read_text
-from rework.loop.hooks.globs import matches, prepare
 from rework.loop.hooks.markdown import prose_lines
-from rework.loop.hooks.occasion import TAG, Occasion, Reply, listed
-from rework.loop.hooks.settings import GuardSettings
+from rework.loop.hooks.occasion import TAG, GuardSettings, Occasion, Reply, listed
+from rework.loop.hooks.scope import matches, prepare
 
 _NUMBER = r"(?<![\d.,])\d[\d.,]{0,12}\s?"
 # Each pattern is compiled only for a text that holds one of its signs: compiling is the slow part.

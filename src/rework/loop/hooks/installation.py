@@ -25,7 +25,7 @@ from rework.logs.locations import config_folder
 from rework.loop.hooks.dispatch import EDIT_TOOLS, HANDLERS, NOTICE, NOTICE_HANDLERS
 from rework.loop.hooks.guard import unqualified_figures
 from rework.loop.hooks.memory import checksum
-from rework.loop.hooks.settings import HookSettings
+from rework.loop.hooks.occasion import HookSettings
 from rework.loop.state import State
 
 Settings = dict[str, Any]

@@ -1,8 +1,10 @@
-"""One event as the hooks see it, and what a hook may say to it."""
+"""One event as the hooks see it, their settings, and what a hook may say or start."""
 
 import os
 import re
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,11 +14,45 @@ from rework.errors import ReworkError
 from rework.files import read_toml
 from rework.logs.paths import Project
 from rework.loop.hooks.memory import Memory, cached
-from rework.loop.hooks.settings import HookSettings
 from rework.loop.state import State
 
 TAG = "[rework]"  # Opens all that a hook says, so that a log shows whose words they are.
 _MAX_ITEM_CHARACTERS = 200
+
+
+class FeedbackSettings(NamedTuple):
+    enabled: bool = True
+    file: str = ""
+    entries: int = 3
+    max_bytes: int = 2000
+
+
+class Switch(NamedTuple):
+    enabled: bool = True
+
+
+class GuardSettings(NamedTuple):
+    enabled: bool = True
+    globs: tuple[str, ...] = ("articles/**/*.md",)
+    figures: tuple[str, ...] = ()  # Regular expressions beside our own, as are the next.
+    qualifiers: tuple[str, ...] = ()
+
+
+class GateSettings(NamedTuple):
+    enabled: bool = True
+    max_blocks: int = 3
+    projects: dict[str, tuple[str, ...]] = {}  # noqa: RUF012  # By folder: the reports it needs.
+
+
+class HookSettings(NamedTuple):
+    """The table [hooks]."""
+
+    feedback: FeedbackSettings = FeedbackSettings()
+    scope: Switch = Switch()
+    guard: GuardSettings = GuardSettings()
+    claims: Switch = Switch()
+    gate: GateSettings = GateSettings()
+    context: Switch = Switch()
 
 
 class Reply(NamedTuple):
@@ -112,3 +148,25 @@ def listed(items: Sequence[str], limit: int = 5) -> str:
 
     shown = [shorten(printable(item), _MAX_ITEM_CHARACTERS) for item in items[:limit]]
     return ", ".join(shown) + (f" and {len(items) - limit} more" if len(items) > limit else "")
+
+
+def start_in_background(module: str, *arguments: str, wait_seconds: float = 0) -> None:
+    """For work that takes longer than a hook has. The client does not wait for that process."""
+    command = [sys.executable, "-E", "-P", "-m", f"{__package__}.{module}", *arguments]
+    if sys.platform != "win32" and not wait_seconds:  # This spares importing subprocess.
+        quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
+        os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet)
+        return
+    import subprocess
+
+    process = subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        # Detached, a venv's launcher would have no console, and its child would open one.
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(wait_seconds)

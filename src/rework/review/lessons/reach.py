@@ -17,7 +17,7 @@ from rework.logs.disk import Disk, is_same_file
 from rework.logs.setup import real
 from rework.loop.hooks import feedback, installation
 from rework.loop.hooks.markdown import prose_lines
-from rework.loop.hooks.settings import FeedbackSettings, HookSettings
+from rework.loop.hooks.occasion import FeedbackSettings, HookSettings
 from rework.loop.state import State
 from rework.review.history import Conversation
 from rework.store.lessons import Lesson

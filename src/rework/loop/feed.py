@@ -1,5 +1,6 @@
-"""Gathers the feed from logs and from git."""
+"""Recent prompts and commits of chosen projects, masked: as JSON, or a page that runs nothing."""
 
+import json
 import os
 import re
 import shutil
@@ -9,6 +10,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rework import templating
+from rework.config import Config
+from rework.errors import ReworkError
+from rework.files import refuse_unrelated, write_atomically
 from rework.logs.events import Log
 from rework.loop.forgetting import forgotten_marks, remembered
 from rework.loop.recent import recent_logs
@@ -21,6 +26,7 @@ FEED_FORMAT = 1
 _MAX_TEXT = 400
 _MAX_DAYS = 15_000
 _COMMIT_LINE = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)$", re.MULTILINE)
+_OPENING = re.compile(r'(?is)<!doctype html>.*<title>Recent work<|\{\s*"format": \d+,\s*"days":')
 
 
 class FeedSettings(NamedTuple):
@@ -116,3 +122,43 @@ def _committed(folder: Path, since: datetime) -> Iterator[FeedEntry]:
         if email.lower() in ("", author.lower()):
             time = _stamp(datetime.fromtimestamp(int(seconds), UTC))
             yield FeedEntry(time, "commit", subject, commit[:7])
+
+
+def refresh(warn: Callable[[str], object] = lambda warning: None) -> Path | None:
+    """Write the feed to the file that [feed] names, if it names one."""
+    config = Config()
+    settings = config.table("feed", FeedSettings)
+    if not settings.output:
+        return None
+    path = config.path.parent / Path(settings.output).expanduser()
+    save(gather(with_projects(settings, config), (), warn), path)
+    return path
+
+
+def renew() -> None:
+    """Write that file again if it is there, since something in it may have been forgotten."""
+    config = Config()
+    settings = config.table("feed", FeedSettings)
+    path = config.path.parent / Path(settings.output).expanduser()
+    if settings.output and path.is_file():
+        save(gather(settings, (), lambda warning: None), path)
+
+
+def with_projects(settings: FeedSettings, config: Config) -> FeedSettings:
+    if not settings.projects:
+        raise ReworkError(
+            f"No project is chosen; pass --project DIR, or list feed.projects in {config.path}."
+        )
+    return settings
+
+
+def save(feed: dict[str, Any], path: Path, *, as_json: bool = False) -> None:
+    refuse_unrelated(path, "feed", _OPENING)
+    is_json = as_json or path.suffix.lower() == ".json"
+    write_atomically(path, json.dumps(feed, indent=2) + "\n" if is_json else page(feed))
+
+
+def page(feed: dict[str, Any]) -> str:
+    return (
+        templating.environment("rework.loop", ".").get_template("feed.html.j2").render(feed) + "\n"
+    )
