@@ -109,3 +109,12 @@ def test_an_empty_feed_says_how_to_look_further_back(rework, tmp_path):
     assert rework("feed", "--project", "./idle").stdout.startswith(
         "No prompt or commit in the last 7"
     )
+
+
+@pytest.mark.parametrize("is_alone", [True, False])
+def test_without_an_identity_no_colleagues_commit_passes_for_yours(rework, shop, is_alone):
+    if is_alone:
+        git("-C", shop, "reset", "-q", "--hard", "HEAD~")
+    git("-C", shop, "config", "--unset", "user.email")
+    listed = [text for _, _, text in texts(rework("feed", "--project", "shop", "--json").stdout)]
+    assert ("Rotate [masked]" in listed) == is_alone and "A colleague's" not in listed

@@ -34,7 +34,7 @@ def schedule(
     from rework.loop.audit.repair import RepairSettings
     from rework.loop.audit.schedule import scheduler, weekly_job
     from rework.model.client import find_client
-    from rework.study import Study
+    from rework.study import Study, personal_folder
 
     if install and remove:
         raise click.UsageError("Give only one of --install and --remove.")
@@ -53,7 +53,7 @@ def schedule(
     job = weekly_job(state, found.root if found else None, client)
     chosen = scheduler(name, job)
     warn(chosen.caveat)
-    if not study:
+    if not study and not personal_folder().is_dir():
         warn("The client deletes logs after 30 days; add --study DIR to keep them.")
     if any(name.startswith("REWORK_NOTIFY_") for name in os.environ):
         warn(f"The job gets no webhook from a variable; put it under [notify] in {config.path}.")

@@ -6,11 +6,12 @@ import click
 from rework.changes import Draft, apply_drafts
 from rework.cli.output import say, warn
 from rework.config import Config
+from rework.errors import ReworkError
 from rework.loop.hooks import installation
 from rework.loop.hooks.feedback import TEMPLATE, feedback_file
 from rework.loop.hooks.occasion import HookSettings
 from rework.loop.state import State
-from rework.loop.worktree import keep_out_of_git
+from rework.loop.worktree import is_tracked, keep_out_of_git
 
 _project = click.option(
     "--project",
@@ -48,10 +49,15 @@ def install(project: Path | None, notice: bool, dry_run: bool, template: bool | 
     config = Config()
     feedback = feedback_file(config, config.table("hooks", HookSettings).feedback)
     draft = installation.plan_install(installation.settings_file(project), notice=notice)
+    if project and draft.after != draft.before and is_tracked(draft.path):
+        raise ReworkError(
+            f"Git tracks {draft.path}, and the hooks would put a path of this machine in it; "
+            "`git rm --cached` it first, or install without --project."
+        )
     what = "the context notice" if notice else "the hooks"
     _carry_out(draft, dry_run, done=f"Installed {what} in", idle=f"Found {what} already in")
-    if project and not dry_run and not keep_out_of_git(draft.path):
-        warn(f"Git tracks {draft.path}, which holds a path of this machine; `git rm --cached` it.")
+    if project and not dry_run:
+        keep_out_of_git(draft.path)
     if installation.is_switched_off(draft):
         warn(f"{draft.path} sets disableAllHooks, so no hook runs; remove that setting.")
     if dry_run or notice or feedback.exists():

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -111,15 +110,14 @@ def _logged(log: Log) -> Iterator[FeedEntry]:
 
 
 def _committed(folder: Path, since: datetime) -> Iterator[FeedEntry]:
-    """The user's own commits on local branches; anyone's where git has no identity."""
-    if not folder.is_dir() or not shutil.which("git"):
-        return
+    """The user's own commits on local branches. Without an identity, those of a sole author."""
     email = (git(folder, "config", "user.email") or "").strip()
     options = ("--branches", "--no-show-signature", f"--since={_stamp(since)}", "-z")
     commits = git(folder, "log", *options, "--format=%ct%n%H%n%ae%n%s", "--", ".") or ""
-    for record in filter(None, commits.split("\0")):
-        seconds, commit, author, subject = record.split("\n", 3)
-        if email.lower() in ("", author.lower()):
+    entries = [entry.split("\n", 3) for entry in commits.split("\0") if entry]
+    authors = {author.lower() for _, _, author, _ in entries}
+    for seconds, commit, author, subject in entries:
+        if author.lower() == email.lower() or (not email and len(authors) == 1):
             time = _stamp(datetime.fromtimestamp(int(seconds), UTC))
             yield FeedEntry(time, "commit", subject, commit[:7])
 
@@ -154,11 +152,8 @@ def with_projects(settings: FeedSettings, config: Config) -> FeedSettings:
 
 def save(feed: dict[str, Any], path: Path, *, as_json: bool = False) -> None:
     refuse_unrelated(path, "feed", _OPENING)
-    is_json = as_json or path.suffix.lower() == ".json"
-    write_atomically(path, json.dumps(feed, indent=2) + "\n" if is_json else page(feed))
-
-
-def page(feed: dict[str, Any]) -> str:
-    return (
-        templating.environment("rework.loop", ".").get_template("feed.html.j2").render(feed) + "\n"
-    )
+    if as_json or path.suffix.lower() == ".json":
+        text = json.dumps(feed, indent=2)
+    else:
+        text = templating.environment("rework.loop", ".").get_template("feed.html.j2").render(feed)
+    write_atomically(path, text + "\n")

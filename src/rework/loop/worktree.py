@@ -1,25 +1,28 @@
 """What git and the file system know of recent changes in a working tree."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 from rework.errors import ReworkError
+from rework.git import GitError, start
 
 _SECONDS = 5
 
 
 def git(folder: Path, *arguments: str) -> str | None:
     """A command's output; None outside a repository. It takes no lock from the agent's own git."""
-    command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
     try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS, check=False
-        )
-    except subprocess.TimeoutExpired:
-        raise ReworkError(f"git took over {_SECONDS} s in {folder}; try `git gc` there.") from None
-    return None if done.returncode else os.fsdecode(done.stdout)
+        process = start(folder, "--no-optional-locks", *arguments)
+    except (GitError, OSError):  # Git is not installed, or the folder is gone.
+        return None
+    with process:
+        try:
+            output, _ = process.communicate(timeout=_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            raise ReworkError(f"git took over {_SECONDS} s in {folder}; try `git gc`.") from None
+    return None if process.returncode else os.fsdecode(output)
 
 
 def top_of(folder: Path) -> Path | None:
@@ -46,19 +49,18 @@ def committed(top: Path, within: Path, since: int) -> list[Path]:
     return [top / name for name in (names or "").split("\0") if name]
 
 
-def keep_out_of_git(path: Path) -> bool:
-    """Have this clone ignore a file, with no change to commit. False if git tracks it already."""
+def is_tracked(path: Path) -> bool:
+    return bool(git(path.parent, "ls-files", "--", path.name))
+
+
+def keep_out_of_git(path: Path) -> None:
+    """Have this clone ignore a file, with no change to commit."""
     folder = path.parent
-    if not (shutil.which("git") and (top := top_of(folder))):
-        return True
-    if git(folder, "ls-files", "--", path.name):
-        return False
-    if git(folder, "check-ignore", "--", path.name) is None:
+    if (top := top_of(folder)) and git(folder, "check-ignore", "--", path.name) is None:
         excludes = top / (git(top, "rev-parse", "--git-path", "info/exclude") or "").strip()
         excludes.parent.mkdir(exist_ok=True)
         with excludes.open("ab") as file:
             file.write(os.fsencode(f"\n**/{folder.name}/{path.name}\n"))
-    return True
 
 
 def changed_at(path: Path) -> int:

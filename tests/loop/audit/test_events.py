@@ -1,6 +1,6 @@
 """Only real hook blocks, typed words and real tool failures count."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -189,3 +189,11 @@ def test_other_files_are_passed_over_and_an_unreadable_log_is_reported(setup, mo
 )
 def test_a_failures_cause_leaves_out_what_differs_each_time(result, command, cause):
     assert cause_of(result, command) == cause
+
+
+@pytest.mark.parametrize(("days", "status"), [((2, 12, 22), "green"), ((2, 12, 13), "red")])
+def test_a_long_period_is_judged_by_its_worst_week(setup, days, status):
+    setup.configure("[audit]\ntoolerr = 1")
+    setup.save(*(troubled(f"s{each}", each) for each in days))
+    told = report("--since", f"{datetime.now() - timedelta(30):%Y-%m-%d}")
+    assert (told["metrics"]["toolerr"], told["status"]) == (3, status)

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from rework.loop.audit import weekly
+from rework.loop.audit import faults
 from rework.loop.audit.measure import read_history
 from rework.study import Study
 from tests.loop.audit.setups import FAILED, audit, log, program, write
@@ -52,6 +52,7 @@ def calls(programs):
 @pytest.mark.posix("a scheduler other than Task Scheduler")
 def test_printing_installs_nothing_and_shows_no_webhook(setup, programs, tmp_path, monkeypatch):
     monkeypatch.setenv("REWORK_NOTIFY_SLACK", "a-credential")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))  # It moves the personal study.
     study = Study.create(tmp_path / "a & b")
     text = schedule("launchd", "--study", "a & b", "--repair").stdout
     job = plistlib.loads(text.encode())
@@ -60,6 +61,7 @@ def test_printing_installs_nothing_and_shows_no_webhook(setup, programs, tmp_pat
     assert job["ProgramArguments"][0] == sys.executable
     assert job["ProgramArguments"][-3:] == ["--study", str(study.root), "--repair"]
     variables = job["EnvironmentVariables"]
+    assert variables["XDG_DATA_HOME"] == str(tmp_path)
     assert variables["CLAUDE_CONFIG_DIR"] == str(setup.folder)
     assert variables["REWORK_REPAIR_CLIENT"] == str(programs / "claude")
     assert str(programs) in variables["PATH"].split(":")
@@ -127,7 +129,7 @@ def chores(rework, monkeypatch):
         with chdir(folder or "."):
             rework(*arguments)
 
-    monkeypatch.setattr(weekly, "run_chore", run)
+    monkeypatch.setattr(faults, "run_chore", run)
 
 
 @pytest.mark.slow

@@ -45,6 +45,8 @@ def play(*steps):
         ("prompt delete", "(missing)"),
         ("prompt rename", "(missing)"),
         ("prompt edit notify", "(missing)"),
+        ("prompt edit prompt", "(missing)"),  # Typed in the middle of the turn.
+        ("prompt edit commit prompt", "(missing)"),
         ("edit", "(missing)"),  # The gate was set up during this task.
         ("prompt edit tests blank", "review.md (empty)"),
         ("prompt edit tests review", None),
@@ -62,6 +64,7 @@ def play(*steps):
         ("edit add prompt", None),
         ("edit prompt commit", None),
         ("prompt edit commit stop prompt", None),
+        ("prompt edit start prompt", None),
         ("prompt tests", None),
         ("prompt edit stop prompt", None),
         ("delete start prompt scratch", None),

@@ -59,26 +59,8 @@ from rework.loop.state import State
 from rework.phrases import load_phrases
 
 AUDIT_FORMAT = 1
-_KINDS = (
-    "breach",
-    "change",
-    "agents",
-    "skill",
-    "disk",
-    "marker",
-    "phrases",
-    "fault",
-    "repair",
-    "feedback",
-)
-_ADVICE = (
-    "agents",
-    "skill",
-    "disk",
-    "marker",
-    "phrases",
-    "feedback",
-)  # Nothing has gone wrong yet.
+_ADVICE = ("agents", "skill", "disk", "marker", "phrases", "feedback")  # Nothing has gone wrong.
+_KINDS = ("breach", "change", "fault", "repair", *_ADVICE)
 _SHOWN = 5  # Findings of one kind, and lines of one finding's evidence.
 _TOP_CAUSES = 3
 _FEW_EVENTS = 2  # No more than this show no pattern.
@@ -115,6 +97,8 @@ class Audit:
         window = f"since {self.measurement.since.astimezone():%Y-%m-%d %H:%M}"
         if not self.is_stored:
             window += f" until {self.measurement.until.astimezone():%Y-%m-%d %H:%M}"
+        if self.measurement.worst_week:
+            events += " (judged by the worst week)"
         disk = f"; {in_units(sum(self.disk.values()))} on disk" if self.disk else ""
         return f"{'Red' if self.is_red else 'Green'}: {setup}; {window} {events}{disk}."
 
@@ -178,6 +162,7 @@ class Audit:
             "format": AUDIT_FORMAT,
             "status": "red" if self.is_red else "green",
             **{key: measured[key] for key in ("metrics", "thresholds", "since", "until")},
+            "worst_week": self.measurement.worst_week,
             "project": self.measurement.project or None,
             "causes": {name: self.causes.get(name, [])[:MAX_EVIDENCE] for name in METRICS},
             "breaches": breaches,

@@ -1,5 +1,6 @@
 """The five numbers, the causes of each, and the history of every measurement."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from contextlib import suppress
@@ -26,6 +27,7 @@ SETUP_METRICS = ("inject_bytes", "agents_loaded")
 EVENT_METRICS = ("stopspam", "frustration", "toolerr")
 METRICS = SETUP_METRICS + EVENT_METRICS
 WEEK = timedelta(days=7)
+_LONG_WINDOW = timedelta(days=8)  # A weekly run may come a little late.
 _LONG_SILENCE = timedelta(days=28)
 # An event reaches the disk a little after its time, and the clock that dated it may run fast.
 _LAG = timedelta(seconds=2)
@@ -52,10 +54,16 @@ class Measurement(msgspec.Struct):
     # Fingerprints of the counted events that the next window's margin will reach as well.
     at_edge: list[str] = []
     project: str = ""  # The folder whose instructions and agents were counted with the setup's.
+    # Of each event count, if the window is longer than the week that thresholds are made for.
+    worst_week: dict[str, int] = {}
+
+    def judged(self, name: str) -> int:
+        """The number that is held against the threshold."""
+        return self.worst_week.get(name, self.metrics[name])
 
     @property
     def breached(self) -> list[str]:
-        return [name for name in METRICS if self.metrics[name] > self.thresholds[name]]
+        return [name for name in METRICS if self.judged(name) > self.thresholds[name]]
 
 
 def read_history(state: State) -> list[Measurement]:
@@ -98,7 +106,7 @@ def silence_findings(history: list[Measurement]) -> list[Finding]:
 
 
 class AuditSettings(NamedTuple):
-    """The table [audit]. docs/audit.md derives the three event thresholds."""
+    """The table [audit]. benchmarks/audit.py derives the three event thresholds."""
 
     inject_bytes: int = 40_000
     agents_loaded: int = 60
@@ -158,6 +166,8 @@ def measure(
     events = Measurement(
         "audit", since, until, metrics, thresholds, prompts.total(), len(responses), at_edge
     )
+    if until - since > _LONG_WINDOW:
+        events.worst_week = {name: _worst_week(places, name) for name in EVENT_METRICS}
     measurement, findings, causes = measure_setup(config, setup, events)
     for name in EVENT_METRICS:
         causes[name] = _by_detail({one: at for one, at in places.items() if one.metric == name})
@@ -207,10 +217,15 @@ def standing_breaches(
             continue
         is_unseen = name in EVENT_METRICS or run.project != now.project
         is_recent = now.until - run.until < _BREACH_STANDS
-        if is_unseen and is_recent and run.metrics[name] > now.thresholds[name]:
+        if is_unseen and is_recent and run.judged(name) > now.thresholds[name]:
             summary = f"On {run.until.astimezone():%Y-%m-%d}, {_summary(run, name)}"
             standing.append(replace(finding, summary=summary))
     return standing
+
+
+def _worst_week(incidents: Collection[Incident], name: str) -> int:
+    times = sorted(incident.time for incident in incidents if incident.metric == name)
+    return max((bisect_left(times, time + WEEK) - n for n, time in enumerate(times)), default=0)
 
 
 def _fingerprint(incident: Incident) -> str:
@@ -219,7 +234,8 @@ def _fingerprint(incident: Incident) -> str:
 
 def _summary(measurement: Measurement, name: str) -> str:
     value, threshold = measurement.metrics[name], measurement.thresholds[name]
-    return f"{value:,} {UNITS[name]}; the threshold is {threshold:,}."
+    worst = f", {most:,} in one week" if (most := measurement.judged(name)) < value else ""
+    return f"{value:,} {UNITS[name]}{worst}; the threshold is {threshold:,}."
 
 
 def _breach(measurement: Measurement, name: str, evidence: list[str]) -> Finding:

@@ -19,9 +19,10 @@ _USUAL_PATH = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")
 # The job must find the same files as the shell that installed it. Webhook URLs stay out of it.
 _PLACES = (
     *(variable for client in CLIENTS.values() for variable in client.variables),
-    *("CLAUDE_CODE_PLUGIN_CACHE_DIR", "XDG_STATE_HOME", "REWORK_CONFIG", "REWORK_STATE_DIR"),
+    *("CLAUDE_CODE_PLUGIN_CACHE_DIR", "XDG_DATA_HOME", "XDG_STATE_HOME"),
+    *("REWORK_CONFIG", "REWORK_STATE_DIR"),
 )
-_OVERRIDES = ("REWORK_AUDIT_", "REWORK_MARKERS_", "REWORK_REPAIR_")
+_OVERRIDES = ("REWORK_AUDIT_", "REWORK_FEED_", "REWORK_HOOKS_", "REWORK_MARKERS_", "REWORK_REPAIR_")
 
 
 @dataclass(frozen=True)

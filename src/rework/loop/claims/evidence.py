@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -164,7 +163,7 @@ def _is_among(name: str, files: Iterable[str]) -> bool:
 def _changed(folder: Path, thread: Thread, named: list[str]) -> list[str] | None:
     """The files that changed since the thread began, in any worktree. None if git cannot tell."""
     began = next((event.timestamp for event in thread.events if event.timestamp), None)
-    if began is None or not shutil.which("git") or not worktree.top_of(folder):
+    if began is None or not worktree.top_of(folder):
         return None
     since = datetime.fromisoformat(began)
     listing = worktree.git(folder, "worktree", "list", "--porcelain") or ""

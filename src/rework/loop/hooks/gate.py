@@ -1,7 +1,7 @@
 """Keeps a turn that made a diff from ending before the project's verification reports exist.
 
-A task begins with a person's prompt. Its diff is the files that changed since, committed or not,
-and a report belongs to that diff if it was written after the last of those changes.
+A task begins with a person's first prompt since the agent stopped. Its diff is the files that
+changed since, committed or not, and a report belongs to it if written after the last of those.
 """
 
 import os
@@ -17,17 +17,19 @@ _AWAITED_TASKS = ("subagent", "workflow")
 
 def on_start(occasion: Occasion) -> None:
     if (gated := _gated(occasion)) and occasion.text("source") != "compact":
+        occasion.memory.forget("turn")
         _begin_task(occasion)
         _note_deletions(occasion, _changed(occasion, gated[0])[1])
 
 
 def on_prompt(occasion: Occasion) -> None:
-    # Only the time is noted: git is too slow to ask at every prompt.
-    if _gated(occasion) and occasion.prompt is not None:
+    # Only the first prompt since a stop counts, or the work before a later one would pass.
+    if _gated(occasion) and occasion.prompt is not None and occasion.memory.first_time("turn", ""):
         _begin_task(occasion)
 
 
 def _begin_task(occasion: Occasion) -> None:
+    """Only the time is noted: git is too slow to ask at every prompt."""
     occasion.memory.drop("task")  # If the write fails, the last task's time must not stand in.
     occasion.memory.first_time("task", "begun")  # An empty file, which fits on a full disk.
     occasion.memory.write("task", {})
@@ -37,6 +39,7 @@ def on_stop(occasion: Occasion) -> Reply | None:
     gated = _gated(occasion)
     if gated is None or _awaits_subagents(occasion):
         return None
+    occasion.memory.forget("turn")
     project, names = gated
     began = occasion.memory.written_at("task") or 0  # 0 if the gate was set up during this task.
     if not began and occasion.memory.has_had("task", "begun"):
