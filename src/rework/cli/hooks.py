@@ -49,11 +49,11 @@ def install(project: Path | None, notice: bool, dry_run: bool, template: bool | 
     config = Config()
     feedback = feedback_file(config, config.table("hooks", HookSettings).feedback)
     draft = installation.plan_install(installation.settings_file(project), notice=notice)
-    if project and draft.after != draft.before and is_tracked(draft.path):
-        raise ReworkError(
-            f"Git tracks {draft.path}, and the hooks would put a path of this machine in it; "
-            "`git rm --cached` it first, or install without --project."
-        )
+    if project and is_tracked(draft.path):
+        advice = "`git rm --cached` it, since the hooks' command holds a path of this machine"
+        if draft.after != draft.before:
+            raise ReworkError(f"Git tracks {draft.path}, so nothing was installed; {advice}.")
+        warn(f"Git tracks {draft.path}; {advice}.")
     what = "the context notice" if notice else "the hooks"
     _carry_out(draft, dry_run, done=f"Installed {what} in", idle=f"Found {what} already in")
     if project and not dry_run:

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from rework.loop.audit import faults
+from rework.loop.audit.faults import run_chore
 from rework.loop.audit.measure import read_history
 from rework.study import Study
 from tests.loop.audit.setups import FAILED, audit, log, program, write
@@ -168,8 +168,8 @@ def test_the_installed_job_ingests_audits_and_reports(setup, programs, rework, m
 
 
 def test_a_failed_chore_becomes_a_finding(setup, tmp_path):
-    weekly.run_chore(setup.state, "--version")
-    weekly.run_chore(setup.state, "audit", "undo", folder=tmp_path)
+    run_chore(setup.state, "--version")
+    run_chore(setup.state, "audit", "undo", folder=tmp_path)
     output = audit().output
     assert "weekly-job: 1." in output
     assert "`rework audit undo` failed: Error: There is no change" in output

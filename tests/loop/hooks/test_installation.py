@@ -181,3 +181,6 @@ def test_a_projects_settings_stay_out_of_git(rework, tmp_path):
     assert (tmp_path / ".git/info/exclude").read_bytes().count(b"settings.local.json") == 1
     git("add", "--force", "web")
     assert "git rm --cached" in rework("hooks", "install", "--project", "web").stderr
+    tracked = write(tmp_path / "web/.claude/settings.local.json", "{}")
+    assert "git rm --cached" in rework("hooks", "install", "--project", "web", fails=True).stderr
+    assert tracked.read_bytes() == b"{}"
