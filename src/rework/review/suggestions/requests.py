@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeVar
 
@@ -13,7 +14,7 @@ from msgspec import Struct
 
 from rework.asking.words import safe
 from rework.model.client import ClientFailed
-from rework.review import quotes, wording
+from rework.review import wording
 from rework.review.history import Prompt, Turn
 from rework.review.lessons.keeping import MAX_LINE
 from rework.review.lessons.sayings import Sayings
@@ -32,6 +33,7 @@ _CONTEXT_CHARACTERS = 250
 _TITLE_CHARACTERS = 60
 _MOST_PROMPTS = 8  # Of a reply.
 _MIN_QUOTE = 3
+_MIN_REQUEST = 60  # Bytes. A shorter prompt often only says yes to what came before.
 _WORD = re.compile(r"\w[\w.-]{0,40}")  # A watched word may end up in a command.
 _MOST_WORDS = 3
 _RESTORED = str.maketrans("＠＄", "@$")  # What the clients would take for a file or a skill.
@@ -214,7 +216,15 @@ def _said(prompt: Prompt) -> str:
 
 
 def _asked(delivery: Turn) -> str:
-    return quotes.asked(delivery, _CONTEXT_CHARACTERS)
+    """The delivery's prompt, or the one that it agrees to.
+
+    The page chooses otherwise, but the suggestions' accuracy was measured with this choice.
+    """
+    before = [turn for turn in delivery.session.turns if turn.line < delivery.line]
+    leading = [delivery, *takewhile(lambda turn: not turn.files, reversed(before))]
+    prompts = (turn.prompts[0] for turn in leading[:3])
+    found = next((p for p in prompts if len(p.text.encode()) >= _MIN_REQUEST), delivery.prompts[0])
+    return wording.said(found, _CONTEXT_CHARACTERS)
 
 
 def _exchange(prompt: Prompt) -> dict[str, object]:
