@@ -1,4 +1,4 @@
-"""The first release's notebooks give way to the new ones, and no edit is lost."""
+"""An earlier release's notebooks give way to the new ones, and no edit is lost."""
 
 import nbformat
 import pytest
@@ -32,3 +32,18 @@ def test_every_unedited_notebook_of_either_release_is_replaced(release, request,
     for shipped in (published_files() / "notebooks").glob("*.*"):
         own = study.notebooks / shipped.name
         assert own.read_bytes() == shipped.read_bytes(), shipped.name
+
+
+@pytest.mark.slow
+def test_the_second_releases_study_runs_with_an_edited_notebook_among_the_new(
+    second_release, rework
+):
+    edited = second_release.notebooks / "06-verdict.ipynb"
+    notebook = nbformat.read(edited, as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell("print('my own', 6 * 7)"))
+    nbformat.write(notebook, edited)
+    assert "Kept your edits to 06-verdict.ipynb" in rework("run").stderr
+    pages = {path.stem: path.read_text("utf-8") for path in second_release.reports.glob("*.html")}
+    assert "my own 42" in pages["06-verdict"]
+    assert "equal the record 01-replication-1" in pages["05-reload-rate"]
+    assert "equal the record 03-advice-1" in pages["09-advice"]

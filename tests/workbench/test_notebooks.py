@@ -18,7 +18,7 @@ from rework.reporting.notebooks import public_notebooks
 from rework.store.labels.files import read_labels, save_labels
 from rework.study import Study, published_files
 from tests.reporting.notebooks import execute_here, write_notebook
-from tests.reporting.studies import add_registration
+from tests.reporting.studies import add_registration, invent, make_study
 
 NOTEBOOKS = published_files() / "notebooks"
 OF_RULES = ["03-contact-scope", "04-tokens-per-progress", "05-reload-rate"]
@@ -132,6 +132,22 @@ def test_a_share_is_never_rounded_onto_its_limit(draft, copy_of):
     rules.write_text(limit, encoding="utf-8")
     shown = run(study, "05-reload-rate", "exploratory=False", "exploratory=True")
     assert "(8.3%), where 8%" in shown["answer"].text
+
+
+@pytest.mark.slow
+def test_sessions_without_token_counts_stop_no_notebook(rework, tmp_path, monkeypatch):
+    study, logs = make_study(rework, tmp_path), tmp_path / "logs"
+    labels = [invent(logs, n, "rework" if n < 2 else "normal") for n in range(4)]
+    for path in logs.rglob("*.jsonl"):
+        path.write_bytes(path.read_bytes().replace(b'"usage"', b'"unknown"'))
+    monkeypatch.chdir(study.root)
+    rework("ingest", logs)
+    save_labels(study, labels)
+    assert not package.open().sql("from steps")["input_tokens"].count()
+    last_cells = {"01-logs": "feasible", "04-tokens-per-progress": "draft", "06-verdict": "ledger"}
+    for name, last in last_cells.items():
+        assert last in run(study, name, skips=False)
+    assert "In 2 of the 2 spans" in run(study, "07-cost")["of-all"].text
 
 
 def test_the_logs_and_the_cost_use_up_no_session(study):

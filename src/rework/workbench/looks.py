@@ -69,8 +69,8 @@ def at_comparators(study: Study, registration: Registration) -> pl.DataFrame:
             rows = pl.concat(
                 metric.run(connection, "highs").select(
                     "session_id", "step", "line", "score",
-                    rule=pl.lit(metric.rule.heading),
-                    reading=pl.lit(metric.rule.description),
+                    rule=pl.lit(metric.rule.name.replace("_", " ")),
+                    reading=pl.lit(f"{metric.rule.heading}: {metric.rule.description}"),
                     threshold=pl.lit(metric.rule.threshold, pl.Float64),
                 )
                 for metric in metrics
