@@ -40,7 +40,8 @@ def try_an_idea(page, url):
     complaint = cell.locator(".jp-OutputArea-output", has_text="actoin").inner_text()
     assert complaint.startswith("The query failed") and "\n" not in complaint.strip()
 
-    retype(page, cell, "where actoin", "where action in ('read', 'edit')")
+    retype(page, cell, "where actoin", "where action = 'read'")
+    retype(page, cell, "threshold=0.5", "threshold=1,")
     wait_until(lambda: figure.get_attribute("src") != before)
     return cell
 
