@@ -214,3 +214,31 @@ def test_the_public_shares_are_those_of_the_published_data(corpus):
     study = package.open(published_files() / "data" / corpus)
     share = study.sql("select avg(redone::int) from deliveries").item()
     assert round(share, 2) == PUBLIC[corpus][1]
+
+
+def test_each_person_has_a_review_and_a_teams_names_who_spoke(rework, review, keep, tmp_path):
+    keep(steady_work("mine", 2))
+    review()
+    assert review(steady_work("hers", 3).save(tmp_path / "ana").parent)["contributors"] == ["me"]
+    assert "Also in this study: ana" in words_of(review())
+    assert review("--contributor", "Ana")["deliveries"] == 3
+    team = review("--team")
+    assert team["deliveries"] == 5 and "ana said" in words_of(team)
+    assert "You said" not in words_of(team)
+    assert (
+        "No session is by" in rework("review", "--json", "--contributor", "bo", fails=True).stderr
+    )
+
+
+def test_after_new_logs_the_figures_are_of_the_work_that_was_answered_for(rework, review, keep):
+    keep(steady_work("monday", 40))
+    answer(
+        rework, [(row, "yes" if row["line"] % 16 == 1 else "no") for row in review()["queue"][:12]]
+    )
+    lead = page_of(before := review()).select_one("#time .lead").get_text()
+    keep(steady_work("next-monday", 30, at="12T09:00"))
+    answer(rework, [(row, "no") for row in review()["queue"][:4]])
+    after = review()
+    assert (after["answered"], after["answers_to_go"]) == (16, 6)
+    assert (after["redone"], after["minutes"]) == (before["redone"], before["minutes"])
+    assert page_of(after).select_one("#time .lead").get_text() == lead

@@ -150,7 +150,8 @@ class Complaints:
         if verdict is None or not delivery:
             return verdict is not None
         if verdict:
-            return self.redone[delivery] is not False
+            is_of_other_work = self._said[prompt.position].delivery not in (None, delivery.position)
+            return is_of_other_work or self.redone[delivery] is not False
         others = (each for each in delivery.reply if each is not prompt)
         raising = self._clues.raising(delivery)
         return not self.redone[delivery] or any(

@@ -108,7 +108,7 @@ def attach_named(review: Review, complaint: str, delivery: str) -> str:
             f"The delivery {quoted(delivery)} did not come before that complaint; give the "
             "complaint first, and then an earlier delivery."
         )
-    attach(review, prompt, earlier)
+    _say(review, [prompt], is_rework=True, delivery=earlier.position, episode=None)
     return "Attached: that complaint is confirmed, as about that delivery."
 
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache, cached_property
+from itertools import takewhile
 
 from rework.phrases import own_words
 from rework.review import quotes
@@ -146,6 +147,8 @@ class Joiner:
             ]
             for is_taken in (lambda each: each.is_confirmed, is_likely)
         )
+        for guess in guesses:
+            guess.complaints = _surest(guess.complaints)
         confirmed.sort(key=lambda episode: -episode.minutes)
         guesses.sort(key=lambda episode: -episode.sureness)
         return confirmed + guesses[:MOST_GUESSES]
@@ -253,6 +256,14 @@ def _is_bare(prompt: Prompt) -> bool:
     text = prompt.text[:_READ]
     is_short = not text.isascii() and len(text.encode()) <= _BARE_BYTES
     return not quotes.subject(text) or (is_short and _persists(prompt))
+
+
+def _surest(group: list[Complaint]) -> list[Complaint]:
+    """Each further guess is a chance to be wrong, so only "it still fails" is told with it."""
+    at = max(range(len(group)), key=lambda number: group[number].sureness)
+    start = at - 1 if at and _persists(group[at].prompt) else at
+    later = takewhile(lambda each: _persists(each.prompt), group[at + 1 : at + 2])
+    return [*group[start : at + 1], *later]
 
 
 def _title(group: list[Complaint], suggested: Mapping[Position, SuggestedStory]) -> str:

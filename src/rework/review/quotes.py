@@ -8,7 +8,6 @@ from rework.asking.words import plan_of, safe
 from rework.phrases import load_phrases, own_words
 from rework.review import wording
 from rework.review.history import Prompt, Turn
-from rework.text import shorten
 from rework.traces.words import content_stems, is_filler, stem, words
 
 TITLE_LENGTH = 90
@@ -25,6 +24,7 @@ _NOT_SAID = re.compile(
 _ADDRESS = re.compile(r"<?\b(?:https?|file)://[!-~]+|\blocalhost:\d[!-~]*")
 _BEFORE_PASTE = re.compile(r"\A([^\n`]{15,300}?[a-z]): (?=[^\n]{30})")
 _OF_A_TOOL = re.compile(r"\s*(?:note|help|curl|bash|zsh|sh|make|git|ld|usage): |\s{4}")
+_ANNOUNCEMENT = re.compile(r"[^.。!\n]{0,200}[:：]\Z")  # Of a step that it never took.
 _PREAMBLE = re.compile(
     r"(?is)\A.{0,200}?\b(?:summary|what changed|changes made)\b[^\n]{0,30}\n(?:\s*#.*?\n)?"
 )
@@ -97,9 +97,11 @@ def asked(delivery: Turn, limit: int) -> str:
 
 
 def delivered(delivery: Turn, limit: int) -> str:
-    """What the agent said that it had done. Its last words are often only of a commit."""
-    summary = _PREAMBLE.sub("", delivery.report)
-    said = wording.prose(summary if len(summary) >= _MIN_SUMMARY else delivery.report, limit)
+    """What the agent said that it had done. Short last words are often only of a commit."""
+    is_full = delivery.report and len(delivery.closing) >= 2 * _MIN_SUMMARY
+    report = _ANNOUNCEMENT.sub("", (delivery.closing if is_full else delivery.report).strip())
+    summary = _PREAMBLE.sub("", report)
+    said = wording.prose(summary if len(summary) >= _MIN_SUMMARY else report, limit)
     return said or "(It stopped before saying what it had done.)"
 
 
@@ -109,7 +111,7 @@ def complaint(prompt: Prompt, limit: int) -> str:
 
 
 def title(prompt: Prompt) -> str:
-    return shorten(complaining(prompt), TITLE_LENGTH)
+    return wording.cut(complaining(prompt), TITLE_LENGTH)
 
 
 @lru_cache(maxsize=4096)

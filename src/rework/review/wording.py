@@ -27,7 +27,7 @@ def said(prompt: Prompt, limit: int, keeping: Sequence[str] = ()) -> str:
         pairs = zip(text.split("\n"), own.split("\n"), strict=True)
         lines = (line if words.strip() else "[…]" for line, words in pairs if line.strip())
         text = "\n".join(line for line, _ in groupby(lines))
-    return _cut(text, limit, keeping) or "(no words)"
+    return cut(text, limit, keeping) or "(no words)"
 
 
 def closing(turn: Turn, limit: int) -> str:
@@ -35,10 +35,10 @@ def closing(turn: Turn, limit: int) -> str:
 
 
 def prose(markdown: str, limit: int) -> str:
-    return _cut(_LIST_ITEM.sub(" · ", _MARKUP.sub("", safe(markdown))), limit)
+    return cut(_LIST_ITEM.sub(" · ", _MARKUP.sub("", safe(markdown))), limit)
 
 
-def _cut(text: str, limit: int, keeping: Sequence[str] = ()) -> str:
+def cut(text: str, limit: int, keeping: Sequence[str] = ()) -> str:
     line = excerpt(text, keeping, limit)
     return _BROKEN_WORD.sub("…", line) if len(line) == limit or line.endswith("]…") else line
 

@@ -26,7 +26,7 @@ def lines(review: Review) -> list[str]:
         interval = f" (95% interval {within})" if " to " in within else ""
         said = f"Redoing work took {wording.duration(total.value)}{interval} of {active} active."
     else:
-        said = f"{_found(review)} in {active} of active time."
+        said = f"{_found(review)}."
     return list(filter(None, [note, said, _waiting(review)]))
 
 
