@@ -215,7 +215,7 @@ def test_from_the_page_to_a_lesson_and_whether_it_came_up_again(
             tab.goto(server.address)
             tab.click("[data-operation=suggest]")
             card = tab.locator(".action[data-kind=repeat]")
-            assert f"+- {LINE}" in card.locator(".diff").inner_text()
+            assert f"+ - {LINE}" in card.locator(".diff").inner_text()
             card.get_by_role("button", name="Add this line").click()
             tab.locator("#lesson-1").wait_for()
         assert LINE in (project / "AGENTS.md").read_text(encoding="utf-8")

@@ -176,7 +176,7 @@ def test_the_timeline_has_instructions_memory_models_and_lessons(rework, review,
     assert "wrote to its memory file MEMORY.md" in card
     assert "newer-model" in card
     assert found["timeline"][0]["lines"] == ["-old", "+new"]
-    assert page_of(found).select_one("#timeline ins").string == "+new"
+    assert page_of(found).select_one("#timeline ins").string == "+ new"
 
 
 def test_a_dismissal_lasts_while_the_repeat_grows(rework, review, said):

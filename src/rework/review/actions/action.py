@@ -9,8 +9,10 @@ from rework.changes import Change, Draft
 from rework.loop.state import State
 from rework.review.history import Prompt
 from rework.review.lessons import keeping
+from rework.review.lessons.courses import times
 from rework.store.lessons import Decision, Lesson, editing_lessons
 from rework.study import Study
+from rework.text import plural
 
 Kind = Literal["retyped", "repeat", "context", "second_attempt"]
 Undo = Callable[[], object]
@@ -63,6 +65,10 @@ def minutes_of(prompts: Sequence[Prompt]) -> float:
 
 def sessions_of(prompts: Sequence[Prompt]) -> int:
     return len({prompt.turn.session for prompt in prompts})
+
+
+def how_often(prompts: Sequence[Prompt]) -> str:
+    return f"{times(len(prompts))}, in {plural(sessions_of(prompts), 'session')}"
 
 
 def decide(

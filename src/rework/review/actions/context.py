@@ -71,7 +71,7 @@ def action_for(deliveries: list[Turn], study: Study) -> Action | None:
         total.minutes * _FINDING.points / 100,  # Most of that work was fine.
         f"{total.tally} ({total.share:.0%}) ran in a context over {LARGE_CONTEXT:,} tokens. "
         f"They took {duration(total.minutes)}.",
-        "That count from your logs, and a published association: other people's deliveries in "
+        "That count from the logs, and a published association: other people's deliveries in "
         f"such a context were redone more often, by {_FINDING.points} points (95% interval "
         f"{_FINDING.low} to {_FINDING.high}). Whether compacting or starting afresh helps is "
         "unknown.",

@@ -10,19 +10,20 @@ from rework.review.actions.action import (
     Action,
     Remedy,
     Undo,
+    how_often,
     minutes_of,
     positions_of,
     sessions_of,
 )
 from rework.review.history import Prompt
 from rework.review.lessons import keeping
-from rework.review.lessons.courses import Courses, times
+from rework.review.lessons.courses import Courses
 from rework.review.lessons.sayings import Sayings, is_remark, own_lines
 from rework.review.suggestions.stored import SuggestedGroup
 from rework.review.wording import duration
 from rework.store.lessons import LessonBook, Position, editing_lessons
 from rework.study import Study
-from rework.text import plural, shorten
+from rework.text import shorten
 
 
 @dataclass(frozen=True)
@@ -104,15 +105,16 @@ def action_for(repeat: Repeat, study: Study, courses: Courses) -> Action:
         others = f" The others only share “{safe(repeat.words)}” with it." * (len(prompts) > 1)
         basis = f"Your own “I keep saying this”, of the first prompt here.{others}"
     else:
-        basis = "Your model's guess that these make one point. Each was looked up in your logs."
+        basis = "Your model's guess that these make one point. Each was looked up in the logs."
     minutes = minutes_of(prompts)
+    speaker = courses.history.whose.speaker(source.turn.session.contributor)
     return Action(
         "repeat",
         f"Make it a lesson: {shorten(repeat.draft or f'“{said}”', 110)}",
         prompts,
         minutes,
         minutes,
-        f"You said this {times(len(prompts))}, in {plural(sessions_of(prompts), 'session')}. "
+        f"{speaker} said this {how_often(prompts)}. "
         f"The turns that followed took {duration(minutes)}.",
         basis,
         [partial(lesson_remedy, study, courses, line, repeat.words, prompts, source)],
@@ -144,12 +146,11 @@ def lesson_remedy(
         change = keeping.keep(study, lesson, placing)
         return partial(keeping.discard, study, lesson.number, change)
 
-    told = f"{placing.clients} will be sent the line in each new session"
     return Remedy(
         "Add this line" if placing.drafts else "Follow it",
-        f"{told}. Your next review shows whether the point came up again."
+        f"The line goes to {placing.clients} in each new session. Reviews show if the point recurs."
         if placing.drafts
-        else f"{placing.clients} is sent this line already. Reviews show if the point recurs.",
+        else f"The line goes to {placing.clients} already. Reviews show if the point recurs.",
         placing.drafts,
         apply,
         placing.notes,

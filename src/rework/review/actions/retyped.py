@@ -16,15 +16,15 @@ from rework.changes import Draft
 from rework.logs.clients import CLIENTS
 from rework.loop.state import State
 from rework.phrases import own_words
-from rework.review.actions.action import Action, Remedy, decide, minutes_of, sessions_of
+from rework.review.actions.action import Action, Remedy, decide, how_often, minutes_of, sessions_of
 from rework.review.actions.repeats import lesson_remedy
 from rework.review.history import Prompt
-from rework.review.lessons.courses import Courses, times
+from rework.review.lessons.courses import Courses
 from rework.review.lessons.keeping import MAX_LINE
 from rework.review.lessons.sayings import Sayings, own_lines
 from rework.review.wording import duration
 from rework.study import Study
-from rework.text import listed, plural, shorten
+from rework.text import listed, shorten
 from rework.traces.words import is_filler, stem, words
 
 MIN_SESSIONS = 3
@@ -184,6 +184,7 @@ def _telling(text: str) -> list[str]:
 def action_for(request: Request, prompts: list[Prompt], study: Study, courses: Courses) -> Action:
     """`prompts` are those of the request that the review covers."""
     line, minutes = " ".join(request.text.split()), minutes_of(prompts)
+    whose = courses.history.whose
     remedies = [partial(_skill_remedy, request, study)]
     if len(line) <= MAX_LINE and (watch := " ".join(_shared_words(request)[:3])):
         as_line = partial(
@@ -197,9 +198,9 @@ def action_for(request: Request, prompts: list[Prompt], study: Study, courses: C
         prompts,
         minutes,
         minutes,
-        f"You typed this {times(len(prompts))}, in {plural(sessions_of(prompts), 'session')}. "
+        f"{whose.speaker(prompts[0].turn.session.contributor)} typed this {how_often(prompts)}. "
         f"Those turns took {duration(minutes)}; holding it saves the typing, not that time.",
-        "A count of near-identical prompts in your own logs.",
+        f"A count of near-identical prompts in {whose.possessive} logs.",
         remedies,
         partial(decide, study, "retyped", request.prompts),
         [request.typical, *others],
