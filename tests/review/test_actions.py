@@ -170,6 +170,29 @@ def test_a_marked_prompt_becomes_a_lesson_in_the_persons_own_wording(review, say
     assert review()["lessons"] == []
 
 
+def test_a_lesson_is_told_corrected_and_retired_on_the_page(rework, review, say, project):
+    say("Leave the migration alone", 5, 12)
+    rework("lesson", "add", LINE, "--watch", "migration")
+    file = project / "AGENTS.md"
+    shown = Page()
+    view = page.view("placing", shown.review, Fields({"lesson": 1}, shown.review.history))
+    shown.html = BeautifulSoup(view, "html.parser")
+    shown.press("write")
+    assert LINE in file.read_text(encoding="utf-8")
+
+    done = Page().press("judge")
+    assert review()["lessons"][0]["since"] == []
+    done.undo()
+    assert len(review()["lessons"][0]["since"]) == 1
+    Page().press("watch", words="zeppelin")
+    assert review()["lessons"][0]["before"] == []
+
+    done = Page().press("retire")
+    assert (review()["lessons"], file.read_text(encoding="utf-8")) == ([], "# Shop\n")
+    done.undo()
+    assert review()["lessons"] and LINE in file.read_text(encoding="utf-8")
+
+
 def test_a_change_is_made_only_as_it_was_shown(review, say, project):
     say("Never edit an old migration, always add another", 5, 6, 7)
     review()
@@ -213,6 +236,8 @@ def test_from_the_page_to_a_lesson_and_whether_it_came_up_again(
     with browser_page() as tab:
         with served() as server:
             tab.goto(server.address)
+            tab.locator("main section").first.wait_for()
+            tab.locator("progress").wait_for(state="detached")
             tab.click("[data-operation=suggest]")
             card = tab.locator(".action[data-kind=repeat]")
             assert f"+ - {LINE}" in card.locator(".diff").inner_text()

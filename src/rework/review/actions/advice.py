@@ -70,15 +70,9 @@ class Advice:
         found += sorted(self._retyped(), key=lambda action: -action.weight)
         if not self._is_dismissed("context"):
             found += filter(None, [context.action_for(self._review.deliveries, self._study)])
-        briefed = {at for each in self._decisions("second_attempt") for at in each.prompts}
-        returning = [
-            episode
-            for episode in self._review.episodes
-            if len(returns := attempts.returns_of(episode)) > 1
-            and returns[-1].position not in briefed
-        ]
-        if returning and not self._is_dismissed("second_attempt"):
-            found.append(attempts.action_for(returning, self._study))
+        if not self._is_dismissed("second_attempt"):
+            briefed = {at for each in self._decisions("second_attempt") for at in each.prompts}
+            found += filter(None, [attempts.action_for(self._review, briefed)])
         return found
 
     @cached_property

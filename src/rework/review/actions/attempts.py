@@ -1,8 +1,9 @@
 """Work that came back twice or more, and a brief of it for a fresh session."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rework.changes import Draft, content_of
 from rework.files import make_private_folder, write_atomically
@@ -10,10 +11,14 @@ from rework.published import ASSOCIATIONS
 from rework.review import quotes, wording
 from rework.review.actions.action import Action, Remedy, Undo, decide
 from rework.review.episodes import Episode
-from rework.review.history import Prompt
+from rework.review.history import Position, Prompt, Turn
+from rework.review.lessons.courses import times
 from rework.store.forgotten import refuse_forgotten
 from rework.study import Study
-from rework.text import plural
+from rework.text import plural, shorten
+
+if TYPE_CHECKING:
+    from rework.review.review import Review
 
 _FINDING = ASSOCIATIONS["last_was_redone"]
 _MOST_ROUNDS = 5
@@ -24,26 +29,39 @@ def returns_of(episode: Episode) -> list[Prompt]:
     return [each.prompt for each in episode.complaints if each.is_confirmed]
 
 
-def action_for(episodes: Sequence[Episode], study: Study) -> Action:
-    """The brief is of the latest, which is the likeliest to be open still."""
-    latest = max(episodes, key=lambda episode: returns_of(episode)[-1].order)
-    prompts = sorted((p for each in episodes for p in returns_of(each)), key=lambda p: p.order)
-    minutes = sum(episode.minutes for episode in episodes)
-    pieces = plural(len(episodes), "piece of work", "pieces of work")
+def action_for(review: "Review", briefed: Collection[Position]) -> Action | None:
+    """Of the costliest in the logs' last week. Older work is past a second attempt."""
+    episodes = [each for each in review.episodes if len(returns_of(each)) > 1]
+    lasts = ((each, returns_of(each)[-1]) for each in episodes)
+    recent = [
+        e for e, last in lasts if review.is_recent(last.turn) and last.position not in briefed
+    ]
+    if not recent:
+        return None
+    episode = max(recent, key=lambda each: each.minutes)
+    returns, study = returns_of(episode), review.study
+    evidence = (
+        f"It came back {times(len(returns))}, and the repairs took "
+        f"{wording.duration(episode.minutes)}."
+    )
+    if review.complaints.redone.get(episode.repair[-1]) is False:
+        evidence += " You answered that the last one was fine, so this is for if it returns."
+    if others := len(episodes) - 1:
+        pieces = plural(others, "other piece of work", "other pieces of work")
+        evidence += f" {pieces} also came back twice or more."
     return Action(
         "second_attempt",
-        "When work comes back twice, start afresh with a brief",
-        prompts,
-        minutes,
-        minutes / len(episodes),  # A brief is of one of them.
-        f"{pieces} came back twice or more, and the repairs took {wording.duration(minutes)}."
-        + " This is the latest." * (len(episodes) > 1),
+        f"Start afresh, with a brief: “{shorten(episode.title, 80) or 'what you pasted'}”",
+        returns,
+        episode.minutes,
+        episode.minutes,
+        evidence,
         "Your own answers, and a published association: after a redone delivery, the next one "
         f"was redone more often, by {_FINDING.points} points (95% interval {_FINDING.low} to "
         f"{_FINDING.high}). Whether a fresh session does better is untested.",
-        [partial(_remedy, latest, prompts, study)],
+        [partial(_remedy, episode, [p for each in recent for p in returns_of(each)], study)],
         partial(decide, study, "second_attempt"),
-        returns_of(latest),
+        returns,
     )
 
 
@@ -53,16 +71,24 @@ def brief_of(episode: Episode) -> str:
     if origin:
         lines += ["", "## What was asked", quotes.asked(origin, 600)]
     lines += ["", "## What was tried"]
-    attempts = [origin, *(prompt.turn for prompt in returns)]
-    for turn, reply in list(zip(attempts, [*returns, None], strict=True))[-_MOST_ROUNDS:]:
-        if turn and (turn.closing or turn.files):
-            files = f" (changed {wording.file_names(turn.files)})" if turn.files else ""
-            lines.append(f"- The agent: {wording.closing(turn, 300) or 'no report'}{files}")
-        if reply and reply is not returns[-1]:
-            lines.append(f"  I replied: {wording.said(reply, 300)}")
-    last = "As I last reported it, before the last attempt. First check whether it still does."
-    lines += ["", "## What still fails", last, wording.said(returns[-1], 600)]
+    rounds = [(origin, returns[0])] if origin else []
+    rounds += [
+        (each.repair[-1], reply)
+        for each, reply in zip(episode.complaints, returns[1:], strict=False)
+    ]
+    for turn, reply in rounds[-_MOST_ROUNDS:]:
+        lines += [f"- The agent: {_deed(turn)}", f"  I replied: {quotes.complaint(reply, 300)}"]
+    lines += [f"- The agent, last: {_deed(episode.repair[-1])}", "", "## What still fails"]
+    lines += ["First check whether it still does. Before that last attempt, I had reported:"]
+    reported = dict.fromkeys([episode.plainest.prompt, returns[-1]])
+    lines += [f"- {quotes.complaint(prompt, 500)}" for prompt in reported]
     return "\n".join(lines) + "\n"
+
+
+def _deed(turn: Turn) -> str:
+    if not turn.files:
+        return wording.closing(turn, 300) or "(It said nothing.)"
+    return f"{quotes.delivered(turn, 300)} (It changed {wording.file_names(turn.files)}.)"
 
 
 def brief_path(study: Study) -> Path:

@@ -168,11 +168,13 @@ class Placer:
             versions = self._versions_in_use()
             older = [replace(each, version=versions.get(each.client.key)) for each in audiences]
             return list(dict.fromkeys([*audiences, *older]))
-        # Without logs of it, the names of its files tell its clients.
+        # Without logs of it, its files tell its clients: by their names, or by being read.
         files = [project / name for name in _SHARED_NAMES if (project / name).exists()]
         used = {CLIENTS[session.client] for session in self._sessions} or set(_CERTAIN)
         clients = [each for each in _CERTAIN if named and _is_own_name(named, each)]
-        clients += [c for c in _CERTAIN if c in used and any(_is_own_name(f, c) for f in files)]
+        for client in (each for each in CLIENTS.values() if each in used):
+            sent = Reach().sent(Audience(client, project))
+            clients += [client for file in files if file in sent or _is_own_name(file, client)]
         return [Audience(client, project) for client in dict.fromkeys(clients or [CLAUDE_CODE])]
 
     def _versions_in_use(self) -> dict[str, str | None]:
