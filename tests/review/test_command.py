@@ -220,7 +220,7 @@ def test_each_person_has_a_review_and_a_teams_names_who_spoke(rework, review, ke
     keep(steady_work("mine", 2))
     review()
     assert review(steady_work("hers", 3).save(tmp_path / "ana").parent)["contributors"] == ["me"]
-    assert "Also in this study: ana" in words_of(review())
+    assert "Also in this study: ana" in page_of(review()).get_text()
     assert review("--contributor", "Ana")["deliveries"] == 3
     team = review("--team")
     assert team["deliveries"] == 5 and "ana said" in words_of(team)
