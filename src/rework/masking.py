@@ -40,7 +40,7 @@ _NAME = (
     r"|(?:api|access|account|auth|private|secret|signing|encryption|license|master)[_ -]?key"
     r"|_key(?:_base)?|トークン|apiキー|토큰|密钥|金鑰|令牌)"
 )
-_HAS_NAME = re.compile(_NAME, re.IGNORECASE)
+_HAS_NAME = re.compile(rf"{_NAME}|key is", re.IGNORECASE)
 _QUOTED = "|".join(
     [
         r"""(?<=\\")[^"\n]{1,500}?(?=\\")""",
@@ -63,11 +63,17 @@ _CERTAIN = [
         r"<(?:password|secret|token|api_?key)>(?P<secret>[^\s<$][^<\n]{3,200})(?=</)",
         rf"(?<!\S)--(?:[a-z]{{1,10}}-)?pass(?:word|wd|phrase)? (?![$<-]|[\"']\$){_VALUE}",
         r"\bcookie: (?P<secret>[\w.-]{1,100}=[^\n\"']{8,})",
-        r"authorization[\"']?[:=] ?[\"']?(?:basic|bearer|token) (?P<secret>[\w.~+/=-]{6,})",
+        r"authorization[\"']?[:=] ?[\"']?(?:basic|bearer|token) "
+        r"(?P<secret>[\w.~+/=-][^\s\"'`,;\\]{5,})",
+        r"(?-i:PASSWORD|_PASS)=(?P<secret>[!#-&(-~]{0,100}[\u3400-\ud7ff]"
+        r"[^\s\u3000-\u30ff\uff00-\uffef]*)",
+        r"\b(?:credentials (?:are|is)|log ?in with) [\w.@-]{1,60} ?[/:] ?(?!/)"
+        r"(?P<secret>(?=\S*\d)\S{4,}|\S{8,})",
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]+)",
-        r"\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[\w.@-]{1,100}:(?P<secret>[^\s\"']+)",
+        r"\bcurl\b[^\n]{0,200}? (?:-u|--user) ([\"'])?[\w.@-]{1,100}:"
+        r"(?P<secret>(?(1)[^\n\"']{1,200}|[^\s\"']+))",
         rf"\b(?:mysql|mysqldump|sshpass|docker login)\b[^\n]{{0,100}}?"
-        rf" (?-i:-p) ?(?!-|\S{{,3}}(?!\S)){_VALUE}",
+        rf" (?-i:-p) ?(?!-|[^\s\"']{{,3}}(?!\S)){_VALUE}",
         rf"\bredis-cli\b[^\n]{{0,100}}? -a {_VALUE}",
         rf"\bidentified (?:with \w{{1,40}} )?by (?=[\"']){_VALUE}",
         rf"\becho (?![$]|[\"']\$){_VALUE}(?=[\"']? \| sudo -S)",
@@ -83,10 +89,13 @@ _ASSIGNED = re.compile(
 )
 _MENTIONED = re.compile(
     r"(?:(?P<setting>\b(?:(?:re)?set|chang(?:e|ed|ing)|updated?) (?:\S{1,20} ){0,3}?\w{0,20}?)"
-    r"|(?P<using>\b(?:with|us(?:e|ing)|and|ENV|setx|login \S{1,60}) \w{0,20}?))?"
-    rf"(?P<name>{_NAME})"
-    r"(?:(?P<verb>(?: (?:for|of|to|on)(?: \S{1,40}(?<![.?!,])){1,4}?)?"
-    r"(?: (?:is|was|will be|should be|ist|est|es|é)(?: now| still| just| set to)?:?|'s) "
+    r"|(?P<using>\b(?:with|us(?:e|ing)|ENV|setx|(?:login|user|username) "
+    r"(?!and |or )\S{1,60}(?: and)?)"
+    r" \w{0,20}?|--|\| ))?"
+    rf"(?P<name>{_NAME}|\bkey)"
+    r"(?:(?P<verb>(?:(?: (?:for|of|to|on|I|we)(?: \S{1,40}(?<![.?!,])){1,4}?)?"
+    r" (?:is|was|will be|should be|ist|est|es|é)|s are|'s| ?->| ?→)"
+    r"(?: (?:now|still|just|actually|simply|currently|set to))?:?\s{1,3}|:\r?\n(?=\S+\s*$)"
     r"|は ?|[은는] |是 ?)|(?P<to> to )| \| | - | )"
     rf"(?={_VALUE})",
     re.IGNORECASE,
@@ -102,7 +111,7 @@ _IN_REQUEST = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"(?:<[\w -]+>|<[A-Za-z_-]+|\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+"
-    r"|%\w+%|\{\{.*|\{\w*\}|\[\w+\]|[*x.…]+"
+    r"|%\w+%|\{\{.*|\{\w*\}|\[(?i:masked|redacted|password|\w+_\w+)\]|[*x.…]+"
     r"|(?:process\.env|os\.environ|os\.getenv|import\.meta)\b.*"
     r"|(?i:true|false|null|none|nil|undefined|str|string|await|new|required|optional))\W*"
 )
@@ -124,16 +133,17 @@ _GRAMMAR = frozenset(
     de do da que um uma la le el un une der die das ein nicht não""".split()  # noqa: SIM905
 )
 _PREDICATE = re.compile(
-    r"[a-z-]{1,9}(?:ed|ing|ly|[ai]ble|ive|ory|ary|al|less|[ae]nt|ous|ic|ada|ado|ria)"
+    r"(?:(?:un|mis|pre|auto)[a-z-]{1,14}|[a-z-]{1,9})"
+    r"(?:ed|ing|ly|[ai]ble|ive|ory|ary|al|less|[ae]nt|ous|ic|ada|ado|ria)"
     r"|(?:in|un|re)?(?:correct|valid|set|safe|secure|known|done|read|put)|wrong|right|empty|blank"
     r"|weak|strong|short|long|good|bad|fine|old|new|sent|kept|held|lost|gone|shown|hidden|given"
     r"|taken|written|chosen|broken|stolen|forgotten|built|found|made|left|part|plain(?:text)?"
     r"|clear(?:text)?|random|simple|easy|hard|secret|private|unique|stale|ready|case-\w+|default"
     r"|fields?|input|hash(?:es)?|managers?|auth\w*|login|flow|policy|prompt|form|page|change"
-    r"|recovery|protection|validation|confirmation|strength|length|rules?|requirements?|storage"
+    r"|case|text|fake|real|accurate|\w+written|\w+-(?:\w+ed|safe|free|only)|recovery|protection|validation|confirmation|strength|length|rules?|requirements?|storage"
 )
-_CLAUSE_END = re.compile(r"[.,)]| (?:and|to|for|on|in)\b|[ \t\r]*(?:\n|\Z)")
-_WORDS_TO_THE_END = re.compile(r"[^\W\d_]+(?: [^\W\d_]+){2,7}(?=[.,!]?(?:\n|\Z)|[.,!] )")
+_CLAUSE_END = re.compile(r"[.,)]| (?:and|to|for|on|in|please|\||--)|[ \t\r]*(?:\n|\Z)")
+_WORDS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+){2,7}?(?=[.,!]?(?:\n|\Z)|[.,!] | and )")
 
 # Forty digits are a commit, and a digest is named or is part of a path.
 _HEX_KEY = re.compile(
@@ -206,27 +216,35 @@ def _assigned_secret(match: re.Match[str]) -> str:
         return phrase
     if " " in value and not is_secret and not name.isupper():
         return ""
-    is_literal = name.isupper() or (is_secret and (_is_quoted(match) or sign == "="))
+    is_flag = sign == "=" and match.string.endswith("--", 0, match.start())
+    is_literal = name.isupper() or is_flag or (is_secret and (_is_quoted(match) or sign == "="))
     is_long = len(value) >= (6 if is_secret else 20) or (is_password and not _is_ordinary(value))
     return value * (is_literal or is_long or _is_opaque(value) or _is_pin(name, value))
 
 
 def _mentioned_secret(match: re.Match[str]) -> str:
-    name, is_quoted = match["name"], _is_quoted(match)
+    name, is_quoted = match["name"].lower(), _is_quoted(match)
     value = match["secret"] if is_quoted else match["secret"].rstrip(".)")
     if len(value) < 4 or _PLACEHOLDER.fullmatch(value) or _PATH.match(value):
         return ""
-    is_password = bool(match["password"]) and name.lower() != "pass"
-    is_stated = bool(match["verb"] or (match["setting"] and match["to"]))
-    is_stated = is_stated or (bool(match["using"]) and not match["to"] and name.isupper())
     word = value.rstrip("!?:")
+    is_last = bool(_CLAUSE_END.match(match.string, match.start("secret") + len(value)))
+    is_set = bool(match["setting"] and match["to"] and (is_last or is_quoted))
+    is_given = bool(match["using"]) and not match["to"]
+    is_stated = bool(match["verb"]) or is_set or (is_given and match["name"].isupper())
+    is_password = bool(match["password"]) and (name != "pass" or (is_stated and is_last))
+    if name == "key":  # Mostly that of a table or a map.
+        return value * (is_stated and is_last and value.isalnum() and _is_opaque(value))
     if is_password and is_stated:
         return _passphrase(match) or value * (is_quoted or not _is_ordinary(word))
-    if is_password and not match["to"] and (match["using"] or is_quoted):
-        is_last = bool(_CLAUSE_END.match(match.string, match.start("secret") + len(value)))
-        if is_quoted or (is_last and not _is_ordinary(word) and not _CODE.match(value)):
-            return value
-    is_unusual = is_stated and word.isalpha() and len(word) >= 12 and not _is_ordinary(word)
+    if is_password and is_quoted and not match["to"]:
+        return value
+    is_plain = word.isalpha() and is_last and not _is_ordinary(word)
+    least = 4 if is_password else 8 if "key" in name or match["using"] == "--" else 11
+    is_unusual = is_plain and len(word) >= least
+    is_unusual = is_unusual and (
+        is_stated or (is_given and (is_password or match["using"] == "--"))
+    )
     is_pin = (is_stated or is_password) and _is_pin(name, value)
     return value * ((is_unusual or is_pin or _is_opaque(value)) and not _CODE.match(value))
 
@@ -247,7 +265,7 @@ def _first_field(match: re.Match[str]) -> str:
 
 def _passphrase(match: re.Match[str]) -> str:
     """Three words or more that end a sentence, and are no part of one."""
-    found = _WORDS_TO_THE_END.match(match.string, match.start("secret"))
+    found = _WORDS.match(match.string, match.start("secret"))
     words = found[0].lower().split() if found else []
     is_phrase = _GRAMMAR.isdisjoint(words) and sum(map(_is_ordinary, words)) <= 1
     return found[0] if found and is_phrase and not words[0].endswith("ed") else ""
@@ -263,8 +281,8 @@ def _is_ordinary(word: str) -> bool:
 
 
 def _is_unbalanced(value: str) -> bool:
-    """A bracket in code is closed, or opens a string or a longer expression."""
-    return _is_opaque(value) and not re.search(r"""[)\]>}"'`.]""", value)
+    """Code with a bracket ends in one, or has a string or a member in it."""
+    return _is_opaque(value) and not re.search(r"""[)\]>}]$|["'`.]""", value)
 
 
 def _is_pin(name: str, value: str) -> bool:

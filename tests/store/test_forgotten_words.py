@@ -17,6 +17,7 @@ from rework.store.folders import as_log_folder
 from rework.store.ingest import catch_up, ingest
 from rework.store.labels.files import read_labels, save_labels
 from rework.store.labels.label import Label
+from rework.store.lessons import read_lessons
 from rework.study import personal_folder
 from tests.logs import rollouts
 from tests.store.studies import fork_of, new_study, rows, session_ids
@@ -220,3 +221,12 @@ def test_a_session_that_only_the_hooks_saw_can_be_forgotten(rework, home):
     assert holding(home, "quokka")
     rework("forget", "doomed-one")
     assert holding(home, "quokka") == []
+
+
+def test_a_lesson_stays_while_another_session_says_the_same(rework, study, home):
+    save(home, work("doomed-one"))
+    save(home, work("kept-one", words="Once more: rename the quokka ledger"))
+    catch_up(study)
+    rework("lesson", "add", "Rename the quokka ledger.", "--watch", "quokka")
+    rework("forget", "doomed-one")
+    assert [lesson.text for lesson in read_lessons(study).active] == ["Rename the quokka ledger."]

@@ -69,9 +69,9 @@ def forget(
             request = _request(study, manifest, names, projects, also)
         ids = request.sessions
         write_atomically(study.private / _UNFINISHED, "\n".join(sorted(ids)), private=True)
-        gone = _mark(study, manifest, request)
+        gone, still_said = _mark(study, manifest, request)
         # These come first: once the store has dropped the words, no later run can look for them.
-        _forget_lessons(study, gone)
+        _forget_lessons(study, gone, still_said)
         elsewhere(gone)
         _drop_from_store(study, manifest, request, gone)
         shutil.rmtree(study.derived, ignore_errors=True)
@@ -104,8 +104,11 @@ def _request(
     return resolve(study, manifest, names, projects, {*forgotten_in(manifest, listed), *also})
 
 
-def _mark(study: Study, manifest: Manifest, request: Request) -> Gone:
-    """Enter all that is to be kept out in the manifest, which is not saved yet."""
+def _mark(study: Study, manifest: Manifest, request: Request) -> tuple[Gone, set[str]]:
+    """Enter all that is to be kept out in the manifest, which is not saved yet.
+
+    Also gives the prompts of the other sessions: words that those hold too are not forgotten.
+    """
     adopt_tables(study, manifest)
     ids = request.sessions
     # Sessions do begin in the home folder, and that is not forgotten with all below it.
@@ -115,6 +118,11 @@ def _mark(study: Study, manifest: Manifest, request: Request) -> Gone:
         given = {"session_ids": list(ids)}
         turns = connection.execute(sql_of("store", "own_turns"), given).fetchall()
         sharing = connection.execute(sql_of("store", "sharing_sessions"), given).fetchall()
+        prompts = connection.execute("select session_id, text from own.events where is_prompt")
+        related = ids | {id for (id,) in sharing}
+        said = {
+            " ".join(text.split()) for id, text in prompts.fetchall() if text and id not in related
+        }
     for id, texts, message_ids, original in turns:
         if original not in ids:
             gone.originals.add(original)
@@ -128,17 +136,19 @@ def _mark(study: Study, manifest: Manifest, request: Request) -> Gone:
     manifest.forgotten.update(folder_mark(manifest, folder) for folder in request.folders)
     manifest.forgotten.update(repository_mark(manifest, one) for one in request.repositories)
     gone.forks = {id for (id,) in sharing} - gone.originals
-    return gone
+    gone.quotes -= said
+    return gone, said
 
 
-def _forget_lessons(study: Study, gone: Gone) -> None:
+def _forget_lessons(study: Study, gone: Gone, still_said: set[str]) -> None:
     """A lesson goes if it quotes a prompt, or was for a forgotten project alone."""
     prompts = [quote.casefold() for quote in gone.quotes]
 
     def is_quote(text: str) -> bool:
         words = " ".join(text.casefold().split()).rstrip(".")
         is_part = len(words) >= MIN_QUOTE and any(words in prompt for prompt in prompts)
-        return is_part or gone.is_quoted_in(text)
+        is_theirs_alone = is_part and not any(words in other.casefold() for other in still_said)
+        return is_theirs_alone or gone.is_quoted_in(text)
 
     with editing_lessons(study) as book:
         for lesson in book.lessons:
