@@ -18,7 +18,7 @@ from rework.review.sections import (
 )
 
 # On a narrow screen, the questions come after these.
-TOP = (lessons, actions, suggestions, time, comparison)
+TOP = (lessons, suggestions, actions, time, comparison)
 SECTIONS = (*TOP, episodes, breakdown, returns, timeline, answers)
 # The links at the head of the served page, by the id of their section.
 CONTENTS = {
