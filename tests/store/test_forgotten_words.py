@@ -149,7 +149,10 @@ def test_forgetting_a_fork_leaves_its_original_whole(rework, study, home):
     assert holding(home, "basket") == []
 
 
-def test_a_codex_fork_loses_the_copy_that_no_event_shows(rework, study, home):
+@pytest.mark.parametrize("was_forgotten_before", [False, True])
+def test_a_codex_fork_loses_the_copy_that_no_event_shows(
+    rework, study, home, monkeypatch, was_forgotten_before
+):
     def turn(number, words):
         said = rollouts.message("user_message", message=words)
         return [rollouts.started(f"t{number}"), said, rollouts.say("Done"), rollouts.tokens(number)]
@@ -165,6 +168,11 @@ def test_a_codex_fork_loses_the_copy_that_no_event_shows(rework, study, home):
         lines = (json.dumps(entry | {"ordinal": n}) + "\n" for n, entry in enumerate(entries))
         (folder / f"{name}.jsonl").write_text("".join(lines), encoding="utf-8")
     catch_up(study)
+    if was_forgotten_before:  # By a release that left forks alone.
+        with monkeypatch.context() as patch:
+            patch.setattr(Screen, "is_fork", lambda *_: False)
+            rework("forget", "parent-thread")
+        assert not ingest(study, [folder], rebuild=True).unreadable
     rework("forget", "parent-thread")
     assert holding(home, "quokka") == []
     assert prompts(study) == [("fork-thread", 8, "Now the basket")]

@@ -10,9 +10,8 @@ from tempfile import TemporaryDirectory
 from rework.errors import ReworkError
 from rework.logs.clients import client_names
 from rework.store import manifest as manifests
-from rework.store.archive.corpus import find_listed
 from rework.store.archive.places import Intake, find_again, intake
-from rework.store.archive.repositories import RepositoryUpdate, why_no_checkpoint
+from rework.store.archive.repositories import RepositoryUpdate, find_listed, why_no_checkpoint
 from rework.store.archive.sources import File, Found, find, storable
 from rework.store.archive.update import ArchiveUpdate, IngestSummary, OnBytesRead
 from rework.store.bundles.contents import is_whole

@@ -181,8 +181,10 @@ class ArchiveUpdate:
         for log_id, f in self.files.items():
             jobs.append(self._job(log_id, f, self.contributor or f.author or names[f.root]))
         screen = Screen.of(self.manifest, lets_all_in=self.include_forgotten)
+        as_archived = Screen.of(self.manifest, lets_all_in=True)  # A redone log keeps its bytes.
         for job in jobs:
-            job.screen = screen
+            is_whole = job.log_id in self.stale and not self.stale[job.log_id].is_emptied
+            job.screen = as_archived if is_whole else screen
         return jobs
 
     def _job(self, log_id: int, file: File, contributor: str) -> Job:

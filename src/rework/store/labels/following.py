@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from rework.errors import ReworkError
-from rework.files import make_private_folder, write_atomically
+from rework.files import make_private_folder, read_versioned, write_atomically
 from rework.store.bundles.contents import tables_digest
 from rework.store.keyed import locked
 from rework.store.labels.answers import ANSWERS, read_answers
@@ -24,7 +24,7 @@ from rework.store.labels.attachments import ATTACHMENTS, move_attachments
 from rework.store.labels.files import editing, read_labels
 from rework.store.labels.label import labels_path
 from rework.store.lessons import editing_lessons, lessons_path, read_lessons
-from rework.store.manifest import Manifest, Notify, Version, read_manifest
+from rework.store.manifest import STORE_FORMAT, Manifest, Notify, Version, read_manifest
 from rework.study import Study
 from rework.text import plural
 
@@ -92,7 +92,7 @@ def following(
     finally:
         if path.exists():
             with locked(study):
-                before = msgspec.json.decode(path.read_bytes(), type=Manifest)
+                before = read_versioned(path, Manifest, STORE_FORMAT, "delete it")
                 _follow(study, before, read_manifest(study), notify)
                 path.unlink(missing_ok=True)
 
