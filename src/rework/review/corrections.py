@@ -49,10 +49,10 @@ def confirm(review: Review, complaints: Iterable[Complaint]) -> Undo:
         return _all(later, *(_answer(review, each, True) for each in _replied(prompts)))
 
 
-def reject(review: Review, complaints: Iterable[Complaint]) -> Undo:
+def reject(review: Review, complaints: Collection[Complaint]) -> Undo:
     """They are no rework. A delivery whose reply is then left with no complaint is fine."""
     prompts = [prompt for each in complaints for prompt in each.prompts]
-    rejected = {prompt.turn for prompt in prompts}
+    rejected = {turn for each in complaints for turn in each.repair}
     prompts += [p for turn in rejected for p in turn.prompts if review.complaints.raises(p)]
     left = {
         prompt.replies_to

@@ -43,7 +43,7 @@ def context(review: Review) -> dict[str, Any]:
     projects = {turn.session.project_name for turn in review.deliveries}
     files = _files(confirmed, with_project=len(projects) > 1)
     return {
-        "files": files[:_FILES_SHOWN],
+        "files": [file for file in files if file.repairs > 1],
         "kinds": _kinds(confirmed),
         "bot_rounds": _bot_rounds(review),
     }
