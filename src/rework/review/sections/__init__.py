@@ -18,14 +18,13 @@ from rework.review.sections import (
 )
 
 # On a narrow screen, the questions come after these.
-TOP = (lessons, actions, suggestions, time, comparison)
+TOP = (time, comparison, lessons, actions, suggestions)
 SECTIONS = (*TOP, episodes, breakdown, returns, timeline, answers)
 # The links at the head of the served page, by the id of their section.
 CONTENTS = {
     "lessons": "Changes",
     "actions": "To do",
     "episodes": "Stories",
-    "time": "Time",
-    "breakdown": "Rate",
+    "breakdown": "Figures",
     "answers": "Your answers",
 }
