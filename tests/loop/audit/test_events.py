@@ -1,11 +1,11 @@
 """Only real hook blocks, typed words and real tool failures count."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
-from rework.loop.audit import activity, history
-from rework.loop.audit.failures import cause_of
+from rework.loop.audit import activity
+from rework.loop.audit.activity import cause_of
 from tests.loop.audit.setups import RED, SECRET, age, audit, blocked, log, open_findings, report
 
 ANGRY = "How many times do I have to say it?"
@@ -115,7 +115,7 @@ def test_events_count_by_their_own_time_and_in_one_run_only(setup, days_ago):
 def test_an_event_at_the_edge_of_a_window_counts_exactly_once(setup, monkeypatch, seconds):
     session = log().prompt(ANGRY)
     now = session.clock.replace(microsecond=0) - timedelta(seconds=seconds)
-    monkeypatch.setattr(history, "current_time", lambda: now)
+    monkeypatch.setattr("rework.loop.audit.audit.current_time", lambda: now)
     assert counts() == (0, 0, 0)
     setup.save(session)
     found = []
@@ -189,3 +189,11 @@ def test_other_files_are_passed_over_and_an_unreadable_log_is_reported(setup, mo
 )
 def test_a_failures_cause_leaves_out_what_differs_each_time(result, command, cause):
     assert cause_of(result, command) == cause
+
+
+@pytest.mark.parametrize(("days", "status"), [((2, 12, 22), "green"), ((2, 12, 13), "red")])
+def test_a_long_period_is_judged_by_its_worst_week(setup, days, status):
+    setup.configure("[audit]\ntoolerr = 1")
+    setup.save(*(troubled(f"s{each}", each) for each in days))
+    told = report("--since", f"{datetime.now() - timedelta(30):%Y-%m-%d}")
+    assert (told["metrics"]["toolerr"], told["status"]) == (3, status)
