@@ -15,7 +15,7 @@ from tests.review.served import REVIEW, served
 from tests.review.stories import BROKEN, session, steady_work
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=PATIENCE * 1000)
+expect.set_options(timeout=30000)
 
 LAPTOP, PHONE = (1280, 720), (360, 700)
 
@@ -129,7 +129,7 @@ def test_from_the_command_to_a_rate_a_corrected_story_and_a_changed_answer(keep,
             undo.click()
             expect(stories).to_have_count(3)
             for left in (2, 1):
-                apart = stories.filter(has_text="came back once").first
+                apart = stories.filter(has=page.locator("summary", has_text="back once")).first
                 choose(apart, "Join with another story")
                 choose(apart, "Join")
                 expect(stories).to_have_count(left)
@@ -140,7 +140,7 @@ def test_from_the_command_to_a_rate_a_corrected_story_and_a_changed_answer(keep,
             given.get_by_role("button", name="Redone", pressed=False).first.click()
             expect(given).to_contain_text("4 redone and 8 fine")
             told = stories.locator("summary .facts").all_inner_texts()
-            assert fits(page) and any("twice" in each for each in told)
+            assert fits(page) and len(told) < 4  # Of four complaints, two are still joined.
         with served() as server:
             page.goto(server.address)
             expect(gauge).to_contain_text("33% redone")

@@ -18,7 +18,7 @@ from rework.review.sections import (
 )
 
 # On a narrow screen, the questions come after these.
-TOP = (time, comparison, lessons, actions, suggestions)
+TOP = (time, comparison, lessons, suggestions, actions)
 SECTIONS = (*TOP, episodes, breakdown, returns, answers, timeline)
 # The links at the head of the served page, by the id of their section.
 CONTENTS = {
