@@ -64,10 +64,12 @@ class Client(Struct, frozen=True, kw_only=True, eq=False):
     # How they are read.
     wrote: Callable[[bytes], object]  # Whether one of a log's first lines is this client's.
     reader_class: str  # Made from a file's stem and a tally.
+    numbering: str = "builtins:dict"  # A function like `by_number`, below.
     journal_entries: str | None = None  # If it deletes from its logs: see `journal`.
     tools: Mapping[ToolClass, str]  # Those that are built in. A bundle names no others.
     # How a person goes on with it.
     resume: str  # The command, with `{}` for a session's id.
+    has_live_versions: bool = False  # An older version is still kept up, so its users stay on it.
     instruction_file: str  # The one to make in a project that has none.
     instructions: str  # A function like `sent`, below.
     own_instructions: Callable[[], Path]  # The file that it reads in all of this user's projects.
@@ -79,6 +81,11 @@ class Client(Struct, frozen=True, kw_only=True, eq=False):
         """The text that each file gives a session begun in this folder. By default, of today."""
         texts: dict[Path, str] = resolve_name(self.instructions)(folder, disk, version)
         return texts
+
+    def by_number(self, lines: Lines) -> dict[int, bytes]:
+        """A log's lines under the numbers that its events have."""
+        numbered: dict[int, bytes] = resolve_name(self.numbering)(lines)
+        return numbered
 
     def reader(self, stem: str, tally: Tally, **options: bool) -> Reader:
         reader: Reader = resolve_name(self.reader_class)(stem, tally, **options)
@@ -293,6 +300,7 @@ OPENCODE = Client(
         _OPENCODE_LINE.match, _has(id='"(ses|msg)_', time=r"\{"), _has(info=r"\{", parts=r"\[")
     ),
     reader_class="rework.logs.opencode.reader:OpenCodeReader",
+    numbering="rework.logs.opencode.messages:by_number",
     journal_entries="rework.logs.opencode.messages:entries",
     tools={
         "read": "read",
@@ -307,6 +315,7 @@ OPENCODE = Client(
         "other": "batch execute invalid skill",
     },
     resume="opencode --session {}",
+    has_live_versions=True,
     instruction_file="AGENTS.md",
     instructions="rework.logs.opencode.instructions:sent",
     own_instructions=lambda: opencode_config() / "AGENTS.md",

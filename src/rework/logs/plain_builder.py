@@ -31,7 +31,7 @@ _BROWSER = re.compile(r"(?i)browser|playwright|puppeteer|chrome|screenshot")
 
 class PlainBuilder(LogBuilder):
     def __init__(self, client: Client, stem: str, tally: Tally) -> None:
-        super().__init__(Log(stem, None, client.key, tally=tally))
+        super().__init__(Log(stem, None, client.key, tally=tally, is_named_after_file=True))
         self._classes = client.tool_classes()
 
     def say(self, text: str, *, is_mid_turn: bool = False, has_image: bool = False) -> Event | None:

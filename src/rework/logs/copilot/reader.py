@@ -259,6 +259,7 @@ class CopilotReader:
         log, context = self._log, header.context or _Detail()
         self._has_header = True
         log.session_id = header.session_id or log.session_id
+        log.is_named_after_file = not header.session_id
         log.client_version = header.copilot_version
         if context.repository:
             log.remote = f"{context.repository_host or 'github.com'}/{context.repository}"

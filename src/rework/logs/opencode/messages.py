@@ -6,6 +6,7 @@ and in Entire's earliest copies, it is flat. Each form becomes a header and then
 """
 
 from collections.abc import Iterator
+from itertools import chain, count, repeat
 from typing import Any
 
 import msgspec
@@ -170,26 +171,45 @@ class Message(Struct, gc=False):
 MESSAGES = RecordDecoder(Message)
 
 
-def entries(lines: Lines, tally: Tally | None = None) -> Iterator[journal.Entry]:
-    for value in _objects(lines, tally or Tally()):
-        for entry in _flattened(value):
-            ids = entry.get("ids") if entry.get("type") == journal.DELETION else None
-            deleted = tuple(map(str, ids)) if isinstance(ids, list) else ()
-            line = msgspec.json.encode(entry, order="sorted")
-            yield journal.Entry(str(entry.get("id") or ""), line, True, deleted)
+def entries(lines: Lines) -> Iterator[journal.Entry]:
+    for entry in filter(None, _objects(lines, Tally())):
+        ids = entry.get("ids") if entry.get("type") == journal.DELETION else None
+        deleted = tuple(map(str, ids)) if isinstance(ids, list) else ()
+        line = msgspec.json.encode(entry, order="sorted")
+        yield journal.Entry(str(entry.get("id") or ""), line, True, deleted)
+
+
+def by_number(lines: Lines, tally: Tally | None = None) -> dict[int, bytes]:
+    """The header as line 1, then each message as it was last, in the place that it had first.
+
+    So a message has one number, in whichever form and however often its session was saved.
+    """
+    found: dict[int, bytes] = {}
+    numbers: dict[str, int] = {}
+    following = count(2)
+    for entry in _objects(lines, tally or Tally()):
+        id = str(entry.get("id") or "REDACTED")
+        number = 1 if entry.get("type") == HEADER else numbers.get(id) or next(following)
+        if id != "REDACTED":
+            numbers[id] = number
+        if entry:
+            found[number] = msgspec.json.encode(entry) + b"\n"
+    return dict(sorted(found.items()))
 
 
 def _objects(lines: Lines, tally: Tally) -> Iterator[dict[str, Any]]:
-    """Each object that has a line, or several, to itself."""
-    document = bytearray()
-    for _, line in lines:
+    """Flat objects, from those that have a line or several. An emptied line gives an empty one."""
+    document, last = bytearray(), 0
+    for number, line in lines:
         if line.startswith(b"{") and document:
-            yield from _parsed(document, tally)
+            yield from chain.from_iterable(map(_flattened, _parsed(document, tally)))
+            yield from repeat({}, number - last - 1)
             document.clear()
         if len(document) <= MAX_DOCUMENT_BYTES:
             document += line
+        last = number
     if document:
-        yield from _parsed(document, tally)
+        yield from chain.from_iterable(map(_flattened, _parsed(document, tally)))
 
 
 def _parsed(document: bytearray, tally: Tally) -> Iterator[dict[str, Any]]:

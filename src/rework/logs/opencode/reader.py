@@ -3,18 +3,17 @@
 import re
 from hashlib import blake2b
 
-from rework.logs import journal, unread
+from rework.logs import unread
 from rework.logs.clients import OPENCODE, Lines
 from rework.logs.events import CallOutcome, Log, Response, Tally, Tokens
 from rework.logs.opencode.messages import (
-    HEADER,
     MESSAGES,
     Error,
     Message,
     Named,
     Part,
     Usage,
-    entries,
+    by_number,
 )
 from rework.logs.plain_builder import (
     MAX_STEERING_MILLISECONDS,
@@ -49,14 +48,16 @@ class OpenCodeReader:
         self._is_replay_due = False  # After an overflow, the client sends the last prompt again.
 
     def read(self, lines: Lines) -> Log | None:
-        messages = self._latest(lines)
-        if not self._header.id and not any(m.kind and m.time.created for m, _ in messages):
-            return None
         log, builder = self._log, self._builder
-        self._identify([message for message, _ in messages])
+        numbered = by_number(lines, log.tally)
+        messages = {n: m for n, line in numbered.items() for m in MESSAGES.records(line, log.tally)}
+        self._header = messages.pop(1, self._header)
+        if not self._header.id and not any(m.kind and m.time.created for m in messages.values()):
+            return None
+        self._identify(list(messages.values()))
         builder.start_line(1)
         line_of: dict[str, int] = {}
-        for number, (message, may_matter) in enumerate(messages, 2):
+        for number, message in messages.items():
             builder.start_line(number)
             line_of[message.id], events = number, len(log.events)
             place = message.path or message.location or Named()
@@ -65,31 +66,18 @@ class OpenCodeReader:
             if message.ids:
                 self._roll_back({line_of.pop(id, 0) for id in message.ids})
             elif not self._message(message):
-                builder.count_unknown(message.kind, may_matter=may_matter)
+                builder.count_unknown(message.kind, may_matter=unread.may_matter(numbered[number]))
                 continue
             log.tally.metadata += len(log.events) == events
         if start := line_of.get(self._header.reverted_from or ""):  # The next prompt deletes them.
             self._roll_back({line for line in line_of.values() if line >= start})
         return builder.finish()
 
-    def _latest(self, lines: Lines) -> list[tuple[Message, bool]]:
-        """Each message as it was last, in the place that it had first."""
-        found: dict[object, tuple[Message, bool]] = {}
-        for entry in entries(lines, self._log.tally):
-            for message in MESSAGES.records(entry.line, self._log.tally):
-                if message.type == HEADER:
-                    self._header = message
-                    continue
-                key = message.id if message.id not in ("", "REDACTED") else len(found)
-                self._log.tally.repeated += key in found
-                is_usual = message.kind in ("user", "assistant", journal.DELETION)
-                found[key] = message, not is_usual and unread.may_matter(entry.line)
-        return list(found.values())
-
     def _identify(self, messages: list[Message]) -> None:
         log, header = self._log, self._header
         names = (header.id, *(message.session_id for message in messages[:1]))
-        log.session_id = next((n for n in names if n and n != "REDACTED"), log.session_id)
+        if stated := next((name for name in names if name and name != "REDACTED"), None):
+            log.session_id, log.is_named_after_file = stated, False
         if header.parent_id:
             log.agent_id = self._builder.agent_id = log.session_id
             log.session_id = header.root_id or header.parent_id

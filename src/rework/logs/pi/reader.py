@@ -190,6 +190,7 @@ class PiReader:
                 return self._message(entry.message, entry.id)
             case "session" if not self._has_header:
                 self._has_header, log.session_id = True, entry.id or log.session_id
+                log.is_named_after_file = not entry.id
                 if self._parent:
                     log.agent_id = builder.agent_id = log.session_id
                     log.session_id = self._parent

@@ -158,7 +158,7 @@ class Placer:
         root = folders_up_to_git_root(project)[-1]
         audiences: list[Audience] = []
         for session in self._sessions:
-            start, home = replace(Audience.of(session), version=None), _folder_of(session)
+            start, home = Audience.of(session).of_today(), _folder_of(session)
             if start.folder.is_relative_to(project) or home == project:
                 audiences.append(replace(start, folder=project))
             is_below = start.folder.is_relative_to(project) and start.folder.is_dir()
@@ -184,7 +184,7 @@ class Placer:
 
     def _audiences_anywhere(self) -> list[Audience]:
         latest = {session.client: session for session in self._of_point or self._sessions}
-        return [replace(Audience.of(session), version=None) for session in latest.values()]
+        return [Audience.of(session).of_today() for session in latest.values()]
 
 
 def require_harmless(drafts: Sequence[Draft], audiences: Sequence[Audience]) -> None:

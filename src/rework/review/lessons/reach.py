@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -41,6 +41,10 @@ class Audience:
         folder = Path(session.folder or session.project or "")
         here = real(folder) if folder.is_absolute() else Path(os.path.abspath(os.sep))
         return cls(CLIENTS[session.client], here, session.client_version)
+
+    def of_today(self) -> "Audience":
+        """With the version that they will run next."""
+        return self if self.client.has_live_versions else replace(self, version=None)
 
 
 @dataclass(frozen=True)

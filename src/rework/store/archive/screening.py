@@ -14,7 +14,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
-from rework.logs.clients import CLAUDE_CODE
+from rework.logs.clients import CLAUDE_CODE, CLIENTS
 from rework.logs.events import Log, Tally
 from rework.logs.lines import numbered_lines, open_log
 from rework.store.forgotten import MIN_QUOTE, copied_turns, turn_starts
@@ -69,7 +69,7 @@ class Screen(Struct):
         first = starts[0] if starts else log.lines + 1
         summaries = {event.line for event in log.events if event.kind == "summary"}
         with open_log(file) as stream:
-            lines = dict(numbered_lines(stream, Tally()))
+            lines = CLIENTS[log.client].by_number(numbered_lines(stream, Tally()))
         opening = [n for n, line in lines.items() if n < first and _OPENS_TURN.search(line)]
         if opening and starts:
             first = opening[-2] if opening[-1] - 1 in opening else opening[-1]

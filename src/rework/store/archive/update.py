@@ -190,7 +190,7 @@ class ArchiveUpdate:
         job.repository, job.stored_id = file.repository, file.stored_id
         source = self.manifest.sources.get(self.manifest.mark(file.real_path))
         last = source and self.manifest.versions.get(source.digest or "")
-        if last and CLIENTS[last.log.client].journal_entries:
+        if last and CLIENTS[last.log.client].journal_entries and not last.is_emptied:
             job.kept = last.log.client, self.study.private / last.archive
         return job
 
