@@ -2,7 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
+	@earendil-works/pi-coding-agent@1.11.0 opencode-ai@1.19.5 @opencode/cli@2.2.5 \
+	@github/copilot@1.0.102
 
 .PHONY: report test lint test-slow test-browser test-client test-install test-wine
 
@@ -26,9 +28,9 @@ test-slow: .venv/.test
 test-browser: .venv/.dev
 	$(BIN)/pytest --quiet -m browser
 
-# Needs npm. The clients are copies of their own, which talk only to a loopback server.
-test-client: .venv/.test
-	npm install --prefix .client --no-save --no-package-lock --no-audit --no-fund --ignore-scripts $(CLIENTS)
+# Needs npm and micromamba. The clients are copies of their own, which talk only to a loopback server.
+test-client: .venv/.test .client/node
+	npm install --prefix .client --no-save --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel error $(CLIENTS)
 	$(BIN)/pytest --quiet -m client
 
 test-install:
@@ -37,6 +39,11 @@ test-install:
 # Needs micromamba and Wine 10. It is slow, so .ci/run leaves it out. Wine has no git to freeze a plan with.
 test-wine: .venv/.study
 	bash .ci/wine --quiet tests/test_cli.py tests/logs tests/store tests/asking tests/review tests/loop
+
+# pi needs Node 22.19 or later.
+.client/node:
+	MAMBA_ROOT_PREFIX=$(CURDIR)/.client/mamba micromamba create --quiet --yes --prefix $(CURDIR)/$@ \
+		--override-channels --channel conda-forge nodejs=24.16.0
 
 .venv/.study: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
@@ -17,7 +18,7 @@ import pytest
 PACKAGES = Path(__file__).parents[2] / ".client" / "node_modules"
 CACHED, OUTPUT = 200, 20  # Tokens of every request.
 KEY = "dummy-key-for-a-loopback-server"
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 120
 
 
 def installed(pattern):
@@ -25,6 +26,11 @@ def installed(pattern):
     for executable in sorted(PACKAGES.glob(pattern)):
         return executable
     pytest.fail("The client under test is not installed; run `make test-client`.", pytrace=False)
+
+
+def installed_node():
+    """pi needs a newer Node than Debian's."""
+    return installed("../node/bin/node")
 
 
 def say(text):
@@ -91,13 +97,13 @@ class _Handler(BaseHTTPRequestHandler):
             return
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         whole, message, reason = self.server.reply_to(request)
-        field = "delta" if request.get("stream") else "message"
-        body = json.dumps(
-            whole | {"choices": [{"index": 0, field: message, "finish_reason": reason}]}
-        )
         kind = "application/json"
+        body = json.dumps(whole | {"choices": [{"message": message, "finish_reason": reason}]})
         if request.get("stream"):
-            body, kind = f"data: {body}\n\ndata: [DONE]\n\n", "text/event-stream"
+            choices = ({"delta": message}, {"delta": {}, "finish_reason": reason})
+            chunks = (json.dumps(whole | {"choices": [{"index": 0} | one]}) for one in choices)
+            body = "".join(f"data: {chunk}\n\n" for chunk in (*chunks, "[DONE]"))
+            kind = "text/event-stream"
         self.send_response(200)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
@@ -126,6 +132,9 @@ class _Client:
             "NO_PROXY": "127.0.0.1,localhost",
         }
 
+    def ask(self, prompt, *flags, folder=None):
+        return self.run(*self.headless, prompt, *flags, folder=folder)
+
     def run(self, *arguments, folder=None):
         folder = folder or self.project
         done = subprocess.run(
@@ -141,18 +150,18 @@ class _Client:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def start(self, *arguments):
-        process = subprocess.Popen(
-            [*self.command, *arguments],
-            cwd=self.project,
-            env=self.environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-        )
-        watchdog = threading.Timer(PATIENCE_SECONDS, process.kill)
-        watchdog.daemon = True
-        watchdog.start()
-        return process
+    @contextmanager
+    def started(self, *arguments):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        command = [*self.command, *arguments]
+        with subprocess.Popen(command, cwd=self.project, env=self.environment, **pipes) as process:
+            watchdog = threading.Timer(PATIENCE_SECONDS, process.kill)
+            watchdog.start()
+            try:
+                yield process
+            finally:
+                watchdog.cancel()
+                process.terminate()
 
 
 def _write(path, settings):
@@ -161,9 +170,11 @@ def _write(path, settings):
 
 
 class Pi(_Client):
+    headless = ("--print",)
+
     def __init__(self, model, home, project):
         script = installed("@earendil-works/pi-coding-agent/dist/bundle/cli.js")
-        command = [installed("../node/bin/node"), script, "--model", "loopback/scripted"]
+        command = [installed_node(), script, "--model", "loopback/scripted"]
         super().__init__(model, home, project, command, PI_OFFLINE="1")
         provider = {
             "baseUrl": f"{model.url}/v1",
@@ -174,13 +185,11 @@ class Pi(_Client):
         _write(home / ".pi/agent/models.json", {"providers": {"loopback": provider}})
         _write(home / ".pi/agent/settings.json", {"compaction": {"keepRecentTokens": 1}})
 
-    def ask(self, prompt, *flags, folder=None):
-        return self.run(*flags, "--print", prompt, folder=folder)
-
 
 class OpenCode(_Client):
     def __init__(self, model, home, project, version):
-        self.version = version
+        alone = ["--standalone"] * (version == 2)  # Or it would leave a service running.
+        self.headless = ("run", *alone, "--auto")
         packages = {1: "opencode-*-*", 2: "@opencode/cli-*-*"}[version]
         provider = {
             "npm": "@ai-sdk/openai-compatible",
@@ -199,12 +208,10 @@ class OpenCode(_Client):
             **{f"OPENCODE_DISABLE_{what}": "1" for what in off},
         )
 
-    def ask(self, prompt, *flags, folder=None):
-        alone = ["--standalone"] * (self.version == 2)  # Or it would leave a service running.
-        return self.run("run", *alone, "--auto", *flags, prompt, folder=folder)
-
 
 class Copilot(_Client):
+    headless = ("--allow-all", "--prompt")
+
     def __init__(self, model, home, project, cache):
         super().__init__(
             model,
@@ -218,20 +225,14 @@ class Copilot(_Client):
             XDG_CACHE_HOME=str(cache),  # It unpacks itself there, which takes seconds.
         )
 
-    def ask(self, prompt, *flags, folder=None):
-        return self.run("--allow-all", *flags, "--prompt", prompt, folder=folder)
-
 
 class CopilotServer:
     """A running Copilot CLI, driven as its SDK drives it."""
 
-    def __init__(self, client):
-        self._process = client.start("--headless", "--stdio", "--allow-all")
+    def __init__(self, process):
+        self._process = process
         self._ids = count(1)
         self._messages = []
-
-    def close(self):
-        self._process.communicate()
 
     def send(self, method, **params):
         id = next(self._ids)

@@ -5,6 +5,7 @@ Hooks load it, so a client's own code is named here, and imported when it is fir
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -69,6 +70,8 @@ class Client(Struct, frozen=True, kw_only=True, eq=False):
     tools: Mapping[ToolClass, str]  # Those that are built in. A bundle names no others.
     # How a person goes on with it.
     resume: str  # The command, with `{}` for a session's id.
+    resume_elsewhere: str | None = None  # Another, if it takes that once `{folder}` is gone.
+    unarchive: Callable[[str], str | None] | None = None  # What a session may need run first.
     has_live_versions: bool = False  # An older version is still kept up, so its users stay on it.
     instruction_file: str  # The one to make in a project that has none.
     instructions: str  # A function like `sent`, below.
@@ -81,6 +84,19 @@ class Client(Struct, frozen=True, kw_only=True, eq=False):
         """The text that each file gives a session begun in this folder. By default, of today."""
         texts: dict[Path, str] = resolve_name(self.instructions)(folder, disk, version)
         return texts
+
+    def resume_command(self, session_id: str, folder: str | None, project: str | None) -> str:
+        """For a shell. If the session's folder is gone, it goes on in what is left of the project."""
+        id, command = shlex.quote(session_id.lstrip("-")), self.resume
+        start = folder
+        if folder and not os.path.isdir(folder):
+            around = (each for each in Path(folder).parents if os.path.exists(each / ".git"))
+            start = project if os.path.isdir(project or "") else next(map(str, around), None)
+            command = (start and self.resume_elsewhere) or command
+        command = command.format(id, folder=shlex.quote(folder or ""))
+        command = f"cd {shlex.quote(start)} && {command}" if start else command
+        first = self.unarchive and self.unarchive(session_id)
+        return f"{first} {id}; {command}" if first else command
 
     def by_number(self, lines: Lines) -> dict[int, bytes]:
         """A log's lines under the numbers that its events have."""
@@ -139,6 +155,11 @@ def _claude_folders() -> list[Path]:
 
 def codex_home() -> Path:
     return _folder("CODEX_HOME", "~/.codex")
+
+
+def _codex_unarchive(session_id: str) -> str | None:
+    logs = (codex_home() / "archived_sessions").glob("rollout-*")
+    return "codex unarchive" if any(session_id in log.name for log in logs) else None
 
 
 def pi_home() -> Path:
@@ -247,6 +268,8 @@ CODEX = Client(
         "other": "close_agent send_input send_message wait wait_agent web_search write_stdin",
     },
     resume="codex resume {}",
+    resume_elsewhere="codex resume {} --cd .",
+    unarchive=_codex_unarchive,
     instruction_file="AGENTS.md",
     instructions="rework.logs.codex.instructions:sent",
     own_instructions=lambda: codex_home() / "AGENTS.md",
@@ -280,6 +303,7 @@ PI = Client(
         "other": "codemode tool_search",
     },
     resume="pi --session {}",
+    resume_elsewhere="pi --fork {}",
     instruction_file="AGENTS.md",
     instructions="rework.logs.pi.instructions:sent",
     own_instructions=lambda: pi_home() / "AGENTS.md",
@@ -315,6 +339,8 @@ OPENCODE = Client(
         "other": "batch execute invalid skill",
     },
     resume="opencode --session {}",
+    # It goes on only in the folder where it began.
+    resume_elsewhere="git worktree add --force --detach {folder}; cd {folder} && opencode -s {}",
     has_live_versions=True,
     instruction_file="AGENTS.md",
     instructions="rework.logs.opencode.instructions:sent",

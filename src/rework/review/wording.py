@@ -70,9 +70,8 @@ def reference(place: Prompt | Turn) -> str:
 
 
 def resume_command(session: Conversation) -> str:
-    session_id = shlex.quote(safe(session.session_id).lstrip("-"))
-    command = CLIENTS[session.client].resume.format(session_id)
-    return f"cd {shlex.quote(safe(session.folder))} && {command}" if session.folder else command
+    folder, project = (path and safe(path) for path in (session.folder, session.project))
+    return CLIENTS[session.client].resume_command(safe(session.session_id), folder, project)
 
 
 def duration(minutes: float) -> str:

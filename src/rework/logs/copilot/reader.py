@@ -28,7 +28,7 @@ _SOURCES: dict[str, tuple[Origin, Kind]] = {
 }
 _INJECTED = ("<skill-context", "<system_notification", "<system_reminder")
 _WRAPPERS = re.compile(r"(?s)<(current_datetime|reminder|system_reminder)>.*?</\1>")
-_EXIT = re.compile(r"<[^<>\n]*exit code (-?\d+)>\s*$")
+_EXIT = re.compile(r"<[^<>\n]*exit code (-?\d+)>\s*$", re.MULTILINE)
 _ANSWER = re.compile(r"(?s)User (?:selected|responded): ?(.*)")
 _REJECTIONS = ("The user rejected", "The tool execution was denied by", "Plan not approved")
 _DENIALS = ("Permission denied and", "Permission to run this tool was", "Denied by preToolUse")
@@ -397,5 +397,5 @@ def _outcome(data: _Data, code: str | None, text: str, *, is_shell: bool) -> Cal
         return "cancelled" if is_cancelled else "failed"
     # A command that ran counts as a success, whatever its exit code.
     exit_code = data.shell_execution and data.shell_execution.exit_code
-    stated = is_shell and _EXIT.search(text[-200:])
-    return "failed" if exit_code or (stated and stated[1] != "0") else "ok"
+    stated = _EXIT.findall(text[-2000:]) if is_shell else []
+    return "failed" if exit_code or (stated and stated[-1] != "0") else "ok"

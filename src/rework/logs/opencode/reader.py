@@ -114,6 +114,8 @@ class OpenCodeReader:
                 self._compaction(message, str(message.summary or ""), is_done=is_done)
             case "shell":
                 builder.add_utterance("human", "shell", message.command)
+            case "synthetic" if message.text == _OWN_COMMAND:
+                self._is_own_command = True
             case "synthetic":
                 child = message.metadata.child_id
                 event = builder.add(
@@ -151,7 +153,8 @@ class OpenCodeReader:
 
     def _compaction(self, message: Message, summary: str, *, is_done: bool) -> None:
         self._count_aside(message.tokens)
-        if is_done:
+        # The upgrade to OpenCode 2 moves a summary into its request; the archive then has both.
+        if is_done and not any(event.kind == "summary" for event in self._log.events[-1:]):
             self._builder.compact(summary)
 
     def _count_aside(self, usage: Usage | None) -> None:
@@ -207,8 +210,8 @@ class OpenCodeReader:
         """A fork gives its copies new ids, but keeps their times and all that they say."""
         if not message.time.created:
             return f"{self._log.session_id}:{self._log.lines}:{number}"
-        said = [(p.text, p.call_id or p.id) if p.type == "tool" else p.text for p in parts]
-        digest = blake2b(repr((self._last_said, said)).encode(), digest_size=6).hexdigest()
+        said = [(p.call_id or p.id) if p.type == "tool" else p.text for p in parts]
+        digest = blake2b(repr([self._last_said, *filter(None, said)]).encode(), digest_size=6).hexdigest()
         return f"{message.time.created:.0f}:{number}:{digest}"
 
     def _call(self, response: Response, part: Part) -> None:

@@ -292,7 +292,8 @@ class PiReader:
         self._nested_calls(message)
         children = self._subagents(message, details.results)
         applied = Change.of_diff(map("".join, _NUMBERED_CHANGE.findall(details.diff)))
-        applied.start_line = details.first_changed_line
+        if details.diff and message.tool_name == "edit":
+            applied.is_new, applied.start_line = False, details.first_changed_line
         result = builder.result(message.tool_call_id, outcome, text, applied, details.path)
         result.child_id = children[0] if len(children) == 1 else None
         if result.tool_class == "ask" and outcome == "ok":
