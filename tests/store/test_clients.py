@@ -81,16 +81,17 @@ def test_they_are_found_in_checkpoints_and_as_single_logs(study, tmp_path, sessi
     assert rows(study, SESSIONS) == rows(other, SESSIONS) == of("Ana")
 
 
-def test_they_are_bundled_reviewed_and_forgotten(study, home, tmp_path, sessions, rework):
+def test_they_are_bundled_reviewed_and_forgotten(study, home, tmp_path, sessions, rework, monkeypatch):
     for session in sessions:
         save(home, session.delivery("That is wrong, it still fails"))
     ingest(study)
-    rework("--study", study.root, "export", tmp_path / "bundle.zip")
+    monkeypatch.chdir(study.root)
+    rework("export", tmp_path / "bundle.zip")
     ingest(pooled := new_study(tmp_path / "pooled"), [tmp_path / "bundle.zip"])
     tokens = "select client, input_tokens, tool from sessions join steps using (session_id)"
     tokens += " join events using (session_id, step) where type = 'tool_use' order by all"
     assert rows(pooled, tokens) == rows(study, tokens) != []
-    review = json.loads(rework("--study", study.root, "review", "--json").stdout)
+    review = json.loads(rework("review", "--json").stdout)
     assert review["context"]["deliveries"] == 4  # Copilot's is unknown.
     forget(study, [session.session_id for session in sessions])
     ingest(study)
@@ -165,9 +166,8 @@ def test_a_lost_copy_of_a_rewound_session_is_made_anew(study, home):
     save(home, session)
     ingest(study)
     shutil.rmtree(study.private / "archive")
-    ingest(study)
+    assert [bool(ingest(study).unreadable) for _ in range(3)] == [True, False, False]
     assert len(archived(study)) == 1
-    assert not ingest(study).unreadable
 
 
 def test_a_step_that_was_read_half_done_is_completed(study, tmp_path):

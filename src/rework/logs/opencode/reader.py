@@ -69,7 +69,8 @@ class OpenCodeReader:
                 builder.count_unknown(message.kind, may_matter=unread.may_matter(numbered[number]))
                 continue
             log.tally.metadata += len(log.events) == events
-        if start := line_of.get(self._header.reverted_from or ""):  # The next prompt deletes them.
+        undone = self._header.reverted_from  # The next prompt will delete it and all after it.
+        if undone and (start := line_of.get(undone)):
             self._roll_back({line for line in line_of.values() if line >= start})
         return builder.finish()
 

@@ -290,6 +290,9 @@ class ArchiveUpdate:
         version = reading.version
         if not version or version.digest != earlier.digest:
             self.report.unreadable[reading.job.path] = reading.problem or "Its bytes have changed"
+            if version and (file := self.originals.get(earlier.digest)):
+                # The lost copy held turns that its client has deleted. The rest comes in afresh.
+                self.manifest.sources.pop(self.manifest.mark(file.real_path), None)
             if earlier.segment in self._lost:  # Else one lost log would keep the store shut.
                 self.manifest.versions.pop(earlier.digest, None)
                 self.manifest.repositories.clear()  # One of them may have it.
