@@ -4,8 +4,10 @@ import json
 import re
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from urllib.request import Request, urlopen
 
 import pytest
@@ -165,7 +167,9 @@ def test_it_is_resumed_once_its_worktree_is_gone(name, client, model, home, proj
     headless = shlex.join(map(str, [*client.command, *client.headless]))
     command = CLIENTS[key].resume_command(*session)
     script = f'{key}() {{ {headless} Again "$@"; }}\n{command}'
-    subprocess.run(["bash", "-c", script], env=client.environment, input="", timeout=120, check=True)
+    subprocess.run(
+        ["bash", "-c", script], env=client.environment, input="", timeout=120, check=True
+    )
     assert PROMPT in model.heard()
     assert "Again" in model.heard()
 
@@ -175,7 +179,7 @@ def test_pi_is_steered_rewound_and_forked(client, model, home, study):
     extension = home / ".pi/agent/extensions/back.ts"
     extension.parent.mkdir()
     extension.write_text(
-        'export default (pi) => pi.registerCommand("back", {handler: (id, c) => c.navigateTree(id)})',
+        'export default pi => pi.registerCommand("back", {handler: (id, c) => c.navigateTree(id)})',
         encoding="utf-8",
     )
     with client.started("--mode", "rpc") as process:
@@ -238,10 +242,18 @@ def test_opencode_is_read_while_it_runs_and_after_its_upgrade(client, model, hom
         assert_steered_and_rewound(study, original)
         ask(post(f"/{original}/fork")["id"], "Four")
     before = rows(study, SAID.format(original))
-    OpenCode(model, home, project, 2).ask("Five", "--session", original)
+    upgraded = OpenCode(model, home, project, 2)
+    upgraded.ask("Five", "--session", original)
     take_in(study)
-    assert rows(study, SAID.format(original)) == [*before, ("typed", "Five")]
-    assert_fork_counts_once(study, original, steps=6)
+    with closing(sqlite3.connect(home / ".local/share/opencode/opencode.db")) as database:
+        [(five,)] = database.execute("select id from session_message where data like '%Five%'")
+    revert = ("post", f"/api/session/{original}/revert/stage")
+    upgraded.run("api", "--standalone", *revert, "--data", json.dumps({"messageID": five}))
+    upgraded.ask("Six", "--session", original)
+    take_in(study)
+    after = [("typed", "Five"), ("rollback", None), ("typed", "Six")]
+    assert rows(study, SAID.format(original)) == before + after
+    assert_fork_counts_once(study, original, steps=7)
 
 
 @pytest.mark.parametrize("name", ["copilot"])

@@ -1,4 +1,4 @@
-"""Invented sessions in the shapes that pi, OpenCode and Copilot CLI write. Each entry takes 10 s."""
+"""Invented sessions in the shapes that pi, OpenCode and Copilot CLI write."""
 
 import json
 import sqlite3

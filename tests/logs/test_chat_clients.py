@@ -1,9 +1,11 @@
-"""The readers of pi, OpenCode and Copilot CLI, on the shapes that their real clients seldom show."""
+"""The readers of pi, OpenCode and Copilot CLI, on shapes that their real clients seldom show."""
 
 import codecs
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rework.logs.clients import client_of
 from rework.logs.invented import InventedLog
@@ -173,3 +175,22 @@ def test_every_form_of_an_export_gives_the_same_events(read):
         "\n".join(json.dumps(chunk, indent=2) for chunk in chunks).encode(),
     )
     assert [read(form).events for form in forms] == [read(session).events] * 3
+
+
+def places_in(value):
+    keys = value if isinstance(value, dict) else range(len(value) * isinstance(value, list))
+    for key in keys:
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from places_in(value[key])
+
+
+@pytest.mark.parametrize("client", SESSIONS)
+@given(st.data())
+def test_a_field_of_another_type_costs_no_other_turn(read, client, data):
+    session = SESSIONS[client]().delivery("One")
+    whole = len(session.entries)
+    session.entries = json.loads(json.dumps(session.delivery("Two").entries))
+    owner, key = data.draw(st.sampled_from(list(places_in(session.entries[whole:]))))
+    owner[key] = data.draw(st.sampled_from([None, -1, 1e300, "", "\0", [], [[]], {}, True]))
+    assert said(read(session))[0] == ("typed", "One")

@@ -81,7 +81,9 @@ def test_they_are_found_in_checkpoints_and_as_single_logs(study, tmp_path, sessi
     assert rows(study, SESSIONS) == rows(other, SESSIONS) == of("Ana")
 
 
-def test_they_are_bundled_reviewed_and_forgotten(study, home, tmp_path, sessions, rework, monkeypatch):
+def test_they_are_bundled_reviewed_and_forgotten(
+    study, home, tmp_path, sessions, rework, monkeypatch
+):
     for session in sessions:
         save(home, session.delivery("That is wrong, it still fails"))
     ingest(study)
@@ -176,7 +178,10 @@ def test_a_step_that_was_read_half_done_is_completed(study, tmp_path):
     for status, edits in (("running", 0), ("completed", 1)):
         state["status"] = status
         report = ingest(study, [write(tmp_path / "export.json", session.to_bytes())])
-        assert (rows(study, "select steps, edits from sessions"), report.warnings) == ([(1, edits)], [])
+        assert (rows(study, "select steps, edits from sessions"), report.warnings) == (
+            [(1, edits)],
+            [],
+        )
 
 
 def test_subagents_belong_to_their_session(study, home):
@@ -193,7 +198,9 @@ def test_subagents_belong_to_their_session(study, home):
     ingest(study)
     assert rows(study, SESSIONS) == [("opencode", "me", 1, 0), ("pi", "me", 1, 1)]
     assert rows(study, "select count(*) from deliveries") == [(2,)]
-    assert rows(study, "select session_id, agent_id from touches where agent_id <> '' order by all") == [
+    assert rows(
+        study, "select session_id, agent_id from touches where agent_id <> '' order by all"
+    ) == [
         (lead.session_id, helper.session_id),
         (parent.session_id, "ses_grandchild"),
     ]

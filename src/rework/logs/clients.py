@@ -86,7 +86,7 @@ class Client(Struct, frozen=True, kw_only=True, eq=False):
         return texts
 
     def resume_command(self, session_id: str, folder: str | None, project: str | None) -> str:
-        """For a shell. If the session's folder is gone, it goes on in what is left of the project."""
+        """For a shell. A session whose folder is gone goes on in what is left of its project."""
         id, command = shlex.quote(session_id.lstrip("-")), self.resume
         start = folder
         if folder and not os.path.isdir(folder):

@@ -25,21 +25,22 @@ def sent(folder: Path, disk: Disk, version: str | None = None) -> dict[Path, str
 
     Without a version, only the files that both lines send.
     """
-    if version:
-        files = _of_first(folder, disk) if version[:2] in ("0.", "1.") else _of_second(folder)
-        return disk.texts(files)
-    return disk.texts(file for file in _of_first(folder, disk) if file in _of_second(folder))
-
-
-def _of_first(folder: Path, disk: Disk) -> list[Path]:
     folders = folders_up_to_git_root(folder)
     if not os.path.exists(folders[-1] / ".git"):
         folders = [folder, *folder.parents]
+    first, second = _of_first(folders, disk), _of_second(folder)
+    if not version:
+        first = second = [file for file in first if file in second]
+    is_first = (version or "").startswith(("0.", "1."))
+    return disk.texts([*(first if is_first else second), *_listed(folders, disk)])
+
+
+def _of_first(folders: list[Path], disk: Disk) -> list[Path]:
     own = disk.first([opencode_config() / "AGENTS.md", Path.home() / ".claude" / "CLAUDE.md"])
     # A name that any of the folders has hides the later names in all of them.
     found = disk.first(each / name for name in _NAMES for each in folders)
     shared = [each / found.name for each in folders] if found else []
-    return [*filter(None, [own]), *shared, *_listed(folders, disk)]
+    return [*filter(None, [own]), *shared]
 
 
 def _of_second(folder: Path) -> list[Path]:

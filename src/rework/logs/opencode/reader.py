@@ -212,7 +212,9 @@ class OpenCodeReader:
         if not message.time.created:
             return f"{self._log.session_id}:{self._log.lines}:{number}"
         said = [(p.call_id or p.id) if p.type == "tool" else p.text for p in parts]
-        digest = blake2b(repr([self._last_said, *filter(None, said)]).encode(), digest_size=6).hexdigest()
+        digest = blake2b(
+            repr([self._last_said, *filter(None, said)]).encode(), digest_size=6
+        ).hexdigest()
         return f"{message.time.created:.0f}:{number}:{digest}"
 
     def _call(self, response: Response, part: Part) -> None:

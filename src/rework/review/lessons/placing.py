@@ -23,7 +23,13 @@ from rework.text import listed, shorten
 
 FEEDBACK = "feedback"
 
-_SHARED_NAMES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.override.md")
+_SHARED_NAMES = (
+    "AGENTS.md",
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    "AGENTS.override.md",
+    ".github/copilot-instructions.md",
+)
 _WEEK = timedelta(days=7)
 _CERTAIN = (CLAUDE_CODE, CODEX)  # Whoever else works in a project is likely to use one of these.
 
@@ -305,10 +311,11 @@ def _shared_files(project: Path, placing: Placing) -> list[Path]:
 
 
 def _own_files(placing: Placing) -> list[Path]:
-    files = []
+    files, usual = [], {client.own_instructions() for client in CLIENTS.values()}
     for audience in placing.audiences:
         own = audience.client.own_instructions()
-        files += [own, *(path for path in Reach().sent(audience) if path.parent == own.parent)]
+        sent = Reach().sent(audience)  # OpenCode falls back on Claude Code's.
+        files += [own, *(path for path in sent if path.parent == own.parent or path in usual)]
     return files
 
 
