@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache, cached_property
+from itertools import takewhile
 
 from rework.phrases import own_words
 from rework.review import quotes
@@ -50,6 +51,7 @@ class Episode:
     """Its complaints are in order of time, and are all confirmed or all guessed."""
 
     complaints: list[Complaint]
+    clues: Clues
     covers: Callable[[Turn], bool]  # Whether a turn is of the days and the project in view.
     suggested_title: str = ""
 
@@ -63,10 +65,15 @@ class Episode:
         confirmed = (each for each in self.complaints if each.is_confirmed)
         return {turn: each.part for each in confirmed for turn in each.repair if self.covers(turn)}
 
-    @property
+    @cached_property
     def origin(self) -> Turn | None:
         """The delivery that it began with. The logs may not hold it."""
-        return self.complaints[0].delivery
+        first = self.complaints[0]
+        if first.said.delivery or not first.delivery:
+            return first.delivery
+        return quotes.work_named(
+            first.prompt, first.delivery, self.clues.work_touched(first.prompt)
+        )
 
     @property
     def first_redone(self) -> Turn:
@@ -134,12 +141,14 @@ class Joiner:
         complaints = list(complaints)
         confirmed, guesses = (
             [
-                Episode(group, covers, _title(group, suggested))
+                Episode(group, self._clues, covers, _title(group, suggested))
                 for group in self._groups(filter(is_taken, complaints), suggested)
                 if any(covers(turn) for each in group for turn in each.repair)
             ]
             for is_taken in (lambda each: each.is_confirmed, is_likely)
         )
+        for guess in guesses:
+            guess.complaints = _surest(guess.complaints)
         confirmed.sort(key=lambda episode: -episode.minutes)
         guesses.sort(key=lambda episode: -episode.sureness)
         return confirmed + guesses[:MOST_GUESSES]
@@ -247,6 +256,14 @@ def _is_bare(prompt: Prompt) -> bool:
     text = prompt.text[:_READ]
     is_short = not text.isascii() and len(text.encode()) <= _BARE_BYTES
     return not quotes.subject(text) or (is_short and _persists(prompt))
+
+
+def _surest(group: list[Complaint]) -> list[Complaint]:
+    """Each further guess is a chance to be wrong, so only "it still fails" is told with it."""
+    at = max(range(len(group)), key=lambda number: group[number].sureness)
+    start = at - 1 if at and _persists(group[at].prompt) else at
+    later = takewhile(lambda each: _persists(each.prompt), group[at + 1 : at + 2])
+    return [*group[start : at + 1], *later]
 
 
 def _title(group: list[Complaint], suggested: Mapping[Position, SuggestedStory]) -> str:
