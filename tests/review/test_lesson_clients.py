@@ -15,7 +15,7 @@ COPILOT = ".github/copilot-instructions.md"
     ("session", "existing", "named", "written"),
     [
         (PiSession(), "CLAUDE.md", "CLAUDE.md", {"CLAUDE.md"}),
-        (PiSession(), "AGENTS.md", "CLAUDE.md", {"AGENTS.md", "CLAUDE.md"}),
+        (PiSession(), "AGENTS.md", "CLAUDE.md", {"AGENTS.md"}),
         (OpenCodeSession(version="1.14.0"), "CLAUDE.md", "CLAUDE.md", {"CLAUDE.md"}),
         (OpenCodeSession(version="1.14.0"), "CLAUDE.md", "AGENTS.md", {"CLAUDE.md"}),
         (OpenCodeSession(version="2.2.5"), "CLAUDE.md", "CLAUDE.md", {"AGENTS.md", "CLAUDE.md"}),

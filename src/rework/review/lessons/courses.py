@@ -18,7 +18,7 @@ from rework.loop.state import State
 from rework.review import wording
 from rework.review.history import Conversation, History, Prompt, Turn
 from rework.review.lessons.placing import Placer
-from rework.review.lessons.reach import Audience, Reach, Standing, on_own_clock
+from rework.review.lessons.reach import Audience, Reach, Standing, live_versions, on_own_clock
 from rework.review.lessons.sayings import Sayings, is_remark, matches_in, own_lines, terms_of
 from rework.store.ingest import catch_up
 from rework.store.lessons import Lesson, read_lessons
@@ -157,7 +157,8 @@ class Courses:
     def audiences(self, lesson: Lesson) -> list[Audience]:
         """Wherever its point came up, or its line was written."""
         sessions = {prompt.turn.session for prompt in self.making_point(lesson)}
-        found = [Audience(each.client, each.folder) for each in map(Audience.of, sessions)]
+        live = live_versions(sessions)
+        found = [each.of_today(live) for each in map(Audience.of, sessions)]
         for placement in lesson.placements:
             folder = Path(placement.file.partition(".claude")[0] + "_").parent
             found += [Audience(client, folder) for client in CLIENTS.values()]

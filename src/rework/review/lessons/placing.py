@@ -16,7 +16,7 @@ from rework.logs.disk import Disk, folders_up_to_git_root, is_same_file
 from rework.logs.setup import real
 from rework.loop.hooks import feedback, installation
 from rework.review.history import Conversation
-from rework.review.lessons.reach import Audience, Reach, feedback_settings, is_utf8
+from rework.review.lessons.reach import Audience, Reach, feedback_settings, is_utf8, live_versions
 from rework.review.lessons.writing import Markdown
 from rework.study import SETTINGS
 from rework.text import listed, shorten
@@ -60,6 +60,7 @@ class Placer:
 
     def __init__(self, sessions: Iterable[Conversation], of_point: Sequence[Conversation]) -> None:
         self._sessions, self._of_point = list(sessions), of_point
+        self._live = live_versions(self._sessions)
 
     def place(self, line: str, to: str | None = None, pause: int | None = None) -> Placing:
         """`to` names a file, or the feedback. A refusal says why, and what would do."""
@@ -164,14 +165,14 @@ class Placer:
         root = folders_up_to_git_root(project)[-1]
         audiences: list[Audience] = []
         for session in self._sessions:
-            start, home = Audience.of(session).of_today(), _folder_of(session)
+            start, home = Audience.of(session).of_today(self._live), _folder_of(session)
             if start.folder.is_relative_to(project) or home == project:
                 audiences.append(replace(start, folder=project))
             is_below = start.folder.is_relative_to(project) and start.folder.is_dir()
             if is_below and folders_up_to_git_root(start.folder)[-1] == root:
                 audiences.append(start)
         if audiences:
-            versions = self._versions_in_use()
+            versions = self._versions_in_use() | self._live
             older = [replace(each, version=versions.get(each.client.key)) for each in audiences]
             return list(dict.fromkeys([*audiences, *older]))
         # Without logs of it, its files tell its clients: by their names, or by being read.
@@ -179,9 +180,10 @@ class Placer:
         used = {CLIENTS[session.client] for session in self._sessions} or set(_CERTAIN)
         clients = [each for each in _CERTAIN if named and _is_own_name(named, each)]
         for client in (each for each in CLIENTS.values() if each in used):
-            sent = Reach().sent(Audience(client, project))
+            sent = Reach().sent(Audience(client, project).of_today(self._live))
             clients += [client for file in files if file in sent or _is_own_name(file, client)]
-        return [Audience(client, project) for client in dict.fromkeys(clients or [CLAUDE_CODE])]
+        clients = list(dict.fromkeys(clients or [CLAUDE_CODE]))
+        return [Audience(client, project).of_today(self._live) for client in clients]
 
     def _versions_in_use(self) -> dict[str, str | None]:
         """Clients update themselves, so only this week's logs tell that one is still old."""
@@ -192,7 +194,7 @@ class Placer:
 
     def _audiences_anywhere(self) -> list[Audience]:
         latest = {session.client: session for session in self._of_point or self._sessions}
-        return [Audience.of(session).of_today() for session in latest.values()]
+        return [Audience.of(session).of_today(self._live) for session in latest.values()]
 
 
 def require_harmless(drafts: Sequence[Draft], audiences: Sequence[Audience]) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -42,9 +42,14 @@ class Audience:
         here = real(folder) if folder.is_absolute() else Path(os.path.abspath(os.sep))
         return cls(CLIENTS[session.client], here, session.client_version)
 
-    def of_today(self) -> "Audience":
-        """With the version that they will run next."""
-        return self if self.client.has_live_versions else replace(self, version=None)
+    def of_today(self, live: Mapping[str, str | None]) -> "Audience":
+        return replace(self, version=live.get(self.client.key))
+
+
+def live_versions(sessions: Iterable[Conversation]) -> dict[str, str | None]:
+    """Of each client whose users may stay on an older version, the one that was run last."""
+    own = (s for s in sessions if s.turns and CLIENTS[s.client].has_live_versions)
+    return {s.client: s.client_version for s in sorted(own, key=lambda s: s.turns[-1].order)}
 
 
 @dataclass(frozen=True)
