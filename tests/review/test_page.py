@@ -15,7 +15,7 @@ from tests.review.served import REVIEW, served
 from tests.review.stories import BROKEN, session, steady_work
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=30000)
+expect.set_options(timeout=PATIENCE * 1000)
 
 LAPTOP, PHONE = (1280, 720), (360, 700)
 
