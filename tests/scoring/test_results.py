@@ -18,6 +18,7 @@ from rework.scoring.power import labels_needed
 from rework.scoring.result_format import Results
 from rework.scoring.results import format_results, results_of
 from rework.scoring.sample import sample_of
+from rework.scoring.scorers import SCORERS
 from rework.scoring.scoring import score_study
 from rework.store.labels.files import save_labels
 from rework.store.labels.label import Label
@@ -87,7 +88,8 @@ def score(rework, monkeypatch):
 
     def run(scoring, *options):
         monkeypatch.chdir(scoring.study.root)
-        monkeypatch.setattr("rework.scoring.scoring.score_study", lambda *_, **__: scoring)
+        scorer = replace(SCORERS["session"], score=lambda *_: scoring)
+        monkeypatch.setitem(SCORERS, "session", scorer)
         return rework("score", *options).stdout
 
     return run
