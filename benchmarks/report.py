@@ -4,7 +4,7 @@ Usage: python benchmarks/report.py [OTHER_REWORK ...]
 
 Each further argument is the `rework` command of another installation, to be measured in the same
 run. Each gets its own example study in a scratch home, with all three plans frozen and every
-second session labelled rework. Not for Windows, which does not count the time of child processes.
+third session labelled rework. Not for Windows, which does not count the time of child processes.
 """
 
 import os
@@ -19,7 +19,7 @@ from rework.asking.example import example_logs
 def labels() -> str:
     rows = ["session_id,label,discovery_line,labelled_by"]
     for number, log in enumerate(example_logs()):
-        answer = f"rework,{log.line}" if number % 2 else "normal,"
+        answer = f"rework,{log.line}" if number % 3 == 0 else "normal,"
         rows.append(f"{log.session_id},{answer},model-invented")
     return "\n".join(rows)
 

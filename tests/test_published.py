@@ -6,11 +6,10 @@ import re
 from pathlib import Path
 
 import pytest
-from bs4 import BeautifulSoup
 
 from rework.registration.records import faults_of, result_records
-from rework.reporting.wording import percent
 from rework.study import Study
+from tests.reporting.studies import broken_links, pages_of, rows_of
 
 ROOT = Path(__file__).parent.parent
 CORPORA = Study.find(ROOT).corpora
@@ -21,8 +20,12 @@ def read(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-def told(share, noun):
-    return f"{share['count']} of {share['of']} {noun} ({percent(share['share'])})"
+def size_of(results):
+    return sum(results["cohorts"].values())
+
+
+def bounds_of(difference):
+    return f"{100 * difference['low']:.1f} to {100 * difference['high']:.1f}"
 
 
 def results_in(*names):
@@ -34,35 +37,25 @@ def best_of(rules):
 
 
 def test_the_readme_gives_the_published_results():
-    first, second, before = results_in(
-        "results", "results-02-new-rules", "results-01-exploration-01-replication"
-    )
-    rules, comparators, cost = (
-        first["metrics"] + second["metrics"],
-        first["comparators"],
-        first["cost"],
-    )
-    candidates = read("preregistration/02-new-rules/candidates.csv").splitlines()[1:]
-    phrases = [
-        f"On {sum(first['cohorts'].values())} public sessions",
-        f"of {first['contributors']} contributors, none of {len(rules)} rules met",
-        told(best_of(rules)["caught"], "rework sessions"),
-        f"over {percent(first['criterion']['caught_above'])} was needed",
-        told(best_of(rules)["false_alerts"], "normal ones"),
-        *(f"The result is {results['status']}" for results in (first, second)),
-        f"the sessions are {first['labels']['description']}",
-        told(cost["overall"]["rework"], "sessions"),
-        f"a median of {cost['overall']['steps']['median']:g} steps",
-        f"None of {len(comparators)} rules that other tools publish",
-        f"used {sum(before['cohorts'].values())} sessions",
-        told(best_of(before["metrics"])["caught"], "rework sessions"),
-        f"A search of {len(candidates)} candidates",
+    first, second, third, again, advice = results_in(
+        "results", "results-02-new-rules", "results-03-advice-01-replication",
+        "results-03-advice-02-new-rules", "results-03-advice-03-advice",
+    )  # fmt: skip
+    tested = {one["name"]: one for one in advice["hypotheses"]}
+    context, after = tested["large_context"], tested["last_was_redone"]
+    by_contributor = context["checks"]["clustered_by_contributor"]
+    figures = [
+        f"{size_of(first) + size_of(third)} sessions",
+        f"{size_of(advice):,} deliveries",
+        *("{count} of {of}".format(**best_of(one["metrics"])["caught"]) for one in (second, again)),
+        *(f"{100 * one['estimate']:.1f} points" for one in (context, after)),
+        *(bounds_of(one) for one in (context, after, by_contributor)),
+        advice["labels"]["description"],
     ]
-    readme = " ".join(read("README.md").split())
-    assert [phrase for phrase in phrases if phrase not in readme] == []
-    assert {rule["decision"] for rule in rules + comparators} == {"not accepted"}
-    for controls in (rule["controls"] for rule in second["metrics"]):
-        assert controls["passed"] and controls["same_hand_over"]["p"] > second["alpha"]
+    readme = " ".join(read("README.md").split()).replace("−", "-").replace("+", "")
+    assert [figure for figure in figures if figure not in readme] == []
+    for results in (first, second, third, again, advice):
+        assert (results["status"], results["decision"]) == ("confirmatory", "not accepted")
 
 
 @pytest.mark.parametrize("corpus", CORPORA, ids=lambda study: study.corpus)
@@ -79,15 +72,32 @@ def test_the_reports_give_each_recorded_result(corpus):
         assert results["cohorts"] == record.result["cohorts"]
 
 
-def test_the_paper_sets_the_second_plan_beside_what_happened():
-    paper = " ".join(BeautifulSoup(read("reports/index.html"), "html.parser").text.split())
-    for words in (
-        "to catch 31% with 17% false alerts; here it caught 38% with 29%",
-        "none of them does so against controls at the same hand-over",
-        "The exploration that came before",
-        "is 53 of 99 (54%), but the reachable part is 47 of 99 (47%)",
-    ):
-        assert words in paper
+@pytest.fixture(scope="module")
+def pages():
+    return pages_of(Study.find(ROOT))
+
+
+def test_the_first_screen_gives_both_answers_and_each_figure_is_on_the_page_it_links(pages):
+    opening = pages["index.html"].select_one(".opening")
+    assert len(opening.select(".answer")) == len(opening.select(".earned")) == 2
+    assert "611" in opening.text and "model-labelled" in opening.text
+    links = {link.text.partition(" (")[0]: link["href"] for link in opening("a")}
+    for figure in ("34 of 90", "40 of 130", "+9.2 points", "+14.5 points"):
+        assert figure.strip("+").removesuffix(" points") in pages[links[figure]].main.text
+
+
+def test_the_paper_sets_each_plan_beside_what_happened(pages):
+    paper = pages["index.html"]
+    context = rows_of(paper.select_one("#hypotheses ~ figure table"))["A context over 100k"]
+    assert "+3" in context["The plan expected"] and context["What happened"].startswith("+9.2")
+    expected = paper.select_one("#rules").find_next("th", string="Expected to catch")
+    risk = rows_of(expected.find_parent("table"))["Risk while working"]
+    assert (risk["Expected to catch"][:3], risk["Caught"][:3]) == ("31%", "38%")
+    assert len(paper.select("[id^=trail-]")) == len(paper.select(".later")) == 3
+
+
+def test_no_link_of_the_reports_is_broken(pages):
+    assert [link for name in pages for link in broken_links(ROOT / "reports", name, pages)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,6 +1,5 @@
 """Turns a notebook into one self-contained page: no script, no network, and repeatable bytes."""
 
-import logging
 import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -9,16 +8,19 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from nbconvert import HTMLExporter
+from markupsafe import Markup
+from nbconvert.filters.highlight import Highlight2HTML
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode
 
 from rework.files import write_atomically
 from rework.reporting.blocks import Block, templates
 from rework.reporting.kernel import execute
+from rework.reporting.style import svg_address
 
-TEMPLATE = Path(__file__).parent / "page"
 LONGEST_UNFOLDED = 12  # Lines of a cell, or of what it printed.
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>|&gt;)")
+_HIGHLIGHT = Highlight2HTML(pygments_lexer="python")  # type: ignore[no-untyped-call]
 
 
 class Link(NamedTuple):
@@ -42,13 +44,30 @@ def export(
 
 def render(notebook: NotebookNode, *, folder: Path | None = None, shows_code: bool = True) -> Block:
     """An executed notebook as HTML. `folder` is where it ran: its images are, and its path goes."""
-    resources = {
-        "shows_code": shows_code,
-        "longest_unfolded": LONGEST_UNFOLDED,
-        "metadata": {"path": str(folder or "")},
-    }
-    html, _ = _exporter().from_notebook_node(_impersonal(notebook, folder), resources)
-    return Block(str(html))
+
+    def prose(source: str, attachments: Mapping[str, object] | None = None) -> Markup:
+        renderer = IPythonRenderer(
+            escape=False,
+            attachments=dict(attachments or {}),
+            embed_images=True,
+            path=str(folder or ""),
+            exclude_anchor_links=True,
+        )
+        return Markup(MarkdownWithMath(renderer=renderer).render(source))
+
+    html = (
+        templates()
+        .get_template("notebook.html.j2")
+        .render(
+            cells=_impersonal(notebook, folder).cells,
+            shows_code=shows_code,
+            longest_unfolded=LONGEST_UNFOLDED,
+            prose=prose,
+            highlighted=_highlighted,
+            svg_address=svg_address,
+        )
+    )
+    return Block(html)
 
 
 def framed(body: Block, title: str, menu: Sequence[Link] = (), current: str = "") -> str:
@@ -57,16 +76,9 @@ def framed(body: Block, title: str, menu: Sequence[Link] = (), current: str = ""
     return frame.render(body=body, title=title, menu=menu, current=current) + "\n"
 
 
-@cache
-def _exporter() -> HTMLExporter:
-    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
-        template_name=str(TEMPLATE),
-        template_file="notebook.html.j2",
-        exclude_anchor_links=True,
-        embed_images=True,
-    )
-    exporter.log = logging.Logger("quiet", logging.ERROR)
-    return exporter
+@cache  # The rules' pages share most of their cells.
+def _highlighted(source: str) -> Markup:
+    return Markup(_HIGHLIGHT(source, "python"))
 
 
 def title_of(notebook: NotebookNode, default: str) -> str:

@@ -81,13 +81,15 @@ def picture(figure: Figure, alt: str, caption: str = "", *, phone_width: float =
 
     With `phone_width`, in inches, a narrow screen gets the figure laid out again, not shrunk.
     """
-    image = Block(f'<img alt="{as_html(alt)}" src="{_address(figure)}">')
+    image = Block(f'<img alt="{as_html(alt)}" src="{svg_address(as_svg(figure))}">')
     if phone_width:
         figure.set_figwidth(phone_width)
-        narrow = Block(f'<source media="(max-width: 36rem)" srcset="{_address(figure)}">')
+        narrow = Block(
+            f'<source media="(max-width: 36rem)" srcset="{svg_address(as_svg(figure))}">'
+        )
         image = element("picture", narrow, image)
     return element("figure", image, element("figcaption", caption) if caption else Block())
 
 
-def _address(figure: Figure) -> str:
-    return f"data:image/svg+xml;base64,{b64encode(as_svg(figure).encode()).decode()}"
+def svg_address(svg: str) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"

@@ -117,7 +117,8 @@ def in_words(result: Result) -> str:
         is_few = set(verdicts) == {"too few"}
         parts.append("too few for any hypothesis" if is_few else f"hypotheses: {counts}")
     if decision := result["decision"]:
-        judged = f"{decision}; {result['verdict']} by the intervals"
+        by_intervals = f"; {result['verdict']} by the intervals" * (decision != "too few")
+        judged = f"{decision}{by_intervals}"
         parts.append(f"Rules: {judged}" if verdicts else judged)
     return ". ".join(parts)
 

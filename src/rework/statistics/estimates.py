@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import SupportsInt, TypedDict
 
 import numpy as np
-import scipy  # Its parts load when they are first used.
+import scipy  # Its parts load when they are first used. scipy.stats takes too long to.
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
@@ -145,15 +145,15 @@ def fisher_p(first: Share, second: Share) -> float | None:
     """Fisher's exact test that the first share is the greater."""
     if not (first["of"] and second["of"]):
         return None
-    table = [(one["count"], one["of"] - one["count"]) for one in (first, second)]
-    return rounded_p(scipy.stats.fisher_exact(table, alternative="greater").pvalue)
+    members, marked = first["of"] + second["of"], first["count"] + second["count"]
+    return rounded_p(hypergeometric(members, marked, first["of"])[first["count"] :].sum())
 
 
 def mcnemar_p(wins: int, losses: int) -> float:
     """The exact test that, where two rules differ on a session, the first is more often right."""
     if not wins:
         return 1.0
-    return rounded_p(scipy.stats.binomtest(wins, wins + losses, alternative="greater").pvalue)
+    return rounded_p(scipy.special.betainc(wins, losses + 1, 0.5))
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
