@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -66,6 +67,15 @@ def test_with_too_few_it_says_what_is_missing_and_confirms_nothing(study, paper,
     assert opening.select(".answer strong")[-1].text.startswith("Too few")
     assert opening.select("#circumstances ~ .missing li") and not opening.select(".earned")
     assert "result is confirmatory" not in rework("score", "--registration", "03").stdout
+
+
+def test_labels_of_the_first_rework_alone_lead_to_the_step_that_answers_the_rest(
+    study, paper, rework
+):
+    save_labels(study, [replace(one, rework_lines=()) for one in read_labels(study).values()])
+    commands = [one.text for one in paper().select("#circumstances ~ .missing code")]
+    assert "rework review --ask" in commands
+    assert "rework review --ask" in rework("status").stdout
 
 
 def test_a_corpus_is_reported_once_its_folder_holds_a_record(study, paper, rework):

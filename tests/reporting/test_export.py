@@ -7,7 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from rework.errors import ReworkError
-from rework.reporting.blocks import joined, paragraph, table
+from rework.reporting.blocks import Block, paragraph, table
 from rework.reporting.export import Link, export, framed, render
 from rework.reporting.figures import Shares, shares_forest
 from rework.reporting.kernel import execute, read_notebook
@@ -94,7 +94,7 @@ def bars():
 
 def test_text_stays_text_in_every_block():
     blocks = [paragraph(HOSTILE), table([HOSTILE], [[HOSTILE]]), picture(bars(), HOSTILE, HOSTILE)]
-    html = framed(joined(blocks), HOSTILE[:25], [Link("<i>", "a b#.html")])
+    html = framed(sum(blocks, Block()), HOSTILE[:25], [Link("<i>", "a b#.html")])
     page = BeautifulSoup(html, "html.parser")
     assert not page.select("script, i")
     assert "\x1b" not in html

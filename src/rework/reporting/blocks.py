@@ -1,10 +1,9 @@
 """Pieces of a page, which a notebook shows as they are. Text that goes in stays text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from textwrap import shorten
-from urllib.parse import quote
 
 from jinja2 import Environment
 from markupsafe import Markup, escape
@@ -65,10 +64,6 @@ def element(tag: str, *content: object, **attributes: str) -> Block:
     return _render("element", tag, map(shown, content), named)
 
 
-def joined(blocks: Iterable[Block]) -> Block:
-    return Block("\n".join(block.html for block in blocks if block))
-
-
 def heading(text: str, level: int = 2) -> Block:
     return element(f"h{level}", text, id="-".join(text.lower().split()))
 
@@ -84,26 +79,13 @@ def notice(title: str, *sentences: str | Block) -> Block:
     return paragraph(element("strong", title), *sentences, kind="notice")
 
 
-def bullets(items: Iterable[str | Block]) -> Block:
-    rows = joined(element("li", item) for item in items if item)
-    return element("ul", rows) if rows else Block()
-
-
 def folded(summary: str, content: Block) -> Block:
     """Detail that a reader can open."""
     return element("details", element("summary", summary), content)
 
 
-def link(text: str, href: str) -> Block:
-    return element("a", text, href=quote(href))
-
-
 def code(text: str) -> Block:
     return element("code", text)
-
-
-def terms(meanings: Mapping[str, str]) -> Block:
-    return _render("terms", meanings)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], caption: str = "") -> Block:
