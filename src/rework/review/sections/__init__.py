@@ -7,25 +7,25 @@ For its buttons it may have `OPERATIONS` and `VIEWS`: see `rework.review.control
 from rework.review.sections import (
     actions,
     answers,
+    breakdown,
     comparison,
     episodes,
     lessons,
     returns,
-    share,
     suggestions,
     time,
     timeline,
 )
 
 # On a narrow screen, the questions come after these.
-TOP = (lessons, actions, suggestions, time, comparison)
-SECTIONS = (*TOP, episodes, returns, share, timeline, answers)
+TOP = (lessons, suggestions, actions, time, comparison)
+SECTIONS = (*TOP, episodes, breakdown, returns, timeline, answers)
 # The links at the head of the served page, by the id of their section.
 CONTENTS = {
     "lessons": "Changes",
     "actions": "To do",
     "episodes": "Stories",
     "time": "Time",
-    "share": "Rate",
+    "breakdown": "Rate",
     "answers": "Your answers",
 }
