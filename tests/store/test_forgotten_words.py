@@ -17,6 +17,7 @@ from rework.store.folders import as_log_folder
 from rework.store.ingest import catch_up, ingest
 from rework.store.labels.files import read_labels, save_labels
 from rework.store.labels.label import Label
+from rework.store.lessons import read_lessons
 from rework.study import personal_folder
 from tests.logs import rollouts
 from tests.store.studies import fork_of, new_study, rows, session_ids
@@ -148,7 +149,10 @@ def test_forgetting_a_fork_leaves_its_original_whole(rework, study, home):
     assert holding(home, "basket") == []
 
 
-def test_a_codex_fork_loses_the_copy_that_no_event_shows(rework, study, home):
+@pytest.mark.parametrize("was_forgotten_before", [False, True])
+def test_a_codex_fork_loses_the_copy_that_no_event_shows(
+    rework, study, home, monkeypatch, was_forgotten_before
+):
     def turn(number, words):
         said = rollouts.message("user_message", message=words)
         return [rollouts.started(f"t{number}"), said, rollouts.say("Done"), rollouts.tokens(number)]
@@ -164,6 +168,11 @@ def test_a_codex_fork_loses_the_copy_that_no_event_shows(rework, study, home):
         lines = (json.dumps(entry | {"ordinal": n}) + "\n" for n, entry in enumerate(entries))
         (folder / f"{name}.jsonl").write_text("".join(lines), encoding="utf-8")
     catch_up(study)
+    if was_forgotten_before:  # By a release that left forks alone.
+        with monkeypatch.context() as patch:
+            patch.setattr(Screen, "is_fork", lambda *_: False)
+            rework("forget", "parent-thread")
+        assert not ingest(study, [folder], rebuild=True).unreadable
     rework("forget", "parent-thread")
     assert holding(home, "quokka") == []
     assert prompts(study) == [("fork-thread", 8, "Now the basket")]
@@ -220,3 +229,12 @@ def test_a_session_that_only_the_hooks_saw_can_be_forgotten(rework, home):
     assert holding(home, "quokka")
     rework("forget", "doomed-one")
     assert holding(home, "quokka") == []
+
+
+def test_a_lesson_stays_while_another_session_says_the_same(rework, study, home):
+    save(home, work("doomed-one"))
+    save(home, work("kept-one", words="Once more: rename the quokka ledger"))
+    catch_up(study)
+    rework("lesson", "add", "Rename the quokka ledger.", "--watch", "quokka")
+    rework("forget", "doomed-one")
+    assert [lesson.text for lesson in read_lessons(study).active] == ["Rename the quokka ledger."]

@@ -181,8 +181,10 @@ class ArchiveUpdate:
         for log_id, f in self.files.items():
             jobs.append(self._job(log_id, f, self.contributor or f.author or names[f.root]))
         screen = Screen.of(self.manifest, lets_all_in=self.include_forgotten)
+        as_archived = Screen.of(self.manifest, lets_all_in=True)  # A redone log keeps its bytes.
         for job in jobs:
-            job.screen = screen
+            is_whole = job.log_id in self.stale and not self.stale[job.log_id].is_emptied
+            job.screen = as_archived if is_whole else screen
         return jobs
 
     def _job(self, log_id: int, file: File, contributor: str) -> Job:
@@ -190,7 +192,7 @@ class ArchiveUpdate:
         job.repository, job.stored_id = file.repository, file.stored_id
         source = self.manifest.sources.get(self.manifest.mark(file.real_path))
         last = source and self.manifest.versions.get(source.digest or "")
-        if last and CLIENTS[last.log.client].journal_entries:
+        if last and CLIENTS[last.log.client].journal_entries and not last.is_emptied:
             job.kept = last.log.client, self.study.private / last.archive
         return job
 
@@ -290,6 +292,9 @@ class ArchiveUpdate:
         version = reading.version
         if not version or version.digest != earlier.digest:
             self.report.unreadable[reading.job.path] = reading.problem or "Its bytes have changed"
+            if version and (file := self.originals.get(earlier.digest)):
+                # The lost copy held turns that its client has deleted. The rest comes in afresh.
+                self.manifest.sources.pop(self.manifest.mark(file.real_path), None)
             if earlier.segment in self._lost:  # Else one lost log would keep the store shut.
                 self.manifest.versions.pop(earlier.digest, None)
                 self.manifest.repositories.clear()  # One of them may have it.
