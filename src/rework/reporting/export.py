@@ -45,10 +45,10 @@ def export(
 def render(notebook: NotebookNode, *, folder: Path | None = None, shows_code: bool = True) -> Block:
     """An executed notebook as HTML. `folder` is where it ran: its images are, and its path goes."""
 
-    def prose(source: str, attachments: Mapping[str, object] | None = None) -> Markup:
+    def prose(source: str, attachments: dict[str, dict[str, str]] | None = None) -> Markup:
         renderer = IPythonRenderer(
             escape=False,
-            attachments=dict(attachments or {}),
+            attachments=attachments,
             embed_images=True,
             path=str(folder or ""),
             exclude_anchor_links=True,
