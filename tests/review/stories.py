@@ -85,9 +85,13 @@ def take_picture(path):
     with tempfile.TemporaryDirectory() as scratch:
         study = Study.create(Path(scratch), is_example=True)
         add_example(study)
-        ingest(study, [log.save(Path(scratch, "logs")) for log in long_episode()], contributor="i")
+        ingest(
+            study,
+            [log.save(Path(scratch, "logs")) for log in long_episode()],
+            contributor="invented",
+        )
         review = Review(study)
-        corrections.confirm(review, [each for each in review.open_later if each.delivery])
+        corrections.confirm(review, review.open_later)
         answers = [
             Answer(
                 *delivery.position,
@@ -99,7 +103,13 @@ def take_picture(path):
         with served(folder=study.root) as server, browser_page(1280, 720) as page:
             page.goto(server.address)
             first = page.locator(".episode").first.bounding_box()
-            page.set_viewport_size({"width": 1280, "height": round(first["y"] + first["height"])})
+            page.set_viewport_size(
+                {"width": 1280, "height": round(first["y"] + first["height"]) + 9}
+            )
+            page.locator(".path").evaluate_all(
+                "(paths, root) => paths.forEach(p => p.innerText = p.innerText.replace(root, '…'))",
+                str(study.root),
+            )
             page.screenshot(path=path, animations="disabled")
 
 

@@ -83,9 +83,9 @@ class DeliveryDialogue(Dialogue):
         if self.earlier_work is not None:
             return "Which work was this about?", "It counts as rework, whichever you pick."
         if not self.question.delivery:
-            return "Did earlier work of the agent's have to be redone?", _HELP
+            return "Did earlier work have to be redone?", _HELP
         if self.question.is_later:
-            return "Did this work have to be redone, later on?", _HELP
+            return "Did this have to be redone later on?", _HELP
         return "Did this have to be redone?", _HELP
 
     def choices(self) -> list[Choice]:
