@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
+from pathlib import Path
 
 import msgspec
 
@@ -72,11 +73,18 @@ def _any_of(texts: Iterable[str], end: str) -> re.Pattern[str]:
 
 def forgotten_among(study: Study, session_ids: Iterable[str]) -> set[str]:
     """A page that was open, or a file that git brought back, may still name such sessions."""
-    try:  # The marks alone are far quicker to read than the whole manifest.
-        marks = msgspec.json.decode((study.private / "manifest.json").read_bytes(), type=Marks)
+    try:
+        status = (path := study.private / "manifest.json").stat()
+        marks = _marks(path, (status.st_ino, status.st_size, status.st_mtime_ns))
     except (OSError, ValueError):
         marks = read_manifest(study)  # It is empty, or says what is wrong.
     return forgotten_in(marks, session_ids)
+
+
+@lru_cache(1)
+def _marks(path: Path, stamp: tuple[int, int, int]) -> Marks:
+    """Far quicker to read than the whole manifest, and each answer asks for them several times."""
+    return msgspec.json.decode(path.read_bytes(), type=Marks)
 
 
 def turn_starts(log: Log) -> list[int]:
