@@ -288,6 +288,16 @@ def test_a_complaint_that_only_the_model_finds_gets_a_story_from_words_on_offer(
     assert read_suggestions(study).story_of["s", log.lines[1]].title == TITLE
 
 
+def test_a_reply_that_the_model_calls_fine_is_not_sent_again(study, suggest, model):
+    model.answers = lambda text: [
+        each if each["delivery"] <= 4 else each | {"redone": False} for each in right_answers(text)
+    ]
+    suggest()
+    cited = {(a.session_id, a.cited_line) for a in read_suggestions(study).answers if a.redone}
+    assert len(cited) == 2 and set(read_suggestions(study).complaints) == cited
+    assert "nothing new" in suggest()
+
+
 def test_a_later_complaint_is_sorted_with_the_earlier_ones(tmp_path, suggest, model, monkeypatch):
     monkeypatch.chdir((study := study_of(tmp_path, steady_work("old", 4))).root)
     suggest()

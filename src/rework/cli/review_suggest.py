@@ -16,7 +16,7 @@ def consult(study: Study, focus: Focus, *, is_agreed: bool) -> None:
     from rework.review.suggestions.consultation import Consultation
 
     consultation = Consultation(Review(study, focus))
-    if not consultation.plan.text:
+    if not (consultation.plan.has_news and consultation.plan.text):
         warn("There is nothing new to ask a model about, so nothing was sent.")
         return
     copy = make_private_folder(study.derived) / "suggestions-text.txt"

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from rework.errors import ReworkError
-from rework.review.history import Prompt, Turn
+from rework.review.history import Position, Prompt, Turn
 from rework.review.lessons.sayings import is_remark
 from rework.review.review import Review
 from rework.review.suggestions.requests import (
@@ -36,20 +36,19 @@ class Plan:
         waiting = (each for each in review.queue if each.position not in review.suggested)
         self.waiting = sorted(waiting, key=lambda delivery: delivery.order, reverse=True)
         self._remarks = _unsearched_remarks(review)
-        self._raised = [
-            Raised(each.prompt, each.delivery)
-            for each in review.complaints
-            if review.covers(each.prompt.turn)
-        ]
+        complaints = [each for each in review.complaints if review.covers(each.prompt.turn)]
+        self._raised = [Raised(each.prompt, each.delivery) for each in complaints]
+        self._confirmed = {each.prompt.position for each in complaints if each.is_confirmed}
         self._sorted = set(review.suggestions.complaints)
 
     @property
     def has_news(self) -> bool:
-        """Whether there is anything to send."""
+        """Whether there is anything to send. A doubtful complaint alone is not worth a run."""
         if self.waiting or self._remarks:
             return True
-        is_all_sorted = self._sorted.issuperset(each.prompt.position for each in self._raised)
-        return not is_all_sorted and self.stories() is not None
+        known = {each.prompt.position for each in self._raised}
+        is_unsorted = (self._likely(self._review.suggested.values()) & known) - self._sorted
+        return bool(is_unsorted) and self.stories() is not None
 
     @cached_property
     def groups(self) -> list[GroupsRequest]:
@@ -86,7 +85,7 @@ class Plan:
         stories = self.stories()
         return "".join(each.text for each in (*self.requests, *([stories] if stories else ())))
 
-    def stories(self, told: Iterable[SuggestedAnswer] = ()) -> StoriesRequest | None:
+    def stories(self, told: Sequence[SuggestedAnswer] = ()) -> StoriesRequest | None:
         """Of the complaints on offer and those that the model has just found, if any is new.
 
         Those that it has sorted before go along, since a new one may belong to their story.
@@ -96,7 +95,7 @@ class Plan:
             if answer.cited_line:
                 prompt = history.prompts[answer.session_id, answer.cited_line]
                 raised.setdefault(prompt, Raised(prompt, history.deliveries[answer.position]))
-        chosen = self._that_fit(raised.values())
+        chosen = self._that_fit(raised.values(), told)
         is_new = any(each.prompt.position not in self._sorted for each in chosen)
         return StoriesRequest(chosen) if is_new else None
 
@@ -104,9 +103,27 @@ class Plan:
     def _offered(self) -> list[Raised]:
         return self._that_fit(self._raised)
 
-    def _that_fit(self, raised: Iterable[Raised]) -> list[Raised]:
-        newest = sorted(raised, key=lambda each: each.prompt.order, reverse=True)
-        return list(_fitting(newest, StoriesRequest, self._room(_FOR_STORIES)))[::-1]
+    def _that_fit(
+        self, raised: Iterable[Raised], told: Sequence[SuggestedAnswer] = ()
+    ) -> list[Raised]:
+        """The likely ones first, then the newest. None from a reply that the model calls fine."""
+        answers = [*self._review.suggested.values(), *told]
+        likely = self._likely(answers)
+        judged = (
+            self._review.history.deliveries.get(a.position) for a in answers if a.redone is False
+        )
+        fine = {prompt.position for each in judged if each for prompt in each.reply} - likely
+        ranked = sorted(
+            (each for each in raised if each.prompt.position not in fine),
+            key=lambda each: (each.prompt.position in likely, each.prompt.order),
+            reverse=True,
+        )
+        chosen = _fitting(ranked, StoriesRequest, self._room(_FOR_STORIES))
+        return sorted(chosen, key=lambda each: each.prompt.order)
+
+    def _likely(self, answers: Iterable[SuggestedAnswer]) -> set[Position]:
+        """The complaints that the person has confirmed, or the model has cited."""
+        return self._confirmed | {(a.session_id, a.cited_line) for a in answers if a.cited_line}
 
     def _room(self, share: float) -> int:
         return int(self._max_characters * share)
