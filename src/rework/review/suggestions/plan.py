@@ -46,9 +46,11 @@ class Plan:
         """Whether there is anything to send. A doubtful complaint alone is not worth a run."""
         if self.waiting or self._remarks:
             return True
-        known = {each.prompt.position for each in self._raised}
-        is_unsorted = (self._likely(self._review.suggested.values()) & known) - self._sorted
-        return bool(is_unsorted) and self.stories() is not None
+        likely = self._likely(self._review.suggested.values())
+        is_sorted = [p.position in self._sorted for p, _ in self._raised if p.position in likely]
+        # Those before the oldest that was sorted did not fit, and would not now.
+        since = is_sorted.index(True) if any(is_sorted) else 0
+        return not all(is_sorted[since:]) and self.stories() is not None
 
     @cached_property
     def groups(self) -> list[GroupsRequest]:
