@@ -11,7 +11,6 @@ from rework.asking.example import add_example
 from rework.logs.invented import InventedLog
 from rework.review import corrections
 from rework.review.review import Review
-from rework.review.summary import page_path, summarize
 from rework.store.ingest import ingest
 from rework.store.labels.answers import Answer, save_answers
 from rework.study import Study
@@ -81,6 +80,7 @@ def long_episode():
 
 def take_picture(path):
     from tests.asking.jupyterlab import browser_page
+    from tests.review.served import served
 
     with tempfile.TemporaryDirectory() as scratch:
         study = Study.create(Path(scratch), is_example=True)
@@ -93,15 +93,14 @@ def take_picture(path):
                 *delivery.position,
                 any(prompt.trace_weight >= THRESHOLD for prompt in delivery.reply),
             )
-            for delivery in Review(study).queue[:30]
+            for delivery in Review(study).queue[:20]
         ]
         save_answers(study, answers)
-        summarize(study)
-        with browser_page(940, 1000) as page:
-            page.goto(page_path(study).as_uri())
+        with served(folder=study.root) as server, browser_page(1280, 720) as page:
+            page.goto(server.address)
             first = page.locator(".episode").first.bounding_box()
-            area = {"x": 0, "y": 0, "width": 940, "height": first["y"] + first["height"] + 10}
-            page.screenshot(path=path, clip=area, full_page=True)
+            page.set_viewport_size({"width": 1280, "height": round(first["y"] + first["height"])})
+            page.screenshot(path=path, animations="disabled")
 
 
 if __name__ == "__main__":
