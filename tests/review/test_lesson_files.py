@@ -109,6 +109,13 @@ def test_a_line_that_the_files_encoding_would_garble_is_refused(rework):
     assert FILE.read_bytes() == before
 
 
+def test_a_line_stays_while_another_lesson_stands_on_it(rework):
+    write(rework, "--yes")
+    rework("lesson", "add", LINE, "--watch", "schema", "--to", FILE, "--yes")
+    rework("lesson", "retire", 1, "--yes")
+    assert FILE.read_text(encoding="utf-8").count(LINE) == 1
+
+
 def test_a_hard_link_stays_one(rework):
     FILE.write_text("# Shop\n", encoding="utf-8")
     (twin := Path("AGENTS.md")).hardlink_to(FILE)

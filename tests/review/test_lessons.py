@@ -242,6 +242,7 @@ def test_a_lesson_is_private(rework, review, said, monkeypatch, tmp_path):
     [
         (("add", LINE), "no terminal"),
         (("add", " ", "--watch", "x"), "one line"),
+        (("add", "<!-- x -->", "--watch", "x"), "comment"),
         (("add", "x" * 501, "--watch", "x"), "one line"),
         (("add", "x", "--watch", " , "), "needs a word"),
         (("add", "x", "--watch", "x", "--date", "0001-01-01"), "year 1"),

@@ -175,7 +175,7 @@ def edit(
     }
     drafts = []
     if text is not None and not lesson.retired_at:
-        drafts = keeping.replacements(lesson, keeping.as_line(text))
+        drafts = keeping.replacements(read_lessons(study), number, keeping.as_line(text))
         require_harmless(drafts, courses.audiences(lesson))
     drafts = drafts if _agrees(drafts, [], yes) else []
     lesson = keeping.revise(
@@ -207,7 +207,7 @@ def retire(number: int, undo: bool, yes: bool) -> None:
     if undo:
         keeping.take_up(study, number)
     else:
-        drafts = keeping.replacements(read_lessons(study).lesson(number), None)
+        drafts = keeping.replacements(read_lessons(study), number, None)
         keeping.retire(study, number, drafts if _agrees(drafts, [], yes) else [])
     say(f"Lesson {number} is {'followed again' if undo else 'retired'}.")
 

@@ -99,7 +99,12 @@ class Course:
         if not self.since.sessions:
             return "There has been no session since; your next review will tell."
         if not self.since.prompts:
-            return f"It has not come up again, in {plural(len(self.since.sessions), 'session')}."
+            projects = {prompt.turn.session.project for prompt in self.before.prompts}
+            there = sum(session.project in projects for session in self.since.sessions)
+            quiet = f"It has not come up again, in {plural(len(self.since.sessions), 'session')}"
+            if projects and there < len(self.since.sessions):
+                return f"{quiet}, {there or 'none'} of them in a project where it had."
+            return f"{quiet}."
         if self.alarm:
             return self.alarm
         untold = " None of those is known to have been told the line." * bool(self.standings)

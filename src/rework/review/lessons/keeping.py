@@ -12,7 +12,7 @@ from rework.errors import ReworkError
 from rework.logs.setup import real
 from rework.loop.state import State
 from rework.review.lessons.placing import Placing
-from rework.review.lessons.reach import Audience, Reach
+from rework.review.lessons.reach import Audience, Reach, says
 from rework.review.lessons.writing import Markdown, as_written
 from rework.store.lessons import Lesson, LessonBook, Placement, Position, editing_lessons
 from rework.study import Study
@@ -33,7 +33,8 @@ def as_line(text: str) -> str:
         raise ReworkError(
             f"A lesson is one line of 1 to {MAX_LINE} characters; this has {len(line):,}."
         )
-    as_written(line)
+    if not says(f"- {as_written(line)}", line):
+        raise ReworkError("That line would be read as code or as a comment; begin it with a word.")
     return line
 
 
@@ -123,8 +124,11 @@ def revise(
     return lesson
 
 
-def replacements(lesson: Lesson, text: str | None) -> list[Draft]:
+def replacements(book: LessonBook, number: int, text: str | None) -> list[Draft]:
     """For each file that the line was written to. Without a text, the line is taken out."""
+    lesson = book.lesson(number)
+    if not text and any(each.text == lesson.text and each is not lesson for each in book.active):
+        return []  # Another lesson stands on the same line.
     drafts = []
     for name in dict.fromkeys(each.file for each in lesson.placements):
         placements = [each for each in lesson.placements if each.file == name]

@@ -221,8 +221,12 @@ def _completed(placing: Placing, line: str, files: Sequence[Path]) -> Placing:
                 if not left:
                     break
         if not tried:
+            client, reach = untold[0].client.name, placing.reach()
+            for path, text in reach.sent(untold[0]).items():
+                if _is_cut(path, text, reach):
+                    raise ReworkError(f"{client} would stop reading {path} too soon; shorten it.")
             reasons = [each for each in refusals if each and " does not read " not in each]
-            reason = reasons[0] if reasons else f"{untold[0].client.name} reads no file there"
+            reason = reasons[0] if reasons else f"{client} reads no file there"
             raise ReworkError(f"{reason}; mend that, so that the line can be sent.")
         placing.drafts = min(tried, key=lambda trial: trial[0])[1]
     return placing

@@ -95,7 +95,8 @@ def write(review: Review, fields: Fields) -> Done:
 
 def retire(review: Review, fields: Fields) -> Done:
     lesson = _course(review, fields).lesson
-    change = keeping.retire(review.study, lesson.number, keeping.replacements(lesson, None))
+    drafts = keeping.replacements(review.advice.book, lesson.number, None)
+    change = keeping.retire(review.study, lesson.number, drafts)
     message = "Retired, and its line taken out." if change else "Retired. No file was changed."
     return Done(message, partial(keeping.take_up, review.study, lesson.number, change))
 
