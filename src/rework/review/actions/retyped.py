@@ -1,20 +1,19 @@
 """Requests that a person types again and again, in any language, and the skill that holds one."""
 
 import json
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from itertools import count
+from functools import cached_property, lru_cache, partial
+from itertools import chain, count
 from pathlib import Path
 
 from rework import changes
-from rework.asking.words import safe
 from rework.changes import Draft
 from rework.logs.clients import CLIENTS
 from rework.loop.state import State
+from rework.masking import mask
 from rework.phrases import own_words
 from rework.review.actions.action import Action, Remedy, decide, how_often, minutes_of, sessions_of
 from rework.review.actions.repeats import lesson_remedy
@@ -24,12 +23,14 @@ from rework.review.lessons.keeping import MAX_LINE
 from rework.review.lessons.sayings import Sayings, own_lines
 from rework.review.wording import duration
 from rework.study import Study
-from rework.text import listed, shorten
+from rework.text import listed, printable, shorten
 from rework.traces.words import is_filler, stem, words
 
 MIN_SESSIONS = 3
 _ALIKE = 0.7  # Of two prompts' words, the share that they have in common.
 _ALIKE_IN_SUBSTANCE = 0.6  # The same without fillers, which any two short requests share.
+_RAREST = 8  # Terms of a short prompt; of a long one, a third.
+_MOST_HOLDERS = 200
 _MIN_WORDS = 6
 _MIN_LETTERS = 30  # For languages that say as much in fewer, longer words.
 _MIN_TELLING = 2
@@ -73,9 +74,9 @@ class _Wording:
 
     def likeness(self, other: "_Wording") -> float:
         """0 unless the two are near-identical."""
-        shared = _shared(self.terms, other.terms)
-        is_alike = _shared(self.substance, other.substance) >= _ALIKE_IN_SUBSTANCE
-        return shared if shared >= _ALIKE and is_alike else 0
+        if _shared(self.substance, other.substance) < _ALIKE_IN_SUBSTANCE:
+            return 0
+        return shared if (shared := _shared(self.terms, other.terms)) >= _ALIKE else 0
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Request:
     prompts: list[Prompt]  # In order of time.
     typical: Prompt  # The one that is most like the others.
 
-    @property
+    @cached_property
     def text(self) -> str:
         """Less what was pasted along with it, unless that was the same every time."""
         whole = self.typical.whole_text
@@ -93,9 +94,9 @@ class Request:
         held = unwrapped if sessions_of(copies) >= MIN_SESSIONS else own
         lines = _ATTACHMENT.sub("", held).split("\n")
         text = "\n".join(line.rstrip().removesuffix("\\") for line in lines)
-        return safe(re.sub(r"\n{3,}", "\n\n", text))
+        return mask(printable(re.sub(r"\n{3,}", "\n\n", text))).strip()
 
-    @property
+    @cached_property
     def blank(self) -> str | None:
         """The number, file or address that is another one each time."""
         for value in _VALUE.findall(self.text):
@@ -134,18 +135,21 @@ def _requests(typed: dict[_Wording, list[Prompt]]) -> Iterator[Request]:
 
 
 def _alike(wordings: list[_Wording]) -> dict[_Wording, dict[_Wording, float]]:
-    """Two that are alike share one of their rarest terms, so few pairs need comparing."""
+    """Only those are compared that share some of their rarest terms, so the work stays small."""
     uses = Counter(term for wording in wordings for term in wording.terms)
-    holders: dict[str, list[_Wording]] = defaultdict(list)
+    holders: dict[str, list[int]] = defaultdict(list)
     alike = {wording: {wording: 1.0} for wording in wordings}
-    for wording in wordings:
-        terms = sorted(wording.terms, key=lambda term: (uses[term], term))
-        rarest = terms[: len(terms) - math.floor(len(terms) * _ALIKE / (2 - _ALIKE)) + 1]
-        for other in {other for term in rarest for other in holders[term]}:
+    for number, wording in enumerate(wordings):
+        shared = (term for term in wording.terms if uses[term] > 1)
+        rarest = sorted(shared, key=lambda term: (uses[term], term))[
+            : max(_RAREST, len(wording.terms) // 3)
+        ]
+        met = Counter(chain.from_iterable(holders[term][-_MOST_HOLDERS:] for term in rarest))
+        for other in (wordings[at] for at, n in met.items() if n >= min(2, len(rarest))):
             if likeness := wording.likeness(other):
                 alike[wording][other] = alike[other][wording] = likeness
         for term in rarest:
-            holders[term].append(wording)
+            holders[term].append(number)
     return alike
 
 
@@ -172,10 +176,11 @@ def _wording_of(prompt: str) -> _Wording | None:
 
 def _telling(text: str) -> list[str]:
     """Where no spaces part the words, a pair of characters may straddle two chores."""
-    chores = {letter for each in words(text) if each in _CHORES for letter in each}
+    found = words(text)
+    chores = {letter for each in found if each in _CHORES for letter in each}
     return [
         word
-        for word in words(text)
+        for word in found
         if not is_filler(word) and stem(word) not in _CHORES
         if not _UNSPACED.match(word) or chores.isdisjoint(word)
     ]

@@ -26,6 +26,7 @@ class Card:
     rows: list[Prompt | Milestone]
     untold: int
     related: dict[Prompt, str]
+    unworded: int  # Earlier prompts that count although they lack the words.
 
 
 def context(review: Review) -> dict[str, Any]:
@@ -140,7 +141,8 @@ def _card(course: Course, review: Review) -> Card:
     rows: list[Prompt | Milestone] = [*milestones_of(course.lesson), *around, *prompts]
     rows.sort(key=_moment)
     related = review.advice.courses.related_to(course.lesson)
-    return Card(course, rows[-_ROWS:], len(rows[:-_ROWS]), related)
+    unworded = set(course.before.prompts) - set(review.sayings.holding(course.lesson.watch))
+    return Card(course, rows[-_ROWS:], len(rows[:-_ROWS]), related, len(unworded))
 
 
 def _moment(row: Prompt | Milestone) -> datetime:
