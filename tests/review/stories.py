@@ -11,7 +11,6 @@ from rework.asking.example import add_example
 from rework.logs.invented import InventedLog
 from rework.review import corrections
 from rework.review.review import Review
-from rework.review.summary import page_path, summarize
 from rework.store.ingest import ingest
 from rework.store.labels.answers import Answer, save_answers
 from rework.study import Study
@@ -81,27 +80,37 @@ def long_episode():
 
 def take_picture(path):
     from tests.asking.jupyterlab import browser_page
+    from tests.review.served import served
 
     with tempfile.TemporaryDirectory() as scratch:
         study = Study.create(Path(scratch), is_example=True)
         add_example(study)
-        ingest(study, [log.save(Path(scratch, "logs")) for log in long_episode()], contributor="i")
+        ingest(
+            study,
+            [log.save(Path(scratch, "logs")) for log in long_episode()],
+            contributor="invented",
+        )
         review = Review(study)
-        corrections.confirm(review, [each for each in review.open_later if each.delivery])
+        corrections.confirm(review, review.open_later)
         answers = [
             Answer(
                 *delivery.position,
                 any(prompt.trace_weight >= THRESHOLD for prompt in delivery.reply),
             )
-            for delivery in Review(study).queue[:30]
+            for delivery in Review(study).queue[:20]
         ]
         save_answers(study, answers)
-        summarize(study)
-        with browser_page(940, 1000) as page:
-            page.goto(page_path(study).as_uri())
+        with served(folder=study.root) as server, browser_page(1280, 720) as page:
+            page.goto(server.address)
             first = page.locator(".episode").first.bounding_box()
-            area = {"x": 0, "y": 0, "width": 940, "height": first["y"] + first["height"] + 10}
-            page.screenshot(path=path, clip=area, full_page=True)
+            page.set_viewport_size(
+                {"width": 1280, "height": round(first["y"] + first["height"]) + 9}
+            )
+            page.locator(".path").evaluate_all(
+                "(paths, root) => paths.forEach(p => p.innerText = p.innerText.replace(root, '…'))",
+                str(study.root),
+            )
+            page.screenshot(path=path, animations="disabled")
 
 
 if __name__ == "__main__":

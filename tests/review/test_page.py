@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -96,28 +98,58 @@ def test_a_key_does_not_answer_a_question_that_is_out_of_view(keep):
 
 @pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
 def test_from_the_command_to_a_rate_a_corrected_story_and_a_changed_answer(keep, size):
-    keep(steady_work("s", 12))
+    keep(*(steady_work(f"s{n}", 4, at=f"{n}5T09:00") for n in range(3)))
     with browser_page(*size) as page:
         faults, gauge, given = watched(page), page.locator(".gauge"), page.locator("#answers")
+        stories, undo = page.locator(".episode"), page.locator("#toast").get_by_text("Undo")
+
+        def choose(story, caption):
+            if story.get_attribute("open") is None:
+                story.locator("h3").click()
+            story.get_by_text(caption, exact=True).first.click()
+
         with served() as server:
             page.goto(server.address)
             page.locator("footer").wait_for()
             if size == PHONE:
-                page.get_by_role("link", name="Answer", exact=True).click()
+                page.get_by_role("link", name="Answer questions").click()
             expect(page.locator("#key-y")).to_be_in_viewport(ratio=1)
             expect(gauge).not_to_contain_text("%")
             for _ in range(12):
                 answer(page, by_key=size == LAPTOP)
+            expect(given).to_contain_text("3 redone and 9 fine")
             expect(gauge).to_contain_text("25% redone")
+            expect(stories).to_have_count(3)
+
+            choose(stories.first, "The conversation")
+            expect(stories.first.locator(".conversation")).to_contain_text("Add page 0")
+            choose(stories.first, "Not rework")
+            expect(stories).to_have_count(2)
+            expect(gauge).to_contain_text("17% redone")
+            undo.click()
+            expect(stories).to_have_count(3)
+            for left in (2, 1):
+                apart = stories.filter(has=page.locator("summary", has_text="back once")).first
+                choose(apart, "Join with another story")
+                choose(apart, "Join")
+                expect(stories).to_have_count(left)
+            choose(stories.first, "Split from here")
+            expect(stories).to_have_count(2)
 
             page.get_by_role("link", name="Your answers").click()
             given.get_by_role("button", name="Redone", pressed=False).first.click()
-            expect(gauge).to_contain_text("33% redone")
-            page.get_by_role("button", name="Undo").last.click()
-            expect(gauge).to_contain_text("25% redone")
-            assert fits(page)
+            expect(given).to_contain_text("4 redone and 8 fine")
+            told = stories.locator("summary .facts").all_inner_texts()
+            assert fits(page) and len(told) < 4  # Of four complaints, two are still joined.
         with served() as server:
             page.goto(server.address)
-            expect(gauge).to_contain_text("25% redone")
+            expect(gauge).to_contain_text("33% redone")
+            expect(stories.locator("summary .facts")).to_have_text(told)
     assert not faults
     assert json.loads(subprocess.check_output([*REVIEW, "--json"]))["answered"] == 12
+
+
+def test_the_benchmark_runs():
+    script = Path(__file__).parents[2] / "benchmarks/page.py"
+    words = [sys.executable, script, "--parts", "next", "--answers", "3"]
+    assert b" of 3 over " in subprocess.check_output(words)

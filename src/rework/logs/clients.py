@@ -5,6 +5,7 @@ Hooks load it, so a client's own code is named here, and imported when it is fir
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -64,10 +65,14 @@ class Client(Struct, frozen=True, kw_only=True, eq=False):
     # How they are read.
     wrote: Callable[[bytes], object]  # Whether one of a log's first lines is this client's.
     reader_class: str  # Made from a file's stem and a tally.
+    numbering: str = "builtins:dict"  # A function like `by_number`, below.
     journal_entries: str | None = None  # If it deletes from its logs: see `journal`.
     tools: Mapping[ToolClass, str]  # Those that are built in. A bundle names no others.
     # How a person goes on with it.
     resume: str  # The command, with `{}` for a session's id.
+    resume_elsewhere: str | None = None  # Another, if it takes that once `{folder}` is gone.
+    unarchive: Callable[[str], str | None] | None = None  # What a session may need run first.
+    has_live_versions: bool = False  # An older version is still kept up, so its users stay on it.
     instruction_file: str  # The one to make in a project that has none.
     instructions: str  # A function like `sent`, below.
     own_instructions: Callable[[], Path]  # The file that it reads in all of this user's projects.
@@ -79,6 +84,24 @@ class Client(Struct, frozen=True, kw_only=True, eq=False):
         """The text that each file gives a session begun in this folder. By default, of today."""
         texts: dict[Path, str] = resolve_name(self.instructions)(folder, disk, version)
         return texts
+
+    def resume_command(self, session_id: str, folder: str | None, project: str | None) -> str:
+        """For a shell. A session whose folder is gone goes on in what is left of its project."""
+        id, command = shlex.quote(session_id.lstrip("-")), self.resume
+        start = folder
+        if folder and not os.path.isdir(folder):
+            around = (each for each in Path(folder).parents if os.path.exists(each / ".git"))
+            start = project if os.path.isdir(project or "") else next(map(str, around), None)
+            command = (start and self.resume_elsewhere) or command
+        command = command.format(id, folder=shlex.quote(folder or ""))
+        command = f"cd {shlex.quote(start)} && {command}" if start else command
+        first = self.unarchive and self.unarchive(session_id)
+        return f"{first} {id}; {command}" if first else command
+
+    def by_number(self, lines: Lines) -> dict[int, bytes]:
+        """A log's lines under the numbers that its events have."""
+        numbered: dict[int, bytes] = resolve_name(self.numbering)(lines)
+        return numbered
 
     def reader(self, stem: str, tally: Tally, **options: bool) -> Reader:
         reader: Reader = resolve_name(self.reader_class)(stem, tally, **options)
@@ -132,6 +155,11 @@ def _claude_folders() -> list[Path]:
 
 def codex_home() -> Path:
     return _folder("CODEX_HOME", "~/.codex")
+
+
+def _codex_unarchive(session_id: str) -> str | None:
+    logs = (codex_home() / "archived_sessions").glob("rollout-*")
+    return "codex unarchive" if any(session_id in log.name for log in logs) else None
 
 
 def pi_home() -> Path:
@@ -240,6 +268,8 @@ CODEX = Client(
         "other": "close_agent send_input send_message wait wait_agent web_search write_stdin",
     },
     resume="codex resume {}",
+    resume_elsewhere="codex resume {} --cd .",
+    unarchive=_codex_unarchive,
     instruction_file="AGENTS.md",
     instructions="rework.logs.codex.instructions:sent",
     own_instructions=lambda: codex_home() / "AGENTS.md",
@@ -273,6 +303,7 @@ PI = Client(
         "other": "codemode tool_search",
     },
     resume="pi --session {}",
+    resume_elsewhere="pi --fork {}",
     instruction_file="AGENTS.md",
     instructions="rework.logs.pi.instructions:sent",
     own_instructions=lambda: pi_home() / "AGENTS.md",
@@ -293,6 +324,7 @@ OPENCODE = Client(
         _OPENCODE_LINE.match, _has(id='"(ses|msg)_', time=r"\{"), _has(info=r"\{", parts=r"\[")
     ),
     reader_class="rework.logs.opencode.reader:OpenCodeReader",
+    numbering="rework.logs.opencode.messages:by_number",
     journal_entries="rework.logs.opencode.messages:entries",
     tools={
         "read": "read",
@@ -307,6 +339,9 @@ OPENCODE = Client(
         "other": "batch execute invalid skill",
     },
     resume="opencode --session {}",
+    # It goes on only in the folder where it began.
+    resume_elsewhere="git worktree add --force --detach {folder}; cd {folder} && opencode -s {}",
+    has_live_versions=True,
     instruction_file="AGENTS.md",
     instructions="rework.logs.opencode.instructions:sent",
     own_instructions=lambda: opencode_config() / "AGENTS.md",
