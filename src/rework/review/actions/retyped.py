@@ -14,7 +14,6 @@ from rework.changes import Draft
 from rework.logs.clients import CLIENTS
 from rework.loop.state import State
 from rework.masking import mask
-from rework.phrases import own_words
 from rework.review.actions.action import Action, Remedy, decide, how_often, minutes_of, sessions_of
 from rework.review.actions.repeats import lesson_remedy
 from rework.review.history import Prompt
@@ -115,7 +114,8 @@ def retyped_requests(sayings: Sayings) -> list[Request]:
         texts = dict.fromkeys([prompt.text, _PASTE_TAG.sub("", prompt.text)]) if is_own else ()
         if wording := next(filter(None, map(_wording_of, texts)), None):
             people[prompt.turn.session.contributor][wording].append(prompt)
-    return [request for typed in people.values() for request in _requests(typed)]
+    found = (request for typed in people.values() for request in _requests(typed))
+    return list(filter(_is_worth_holding, found))
 
 
 def _requests(typed: dict[_Wording, list[Prompt]]) -> Iterator[Request]:
@@ -158,20 +158,25 @@ def _shared(one: frozenset[str], other: frozenset[str]) -> float:
 
 
 def _wording_of(prompt: str) -> _Wording | None:
-    """None for what is too slight to hold, was only pasted, or is a command already."""
+    """None for what is too short to hold, was only pasted, or is a command already."""
     text = _NO_WORDS.sub(" ", own_lines(prompt))
-    prose = _REFERENCE.sub(" ", text)
-    # Without spaces, a word has about two characters.
-    size = len(re.findall(r"\S*\w\S*", _UNSPACED.sub(" ", text))) + len(_UNSPACED.findall(text)) / 2
-    is_long = size >= _MIN_WORDS or (size >= 4 and sum(map(str.isalpha, prose)) >= _MIN_LETTERS)
-    if not is_long or _COMMAND.search(text) or not own_words(prose).strip():
+    spaced, unspaced = _UNSPACED.subn(" ", text)
+    size = len(re.findall(r"\w\S*", spaced)) + unspaced / 2  # A word is about two of those.
+    if size < _MIN_WORDS and (size < 4 or sum(map(str.isalpha, _prose(text))) < _MIN_LETTERS):
         return None
-    telling = set(map(stem, _telling(prose)))
-    if sum(0.7 if _UNSPACED.match(word) else 1 for word in telling) < _MIN_TELLING:
-        return None
-    found = [word for word in words(text) if not word.isdecimal()]
-    substance = (stem(word) for word in found if not is_filler(word))
-    return _Wording(frozenset(map(stem, found)), frozenset(substance))
+    found = {word for word in words(text) if not word.isdecimal()}
+    substance = frozenset(stem(word) for word in found if not is_filler(word))
+    is_request = substance and not _COMMAND.search(text)
+    return _Wording(frozenset(map(stem, found)), substance) if is_request else None
+
+
+def _is_worth_holding(request: Request) -> bool:
+    telling = set(map(stem, _telling(_prose(own_lines(request.text)))))
+    return sum(0.7 if _UNSPACED.match(word) else 1 for word in telling) >= _MIN_TELLING
+
+
+def _prose(text: str) -> str:
+    return _REFERENCE.sub(" ", _NO_WORDS.sub(" ", text))
 
 
 def _telling(text: str) -> list[str]:
@@ -240,7 +245,7 @@ def _skill_remedy(request: Request, study: Study) -> Remedy:
 def _shared_words(request: Request) -> list[str]:
     """Its telling words, in their order, with those that most of its prompts hold first."""
     uses = Counter(word for each in request.prompts for word in set(words(each.text)))
-    own = dict.fromkeys(_telling(_REFERENCE.sub(" ", _NO_WORDS.sub(" ", request.text))))
+    own = dict.fromkeys(_telling(_prose(request.text)))
     return sorted(own, key=lambda word: -uses[word])
 
 
