@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup
 
 from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
-from rework.loop.audit import audit, weekly
+from rework.loop.audit import audit, faults
 from rework.review import page
 from rework.review.controls import Fields
 from rework.review.lessons import keeping
@@ -216,7 +216,7 @@ def test_the_weekly_notice_has_counts_and_no_text(rework, say, monkeypatch):
     say("Thanks", 13)
     rework("lesson", "add", LINE, "--watch", "migration")
     sent = []
-    monkeypatch.setattr(weekly, "run_chore", lambda *_, **__: None)
+    monkeypatch.setattr(faults, "run_chore", lambda *_, **__: None)
     monkeypatch.setattr(audit, "notify", lambda state, hooks, lines: sent.extend(lines) or [])
     rework("audit", "weekly")
     [line] = (each for each in sent if "lesson 1" in each)
