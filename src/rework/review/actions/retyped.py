@@ -1,21 +1,19 @@
 """Requests that a person types again and again, in any language, and the skill that holds one."""
 
 import json
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from itertools import count
+from functools import cached_property, lru_cache, partial
+from itertools import chain, count
 from pathlib import Path
 
 from rework import changes
-from rework.asking.words import safe
 from rework.changes import Draft
 from rework.logs.clients import CLIENTS
 from rework.loop.state import State
-from rework.phrases import own_words
+from rework.masking import mask
 from rework.review.actions.action import Action, Remedy, decide, how_often, minutes_of, sessions_of
 from rework.review.actions.repeats import lesson_remedy
 from rework.review.history import Prompt
@@ -24,12 +22,14 @@ from rework.review.lessons.keeping import MAX_LINE
 from rework.review.lessons.sayings import Sayings, own_lines
 from rework.review.wording import duration
 from rework.study import Study
-from rework.text import listed, shorten
+from rework.text import listed, printable, shorten
 from rework.traces.words import is_filler, stem, words
 
 MIN_SESSIONS = 3
 _ALIKE = 0.7  # Of two prompts' words, the share that they have in common.
 _ALIKE_IN_SUBSTANCE = 0.6  # The same without fillers, which any two short requests share.
+_RAREST = 8  # Terms of a short prompt; of a long one, a third.
+_MOST_HOLDERS = 200
 _MIN_WORDS = 6
 _MIN_LETTERS = 30  # For languages that say as much in fewer, longer words.
 _MIN_TELLING = 2
@@ -73,9 +73,9 @@ class _Wording:
 
     def likeness(self, other: "_Wording") -> float:
         """0 unless the two are near-identical."""
-        shared = _shared(self.terms, other.terms)
-        is_alike = _shared(self.substance, other.substance) >= _ALIKE_IN_SUBSTANCE
-        return shared if shared >= _ALIKE and is_alike else 0
+        if _shared(self.substance, other.substance) < _ALIKE_IN_SUBSTANCE:
+            return 0
+        return shared if (shared := _shared(self.terms, other.terms)) >= _ALIKE else 0
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Request:
     prompts: list[Prompt]  # In order of time.
     typical: Prompt  # The one that is most like the others.
 
-    @property
+    @cached_property
     def text(self) -> str:
         """Less what was pasted along with it, unless that was the same every time."""
         whole = self.typical.whole_text
@@ -93,9 +93,9 @@ class Request:
         held = unwrapped if sessions_of(copies) >= MIN_SESSIONS else own
         lines = _ATTACHMENT.sub("", held).split("\n")
         text = "\n".join(line.rstrip().removesuffix("\\") for line in lines)
-        return safe(re.sub(r"\n{3,}", "\n\n", text))
+        return mask(printable(re.sub(r"\n{3,}", "\n\n", text))).strip()
 
-    @property
+    @cached_property
     def blank(self) -> str | None:
         """The number, file or address that is another one each time."""
         for value in _VALUE.findall(self.text):
@@ -114,7 +114,8 @@ def retyped_requests(sayings: Sayings) -> list[Request]:
         texts = dict.fromkeys([prompt.text, _PASTE_TAG.sub("", prompt.text)]) if is_own else ()
         if wording := next(filter(None, map(_wording_of, texts)), None):
             people[prompt.turn.session.contributor][wording].append(prompt)
-    return [request for typed in people.values() for request in _requests(typed)]
+    found = (request for typed in people.values() for request in _requests(typed))
+    return list(filter(_is_worth_holding, found))
 
 
 def _requests(typed: dict[_Wording, list[Prompt]]) -> Iterator[Request]:
@@ -134,18 +135,21 @@ def _requests(typed: dict[_Wording, list[Prompt]]) -> Iterator[Request]:
 
 
 def _alike(wordings: list[_Wording]) -> dict[_Wording, dict[_Wording, float]]:
-    """Two that are alike share one of their rarest terms, so few pairs need comparing."""
+    """Only those are compared that share some of their rarest terms, so the work stays small."""
     uses = Counter(term for wording in wordings for term in wording.terms)
-    holders: dict[str, list[_Wording]] = defaultdict(list)
+    holders: dict[str, list[int]] = defaultdict(list)
     alike = {wording: {wording: 1.0} for wording in wordings}
-    for wording in wordings:
-        terms = sorted(wording.terms, key=lambda term: (uses[term], term))
-        rarest = terms[: len(terms) - math.floor(len(terms) * _ALIKE / (2 - _ALIKE)) + 1]
-        for other in {other for term in rarest for other in holders[term]}:
+    for number, wording in enumerate(wordings):
+        shared = (term for term in wording.terms if uses[term] > 1)
+        rarest = sorted(shared, key=lambda term: (uses[term], term))[
+            : max(_RAREST, len(wording.terms) // 3)
+        ]
+        met = Counter(chain.from_iterable(holders[term][-_MOST_HOLDERS:] for term in rarest))
+        for other in (wordings[at] for at, n in met.items() if n >= min(2, len(rarest))):
             if likeness := wording.likeness(other):
                 alike[wording][other] = alike[other][wording] = likeness
         for term in rarest:
-            holders[term].append(wording)
+            holders[term].append(number)
     return alike
 
 
@@ -154,28 +158,34 @@ def _shared(one: frozenset[str], other: frozenset[str]) -> float:
 
 
 def _wording_of(prompt: str) -> _Wording | None:
-    """None for what is too slight to hold, was only pasted, or is a command already."""
+    """None for what is too short to hold, was only pasted, or is a command already."""
     text = _NO_WORDS.sub(" ", own_lines(prompt))
-    prose = _REFERENCE.sub(" ", text)
-    # Without spaces, a word has about two characters.
-    size = len(re.findall(r"\S*\w\S*", _UNSPACED.sub(" ", text))) + len(_UNSPACED.findall(text)) / 2
-    is_long = size >= _MIN_WORDS or (size >= 4 and sum(map(str.isalpha, prose)) >= _MIN_LETTERS)
-    if not is_long or _COMMAND.search(text) or not own_words(prose).strip():
+    spaced, unspaced = _UNSPACED.subn(" ", text)
+    size = len(re.findall(r"\w\S*", spaced)) + unspaced / 2  # A word is about two of those.
+    if size < _MIN_WORDS and (size < 4 or sum(map(str.isalpha, _prose(text))) < _MIN_LETTERS):
         return None
-    telling = set(map(stem, _telling(prose)))
-    if sum(0.7 if _UNSPACED.match(word) else 1 for word in telling) < _MIN_TELLING:
-        return None
-    found = [word for word in words(text) if not word.isdecimal()]
-    substance = (stem(word) for word in found if not is_filler(word))
-    return _Wording(frozenset(map(stem, found)), frozenset(substance))
+    found = {word for word in words(text) if not word.isdecimal()}
+    substance = frozenset(stem(word) for word in found if not is_filler(word))
+    is_request = substance and not _COMMAND.search(text)
+    return _Wording(frozenset(map(stem, found)), substance) if is_request else None
+
+
+def _is_worth_holding(request: Request) -> bool:
+    telling = set(map(stem, _telling(_prose(own_lines(request.text)))))
+    return sum(0.7 if _UNSPACED.match(word) else 1 for word in telling) >= _MIN_TELLING
+
+
+def _prose(text: str) -> str:
+    return _REFERENCE.sub(" ", _NO_WORDS.sub(" ", text))
 
 
 def _telling(text: str) -> list[str]:
     """Where no spaces part the words, a pair of characters may straddle two chores."""
-    chores = {letter for each in words(text) if each in _CHORES for letter in each}
+    found = words(text)
+    chores = {letter for each in found if each in _CHORES for letter in each}
     return [
         word
-        for word in words(text)
+        for word in found
         if not is_filler(word) and stem(word) not in _CHORES
         if not _UNSPACED.match(word) or chores.isdisjoint(word)
     ]
@@ -235,7 +245,7 @@ def _skill_remedy(request: Request, study: Study) -> Remedy:
 def _shared_words(request: Request) -> list[str]:
     """Its telling words, in their order, with those that most of its prompts hold first."""
     uses = Counter(word for each in request.prompts for word in set(words(each.text)))
-    own = dict.fromkeys(_telling(_REFERENCE.sub(" ", _NO_WORDS.sub(" ", request.text))))
+    own = dict.fromkeys(_telling(_prose(request.text)))
     return sorted(own, key=lambda word: -uses[word])
 
 
