@@ -4,19 +4,19 @@ Usage: python docs/generate.py
 """
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
 import click
 import msgspec
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyRelation
 
 from rework.cli import rework
-from rework.files import read_toml
+from rework.files import read_text, read_toml
 from rework.registration.founding import found_study
 from rework.registration.rules import RulesFile
-from rework.scoring.metrics import add_relations
+from rework.scoring.metrics import sandbox
 from rework.store.allowlist import ALLOWED
 from rework.store.database import RELATIONS, connect
 
@@ -33,34 +33,46 @@ subagents, and their paths and names are hashed. The last table has the keys of 
 `rules.toml`."""
 
 
-def command_sections(command: click.Command, parent: click.Context | None = None) -> Iterator[str]:
-    context = click.Context(command, parent, command.name, terminal_width=100, max_content_width=100)
+def command_sections(
+    word: str, command: click.Command, parent: click.Context | None = None
+) -> Iterator[str]:
+    context = click.Context(command, parent, word, terminal_width=100)
     yield f"## {context.command_path}\n\n```text\n{command.get_help(context)}\n```"
     if isinstance(command, click.Group):
         for name in command.list_commands(context):
             if (inner := command.get_command(context, name)) and not inner.hidden:
-                inner.name = name
-                yield from command_sections(inner, context)
+                yield from command_sections(name, inner, context)
 
 
-def relation_section(relation: str, private: DuckDBPyConnection, shared: DuckDBPyConnection) -> str:
-    own = MEANINGS[relation]
+def table(*rows: Sequence[str]) -> str:
+    header, *body = (f"| {' | '.join(row)} |" for row in rows)
+    return "\n".join([header, "|---" * len(rows[0]) + "|", *body])
+
+
+def relation_section(name: str, rows: DuckDBPyRelation, shared: list[str] | None = None) -> str:
+    own = MEANINGS[name]
     meanings = MEANINGS["every"] | MEANINGS.get(own.get("_like"), {}) | own
-    connection = shared if relation.startswith("metric.") else private
-    shareable = shared.sql(f"from {relation}").columns
+    columns = {
+        "column": [f"`{column}`" for column in rows.columns],
+        "type": [str(kind).lower() for kind in rows.types],
+        **(
+            {"shared": [sharing(name, column, shared) for column in rows.columns]} if shared else {}
+        ),
+        "holds": [meanings[column] for column in rows.columns],
+    }
+    return (
+        f"## {name}\n\n{own['_row']}\n\n{table([*columns], *zip(*columns.values(), strict=True))}"
+    )
+
+
+def sharing(relation: str, column: str, shared: list[str]) -> str:
     allowed = ALLOWED.get("responses" if relation == "steps" else relation, {})
-    rows = ["| column | type | shared | holds |", "|---|---|---|---|"]
-    for name, kind, *_ in connection.sql(f"describe {relation}").fetchall():
-        is_hashed = name in allowed and "hashed" in allowed[name].expression
-        sharing = "hashed" if is_hashed else "yes" if name in shareable else "no"
-        rows.append(f"| `{name}` | {kind.lower()} | {sharing} | {meanings[name]} |")
-    if connection is shared:
-        rows = ["|".join(row.split("|")[:3] + row.split("|")[4:]) for row in rows]
-    return f"## {relation}\n\n{own['_row']}\n\n" + "\n".join(rows)
+    is_hashed = column in allowed and "hashed" in allowed[column].expression
+    return "hashed" if is_hashed else "yes" if column in shared else "no"
 
 
-def keys_of(table: type[msgspec.Struct], prefix: str = "") -> Iterator[str]:
-    for field in msgspec.structs.fields(table):
+def keys_of(shape: type[msgspec.Struct], prefix: str = "") -> Iterator[str]:
+    for field in msgspec.structs.fields(shape):
         inner = next(iter(get_args(field.type)), field.type)
         if isinstance(inner, type) and issubclass(inner, msgspec.Struct):
             yield from keys_of(inner, f"{field.name}.")
@@ -76,17 +88,17 @@ def column_sections() -> Iterator[str]:
             connect(study, traces=True) as private,
             connect(study, shareable=True, traces=True) as shared,
         ):
-            add_relations(shared)
-            listed = "select 'metric.' || view_name from duckdb_views() where schema_name = 'metric'"
-            metrics = sorted(name for (name,) in shared.sql(listed).fetchall())
-            for relation in (*RELATIONS, *metrics):
-                yield relation_section(relation, private, shared)
-    rows = (f"| `{key}` | {MEANINGS['rules.toml'][key]} |" for key in keys_of(RulesFile))
-    yield "## rules.toml\n\n| key | means |\n|---|---|\n" + "\n".join(rows)
+            for name in RELATIONS:
+                rows = f"from {name}"
+                yield relation_section(name, private.sql(rows), shared.sql(rows).columns)
+            for name, path in sandbox.RELATIONS.items():
+                yield relation_section(f"metric.{name}", shared.sql(read_text(path)))
+    keys = ((f"`{key}`", MEANINGS["rules.toml"][key]) for key in keys_of(RulesFile))
+    yield f"## rules.toml\n\n{table(('key', 'means'), *keys)}"
 
 
 def pages() -> dict[Path, str]:
-    sections = {"commands": command_sections(rework), "columns": column_sections()}
+    sections = {"commands": command_sections("rework", rework), "columns": column_sections()}
     return {
         DOCS / f"{name}.md": "\n\n".join([f"# {name.capitalize()}", NOTICE, *parts]) + "\n"
         for name, parts in sections.items()

@@ -94,7 +94,7 @@ class Hypothesis(Table, frozen=True):
         return self.title or self.name.replace("_", " ").capitalize()
 
 
-class _RulesFile(Table, frozen=True):
+class RulesFile(Table, frozen=True):
     """A default stands only where the unit does not require the key."""
 
     format: int
@@ -178,11 +178,11 @@ def is_on_deliveries(folder: Path) -> bool:
     return False
 
 
-def _read_rules(path: Path) -> _RulesFile:
+def _read_rules(path: Path) -> RulesFile:
     settings = read_toml(path)
     require_format(str(path), settings.get("format"), RULES_FORMAT)
     try:
-        file = msgspec.convert(settings, _RulesFile)
+        file = msgspec.convert(settings, RulesFile)
     except msgspec.ValidationError as error:
         raise ReworkError(f"{path} is not valid: {error}; correct it.") from None
     tables = {name: table for name, table in settings.items() if isinstance(table, dict)}
@@ -198,7 +198,7 @@ def _read_rules(path: Path) -> _RulesFile:
     return file
 
 
-def _check_hypotheses(file: _RulesFile, path: Path) -> None:
+def _check_hypotheses(file: RulesFile, path: Path) -> None:
     names = [one.name for one in file.hypotheses] + [rule.name for rule in file.rules]
     if not names:
         raise ReworkError(f"{path} has no hypothesis and no rule; add one.")
