@@ -10,12 +10,14 @@ from jinja2 import Environment
 
 from rework import templating
 from rework.errors import ReworkError
+from rework.masking import mask
 from rework.review import wording
 from rework.review.controls import Done, Fields, Operation, View, encoded
 from rework.review.conversation import conversation
 from rework.review.focus import Focus
 from rework.review.review import Review
 from rework.review.sections import SECTIONS, TOP
+from rework.text import printable
 
 T = TypeVar("T")
 
@@ -41,6 +43,7 @@ _CONTROLS = ("button", "copy", "form", "unfold")
 def templates(*, is_live: bool = False) -> Environment:
     environment = templating.environment("rework.review")
     environment.filters |= {function.__name__: function for function in (*_FILTERS, encoded)}
+    environment.filters["masked"] = lambda text: mask(printable(text))
     environment.filters["percent"] = lambda share, digits=0: f"{share:.{digits}%}"
     controls = environment.get_template("controls.html.j2").module
     environment.globals["is_live"] = is_live
@@ -104,16 +107,27 @@ def _bar(review: Review) -> dict[str, Any]:
     return {
         "periods": {name: since for name, since in starts.items() if since > min(days)},
         "project": review.projects.index(project) if project in review.projects else None,
+        "people": _people(review),
+        "whose": _whose(review),
     }
 
 
-def refocused(review: Review, fields: Fields) -> Focus:
+def _people(review: Review) -> list[str]:
+    return sorted({*review.history.whose.contributors, *review.history.whose.others})
+
+
+def _whose(review: Review) -> str:
+    """As the bar's list says it."""
+    whose = review.history.whose
+    return "team" if whose.is_team else str(_people(review).index(min(whose.contributors)))
+
+
+def refocused(review: Review, focus: Focus, fields: Fields) -> Focus:
     """With what the page's bar, or a button, has chosen. What was not sent stays as it is."""
 
     def day(name: str) -> date | None:
         return date.fromisoformat(fields.text(name)) if name in fields else None
 
-    focus = review.focus
     try:
         if fields.values.get("period") == "dates":
             focus = replace(focus, since=day("since"), until=day("until"))
@@ -122,8 +136,14 @@ def refocused(review: Review, fields: Fields) -> Focus:
         if "project" in fields.values:  # By number, since a name is shown masked.
             project = review.projects[int(fields.text("project"))] if "project" in fields else None
             focus = replace(focus, project=project)
+        if "whose" in fields and fields.text("whose") != _whose(review):
+            is_team = fields.text("whose") == "team"
+            person = None if is_team else _people(review)[int(fields.text("whose"))]
+            focus = replace(focus, contributor=person, is_team=is_team, project=None)
         if "compare_at" in fields.values:
             focus = replace(focus, compare_at=day("compare_at"))
     except (ValueError, IndexError):
-        raise ReworkError("That is no day or project of these logs; choose another.") from None
+        raise ReworkError(
+            "That is no day, project or person of these logs; choose another."
+        ) from None
     return focus

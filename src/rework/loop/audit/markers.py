@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
+from rework.config import Config
 from rework.errors import ReworkError
 from rework.loop.audit.activity import Logs, Turn
 from rework.loop.audit.findings import Finding, fingerprint_of
-from rework.loop.config import Config
 from rework.loop.pending import MarkerSettings, pending_file, write_pending
 from rework.loop.state import State
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from rework.config import Config
 from rework.errors import ReworkError
 from rework.files import write_atomically
-from rework.loop.config import Config
 from rework.loop.feed.entries import FeedSettings, gather
 from rework.loop.outputs import refuse_unrelated
 
@@ -24,6 +24,15 @@ def refresh(warn: Callable[[str], object] = lambda warning: None) -> Path | None
     path = config.path.parent / Path(settings.output).expanduser()
     save(gather(with_projects(settings, config), (), warn), path)
     return path
+
+
+def renew() -> None:
+    """Write that file again if it is there, since something in it may have been forgotten."""
+    config = Config()
+    settings = config.table("feed", FeedSettings)
+    path = config.path.parent / Path(settings.output).expanduser()
+    if settings.output and path.is_file():
+        save(gather(settings, (), lambda warning: None), path)
 
 
 def with_projects(settings: FeedSettings, config: Config) -> FeedSettings:
