@@ -40,12 +40,12 @@ def note_worktrees(log: Log, project: Project, folders: Iterable[str]) -> None:
 
 def complete(log: Log, project: Project) -> None:
     """Add the worktrees that the session made, and give the remote one form."""
-    log.remote = log.remote and _remote_name(log.remote)
+    log.remote = log.remote and remote_name(log.remote)
     if project.root and project.worktrees:
         note_worktrees(log, project, [*(log.worktrees or [project.root]), *project.worktrees])
 
 
-def _remote_name(address: str) -> str | None:
+def remote_name(address: str) -> str | None:
     """Host and path, which are the same over SSH and HTTPS. A user name or a token is cut."""
     found = _ADDRESS.fullmatch(address[:500])
     return f"{found[1]}/{found[2]}".lower() if found and "REDACTED" not in found[2] else None

@@ -30,7 +30,7 @@ _OUR_AGENTS = re.compile(
     "|".join(["^(?:agent|unknown|)$", *(client.entire_name for client in CLIENTS.values())]),
     re.IGNORECASE,
 )
-_NAMED = re.compile(r"\w{2}/\w{10,}/")
+_NAMED = re.compile(r"(\w{2})/(\w{10,})/")  # A checkpoint's folder spells its id.
 _PART = re.compile(r"\.\d+$")
 _DATE = re.compile(r"^\d{4}-\d\d-\d\d-(?=.{36}$)")  # Early versions put it before the agent's id.
 _SESSION_ID = re.compile(rb'"(?:sessionId|payload":\s*\{\s*"id)":\s*"([^"]+)"')
@@ -39,6 +39,7 @@ _SESSION_ID = re.compile(rb'"(?:sessionId|payload":\s*\{\s*"id)":\s*"([^"]+)"')
 class _Metadata(Struct):
     session_id: str | None = None
     agent: str | None = None
+    checkpoint_id: str | None = None
 
 
 @dataclass
@@ -52,6 +53,7 @@ class Transcript:
     size: int | None = None  # Null if the clone lacks a part.
     session_id: str = ""
     agent: str = ""
+    checkpoint_id: str = ""
 
     @property
     def name(self) -> str:
@@ -144,6 +146,8 @@ def _described(clone: Clone, logs: list[Transcript], sizes: dict[str, int]) -> l
         about = [metadata[blob] for blob in log.metadata if blob in metadata]
         agents = [one.agent or "" for one in about]
         log.agent = max(agents, key=lambda agent: bool(_OUR_AGENTS.search(agent)), default="")
+        ids = ["".join(named.groups())] if (named := _NAMED.match(log.path)) else []
+        log.checkpoint_id = next(iter(ids + [one.checkpoint_id or "" for one in about]), "")
         if not log.subagent:
             log.session_id = _DATE.sub("", about[0].session_id or "") if about else ""
             if log.size and not log.session_id:

@@ -46,6 +46,22 @@ class Clone:
     def remotes(self) -> list[str]:
         return self._lines("remote")
 
+    def address(self) -> str:
+        """Of the remote `origin`. Empty if there is none."""
+        return self._lines("config", "--default=", "--get", "remote.origin.url")[0]
+
+    def trailers(self, key: str) -> Iterator[tuple[str, str, list[str]]]:
+        """Each commit of code with such trailers, oldest first: its id, subject and their values.
+
+        A squashed commit has them in the middle of its message, where git sees no trailer.
+        """
+        branches = ("--exclude=entire/*", "--branches", "--exclude=*/entire/*", "--remotes")
+        log = ("log", "-z", "--reverse", "--encoding=UTF-8", "--format=%H %B", f"--grep={key}:")
+        output = git.run(self.root, *log, *branches, "--ignore-missing", "HEAD", is_offline=True)
+        for commit in filter(None, output.decode("utf-8", "replace").split("\0")):
+            id, _, message = commit.partition(" ")
+            yield id, message.partition("\n")[0], re.findall(rf"(?m)^\s*{key}: *(\w+)", message)
+
     def content(self, path: str) -> bytes:
         """A file of the work tree, or else of the last commit. Empty if neither has it."""
         if (self.root / path).is_file():
