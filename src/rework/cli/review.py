@@ -15,9 +15,12 @@ from rework.cli.ingest import reading, refuse_mixing, tell_unread
 from rework.cli.output import say, say_json, warn
 from rework.cli.review_suggest import consult
 from rework.errors import ReworkError
+from rework.logs.clients import default_log_folders
 from rework.review.controls import Report
 from rework.review.focus import Focus
+from rework.review.markdown import markdown
 from rework.review.summary import summarize
+from rework.store.archive.sources import clone_around
 from rework.store.manifest import read_manifest
 from rework.study import Study
 
@@ -39,7 +42,7 @@ _FIRST_BYTES = 6 << 20  # Of logs: enough for some questions, and read in a mome
     help="Set the time before this day beside the time since, to see whether a change helped.",
 )
 @click.option("--contributor", metavar="NAME", help="This other person's sessions.")
-@click.option("--team", is_flag=True, help="Everybody's sessions.")
+@click.option("--team", is_flag=True, help="Everybody's sessions, with those in this clone.")
 @click.option("--serve", is_flag=True, help="Serve the page until Ctrl-C, and print its address.")
 @click.option("--port", type=click.IntRange(0, 65535), help="Serve on this port of 127.0.0.1.")
 @click.option("--ask", is_flag=True, help="Answer the questions in the terminal.")
@@ -51,6 +54,9 @@ _FIRST_BYTES = 6 << 20  # Of logs: enough for some questions, and read in a mome
 @click.option("--yes", is_flag=True, help="With --suggest, send without asking.")
 @click.option("--no-open", is_flag=True, help="Renew the static page; serve and open nothing.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; ask and open nothing.")
+@click.option(
+    "--markdown", "as_markdown", is_flag=True, help="Print a summary that quotes and names nobody."
+)
 @click.option(
     "--attach",
     metavar="COMPLAINT DELIVERY",
@@ -71,6 +77,7 @@ def command(
     yes: bool,
     no_open: bool,
     as_json: bool,
+    as_markdown: bool,
     attach: tuple[str, str] | None,
     detach: str | None,
 ) -> None:
@@ -84,15 +91,20 @@ def command(
 
     has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     serve = serve or (port is not None and (no_open or not has_terminal))
-    if ask and (as_json or not has_terminal):
+    is_printed = as_json or as_markdown
+    if as_json and as_markdown:
+        raise ReworkError("--json and --markdown both print the review; give only one.")
+    if ask and (is_printed or not has_terminal):
         raise ReworkError(
             "--ask needs a terminal, and no --json; answers can also come from `rework review "
             "--serve`, `rework lab` or `rework label --import CSV`."
         )
-    if (serve or port is not None) and (as_json or ask):
-        raise ReworkError("--json and --ask serve no page; leave out --serve and --port.")
-    if suggest and as_json and not yes:
-        raise ReworkError("--json asks nothing, so --suggest needs --yes to send your logs' text.")
+    if (serve or port is not None) and (is_printed or ask):
+        raise ReworkError("--json, --markdown and --ask serve no page; drop --serve and --port.")
+    if suggest and is_printed and not yes:
+        raise ReworkError(
+            "Nothing can be asked, so --suggest needs --yes to send your text."
+        )
     focus = Focus(
         since=since.date() if since else None,
         compare_at=compare.date() if compare else None,
@@ -101,9 +113,10 @@ def command(
     )
     study, is_attaching = own_study(), bool(attach) or detach is not None
     is_mistyped = not all(path.expanduser().exists() for path in paths)  # That needs no browser.
-    is_plain = not (as_json or ask or no_open or is_attaching or is_mistyped)
+    is_plain = not (is_printed or ask or no_open or is_attaching or is_mistyped)
     is_served = serve or (has_terminal and is_plain)
     is_first = not (study.private / "manifest.json").exists()
+    paths = paths or _offer_clone(study, focus, may_ask=has_terminal and not is_printed)
     gc.set_threshold(100_000)  # Nearly all that a review makes lives until it ends.
     if suggest or is_attaching or not is_served:
         with reading(meanwhile="rework.review.page") as progress:
@@ -116,12 +129,32 @@ def command(
         _serve(study, focus, paths, port or 0, is_opening=not serve)
     elif as_json:
         say_json(summarize(study, focus).as_json)
+    elif as_markdown:
+        say(markdown(summarize(study, focus).as_json))
     else:
         if ask:
             _ask(study, focus)
         _tell(study, focus, is_opening=not no_open)
     if is_first:
         warn(f"Your answers, and a private copy of your logs, are kept in {study.root}.")
+
+
+def _offer_clone(study: Study, focus: Focus, *, may_ask: bool) -> tuple[Path, ...]:
+    """The clone around this folder, if it keeps sessions and the person wants them read."""
+    clone, manifest = clone_around(Path.cwd()), read_manifest(study)
+    if not clone or str(clone) in manifest.places or study.is_example:
+        return ()
+    if focus.is_team or focus.contributor:
+        return (clone,)
+    found = "This repository keeps its team's agent sessions, as checkpoints of the Entire tool."
+    offer = f"{found} To take them in, run `rework review --team`."
+    if manifest.versions or any(path.exists() for path in default_log_folders()):
+        warn(offer)
+        return ()
+    if not may_ask:
+        raise ReworkError(offer)
+    click.confirm(f"{found} Review them?", default=True, abort=True, err=True)
+    return (clone,)
 
 
 def _serve(
@@ -155,7 +188,6 @@ def _take_in(
     study: Study, paths: tuple[Path, ...], progress: Report, show: Callable[[], None] | None = None
 ) -> None:
     """With `show`, the newest logs are read first, and are shown before the others are read."""
-    from rework.logs.clients import default_log_folders
     from rework.store.ingest import catch_up, ingest
 
     if paths:

@@ -87,5 +87,7 @@ def _by_checkpoint(clone: Clone) -> dict[str, list[Commit]]:
     commits = defaultdict(list)
     for id, subject, checkpoints in clone.trailers("Entire-Checkpoint"):
         for checkpoint in checkpoints:
-            commits[checkpoint].append(Commit(id, subject, home and f"https://{home[0]}/commit/{id}"))
+            commits[checkpoint].append(
+                Commit(id, subject, home and f"https://{home[0]}/commit/{id}")
+            )
     return commits

@@ -98,6 +98,7 @@ class Prompt:
 class Turn:
     session: Conversation = field(repr=False)
     line: int
+    last_line: int
     is_delivery: bool
     is_copy: bool
     replies_to: int | None
@@ -113,6 +114,7 @@ class Turn:
     closing: str  # Its last words.
     report: str  # The most that it said after its last change of a file. Empty if it was cut off.
     context: int | None = None  # Of a delivery: the most tokens that one of its steps was given.
+    model: str | None = None  # The one that took most of its steps.
     before: "Turn | None" = field(default=None, repr=False)  # In its session.
     prompts: list[Prompt] = field(default_factory=list, repr=False)
     files: list[str] = field(default_factory=list, repr=False)
@@ -193,9 +195,9 @@ class History:
                     said = line, local_time(seconds), text, is_plan, is_command
                     signs = frozenset(compress(get_args(Sign), shown))
                     turn.prompts.append(Prompt(turn, *said, weight, signs))
-            for line, context in tables["contexts"][id]:
+            for line, context, model in tables["contexts"][id]:
                 if turn := session.turn_at(line):
-                    turn.context = context
+                    turn.context, turn.model = context, model
             for line, file in tables["changes"][id]:
                 if (turn := session.turn_at(line)) and file not in turn.files:
                     turn.files.append(file)

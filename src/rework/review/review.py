@@ -20,6 +20,7 @@ from rework.errors import ReworkError
 from rework.review import draws
 from rework.review.actions.advice import Advice
 from rework.review.clues import LIKELY, Clues
+from rework.review.commits import Commits
 from rework.review.complaints import Complaint, Complaints, Question
 from rework.review.episodes import Episode, Joiner
 from rework.review.focus import Focus
@@ -67,6 +68,7 @@ class Review:
         )
         self.clues: Clues = earlier.clues if earlier else Clues(self.history)
         self._joiner: Joiner = earlier._joiner if earlier else Joiner(self.clues)
+        self.commits: Commits = earlier.commits if earlier else Commits(study)
         self.turns = list(filter(self.covers, self.history.turns))
         self.deliveries = [turn for turn in self.turns if turn.is_delivery]
         if not self.deliveries:
@@ -199,6 +201,12 @@ class Review:
     @cached_property
     def share(self) -> Estimated | None:
         return self.sample.share(self._is_covered)
+
+    def share_of(self, turns: Collection[Turn]) -> Estimated | None:
+        """The share redone among some turns, if it rests on answers enough of their own."""
+        is_in = self._flags(set(turns).__contains__)
+        answers = (self.sample.is_known & self.sample.is_counted & is_in).sum()
+        return self.sample.share(is_in) if answers >= min(MIN_ANSWERS, is_in.sum()) else None
 
     @cached_property
     def comparison(self) -> Comparison | None:

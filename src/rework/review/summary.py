@@ -79,13 +79,15 @@ def _given_answers(study: Study) -> dict[Delivery, bool]:
 def _as_json(review: "Review") -> dict[str, Any]:
     from dataclasses import asdict
 
-    from rework.review.sections import actions, comparison, episodes, lessons, timeline
+    from rework.review.sections import actions, comparison, episodes, lessons, splits, timeline
 
     share, minutes = review.share, review.total("minutes")
     compared = review.comparison and {"comparison": comparison.as_json(review, review.comparison)}
     return {
         "study": str(review.study.root),
         "page": str(page_path(review.study)),
+        "first_day": review.days[0].isoformat() if review.days else None,
+        "last_day": review.days[-1].isoformat() if review.days else None,
         "deliveries": len(review.deliveries),
         "with_reply": review.with_reply,
         "answered": review.answered,
@@ -93,6 +95,7 @@ def _as_json(review: "Review") -> dict[str, Any]:
         "contributors": sorted(review.history.whose.contributors),
         "redone": share and {"share": share.value, "low": share.low, "high": share.high},
         "minutes": minutes and asdict(minutes),
+        "splits": splits.as_json(review),
         "episodes": episodes.as_json(review),
         "queue": [delivery.as_json() for delivery in review.queue],
         "later_complaints": [each.prompt.as_json() for each in review.open_later],

@@ -12,6 +12,7 @@ from rework.review.sections import (
     episodes,
     lessons,
     returns,
+    splits,
     suggestions,
     time,
     timeline,
@@ -19,7 +20,7 @@ from rework.review.sections import (
 
 # On a narrow screen, the questions come after these.
 TOP = (lessons, suggestions, actions, time, comparison)
-SECTIONS = (*TOP, episodes, breakdown, returns, timeline, answers)
+SECTIONS = (*TOP, episodes, breakdown, splits, returns, timeline, answers)
 # The links at the head of the served page, by the id of their section.
 CONTENTS = {
     "lessons": "Changes",

@@ -1,9 +1,8 @@
-"""The share of deliveries redone, beside the public corpora's, and the time by week and project."""
+"""The share of deliveries redone, beside the public corpora's, and the time by week."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from datetime import date, timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from rework.review import wording
 from rework.review.history import Turn
@@ -19,24 +18,20 @@ PUBLIC = {
 _SHARES = sorted(share for _, share in PUBLIC.values())
 _COLUMNS = 12  # Weeks in the chart. A list has all those with work.
 
-Key = TypeVar("Key")
-
 
 def context(review: Review) -> dict[str, Any]:
     if not review.share:
         return {}
-    weeks = _by(review, _monday)
+    weeks = _weeks(review)
     mondays = sorted(filter(None, weeks), reverse=True)
     # Every week up to the last has its column, so that a week without work shows as a gap.
     span = (mondays[0] - timedelta(weeks=n) for n in range(_COLUMNS if mondays else 0))
-    projects = _by(review, lambda turn: wording.name(turn.session.project_name))
     return {
         "public": PUBLIC.values(),
         "scale": min(1, max(review.share.high, *_SHARES) * 1.1),
         "weeks": [(_week_name(review, monday), weeks[monday]) for monday in mondays]
         + ([("undated", weeks[None])] if None in weeks else []),
         "columns": [(day, weeks.get(day)) for day in sorted(span) if day >= mondays[-1]],
-        "projects": sorted(projects.items(), key=lambda row: (-row[1].redoing, -row[1].active)),
     }
 
 
@@ -49,15 +44,12 @@ def lines(review: Review) -> list[str]:
     return [f"{share.value:.0%}{interval} of {deliveries} were redone; {public}."]
 
 
-def _by(review: Review, key: Callable[[Turn], Key]) -> dict[Key, Spending]:
-    groups: dict[Key, list[Turn]] = defaultdict(list)
+def _weeks(review: Review) -> dict[date | None, Spending]:
+    """By their Monday."""
+    weeks: dict[date | None, list[Turn]] = defaultdict(list)
     for turn in review.turns:
-        groups[key(turn)].append(turn)
-    return {name: review.spending(turns) for name, turns in groups.items()}
-
-
-def _monday(turn: Turn) -> date | None:
-    return turn.day - timedelta(days=turn.day.weekday()) if turn.day else None
+        weeks[turn.day and turn.day - timedelta(days=turn.day.weekday())].append(turn)
+    return {monday: review.spending(turns) for monday, turns in weeks.items()}
 
 
 def _week_name(review: Review, monday: date) -> str:

@@ -45,6 +45,11 @@ def as_json(review: Review) -> list[dict[str, Any]]:
             "minutes": round(episode.minutes, 2),
             "steps": episode.steps,
             "is_confirmed": episode.is_confirmed,
+            "project": wording.name(episode.repair[0].session.project_name),
+            "day": (day := episode.repair[0].day) and day.isoformat(),
+            "commits": [
+                {"id": commit.id, "url": commit.url} for commit in review.commits.of(episode.turns)
+            ],
             "origin": episode.origin and episode.origin.as_json(),
             "complaints": [each.prompt.as_json() for each in episode.complaints],
         }

@@ -1,12 +1,12 @@
--- One row per delivery whose context is known: the most tokens that one of its own steps was given.
-with contexts as (
-    select session_id, line, input_tokens + cache_creation_tokens + cache_read_tokens as context
-    from steps
-)
-
-select turns.session_id, turns.line, max(context) as context
-from contexts
+-- One row per turn with a step: the model that took most of them and, for a delivery, the most
+-- tokens that one of them was given, if that is known.
+select
+    turns.session_id,
+    turns.line,
+    max(nullif(input_tokens + cache_creation_tokens + cache_read_tokens, 0))
+        filter (is_delivery) as context,
+    mode(model order by steps.line) as model
+from steps
 asof inner join parts.judged_turns as turns
-    on contexts.session_id = turns.session_id and contexts.line >= turns.line
-where is_delivery and context > 0
+    on steps.session_id = turns.session_id and steps.line >= turns.line
 group by turns.session_id, turns.line

@@ -29,7 +29,7 @@ words as (
 )
 
 select
-    session_id, line, is_delivery, is_copy, replies_to, reply_line, reply_end_line,
+    session_id, line, last_line, is_delivery, is_copy, replies_to, reply_line, reply_end_line,
     by_label, raises_by_label, steps, active_seconds / 60 as minutes, tokens, is_undercounted,
     coalesce(opening, ''), coalesce(closing, ''), coalesce(report, '')
 from turns

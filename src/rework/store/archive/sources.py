@@ -140,6 +140,12 @@ def is_repository(folder: Path) -> bool:
     return is_bare or os.path.exists(folder / ".git")
 
 
+def clone_around(folder: Path) -> Path | None:
+    """The repository that holds this folder, if the Entire tool keeps sessions in it."""
+    top = next(filter(is_repository, (folder, *folder.parents)), None)
+    return top if top and _has_checkpoints(top) else None
+
+
 def _without_checkpoints(root: Path, logs: list[Path]) -> list[Path]:
     """Where their branch is checked out, they still come from git: each session once."""
     others = [log for log in logs if not _CHECKPOINT.match(log.relative_to(root).as_posix())]

@@ -1,0 +1,94 @@
+"""A review as Markdown, for CI or a chat. It quotes nobody and names no person."""
+
+import re
+from typing import Any
+
+from rework.text import plural
+
+Json = dict[str, Any]
+
+_MOST_ROWS = 5
+_ACTIONS = {
+    "retyped": "Save a request that keeps being typed",
+    "repeat": "Make a lesson of a correction that keeps being made",
+    "context": "Turn on the notice of a large context",
+    "second_attempt": "Try a fresh session for work that came back twice",
+}
+
+
+def markdown(review: Json) -> str:
+    """From the review's JSON."""
+    days = f", {review['first_day']} to {review['last_day']}" if review["first_day"] else ""
+    blocks = [
+        f"# Rework{days}",
+        _figures(review),
+        *_episodes([each for each in review["episodes"] if each["is_confirmed"]]),
+        *(block for by, parts in review["splits"].items() for block in _split(by, parts)),
+    ]
+    if actions := dict.fromkeys(_ACTIONS[each["kind"]] for each in review["actions"]):
+        blocks += "## To do", "\n".join(f"- {action}." for action in actions)
+    return "\n\n".join(blocks)
+
+
+def _figures(review: Json) -> str:
+    deliveries = plural(review["deliveries"], "delivery", "deliveries")
+    people = plural(len(review["contributors"]), "person", "people")
+    lines = [f"{deliveries} by {people}, with {plural(review['answered'], 'answer')}."]
+    if review["redone"] and (minutes := review["minutes"]):
+        low, high = round(minutes["low"]), round(minutes["high"])
+        within = f" ({low:,} to {high:,})" if low < high else ""
+        lines.append(f"Redone: **{_share(review['redone'])}**.")
+        lines.append(f"Redoing took **{minutes['value']:,.0f} active minutes**{within}.")
+        lines += ["Brackets hold 95% intervals."] * bool(within)
+    else:
+        lines.append(f"No rate yet: it takes {plural(review['answers_to_go'], 'more answer')}.")
+    if known := review["context"]["deliveries"]:
+        large = review["context"]["large"]
+        lines.append(f"Done with over 100,000 tokens of context: {large:,} of {known:,}.")
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _episodes(episodes: list[Json]) -> list[str]:
+    rows = [
+        (
+            f"{each['minutes']:,.0f}",
+            str(len(each["complaints"])),
+            _name(each["project"]),
+            each["day"] or "",
+            " ".join(map(_commit, each["commits"][:_MOST_ROWS])),
+        )
+        for each in episodes[:_MOST_ROWS]
+    ]
+    header = ("minutes", "came back", "project", "day", "commits")
+    return ["## The costliest episodes", _table(header, rows)] if rows else []
+
+
+def _split(by: str, parts: list[Json]) -> list[str]:
+    if len(parts) < 2 or not any(part["redone"] for part in parts):
+        return []
+    rows = [
+        (_name(part["name"]), f"{part['deliveries']:,}", _share(part["redone"]))
+        for part in parts[:_MOST_ROWS]
+    ]
+    return [f"## By {by}", _table((by, "deliveries", "redone"), rows)]
+
+
+def _share(redone: Json | None) -> str:
+    if not redone:
+        return "too few answers"
+    within = f" ({redone['low']:.0%} to {redone['high']:.0%})"
+    return f"{redone['share']:.0%}" + within * (redone["low"] < redone["high"])
+
+
+def _commit(commit: Json) -> str:
+    return f"[{commit['id'][:7]}]({commit['url']})" if commit["url"] else commit["id"][:7]
+
+
+def _name(text: str) -> str:
+    """As code, so that it makes no link, markup or mention, in a chat too."""
+    return "`" + re.sub(r"[`|\\<>@\s]+", " ", text).strip() + "`"
+
+
+def _table(header: tuple[str, ...], rows: list[Any]) -> str:
+    lines = (header, ("---",) * len(header), *rows)
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
