@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from rework.associations import ASSOCIATIONS
 from rework.logs.invented import InventedLog
 from rework.logs.reader import read_log
 from rework.loop.hooks.installation import has_notice, settings_file
-from rework.published import ASSOCIATIONS
 from tests.logs.test_context import ADVICE, WORDS, request
 from tests.loop.hooks.driver import configure, faults, send, write
 

@@ -8,8 +8,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from rework.associations import ASSOCIATIONS, LARGE_CONTEXT
 from rework.loop.hooks.occasion import TAG, Occasion, Reply
-from rework.published import ASSOCIATIONS, LARGE_CONTEXT
 
 _MAX_BYTES = 4_000_000  # Of the log's end. A turn seldom writes more.
 _INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rework.associations import ASSOCIATIONS
 from rework.changes import Draft, content_of
 from rework.files import make_private_folder, write_atomically
-from rework.published import ASSOCIATIONS
 from rework.review import quotes, wording
 from rework.review.actions.action import Action, Remedy, Undo, decide
 from rework.review.episodes import Episode

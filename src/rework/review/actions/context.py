@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
+from rework.associations import ASSOCIATIONS, LARGE_CONTEXT
 from rework.changes import Draft, content_of
 from rework.errors import ReworkError
 from rework.logs.clients import CLIENTS
 from rework.loop.hooks import installation
 from rework.loop.state import State
-from rework.published import ASSOCIATIONS, LARGE_CONTEXT
 from rework.review.actions.action import Action, Remedy, decide
 from rework.review.history import Turn
 from rework.review.wording import duration
