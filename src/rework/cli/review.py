@@ -102,9 +102,7 @@ def command(
     if (serve or port is not None) and (is_printed or ask):
         raise ReworkError("--json, --markdown and --ask serve no page; drop --serve and --port.")
     if suggest and is_printed and not yes:
-        raise ReworkError(
-            "Nothing can be asked, so --suggest needs --yes to send your text."
-        )
+        raise ReworkError("Nothing can be asked, so --suggest needs --yes to send your text.")
     focus = Focus(
         since=since.date() if since else None,
         compare_at=compare.date() if compare else None,
