@@ -12,6 +12,7 @@ from rework.review.sections import (
     episodes,
     lessons,
     returns,
+    splits,
     suggestions,
     time,
     timeline,
@@ -19,7 +20,7 @@ from rework.review.sections import (
 
 # On a narrow screen, the questions come after these.
 TOP = (time, comparison, lessons, suggestions, actions)
-SECTIONS = (*TOP, episodes, breakdown, returns, answers, timeline)
+SECTIONS = (*TOP, episodes, breakdown, splits, returns, answers, timeline)
 # The links at the head of the served page, by the id of their section.
 CONTENTS = {
     "lessons": "Changes",
