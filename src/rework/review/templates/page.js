@@ -45,8 +45,10 @@ function show({ parts, serial, reading: shown }) {
   for (const [name, html] of Object.entries(parts)) {
     if (serials[name] >= serial) continue;
     serials[name] = serial;
+    const turn = byId("dialogue")?.dataset.turn;
     patch(byId(`part-${name}`), html);
     if (name === "questions") settle();
+    if (byId("dialogue")?.dataset.turn !== turn) showReply();
     if (name === "bar") document.querySelector(".focus:not(:focus-within)")?.reset();
     byId(`part-${name}`).querySelectorAll("details[data-view][open]").forEach(load);
   }
@@ -154,6 +156,15 @@ function settle() {
   mark();
 }
 
+// The question is about the reply, which must not lie below the sheet's edge.
+function showReply() {
+  const reply = document.querySelector(".sheet .rw-is-reply");
+  if (!reply) return;
+  const sheet = reply.closest(".sheet");
+  const [inner, outer] = [reply, sheet].map((each) => each.getBoundingClientRect());
+  sheet.scrollTop += Math.max(0, Math.min(inner.bottom - outer.bottom + 8, inner.top - outer.top));
+}
+
 async function press(button) {
   if (button.ariaDisabled === "true" || press.isWaiting) return;
   press.isWaiting = hasAnswered = true;
@@ -235,4 +246,5 @@ function listen(triesLeft) {
 }
 
 sizeBars(document);
+showReply();
 listen(2);
