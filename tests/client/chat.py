@@ -258,6 +258,4 @@ class CopilotServer:
 
     def turn(self, session, prompt):
         self.request("session.send", sessionId=session, prompt=prompt)
-        self.take(lambda message: f'"content": "{prompt}"' in json.dumps(message))
-        self._messages.clear()  # It may have been idle before.
         self.take(lambda message: '"type": "session.idle"' in json.dumps(message))

@@ -16,7 +16,7 @@ from rework.logs.clients import CLIENTS
 from rework.logs.disk import Disk
 from rework.store.forget import forget
 from rework.store.ingest import ingest
-from tests.client.chat import Copilot, CopilotServer, OpenCode, Pi, ScriptedChat, call, say
+from tests.client.chat import KEY, Copilot, CopilotServer, OpenCode, Pi, ScriptedChat, call, say
 from tests.store.repositories import git, new_repository
 from tests.store.studies import new_study, rows, session_ids
 
@@ -260,7 +260,9 @@ def test_opencode_is_read_while_it_runs_and_after_its_upgrade(client, model, hom
 def test_copilot_is_steered_rewound_and_forked(client, model, project, study):
     with client.started("--headless", "--stdio", "--allow-all") as process:
         server = CopilotServer(process)
-        original = server.request("session.create", workingDirectory=str(project))["sessionId"]
+        provider = {"type": "openai", "baseUrl": f"{model.url}/v1", "apiKey": KEY}
+        settings = {"model": "scripted", "provider": provider, "workingDirectory": str(project)}
+        original = server.request("session.create", **settings)["sessionId"]
 
         def steer():
             server.send("session.send", sessionId=original, prompt="Hotter", mode="immediate")
@@ -276,7 +278,7 @@ def test_copilot_is_steered_rewound_and_forked(client, model, project, study):
         server.turn(original, "Three")
         server.request("session.history.compact", sessionId=original)
         fork = server.request("sessions.fork", sessionId=original)["sessionId"]
-        server.request("session.resume", sessionId=fork)
+        server.request("session.resume", sessionId=fork, **settings)
         server.turn(fork, "Four")
         process.communicate()
     take_in(study)
