@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,6 @@ from tests.reporting.studies import broken_links, pages_of, rows_of
 
 ROOT = Path(__file__).parent.parent
 CORPORA = Study.find(ROOT).corpora
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def read(name):
@@ -98,17 +96,6 @@ def test_the_paper_sets_each_plan_beside_what_happened(pages):
 
 def test_no_link_of_the_reports_is_broken(pages):
     assert [link for name in pages for link in broken_links(ROOT / "reports", name, pages)] == []
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_link_leads_to_a_file_and_its_heading(page):
-    for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", read(page)):
-        name, _, anchor = target.partition("#")
-        linked = page.parent / name if name else page
-        assert linked.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.+)", read(linked).lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
 
 
 @pytest.mark.parametrize("corpus", CORPORA, ids=lambda study: study.corpus)

@@ -1,6 +1,6 @@
 """A pre-registered study of rework in coding-agent logs.
 
-The public surface is the `rework` command, `open`, and the names that docs/reference.md lists.
+The public surface is the `rework` command, `open`, and the names that docs/ideas.md shows.
 """
 
 TYPE_CHECKING = False  # Hooks load this module, so it imports nothing until it must.

@@ -2,7 +2,7 @@
 
     python -m tests.deliveries.simulated [RUNS]
 
-prints the table of docs/deliveries.md.
+prints the table of docs/method.md.
 """
 
 import sys

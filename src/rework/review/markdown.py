@@ -76,8 +76,10 @@ def _split(by: str, parts: list[Json]) -> list[str]:
 def _share(redone: Json | None) -> str:
     if not redone:
         return "too few answers"
-    within = f" ({redone['low']:.0%} to {redone['high']:.0%})"
-    return f"{redone['share']:.0%}" + within * (redone["low"] < redone["high"])
+    share = f"{redone['share']:.0%}"
+    if redone["low"] == redone["high"]:
+        return share
+    return f"{share} ({redone['low']:.0%} to {redone['high']:.0%})"
 
 
 def _commit(commit: Json) -> str:

@@ -11,7 +11,7 @@ from rework.traces.signs import Sign
 from rework.traces.trace import Trace
 
 # An exchange's score is the sum over its signs. benchmarks/traces.py fits the points, the even odds
-# and the threshold; docs/traces.md says what each sign is.
+# and the threshold; docs/method.md says what each sign is.
 POINTS: dict[Sign, int] = {
     "follows_work": 16,
     "opens_session": -12,

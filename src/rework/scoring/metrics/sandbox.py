@@ -168,7 +168,7 @@ def refuse_clock(sql: str, source: str) -> None:
 
 
 def refusal(source: str, fault: str) -> ReworkError:
-    return ReworkError(f"{source} {fault}; correct it (see docs/own-metric.md).")
+    return ReworkError(f"{source} {fault}; correct it (see docs/ideas.md).")
 
 
 @contextmanager
