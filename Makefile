@@ -6,7 +6,7 @@ CLIENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
 	@earendil-works/pi-coding-agent@1.11.0 opencode-ai@1.19.5 @opencode/cli@2.2.5 \
 	@github/copilot@1.0.102
 
-.PHONY: report test lint test-slow test-browser test-client test-install test-wine
+.PHONY: report test lint test-slow test-browser test-client test-benchmarks test-install test-wine
 
 # Computes every published result again from data/, and writes reports/.
 report: .venv/.study
@@ -32,6 +32,11 @@ test-browser: .venv/.dev
 test-client: .venv/.test .client/node
 	npm install --prefix .client --no-save --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel error $(CLIENTS)
 	$(BIN)/pytest --quiet -m client
+
+# One small run of each, so that none goes stale. Needs npm and chromium.
+test-benchmarks: .venv/.dev
+	$(BIN)/python benchmarks/peers.py
+	$(BIN)/pytest --quiet --numprocesses auto -m benchmark
 
 test-install:
 	PYTHON=$(PYTHON) bash .ci/installed

@@ -1,11 +1,16 @@
-"""How often each test rejects on simulated studies. Run: python -m benchmarks.calibration"""
+"""How often each test rejects on simulated studies.
+
+python -m benchmarks.calibration [STUDIES]
+"""
+
+import sys
 
 import numpy as np
 
 from rework.cli.output import say_table
 from tests.scoring.simulated import naive_p, p_values, simulate
 
-STUDIES = 1000
+STUDIES = int(sys.argv[1]) if sys.argv[1:] else 1000
 # How alerts arise, then the sessions and the contributors of each study.
 DESIGNS = (
     ("steady", 20, 1),

@@ -7,7 +7,8 @@ deliveries. Then it tests the hypotheses as the registration does. A rule is tri
 for whom it has a score; it was tuned on them, so only the spread of its figures means anything.
 """
 
-import sys
+import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from rework.scoring.deliveries.past import queries_of
 from rework.scoring.deliveries.values import with_values
 from rework.study import Study
 
-CONTRIBUTORS, DELIVERIES, RUNS = 41, 1100, 300
+CONTRIBUTORS, DELIVERIES = 41, 1100
 
 
 def read(path, registration):
@@ -30,12 +31,12 @@ def read(path, registration):
     return values
 
 
-def corpora(values, random):
+def corpora(values, random, runs):
     """Resampled corpora, in which a session or a person that is drawn twice counts as two."""
     sessions = values.with_row_index().group_by("contributor", "session_id", maintain_order=True)
     people = sessions.agg("index").group_by("contributor", maintain_order=True).agg("index")
     people = people["index"].to_list()
-    for _ in range(RUNS):
+    for _ in range(runs):
         rows = []
         for contributor in range(CONTRIBUTORS):
             own = people[random.integers(len(people))]
@@ -68,10 +69,15 @@ def alerted(values, rule):
 
 
 if __name__ == "__main__":
-    registration = Registration.load(Path(sys.argv[1]))
-    values = pl.concat(read(path, registration) for path in sys.argv[2:])
-    random = np.random.default_rng(1)
-    runs = pl.concat(tested(corpus, registration) for corpus in corpora(values, random))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("plan", type=Path)
+    parser.add_argument("studies", nargs="+")
+    parser.add_argument("--runs", type=int, default=300)
+    options = parser.parse_args()
+    registration = Registration.load(options.plan)
+    values = pl.concat(read(path, registration) for path in options.studies)
+    drawn = partial(corpora, random=np.random.default_rng(1), runs=options.runs)
+    runs = pl.concat(tested(corpus, registration) for corpus in drawn(values))
     with pl.Config(tbl_cols=-1, tbl_width_chars=200, float_precision=3):
         print(tested(values, registration).drop("claim", "smallest_effect", "supported"))
         print(
@@ -81,5 +87,5 @@ if __name__ == "__main__":
         )
         for rule in registration.rules:
             scored = values.drop_nulls(rule.name)
-            shares = pl.concat(alerted(corpus, rule) for corpus in corpora(scored, random))
+            shares = pl.concat(alerted(corpus, rule) for corpus in drawn(scored))
             print(rule.name, alerted(scored, rule), shares.select(pl.all().std()))

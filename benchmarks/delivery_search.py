@@ -188,3 +188,4 @@ if __name__ == "__main__":
     pl.DataFrame(rule_rows(deliveries)).write_csv(Path(folder, "candidates.csv"))
     exposures = pl.DataFrame(exposure_rows(deliveries)).drop("degrees_of_freedom")
     exposures.write_csv(Path(folder, "exposures.csv"), float_precision=3)
+    print(f"Wrote candidates.csv and exposures.csv in {folder}.")

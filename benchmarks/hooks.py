@@ -1,9 +1,10 @@
 """Times each hook, as installed and through its shell, against a bare `python -c pass`.
 
-Usage: python benchmarks/hooks.py [--cpu]
+Usage: python benchmarks/hooks.py [--cpu] [--small]
 
-All runs in a scratch home, on invented logs. It fails if a hook misses its target, stays silent
-where it should speak, or records a fault. --cpu counts processor time, for a busy machine.
+All runs in a scratch home, on invented logs. It names each hook that misses its target, and fails
+if one stays silent where it should speak, or records a fault. --cpu counts processor time, for a
+busy machine.
 """
 
 import json
@@ -22,7 +23,8 @@ from rework.loop.state import State
 
 MAX_RATIO = 4
 MAX_STOP_SECONDS = 1
-LOG_BYTES = 50_000_000
+RUNS, LOG_BYTES = (1, 2_000_000) if "--small" in sys.argv else (9, 50_000_000)
+LOG = f"{LOG_BYTES // 1_000_000} MB log"
 REPORT = "I updated `src/app.py`."
 HOOK = ["sh", "-c", handler(sys.executable)["command"]]
 NOTICE = ["sh", "-c", handler(sys.executable, notice=True)["command"]]
@@ -80,7 +82,7 @@ def prepare(home: Path) -> Path:
     return project
 
 
-def main(home: Path) -> int:
+def main(home: Path) -> None:
     project = prepare(home)
 
     def event(name: str, session: str, **fields: object) -> dict:
@@ -109,7 +111,7 @@ def main(home: Path) -> int:
     missed = []
     for number, (name, case) in enumerate(quick.items()):
         pairs = []
-        for run in range(15):
+        for run in range(RUNS):
             events, expected = case(f"s{number}-{run}")
             for earlier in events[:-1]:
                 timed(HOOK, earlier)
@@ -128,30 +130,30 @@ def main(home: Path) -> int:
         "last_assistant_message": REPORT,
     }
     for name, expected in (("Stop", b"block"), ("SubagentStop", b"block"), ("SessionEnd", b"")):
-        runs = [timed(HOOK, event(name, f"{name}-{run}", **logs)) for run in range(5)]
+        runs = [timed(HOOK, event(name, f"{name}-{run}", **logs)) for run in range(RUNS)]
         unanswered = sum(expected not in answer for _, answer in runs)
         seconds = statistics.median(seconds for seconds, _ in runs)
-        print(f"{name + ', 50 MB log':42}{seconds * 1000:6.0f} ms, {unanswered} of 5 unanswered")
+        assert unanswered < RUNS, runs  # A hook gives up when its time is over.
+        print(f"{f'{name}, {LOG}':42}{seconds * 1000:6.0f} ms, {unanswered} of {RUNS} unanswered")
         missed += [name] * (seconds >= MAX_STOP_SECONDS or unanswered > 0)
-    bare = statistics.median(timed([sys.executable, "-c", "pass"])[0] for _ in range(9))
+    bare = statistics.median(timed([sys.executable, "-c", "pass"])[0] for _ in range(RUNS))
     for name, expected in (("context notice: first look", True), ("context notice: again", False)):
-        runs = [timed(NOTICE, event("Stop", f"notice-{run}", **logs)) for run in range(9)]
+        runs = [timed(NOTICE, event("Stop", f"notice-{run}", **logs)) for run in range(RUNS)]
         assert all((b"associated" in answer) == expected for _, answer in runs), runs
         seconds = statistics.median(seconds for seconds, _ in runs)
-        print(f"{name + ', 50 MB log':42}{seconds * 1000:6.0f} ms {seconds / bare:5.1f}x")
+        print(f"{f'{name}, {LOG}':42}{seconds * 1000:6.0f} ms {seconds / bare:5.1f}x")
         missed += [name] * (seconds > MAX_RATIO * bare)
     deadline = time.monotonic() + 120  # SessionEnd leaves its work running.
-    while len(list(State().folder.glob("summaries/*.md"))) < 5:
+    while len(list(State().folder.glob("summaries/*.md"))) < RUNS:
         assert time.monotonic() < deadline, "A session's summary was not saved."
         time.sleep(0.5)
-    missed += {fault["message"] for fault in State().faults()}
+    assert not State().faults(), State().faults()
     print("Missed:", ", ".join(missed) or "none")
-    return int(bool(missed))
 
 
 if __name__ == "__main__":
     scratch = Path(tempfile.mkdtemp()).resolve()
     try:
-        sys.exit(main(scratch))
+        main(scratch)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

@@ -18,9 +18,8 @@ from itertools import product
 from pathlib import Path
 
 from ingest_runs import REWORK, Run, machine, measure, new_study
+from peers import agentsview_runs, ccusage_runs
 
-CCUSAGE = "ccusage@20.0.24"
-AGENTSVIEW = "agentsview==0.46.1"
 LARGE_BYTES = 500_000_000
 SESSION_ID = re.compile(rb'"sessionId": ?"([^"]{8,})"')
 
@@ -58,41 +57,6 @@ def ingest_with_summary(logs: Path, scratch: Path) -> Run:
     run = measure((*REWORK, "ingest", "--summary", logs), study, scratch / "home")
     shutil.rmtree(study, ignore_errors=True)
     return run
-
-
-def ccusage_runs(config: Path, scratch: Path, peers: Path) -> dict[str, Callable[[], Run]]:
-    ccusage = peers / "node_modules/.bin/ccusage"
-    if not ccusage.exists():
-        npm = shutil.which("npm") or sys.exit("The part `ccusage` needs npm.")
-        subprocess.run([npm, "install", "--silent", "--prefix", peers, CCUSAGE], check=True)
-    sums = (ccusage, "claude", "session", "--offline", "--json")
-    return {"ccusage": lambda: measure(sums, scratch, scratch / "home", CLAUDE_CONFIG_DIR=config)}
-
-
-def agentsview_runs(config: Path, scratch: Path, peers: Path) -> dict[str, Callable[[], Run]]:
-    if not (peers / "python").exists():
-        pip = [sys.executable, "-m", "pip", "install", "-q", "--target", peers / "python"]
-        subprocess.run([*pip, AGENTSVIEW], check=True)
-    # The binary itself, so that the start of its Python launcher is not counted against it.
-    agentsview = next(peers.glob("python/agentsview/bin/agentsview*"))
-    agentsview.chmod(0o755)
-    home = scratch / "agentsview-home"
-    settings = {
-        "CLAUDE_PROJECTS_DIR": config / "projects",
-        "AGENTSVIEW_NO_DAEMON": 1,
-        "AGENTSVIEW_TELEMETRY_ENABLED": 0,
-        "AGENTSVIEW_DISABLE_UPDATE_CHECK": 1,
-    }
-
-    def sync(*, afresh: bool) -> Run:
-        if afresh:
-            shutil.rmtree(home, ignore_errors=True)
-        return measure((agentsview, "sync"), scratch, home, **settings)
-
-    return {
-        "agentsview": lambda: sync(afresh=True),
-        "agentsview, again": lambda: sync(afresh=False),
-    }
 
 
 def in_rounds(
@@ -163,7 +127,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--parts", default="ccusage,agentsview,git,tenfold,large")
-    parser.add_argument("--peers", type=Path, help="install the other tools here, and keep them")
     parser.add_argument("--repeats", type=int, default=3, help="the median is reported")
     options = parser.parse_args()
     print(machine())
@@ -177,7 +140,7 @@ def main() -> None:
         peers = {}
         for name, runs in (("ccusage", ccusage_runs), ("agentsview", agentsview_runs)):
             if name in options.parts:
-                peers |= runs(config, scratch, (options.peers or scratch / "peers").absolute())
+                peers |= runs(config, scratch)
         cold = in_rounds(config, scratch, options.repeats, peers)["ingest"]
         if "git" in options.parts:
             from_git(config, scratch)

@@ -1,4 +1,4 @@
-"""Runs a command in a scratch home, and measures it. Shared by ingest.py and pool.py."""
+"""Runs a command in a scratch home, and measures it."""
 
 import os
 import platform

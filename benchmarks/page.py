@@ -19,8 +19,9 @@ from pathlib import Path
 from statistics import median
 from urllib.request import ProxyHandler, build_opener
 
-from ingest import ccusage_runs, copy_logs
+from ingest import copy_logs
 from ingest_runs import REWORK, machine, measure
+from peers import ccusage_runs
 from playwright.sync_api import sync_playwright
 
 from rework.asking.example import example_logs
@@ -64,7 +65,7 @@ def first_question(config: Path, scratch: Path) -> float:
 
 def first(corpus: Path, scratch: Path, repeats: int) -> None:
     copy_logs(corpus, (config := scratch / "config") / "projects")
-    ccusage = ccusage_runs(config, scratch, scratch / "peers")["ccusage"]
+    ccusage = ccusage_runs(config, scratch)["ccusage"]
     rounds = [(first_question(config, scratch), ccusage().seconds) for _ in range(repeats)]
     ours, theirs = map(median, zip(*rounds, strict=True))
     print(

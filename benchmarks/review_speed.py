@@ -6,15 +6,13 @@ CORPUS is any folder with Claude Code logs under `projects` folders. It needs np
 """
 
 import argparse
-import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from ingest import CCUSAGE, copy_logs
+from ingest import copy_logs
 from ingest_runs import REWORK, Run, machine, measure, new_study
+from peers import ccusage_runs
 
 TARGETS = (("first review", "cold ingest", 1.5), ("second review", "ccusage", 1.0))
 
@@ -22,17 +20,15 @@ TARGETS = (("first review", "cold ingest", 1.5), ("second review", "ccusage", 1.
 def one_round(config: Path, scratch: Path) -> dict[str, Run]:
     """The tools take turns, so that a machine whose speed drifts treats them alike."""
     home, study = Path(tempfile.mkdtemp(dir=scratch)), new_study(scratch)
-    ccusage = (scratch / "node_modules/.bin/ccusage", "claude", "session", "--offline", "--json")
     commands = {
         "cold ingest": ((*REWORK, "ingest"), study),
         "first review": ((*REWORK, "review", "--no-open"), home),
         "second review": ((*REWORK, "review", "--no-open"), home),
-        "ccusage": (ccusage, home),
     }
     return {
         name: measure(command, folder, home, CLAUDE_CONFIG_DIR=config)
         for name, (command, folder) in commands.items()
-    }
+    } | {"ccusage": ccusage_runs(config, scratch)["ccusage"]()}
 
 
 def main() -> None:
@@ -40,10 +36,8 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    npm = shutil.which("npm") or sys.exit("This benchmark needs npm.")
     with tempfile.TemporaryDirectory(prefix="rework-benchmark-") as folder:
         scratch = Path(folder)
-        subprocess.run([npm, "install", "--silent", "--prefix", scratch, CCUSAGE], check=True)
         copy_logs(arguments.corpus, scratch / "config/projects")
         rounds = [one_round(scratch / "config", scratch) for _ in range(arguments.repeats)]
     seconds = {name: median(runs[name].seconds for runs in rounds) for name in rounds[0]}
