@@ -11,27 +11,27 @@ from rework.traces.signs import Sign
 from rework.traces.trace import Trace
 
 # An exchange's score is the sum over its signs. benchmarks/traces.py fits the points, the even odds
-# and the threshold; docs/method.md says what each sign is.
+# and the threshold. A registered query may read them, so a change needs a new normalizer version.
 POINTS: dict[Sign, int] = {
-    "follows_work": 16,
-    "opens_session": -12,
-    "complaint": 14,
-    "rework": 16,
+    "follows_work": 16,  # Files were changed or committed before it, or it points at earlier work.
+    "opens_session": -12,  # And points at no earlier work.
+    "complaint": 14,  # Any sign of the person's own that something is wrong, or a `doubt` phrase.
+    "rework": 16,  # A `rework` or `undo` phrase.
     "undo": 10,
-    "revert": 5,
+    "revert": 5,  # A command that undoes work, or the prompt that led to it.
     "pasted_error": 6,
-    "evidence": 7,
+    "evidence": 7,  # A `trial` phrase, a screenshot, an error or a long paste.
     "earlier": 7,
-    "plan": 7,
-    "stopped": 2,
-    "concession": 8,
+    "plan": 7,  # A handed-over plan's title announces a fix.
+    "stopped": 2,  # An interruption, a rejected edit or a rewind came just before.
+    "concession": 8,  # An `agreement` or `admission` phrase of the agent's.
     "admission": 2,
-    "diagnosis": 8,
-    "prompt_diagnosis": 5,
-    "routine": -10,
-    "housekeeping": -9,
+    "diagnosis": 8,  # The agent looks for or names a fault's cause.
+    "prompt_diagnosis": 5,  # It does so in its first message.
+    "routine": -10,  # Review, lint, CI or conflicts.
+    "housekeeping": -9,  # Nothing but "yes", "commit and push" and the like.
     "symptom": 8,
-    "queued": -12,
+    "queued": -12,  # Typed while the agent worked.
 }
 EVEN_ODDS = 48  # The points at which an exchange raises rework as often as not.
 THRESHOLD = 39
