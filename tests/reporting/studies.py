@@ -105,7 +105,8 @@ def broken_links(folder, name, pages):
         has_place = not link.fragment or pages[target].find(id=unquote(link.fragment))
         return link.scheme == "https" or ((folder / target).is_file() and has_place)
 
-    return [link["href"] for link in pages[name]("a") if not is_whole(urlsplit(link["href"]))]
+    links = pages[name]("a", href=True)
+    return [link["href"] for link in links if not is_whole(urlsplit(link["href"]))]
 
 
 def contents(folder):
