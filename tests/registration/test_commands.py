@@ -74,7 +74,7 @@ def test_a_freeze_that_git_refuses_leaves_a_draft(new, rework):
 
 
 def test_on_a_terminal_freeze_asks_what_was_seen(labelled, rework, monkeypatch):
-    monkeypatch.setattr("rework.cli.freeze.is_terminal", lambda: True)
+    monkeypatch.setattr("rework.cli.registration.is_terminal", lambda: True)
     rework("freeze", input="y\nA script of my own.\n")
     seal = trail(labelled).seal
     assert (len(seal.seen), seal.prior_knowledge) == (10, "A script of my own.")

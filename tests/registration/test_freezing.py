@@ -78,7 +78,7 @@ def test_a_plan_that_its_rules_have_left_behind_is_noticed(new, edits, fault):
 def test_freeze_speaks_of_a_copied_plan_and_on_a_terminal_asks(new, rework, monkeypatch):
     shutil.copy(new.registrations / "02-new-rules" / "plan.md", first(new))
     with monkeypatch.context() as patch:
-        patch.setattr("rework.cli.freeze.is_terminal", lambda: True)
+        patch.setattr("rework.cli.registration.is_terminal", lambda: True)
         assert "all the same?" in rework("freeze", input="n\n", fails=True).stderr
     assert trail(new).seal is None
     assert "seems to describe other rules" in rework("freeze").stderr

@@ -20,7 +20,6 @@ from rework.errors import ReworkError
 from rework.study import current_study
 from rework.upgrade import upgrade
 
-# Each command is the attribute `command` of the module of its name.
 SECTIONS = {
     "Start here": ("review", "lesson"),
     "The study, in the order of use": (
@@ -31,6 +30,14 @@ SECTIONS = {
     ),
     "The loop, which needs no study": ("audit", "hooks", "claims", "feed"),
 }  # fmt: skip
+# A command is the function NAME_command, in the module of its name unless it is listed here.
+_SHARED_MODULES = {
+    "keeping": ("init", "export", "forget"),
+    "looking": ("digest", "show", "events", "sql"),
+    "loop": ("hooks", "claims", "feed"),
+    "notebooks": ("lab", "notebooks"),
+    "registration": ("freeze", "amend", "status", "verify"),
+}
 _PATTERN_OPTIONS = ("--project", "--exclude")
 _UPGRADE_NOTHING = ("init", "verify", "audit", "hooks", "claims", "feed")
 _ON_OWN_LOGS = ("review", "lesson", "label", "digest", "forget")
@@ -103,7 +110,8 @@ def _usage_in_one_line() -> Iterator[None]:
 
 
 def _load(name: str) -> click.Command:
-    command: click.Command = import_module(f"rework.cli.{name}").command
+    module = next((module for module, names in _SHARED_MODULES.items() if name in names), name)
+    command: click.Command = getattr(import_module(f"rework.cli.{module}"), f"{name}_command")
     return command
 
 

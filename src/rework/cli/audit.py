@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rework.cli import audit_changes, audit_schedule
+from rework.cli import audit_changes
 from rework.cli.output import say, say_json, warn
 from rework.config import Config
 from rework.errors import ReworkError
@@ -48,7 +48,7 @@ def _moment(context: click.Context, option: click.Parameter, text: str | None) -
     help="Count events up to and including this date; alone, those of the week before it.",
 )
 @click.pass_context
-def command(
+def audit_command(
     context: click.Context,
     as_json: bool,
     collect_only: bool,
@@ -153,7 +153,7 @@ def _finish(audit: "Audit", as_json: bool) -> None:
         raise SystemExit(RED)
 
 
-@command.command("repair")
+@audit_command.command("repair")
 @json_option
 def repair_latest(as_json: bool) -> None:
     """Repair the breaches that the last audit found."""
@@ -162,7 +162,7 @@ def repair_latest(as_json: bool) -> None:
     _act(Config(), State(), latest_audit, as_json=as_json, repair=True)
 
 
-@command.command()
+@audit_command.command()
 @click.option("--study", type=click.Path(path_type=Path), help="Bring this study up to date too.")
 @click.option("--repair", is_flag=True, help="Repair on red.")
 def weekly(study: Path | None, repair: bool) -> None:
@@ -186,7 +186,7 @@ def weekly(study: Path | None, repair: bool) -> None:
         run_chore(state, "audit", "report")
 
 
-@command.command()
+@audit_command.command()
 @json_option
 def findings(as_json: bool) -> None:
     """List the findings with their evidence, acknowledged ones too."""
@@ -201,7 +201,7 @@ def findings(as_json: bool) -> None:
         say("\n".join(lines) or "No findings.")
 
 
-@command.command()
+@audit_command.command()
 @click.argument("ids", nargs=-1, required=True, metavar="FINDING...")
 @click.option("--undo", is_flag=True, help="Open them again.")
 def acknowledge(ids: tuple[str, ...], undo: bool) -> None:
@@ -217,7 +217,7 @@ def acknowledge(ids: tuple[str, ...], undo: bool) -> None:
     say(f"{'Opened' if undo else 'Acknowledged'} {', '.join(ids)}.")
 
 
-@command.command()
+@audit_command.command()
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
 def report(file: Path | None) -> None:
     """Write the health report. A FILE ending in .ipynb gets its notebook."""
@@ -233,7 +233,7 @@ def report(file: Path | None) -> None:
     say(str(file))
 
 
-@command.command()
+@audit_command.command()
 def where() -> None:
     """Show where the setup, the settings and the state are."""
     from rework.loop.state import pending_file
@@ -243,5 +243,5 @@ def where() -> None:
     say(f"pending   {pending_file(config, state)}")
 
 
-for subcommand in (*audit_changes.COMMANDS, audit_schedule.schedule):
-    command.add_command(subcommand)
+for subcommand in audit_changes.COMMANDS:
+    audit_command.add_command(subcommand)

@@ -32,7 +32,7 @@ SUMMARY_SESSIONS = 200  # The summary scores the whole store, so a script is spa
 SHOWN = 5  # Of any list of files or warnings.
 
 
-@click.command("ingest", short_help="Take logs or bundles into the store.")
+@click.command(short_help="Take logs or bundles into the store.")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=Path)
 @click.option("--contributor", metavar="NAME", help="Whose logs these all are.")
 @click.option("--project", "projects", metavar="NAME", multiple=True, help="Only this project.")
@@ -59,7 +59,7 @@ SHOWN = 5  # Of any list of files or warnings.
     help="Say whether a study is feasible. By default a large study does so only in a terminal.",
 )
 @click.option("--workers", type=click.IntRange(1, 60), help="Processes; one per core by default.")
-def command(
+def ingest_command(
     paths: tuple[Path, ...],
     contributor: str | None,
     projects: tuple[str, ...],

@@ -1,13 +1,12 @@
 """`rework label`"""
 
-import sys
 from collections import Counter
 from functools import partial
 from pathlib import Path
 
 import click
 
-from rework.cli.output import say, warn
+from rework.cli.output import has_terminal, say, warn
 from rework.errors import ReworkError
 from rework.study import Study, current_study
 
@@ -21,7 +20,7 @@ from rework.study import Study, current_study
     help="Take all the labels or answers of this file, or none if a row is refused.",
 )
 @click.option("--second-pass", is_flag=True, help="Label again, blind, to measure agreement.")
-def command(sheet: Path | None, second_pass: bool) -> None:
+def label_command(sheet: Path | None, second_pass: bool) -> None:
     """Label sessions in the terminal, or import labels or answers.
 
     Each label is saved at once. Stop whenever you like: the next run resumes there.
@@ -100,7 +99,7 @@ def _label(study: Study, second_pass: bool) -> None:
     from rework.asking.terminal import Terminal
 
     dialogue = LabelingDialogue(study, second_pass=second_pass)
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not has_terminal():
         raise ReworkError(
             "Labeling needs a terminal; run it in one, or use `rework lab` or "
             "`rework label --import CSV`."

@@ -1,6 +1,5 @@
 """`rework lesson`: keep a lesson, put it where the agent reads it, and follow its point."""
 
-import sys
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TypeVar
@@ -10,7 +9,7 @@ import msgspec
 
 from rework.changes import Draft
 from rework.cli.ingest import reading, tell_unread
-from rework.cli.output import say, say_json, say_table, warn
+from rework.cli.output import has_terminal, say, say_json, say_table, warn
 from rework.errors import ReworkError
 from rework.registration.founding import own_study
 from rework.review import wording
@@ -59,7 +58,7 @@ def place_options(function: Function) -> Function:
 
 
 @click.group(short_help="Turn a point that you keep making into a line of instructions.")
-def command() -> None:
+def lesson_command() -> None:
     """A lesson is one line of instruction, and the words by which its point is known.
 
     `rework review` shows whether the point still comes up. Lessons are private, and no file of
@@ -67,7 +66,7 @@ def command() -> None:
     """
 
 
-@command.command()
+@lesson_command.command()
 @click.argument("text", required=False)
 @watch_option
 @click.option("--from", "source", metavar="SESSION:LINE", help="Start from this prompt's words.")
@@ -113,7 +112,7 @@ def add(
         say(f"`rework lesson write {lesson.number}` tells the agent the line.")
 
 
-@command.command("list")
+@lesson_command.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def list_lessons(as_json: bool) -> None:
     """List the lessons, retired ones too."""
@@ -136,7 +135,7 @@ def list_lessons(as_json: bool) -> None:
         say_table(("lesson", "added", "retired", "watches for", "line"), rows)
 
 
-@command.command()
+@lesson_command.command()
 @number_argument
 def show(number: int) -> None:
     """Show a lesson, and every prompt that makes its point."""
@@ -144,7 +143,7 @@ def show(number: int) -> None:
     _show(read_lessons(study).lesson(number), _courses(study))
 
 
-@command.command()
+@lesson_command.command()
 @number_argument
 @click.option("--text", help="A new line, also for the files that hold the old one.")
 @watch_option
@@ -184,7 +183,7 @@ def edit(
     _show(lesson, Courses(courses.history))
 
 
-@command.command()
+@lesson_command.command()
 @number_argument
 @place_options
 def write(number: int, to: str | None, pause: int | None, yes: bool) -> None:
@@ -197,7 +196,7 @@ def write(number: int, to: str | None, pause: int | None, yes: bool) -> None:
         _tell_placed(placing)
 
 
-@command.command()
+@lesson_command.command()
 @number_argument
 @click.option("--undo", is_flag=True, help="Take the lesson up again.")
 @yes_option
@@ -212,7 +211,7 @@ def retire(number: int, undo: bool, yes: bool) -> None:
     say(f"Lesson {number} is {'followed again' if undo else 'retired'}.")
 
 
-@command.command()
+@lesson_command.command()
 @click.option("--force", is_flag=True, help="Even if the file has changed again since.")
 def undo(force: bool) -> None:
     """Put back the files that a lesson changed last. The lesson itself stays."""
@@ -220,7 +219,7 @@ def undo(force: bool) -> None:
         say(f"{target.path} is as it was before.")
 
 
-@command.command()
+@lesson_command.command()
 @click.argument("repeat")
 @click.option("--undo", is_flag=True, help="Show it again.")
 def dismiss(repeat: str, undo: bool) -> None:
@@ -230,10 +229,6 @@ def dismiss(repeat: str, undo: bool) -> None:
     known = repeats.all_repeats(_courses(study).sayings, read_lessons(study), groups)
     repeats.dismiss(study, _named(repeat, known), undo=undo)
     say("The review shows it again." if undo else "The review will not show it again.")
-
-
-def has_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _courses(study: Study) -> Courses:

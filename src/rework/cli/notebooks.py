@@ -1,4 +1,8 @@
-"""`rework notebooks`"""
+"""`rework notebooks` and `lab`: keeping a study's notebooks current, and opening them."""
+
+import os
+import subprocess
+import sys
 
 import click
 
@@ -8,8 +12,8 @@ from rework.text import listed
 from rework.upgrade.notebooks import edited, put_beside, renew
 
 
-@click.command("notebooks", short_help="Take this release's notebooks, keeping your edits.")
-def command() -> None:
+@click.command(short_help="Take this release's notebooks, keeping your edits.")
+def notebooks_command() -> None:
     """Replace the notebooks that an earlier release copied into this study.
 
     One that you have edited stays as it is, and the new one goes into notebooks/new/.
@@ -33,3 +37,21 @@ def offer(study: Study) -> None:
             f"Kept your edits to {listed(kept)}. `rework notebooks` puts this release's "
             "notebooks beside them."
         )
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def lab_command(arguments: tuple[str, ...]) -> None:
+    """Open the labeling notebook in JupyterLab.
+
+    Further ARGUMENTS go to JupyterLab, such as --no-browser or --port=8899.
+    """
+    from rework.asking.lab import NOTEBOOK, lab_command, lab_environment
+
+    study = current_study()
+    offer(study)
+    words, environment = lab_command(study, arguments), lab_environment()
+    warn(f"Starting JupyterLab. Run the cell in {NOTEBOOK} to label; press Ctrl-C here to stop.")
+    if os.name == "posix":  # Signals then reach JupyterLab itself, which ends its kernels.
+        os.execve(words[0], words, environment)
+    sys.exit(subprocess.call(words, env=environment))

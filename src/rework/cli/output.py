@@ -1,6 +1,7 @@
 """What commands print: results on stdout, all else on stderr, and never a terminal escape."""
 
 import json
+import sys
 from collections.abc import Iterable, Sequence
 
 import click
@@ -10,6 +11,11 @@ from rework.text import printable
 corpus_option = click.option(
     "--corpus", metavar="NAME", help="In the published study, the folder of data/ to read."
 )
+
+
+def has_terminal() -> bool:
+    """Whether a person can be shown something, and asked about it."""
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def say(text: str = "") -> None:

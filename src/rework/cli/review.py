@@ -6,15 +6,15 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import click
 
 from rework.cli.ingest import reading, refuse_mixing, tell_unread
 from rework.cli.output import say, say_json, warn
-from rework.cli.review_suggest import consult
 from rework.errors import ReworkError
+from rework.files import make_private_folder, write_atomically
 from rework.logs.clients import default_log_folders
 from rework.review.controls import Report
 from rework.review.focus import Focus
@@ -27,7 +27,7 @@ from rework.study import Study
 _FIRST_BYTES = 6 << 20  # Of logs: enough for some questions, and read in a moment.
 
 
-@click.command("review", short_help="See where your time went, on a private page.")
+@click.command(short_help="See where your time went, on a private page.")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=Path)
 @click.option(
     "--since",
@@ -64,7 +64,7 @@ _FIRST_BYTES = 6 << 20  # Of logs: enough for some questions, and read in a mome
     help="Say that a prompt complains of an earlier delivery. Each is SESSION:LINE.",
 )
 @click.option("--detach", metavar="COMPLAINT", help="Take a prompt out of its episode.")
-def command(
+def review_command(
     paths: tuple[Path, ...],
     since: datetime | None,
     compare: datetime | None,
@@ -247,3 +247,22 @@ def _tell(study: Study, focus: Focus, *, is_opening: bool) -> None:
         import webbrowser
 
         webbrowser.open(page.as_uri())
+
+
+def consult(study: Study, focus: Focus, *, is_agreed: bool) -> None:
+    """All of it goes to stderr, so that `--json` stays whole."""
+    from rework.review.review import Review
+    from rework.review.suggestions.consultation import Consultation
+
+    consultation = Consultation(Review(study, focus))
+    if not (consultation.plan.has_news and consultation.plan.text):
+        warn("There is nothing new to ask a model about, so nothing was sent.")
+        return
+    copy = make_private_folder(study.derived) / "suggestions-text.txt"
+    write_atomically(copy, consultation.plan.text, private=True)
+    warn("\n".join([*consultation.offer(), f"Read it first in {copy}"]))
+    if not (is_agreed or click.confirm("Send it?", err=True)):
+        warn("Nothing was sent.")
+        return
+    tell_once = cache(lambda done, total: warn(f"Request {done + 1} of at most {total}…"))
+    warn(consultation.hold(tell_once))

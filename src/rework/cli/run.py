@@ -23,7 +23,7 @@ from rework.study import current_study
 @click.option(
     "--exploratory", is_flag=True, help="Score before a freeze. This is recorded and disclosed."
 )
-def command(registration: str | None, exploratory: bool) -> None:
+def run_command(registration: str | None, exploratory: bool) -> None:
     """Execute the notebooks and write reports/, with index.html."""
     study = current_study()
     if registration and is_on_deliveries(folder := find_folder(study, registration)):

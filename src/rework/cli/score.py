@@ -52,7 +52,7 @@ _LEGEND = {
     "--exploratory", is_flag=True, help="Score before a freeze. This is recorded and disclosed."
 )
 @corpus_option
-def command(
+def score_command(
     as_json: bool, full: bool, registration: str | None, exploratory: bool, corpus: str | None
 ) -> None:
     """Score the labelled sessions and give the verdict.

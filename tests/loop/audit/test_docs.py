@@ -1,7 +1,7 @@
 import tomllib
 from pathlib import Path
 
-from rework.cli.audit import command
+from rework.cli.audit import audit_command as command
 from rework.loop.audit.measure import AuditSettings
 from rework.loop.audit.repair import RepairSettings
 from rework.loop.audit.webhooks import NotifySettings
