@@ -82,5 +82,5 @@ def test_outside_any_study_every_command_means_the_personal_one(rework, tmp_path
     rework("review", log, "--json")
     assert json.loads(rework("status", "--json").stdout)["sessions"] == 1
     assert "Add a page" in rework("digest", "invented-1").stdout
-    assert "invented-1" in rework("show", "invented-1").stdout
+    assert "has no label" in rework("show", "invented-1", fails=True).stderr
     assert str(personal_folder()) in rework("freeze").stderr

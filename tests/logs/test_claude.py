@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rework.logs.claude.records import METADATA_TYPES
+from rework.logs.claude.entries import METADATA_TYPES
 from rework.logs.events import Event
 from rework.logs.invented import InventedLog
 

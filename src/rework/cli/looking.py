@@ -101,7 +101,7 @@ def events_command(log: Path) -> None:
     warn(
         f"{len(normalized.events)} events from {normalized.lines} lines: "
         f"{tally.metadata} metadata, {tally.repeated} repeated, "
-        f"{tally.damaged} damaged ({tally.salvaged} records salvaged), "
+        f"{tally.damaged} damaged ({tally.salvaged} entries salvaged), "
         f"{tally.oversized} past a limit, {sum(tally.unknown.values())} of unknown type"
         + (f" ({unknown})." if unknown else ".")
     )

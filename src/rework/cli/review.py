@@ -1,7 +1,6 @@
 """`rework review`"""
 
 import gc
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,7 +11,7 @@ from pathlib import Path
 import click
 
 from rework.cli.ingest import reading, refuse_mixing, tell_unread
-from rework.cli.output import say, say_json, warn
+from rework.cli.output import has_terminal, say, say_json, warn
 from rework.errors import ReworkError
 from rework.files import make_private_folder, write_atomically
 from rework.logs.clients import default_log_folders
@@ -89,12 +88,11 @@ def review_command(
     """
     from rework.registration.founding import own_study
 
-    has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    serve = serve or (port is not None and (no_open or not has_terminal))
+    serve = serve or (port is not None and (no_open or not has_terminal()))
     is_printed = as_json or as_markdown
     if as_json and as_markdown:
         raise ReworkError("--json and --markdown both print the review; give only one.")
-    if ask and (is_printed or not has_terminal):
+    if ask and (is_printed or not has_terminal()):
         raise ReworkError(
             "--ask needs a terminal, and no --json; answers can also come from `rework review "
             "--serve`, `rework lab` or `rework label --import CSV`."
@@ -112,9 +110,9 @@ def review_command(
     study, is_attaching = own_study(), bool(attach) or detach is not None
     is_mistyped = not all(path.expanduser().exists() for path in paths)  # That needs no browser.
     is_plain = not (is_printed or ask or no_open or is_attaching or is_mistyped)
-    is_served = serve or (has_terminal and is_plain)
+    is_served = serve or (has_terminal() and is_plain)
     is_first = not (study.private / "manifest.json").exists()
-    paths = paths or _offer_clone(study, focus, may_ask=has_terminal and not is_printed)
+    paths = paths or _offer_clone(study, focus, may_ask=has_terminal() and not is_printed)
     gc.set_threshold(100_000)  # Nearly all that a review makes lives until it ends.
     if suggest or is_attaching or not is_served:
         with reading(meanwhile="rework.review.page") as progress:

@@ -56,7 +56,7 @@ class LogBuilder:
     def __init__(self, log: Log) -> None:
         self.log = log
         self.project = Project(None)
-        self.agent_id: str | None = None  # The thread of the record being read.
+        self.agent_id: str | None = None  # The thread of the entry being read.
         self._cwd: str | None = None
         self._timestamp: str | None = None
         self._block = 0
@@ -72,7 +72,7 @@ class LogBuilder:
         self.log.lines = number
         self._block = 0
 
-    def start_record(self, timestamp: str | None, cwd: str | None = None) -> None:
+    def start_entry(self, timestamp: str | None, cwd: str | None = None) -> None:
         self._timestamp = _utc(timestamp) if timestamp else None
         if cwd and cwd != self._cwd and len(cwd) <= MAX_PATH_CHARACTERS:
             if self._cwd is None:
@@ -94,10 +94,10 @@ class LogBuilder:
         if not has_edits:
             self.log.project, self.log.folder = self.project.root, folder
 
-    def count_unknown(self, record_type: str | None, *, may_matter: bool) -> None:
-        _count(self.log.tally.unknown, record_type)
+    def count_unknown(self, entry_type: str | None, *, may_matter: bool) -> None:
+        _count(self.log.tally.unknown, entry_type)
         if may_matter:
-            self.count_unread(record_type)
+            self.count_unread(entry_type)
 
     def count_unread(self, name: str | None) -> None:
         _count(self.log.tally.unread, name)

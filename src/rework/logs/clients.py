@@ -16,7 +16,7 @@ from zlib import crc32
 from msgspec import Raw, Struct
 
 from rework.logs.events import Log, Tally, ToolClass
-from rework.logs.lines import RecordDecoder
+from rework.logs.lines import EntryDecoder
 from rework.logs.locations import LOG_SUFFIXES, config_folder
 
 if TYPE_CHECKING:
@@ -115,8 +115,8 @@ class _PiSettings(Struct, rename="camel"):
     session_dir: str | None = None
 
 
-_FIELDS = RecordDecoder(dict[str, Raw])
-_SETTINGS = RecordDecoder(_PiSettings)
+_FIELDS = EntryDecoder(dict[str, Raw])
+_SETTINGS = EntryDecoder(_PiSettings)
 _PI_SUBAGENT = re.compile(r"/\d{4}-[\dT-]{18}Z_([0-9a-f-]{16,36})/(.+\.jsonl)")
 _OPENCODE_FILE = re.compile(rb'\A[^{]*\{\s*(?:"info":\s*\{\s*)?"id":\s*"ses_')
 # A line of an indented export, or the opening of one that is not.
@@ -132,7 +132,7 @@ def _has(**patterns: str) -> Callable[[bytes], bool]:
     def test(line: bytes) -> bool:
         return all(f'"{name}"'.encode() in line for name in patterns) and any(
             all(re.match(rule.encode(), entry.get(name, b"")) for name, rule in patterns.items())
-            for entry in _FIELDS.records(line, Tally())
+            for entry in _FIELDS.entries(line, Tally())
         )
 
     return test
@@ -169,7 +169,7 @@ def pi_home() -> Path:
 def _pi_folders() -> list[Path]:
     moved = os.environ.get("PI_CODING_AGENT_SESSION_DIR")
     with suppress(OSError):
-        settings = _SETTINGS.records((pi_home() / "settings.json").read_bytes(), Tally())
+        settings = _SETTINGS.entries((pi_home() / "settings.json").read_bytes(), Tally())
         moved = moved or (settings[0].session_dir if settings else None)
     # A relative one lies in each project, and has to be given.
     folders = pi_home() / "sessions", Path(os.path.expanduser(moved or "."))

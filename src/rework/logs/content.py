@@ -23,7 +23,7 @@ Content = str | list[Block | str] | None
 
 def blocks_of(content: Content) -> list[Block]:
     if type(content) is list and len(content) == 1 and type(content[0]) is Block:
-        return [content[0]]  # Nearly every record, and twice as fast.
+        return [content[0]]  # Nearly every entry, and twice as fast.
     parts = [content] if isinstance(content, str) else content or []
     return [Block("text", part) if isinstance(part, str) else part for part in parts]
 

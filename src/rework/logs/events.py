@@ -183,11 +183,11 @@ class Tally(Struct, gc=False):
     """What became of the lines that gave no event."""
 
     damaged: int = 0  # Lines that do not parse as they stand.
-    salvaged: int = 0  # Whole records recovered from those.
+    salvaged: int = 0  # Whole entries recovered from those.
     oversized: int = 0  # Lines past the limit on size or nesting.
-    repeated: int = 0  # Records that the log had already given, or copied from another log.
+    repeated: int = 0  # Entries that the log had already given, or copied from another log.
     metadata: int = 0
-    unknown: dict[str, int] = field(default_factory=dict)  # By record type.
+    unknown: dict[str, int] = field(default_factory=dict)  # By entry type.
     # What the reader does not know and may be a prompt or an edit, by its type, tool or tag.
     unread: dict[str, int] = field(default_factory=dict)
 

@@ -1,4 +1,4 @@
-"""Bytes in, records out: compression, encodings, limits, and what a damaged line still holds."""
+"""Bytes in, entries out: compression, encodings, limits, and what a damaged line still holds."""
 
 import codecs
 import gzip
@@ -154,15 +154,15 @@ def _utf8_chunks(stream: BinaryIO) -> Iterator[bytes]:
     yield b"\n"  # A last line need not end.
 
 
-class RecordDecoder(Generic[T]):
-    """Decodes JSON into a struct. A field of the wrong type is left out, not the whole record."""
+class EntryDecoder(Generic[T]):
+    """Decodes JSON into a struct. A field of the wrong type is left out, not the whole entry."""
 
     def __init__(self, shape: type[T]) -> None:
         self._decode = msgspec.json.Decoder(shape).decode
         # Tools that rewrite JSON may turn 12 into 12.0 or "12".
         self._decode_leniently = msgspec.json.Decoder(shape, strict=False).decode
 
-    def records(self, line: bytes, tally: Tally) -> list[T]:
+    def entries(self, line: bytes, tally: Tally) -> list[T]:
         try:
             return [self._decode(line)]
         except RecursionError:
@@ -174,20 +174,20 @@ class RecordDecoder(Generic[T]):
     def part(self, raw: msgspec.Raw) -> T | None:
         """A field that was kept undecoded, if it is an object."""
         data = bytes(raw)
-        found = self.records(data, Tally()) if data.startswith(b"{") else []
+        found = self.entries(data, Tally()) if data.startswith(b"{") else []
         return found[0] if found else None
 
     def _salvage(self, line: bytes, tally: Tally) -> list[T]:
         try:
-            fitted = map(self._fit, salvaged_objects(line, _is_record))
-            records = [record for record in fitted if record is not None]
-            if not (records and _parses(line)):
+            fitted = map(self._fit, salvaged_objects(line, _is_entry))
+            entries = [entry for entry in fitted if entry is not None]
+            if not (entries and _parses(line)):
                 tally.damaged += 1
-                tally.salvaged += len(records)
+                tally.salvaged += len(entries)
         except RecursionError:
             tally.oversized += 1
             return []
-        return records
+        return entries
 
     def _fit(self, value: dict[str, Any]) -> T | None:
         for _ in range(_MAX_RETRIES):
@@ -200,7 +200,7 @@ class RecordDecoder(Generic[T]):
 
 
 def embedded_json(text: str) -> Any:
-    """The value of JSON that a record holds as a string, or None if it is not JSON."""
+    """The value of JSON that an entry holds as a string, or None if it is not JSON."""
     try:
         return _JSON.decode(_without_lone_surrogates(text))
     except (ValueError, RecursionError):
@@ -239,8 +239,8 @@ def salvaged_objects(
             yield value
 
 
-def _is_record(value: dict[str, Any], ends_line: bool) -> bool:
-    """Inside a broken record, a whole object is mostly just one of its parts."""
+def _is_entry(value: dict[str, Any], ends_line: bool) -> bool:
+    """Inside a broken entry, a whole object is mostly just one of its parts."""
     marks = {"sessionId", "payload", "parentId"} | (
         {"uuid", "message", "attachment"} if ends_line else set()
     )

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from rework.logs.codex.reader import CodexReader
 from rework.logs.events import Log, Tally
-from rework.logs.lines import NotALog, RecordDecoder, numbered_lines, open_log
+from rework.logs.lines import EntryDecoder, NotALog, numbered_lines, open_log
 
 _MAX_DEPTH = 10
 _MAX_META_BYTES = 2**20
@@ -24,7 +24,7 @@ class _Meta(Struct, rename="camel"):
     team_name: str | None = None
 
 
-_META = RecordDecoder(_Meta)
+_META = EntryDecoder(_Meta)
 
 
 def complete(log: Log, path: Path, earlier: Log | None = None) -> None:
@@ -51,7 +51,7 @@ def _meta(log: Path) -> _Meta | None:
         if file.is_file() and file.stat().st_size <= _MAX_META_BYTES:
             with open_log(file) as stream:
                 text = b"".join(line for _, line in numbered_lines(stream, Tally()))
-            return next(iter(_META.records(text, Tally())), None)
+            return next(iter(_META.entries(text, Tally())), None)
     return None
 
 

@@ -109,7 +109,7 @@ def operands(arguments: list[str], valued: Container[str] = ()) -> list[str]:
 def add_program(
     program: str, arguments: list[str], effects: Effects, *, is_local: bool
 ) -> list[Target]:
-    """Record a simple command's class and any revert, and give the files that it names.
+    """Note a simple command's class and any revert, and give the files that it names.
 
     A program `is_local` if it was given by its path, as a project's own scripts are.
     """

@@ -37,7 +37,7 @@ def read_logs(path: Path, since: float = 0, *, nested: bool = False) -> Iterator
 def normalize(stream: BinaryIO, name: str, *, nested: bool = False) -> Log:
     """A log from its bytes and its file's name.
 
-    With `nested`, the subagent records that older clients copied into `progress` records count too.
+    With `nested`, the subagent entries that older clients copied into `progress` entries count too.
     """
     tally = Tally()
     lines = numbered_lines(stream, tally)
@@ -58,5 +58,5 @@ def _why_no_log(first_line: bytes) -> str:
     if first_line.startswith(_OTHER_PACKINGS):
         return "it is packed, and not as .gz or .zst; unpack it first"
     if first_line.strip() in (b"[", b"{", b"[{"):
-        return "it is indented JSON; save it with one record on each line"
-    return f"it has no {client_names('or')} record; choose another file"
+        return "it is indented JSON; save it with one entry on each line"
+    return f"it has no {client_names('or')} entry; choose another file"

@@ -17,7 +17,7 @@ _WRAPPED = re.compile(r"<([a-z]+(?:[-_][a-z]+)+)[\s>]")
 
 
 def may_matter(line: bytes) -> bool:
-    """Whether a record of an unknown type holds a text or names a change."""
+    """Whether an entry of an unknown type holds a text or names a change."""
     return bool(_TELLING_FIELDS.search(line))
 
 

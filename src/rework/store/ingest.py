@@ -225,7 +225,7 @@ def _why_no_log(found: Found, report: IngestSummary) -> str:
     if report.no_logs:
         path = report.no_logs[0]
         cause = (
-            f"has no {client_names('or')} record, one a line" if path.stat().st_size else "is empty"
+            f"has no {client_names('or')} entry, one a line" if path.stat().st_size else "is empty"
         )
         others = "" if found.places == [path] else f", and there is none under {places}"
         return f"{path} is not a session log (it {cause}){others}; give a log or a folder of logs."

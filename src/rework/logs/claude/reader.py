@@ -1,4 +1,4 @@
-"""The reader of Claude Code logs. It keeps file order; the record tree only annotates."""
+"""The reader of Claude Code logs. It keeps file order; the entry tree only annotates."""
 
 import re
 from collections import deque
@@ -8,12 +8,12 @@ from typing import Any
 from rework.logs import unread
 from rework.logs.builder import Call, LogBuilder
 from rework.logs.claude import tools as claude_tools
-from rework.logs.claude.records import (
+from rework.logs.claude.entries import (
     METADATA_TYPES,
     Details,
+    Entry,
     Message,
-    ProgressRecord,
-    Record,
+    ProgressEntry,
     usable,
 )
 from rework.logs.claude.responses import Responses
@@ -21,13 +21,13 @@ from rework.logs.claude.script_edits import add_script_edits
 from rework.logs.claude.voices import Voices
 from rework.logs.content import Block, blocks_of, string, text_of
 from rework.logs.events import Event, Log, Response, Tally
-from rework.logs.lines import RecordDecoder
+from rework.logs.lines import EntryDecoder
 from rework.logs.repository import note_worktrees
 from rework.logs.shell import parse_command
 
-_RECORDS = RecordDecoder(Record)
-_DETAILS = RecordDecoder(Details)
-_PROGRESS = RecordDecoder(ProgressRecord)
+_ENTRIES = EntryDecoder(Entry)
+_DETAILS = EntryDecoder(Details)
+_PROGRESS = EntryDecoder(ProgressEntry)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DETAILED_TOOLS = frozenset(("edit", "agent", "plan", "ask"))
 _SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
@@ -49,103 +49,101 @@ class ClaudeReader:
         self._threads: dict[str | None, str | None] = {}  # By uuid.
         self._last_subagent: str | None = None
         self._session_ids: dict[str, int] = {}  # The last line of each.
-        self._early_results: deque[tuple[Event, str, Record]] = deque(maxlen=_MAX_EARLY_RESULTS)
+        self._early_results: deque[tuple[Event, str, Entry]] = deque(maxlen=_MAX_EARLY_RESULTS)
         self._titles: dict[str, str] = {}
 
     def read(self, lines: Iterable[tuple[int, bytes]]) -> Log | None:
         for number, line in lines:
             self._builder.start_line(number)
-            for record in _RECORDS.records(line, self._log.tally):
-                self._record(record, line)
+            for entry in _ENTRIES.entries(line, self._log.tally):
+                self._entry(entry, line)
         return self._finish() if self._is_recognised or self._log.events else None
 
-    def _record(self, record: Record, line: bytes) -> None:
+    def _entry(self, entry: Entry, line: bytes) -> None:
         tally = self._log.tally
-        if record.type == "progress":
+        if entry.type == "progress":
             tally.metadata += 1
-            self._is_recognised |= bool(record.session_id and record.uuid)
-            if record.is_sidechain:
-                self._thread(record)  # An inline subagent's chain may run through it.
+            self._is_recognised |= bool(entry.session_id and entry.uuid)
+            if entry.is_sidechain:
+                self._thread(entry)  # An inline subagent's chain may run through it.
             if self._nested:
-                self._nested_record(record)
-        elif record.type in METADATA_TYPES:
-            self._metadata(record)
-        elif not (read := _READERS.get(record.type)) or (
-            record.message is None and record.type in ("user", "assistant")
+                self._nested_entry(entry)
+        elif entry.type in METADATA_TYPES:
+            self._metadata(entry)
+        elif not (read := _READERS.get(entry.type)) or (
+            entry.message is None and entry.type in ("user", "assistant")
         ):
-            self._builder.count_unknown(record.type, may_matter=unread.may_matter(line))
-        elif record.uuid in self._threads:
+            self._builder.count_unknown(entry.type, may_matter=unread.may_matter(line))
+        elif entry.uuid in self._threads:
             tally.repeated += 1
         else:
-            self._builder.agent_id = self._thread(record)
-            self._builder.start_record(record.timestamp, record.cwd)
-            self._identify(record)
-            self._responses.note_time(record)
+            self._builder.agent_id = self._thread(entry)
+            self._builder.start_entry(entry.timestamp, entry.cwd)
+            self._identify(entry)
+            self._responses.note_time(entry)
             events = len(self._log.events)
-            read(self, record)
+            read(self, entry)
             tally.metadata += len(self._log.events) == events
 
-    def _thread(self, record: Record) -> str | None:
-        """The record's subagent. The oldest clients name none, and their chains tell them apart."""
+    def _thread(self, entry: Entry) -> str | None:
+        """The entry's subagent. The oldest clients name none, and their chains tell them apart."""
         thread, named = None, self._named_subagent
-        if record.is_sidechain:
-            thread = record.agent_id or named or self._inline_thread(record)
-        elif record.is_sidechain is None:
-            thread = record.agent_id or (self._last_subagent if named else None)
+        if entry.is_sidechain:
+            thread = entry.agent_id or named or self._inline_thread(entry)
+        elif entry.is_sidechain is None:
+            thread = entry.agent_id or (self._last_subagent if named else None)
         self._last_subagent = thread or self._last_subagent
-        if usable(record.uuid):
-            self._threads[record.uuid] = thread
+        if usable(entry.uuid):
+            self._threads[entry.uuid] = thread
         return thread
 
-    def _inline_thread(self, record: Record) -> str:
-        """Where its chain is broken, any record but a task continues the latest subagent."""
-        blocks = blocks_of(record.message.content if record.message else None)
-        is_task = record.type == "user" and all(block.type != "tool_result" for block in blocks)
-        thread = self._threads.get(record.parent_uuid) or (None if is_task else self._last_subagent)
+    def _inline_thread(self, entry: Entry) -> str:
+        """Where its chain is broken, any entry but a task continues the latest subagent."""
+        blocks = blocks_of(entry.message.content if entry.message else None)
+        is_task = entry.type == "user" and all(block.type != "tool_result" for block in blocks)
+        thread = self._threads.get(entry.parent_uuid) or (None if is_task else self._last_subagent)
         return thread or f"inline-{self._log.lines}"
 
-    def _identify(self, record: Record) -> None:
-        if record.session_id:
+    def _identify(self, entry: Entry) -> None:
+        if entry.session_id:
             self._is_recognised = True
-            self._session_ids[record.session_id] = self._log.lines
-        if record.team_name and record.agent_name and not self._log.spawned_by:
-            self._log.spawned_by = f"{record.agent_name}@{record.team_name}"
-        if record.message and self._log.client_version is None:
-            self._is_recognised |= bool(
-                record.uuid or record.message.content or record.message.usage
-            )
-            self._log.client_version = record.version
-            self._log.is_automated = record.entrypoint == "sdk-cli"
+            self._session_ids[entry.session_id] = self._log.lines
+        if entry.team_name and entry.agent_name and not self._log.spawned_by:
+            self._log.spawned_by = f"{entry.agent_name}@{entry.team_name}"
+        if entry.message and self._log.client_version is None:
+            self._is_recognised |= bool(entry.uuid or entry.message.content or entry.message.usage)
+            self._log.client_version = entry.version
+            self._log.is_automated = entry.entrypoint == "sdk-cli"
 
-    def _metadata(self, record: Record) -> None:
+    def _metadata(self, entry: Entry) -> None:
         self._log.tally.metadata += 1
-        self._is_recognised |= bool(record.session_id or record.summary)
-        if title := record.custom_title or record.ai_title or record.summary:
-            self._titles[record.type or ""] = title
-        if (state := record.worktree_session) and state.worktree_path:
+        self._is_recognised |= bool(entry.session_id or entry.summary)
+        if title := entry.custom_title or entry.ai_title or entry.summary:
+            self._titles[entry.type or ""] = title
+        if (state := entry.worktree_session) and state.worktree_path:
             self._builder.project.add_worktree(state.worktree_path)
             folders = filter(None, (state.original_cwd, state.worktree_path))
             note_worktrees(self._log, self._builder.project, folders)
-        if record.relocated_cwd:
-            self._builder.relocate(record.relocated_cwd)
+        if entry.relocated_cwd:
+            self._builder.relocate(entry.relocated_cwd)
 
-    def _nested_record(self, record: Record) -> None:
-        progress = _PROGRESS.part(record.data)
+    def _nested_entry(self, entry: Entry) -> None:
+        progress = _PROGRESS.part(entry.data)
         if progress and progress.agent_id and (copy := progress.message):
             copy.is_sidechain, copy.agent_id = True, progress.agent_id
             if copy.type in ("user", "assistant"):
-                self._record(copy, b"")
+                self._entry(copy, b"")
 
-    def _assistant(self, record: Record) -> None:
-        builder, message = self._builder, record.message or Message()
-        if record.is_api_error_message:
+    def _assistant(self, entry: Entry) -> None:
+        builder, message = self._builder, entry.message or Message()
+        if entry.is_api_error_message:
             builder.add("error", "client", "api_failure", text_of(message.content))
         elif message.model != "<synthetic>":
-            self._response(record, message)
+            self._response(entry, message)
 
-    def _response(self, record: Record, message: Message) -> None:
-        builder, response = self._builder, self._responses.of(record, message)
-        if not record.parent_uuid and not builder.agent_id:
+    def _response(self, entry: Entry, message: Message) -> None:
+        builder, response = self._builder, self._responses.of(entry, message)
+        if not entry.parent_uuid and not builder.agent_id:
             self._voices.has_chains = False
         for block in blocks_of(message.content):
             if block.type == "text":
@@ -178,44 +176,44 @@ class ClaudeReader:
         if self._early_results:
             self._pair_early_result(call)
 
-    def _user(self, record: Record) -> None:
+    def _user(self, entry: Entry) -> None:
         blocks, has_result = [], False
-        for block in blocks_of(record.message.content if record.message else None):
+        for block in blocks_of(entry.message.content if entry.message else None):
             if block.type == "tool_result":
                 has_result = True
-                self._result(record, block)
+                self._result(entry, block)
             else:
                 blocks.append(block)
         if blocks:
-            self._voices.user(record, blocks, is_beside_result=has_result)
-            self._responses.note_prompt(record)
+            self._voices.user(entry, blocks, is_beside_result=has_result)
+            self._responses.note_prompt(entry)
 
-    def _result(self, record: Record, block: Block) -> None:
+    def _result(self, entry: Entry, block: Block) -> None:
         builder, text = self._builder, text_of(block.content)
         is_error = block.is_error or text.startswith("<tool_use_error>")
-        outcome = claude_tools.failure_outcome(text, record) if is_error else "ok"
+        outcome = claude_tools.failure_outcome(text, entry) if is_error else "ok"
         result = builder.add_result(block.tool_use_id, outcome, text)
         if call := builder.take_call(block.tool_use_id):
-            self._pair(call, result, text, record)
+            self._pair(call, result, text, entry)
         elif usable(block.tool_use_id):
-            self._early_results.append((result, text, record))
+            self._early_results.append((result, text, entry))
         if outcome == "rejected":
             self._voices.rejection(result, claude_tools.rejection_feedback(text))
 
-    def _pair(self, call: Call, result: Event, text: str, record: Record) -> None:
+    def _pair(self, call: Call, result: Event, text: str, entry: Entry) -> None:
         builder, kind = self._builder, call.event.tool_class if result.outcome == "ok" else None
-        details = _DETAILS.part(record.tool_use_result) if kind in _DETAILED_TOOLS else None
+        details = _DETAILS.part(entry.tool_use_result) if kind in _DETAILED_TOOLS else None
         if kind == "edit":
             call.targets[0].change = claude_tools.applied_change(call.arguments, details)
         elif kind == "shell":
-            add_script_edits(builder, call, record.tool_use_result)
+            add_script_edits(builder, call, entry.tool_use_result)
         builder.pair(call, result, text)
         if kind == "plan" and result.tool != "EnterPlanMode":
             builder.approve_plan(result, (details and details.plan) or call.event.text or text)
         elif details and kind == "agent":
             result.child_id = details.teammate_id or details.agent_id
         elif kind and result.tool == "SendMessage":
-            result.child_id = _recipient(call.arguments, record.team_name)
+            result.child_id = _recipient(call.arguments, entry.team_name)
         elif details and kind == "ask" and (answer := claude_tools.answer_text(details)):
             builder.add_utterance("human", "answer", answer)
 
@@ -231,21 +229,21 @@ class ClaudeReader:
                 self._pair(call, *early)
                 return
 
-    def _system(self, record: Record) -> None:
-        if record.subtype in ("compact_boundary", "microcompact_boundary"):
+    def _system(self, entry: Entry) -> None:
+        if entry.subtype in ("compact_boundary", "microcompact_boundary"):
             self._builder.add("user", "client", "compaction")
-        elif record.subtype == "api_error":
+        elif entry.subtype == "api_error":
             self._builder.add("error", "client", "api_retry")
-        elif record.subtype == "local_command":
-            self._voices.local_command(record)
-        elif record.subtype == "scheduled_task_fire":
+        elif entry.subtype == "local_command":
+            self._voices.local_command(entry)
+        elif entry.subtype == "scheduled_task_fire":
             self._voices.scheduled_task_fired()
 
-    def _attachment(self, record: Record) -> None:
-        self._voices.attachment(record)
+    def _attachment(self, entry: Entry) -> None:
+        self._voices.attachment(entry)
 
-    def _queue_operation(self, record: Record) -> None:
-        self._voices.queue_operation(record)
+    def _queue_operation(self, entry: Entry) -> None:
+        self._voices.queue_operation(entry)
 
     def _finish(self) -> Log:
         log = self._log
@@ -271,7 +269,7 @@ def _recipient(arguments: dict[str, Any], team: str | None) -> str | None:
     return f"{name}@{team}" if name and team else name or None
 
 
-_READERS: dict[str | None, Callable[[ClaudeReader, Record], None]] = {
+_READERS: dict[str | None, Callable[[ClaudeReader, Entry], None]] = {
     "user": ClaudeReader._user,
     "assistant": ClaudeReader._assistant,
     "system": ClaudeReader._system,

@@ -3,7 +3,7 @@
 import re
 
 from rework.logs.builder import LogBuilder
-from rework.logs.claude.records import Message, Record, Usage, usable
+from rework.logs.claude.entries import Entry, Message, Usage, usable
 from rework.logs.content import blocks_of
 from rework.logs.events import Response, Tokens
 
@@ -20,7 +20,7 @@ class Responses:
         self._stem = stem
         self._latest: dict[tuple[str | None, str], Response] = {}  # By thread and id.
         # The last line of each id that is not Anthropic's own, and so may be given out again.
-        self._unproven: dict[tuple[str | None, str], Record] = {}
+        self._unproven: dict[tuple[str | None, str], Entry] = {}
         self._openings: list[tuple[Response, str, str]] = []  # With its id, and its own name.
         self._shared_ids: set[str] = set()
         self._is_usage_constant = False
@@ -31,41 +31,41 @@ class Responses:
         self._opened_at = ""
         self._first_prompt_id: str | None = None
 
-    def of(self, record: Record, message: Message) -> Response:
+    def of(self, entry: Entry, message: Message) -> Response:
         builder = self._builder
-        id = usable(message.id) or usable(record.request_id) or self._own_name(record)
+        id = usable(message.id) or usable(entry.request_id) or self._own_name(entry)
         key = (builder.agent_id, id)
         response = self._latest.get(key)
         previous = self._unproven.get(key)
-        if response and previous and self._is_another(response, previous, record):
+        if response and previous and self._is_another(response, previous, entry):
             self._shared_ids.add(id)
-            self._is_usage_constant = _context(previous) == _context(record)
+            self._is_usage_constant = _context(previous) == _context(entry)
             response = None
         if response is None:
             response = self._latest[key] = builder.add_response(id, message.model)
             if not _VENDOR_ID.match(id):
-                previous = record
-                self._openings.append((response, id, self._own_name(record)))
+                previous = entry
+                self._openings.append((response, id, self._own_name(entry)))
         if previous:
-            self._unproven[key] = record
+            self._unproven[key] = entry
         response.last_line = builder.log.lines
         # A fork's log can open with a line of its own, which is newer than the history after it.
-        is_older = (record.timestamp or self._opened_at) < self._opened_at
-        response.is_inherited |= record.forked_from is not None or is_older
-        self._writers.append((response, record.session_id))
+        is_older = (entry.timestamp or self._opened_at) < self._opened_at
+        response.is_inherited |= entry.forked_from is not None or is_older
+        self._writers.append((response, entry.session_id))
         if message.usage:
             self._keep_highest((response.agent_id, response.step), message.usage)
         return response
 
-    def note_time(self, record: Record) -> None:
-        self._opened_at = self._opened_at or record.timestamp or ""
+    def note_time(self, entry: Entry) -> None:
+        self._opened_at = self._opened_at or entry.timestamp or ""
 
-    def note_prompt(self, record: Record) -> None:
+    def note_prompt(self, entry: Entry) -> None:
         """`--fork-session` gives every prompt that it copies the id of its own first one."""
         log = self._builder.log
-        if record.prompt_id and log.events and log.events[-1].kind == "typed":
-            self._first_prompt_id = self._first_prompt_id or record.prompt_id
-            if record.prompt_id == self._first_prompt_id:
+        if entry.prompt_id and log.events and log.events[-1].kind == "typed":
+            self._first_prompt_id = self._first_prompt_id or entry.prompt_id
+            if entry.prompt_id == self._first_prompt_id:
                 for response in log.responses:
                     response.is_inherited = True
 
@@ -93,10 +93,10 @@ class Responses:
         else:  # Some gateways give the input on the first line only.
             kept.output_tokens = usage.output_tokens
 
-    def _own_name(self, record: Record) -> str:
-        return usable(record.uuid) or f"{record.session_id or self._stem}:{self._builder.log.lines}"
+    def _own_name(self, entry: Entry) -> str:
+        return usable(entry.uuid) or f"{entry.session_id or self._stem}:{self._builder.log.lines}"
 
-    def _is_another(self, response: Response, previous: Record, record: Record) -> bool:
+    def _is_another(self, response: Response, previous: Entry, entry: Entry) -> bool:
         """A response can have results between its calls, but one request gave all its lines."""
         has_result = False
         for event in reversed(self._builder.log.events):
@@ -106,18 +106,18 @@ class Responses:
                 if event.kind in _TURN_OPENERS:
                     return True
                 has_result |= event.origin == "tool"
-        before, now = _context(previous), _context(record)
-        blocks = blocks_of(record.message.content if record.message else None)
+        before, now = _context(previous), _context(entry)
+        blocks = blocks_of(entry.message.content if entry.message else None)
         return has_result and (
             self._is_usage_constant
-            or previous.request_id != record.request_id
+            or previous.request_id != entry.request_id
             or bool(before and now and before != now)
             or any(block.type != "tool_use" for block in blocks[:1])
         )
 
 
-def _context(record: Record) -> int:
-    return _tokens((record.message and record.message.usage) or Usage()).context
+def _context(entry: Entry) -> int:
+    return _tokens((entry.message and entry.message.usage) or Usage()).context
 
 
 def _tokens(usage: Usage) -> Tokens:

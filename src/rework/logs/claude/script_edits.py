@@ -10,12 +10,12 @@ from msgspec import Raw
 
 from rework.logs.builder import Call, LogBuilder
 from rework.logs.changes import Change, Target
-from rework.logs.claude.records import EditDiff, ShellDetails
+from rework.logs.claude.entries import EditDiff, ShellDetails
 from rework.logs.claude.tools import hunks_change
-from rework.logs.lines import RecordDecoder
+from rework.logs.lines import EntryDecoder
 from rework.logs.programs import Effects
 
-_DETAILS = RecordDecoder(ShellDetails)
+_DETAILS = EntryDecoder(ShellDetails)
 
 
 def add_script_edits(builder: LogBuilder, call: Call, details: Raw) -> None:
@@ -35,7 +35,7 @@ def add_script_edits(builder: LogBuilder, call: Call, details: Raw) -> None:
     builder.set_targets(call, targets)
     command = (call.event.text or "").lower()
     named = [file for file in changed if file.rpartition("/")[2].lower() in command]
-    # Tools keep their own records in hidden folders. `shared` says that commands ran side by side.
+    # Tools keep their own notes in hidden folders. `shared` says that commands ran side by side.
     others = [file for file in changed if not re.match(r"\.[^/]+/", file) and not diff.shared]
     if call.may_write_unnamed and (written := named or others):
         builder.add_command(call, Effects(classes={"edit"}), [changed[file] for file in written])

@@ -7,12 +7,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from rework.logs.claude.records import Details, Record
+from rework.logs.claude.entries import Details, Entry
 from rework.logs.events import Log, Tally
-from rework.logs.lines import NotALog, RecordDecoder, numbered_lines, open_log
+from rework.logs.lines import EntryDecoder, NotALog, numbered_lines, open_log
 
 _FROM_THE_LEAD = '<teammate-message teammate_id="team-lead"'
-_RECORDS, _DETAILS = RecordDecoder(Record), RecordDecoder(Details)
+_ENTRIES, _DETAILS = EntryDecoder(Entry), EntryDecoder(Details)
 _SURE_SECONDS = 120  # A spawn so near a teammate's start is its own, whoever else used the name.
 
 
@@ -73,12 +73,12 @@ def _spawns(file: Path, size: int) -> list[_Spawn]:
     with open_log(file) as stream:
         lines = [line for _, line in numbered_lines(stream, Tally()) if b"teammate_spawned" in line]
     return [
-        _Spawn(details.teammate_id, record.session_id, _seconds(record.timestamp))
+        _Spawn(details.teammate_id, entry.session_id, _seconds(entry.timestamp))
         for line in lines
-        for record in _RECORDS.records(line, Tally())
-        if (details := _DETAILS.part(record.tool_use_result))
+        for entry in _ENTRIES.entries(line, Tally())
+        if (details := _DETAILS.part(entry.tool_use_result))
         and details.teammate_id
-        and record.session_id
+        and entry.session_id
     ]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from rework.logs import prompts
 from rework.logs.changes import Change, Target
-from rework.logs.claude.records import Details, Hunk, Record
+from rework.logs.claude.entries import Details, Entry, Hunk
 from rework.logs.clients import CLAUDE_CODE
 from rework.logs.content import string
 from rework.logs.events import CallOutcome, ToolClass
@@ -84,12 +84,12 @@ def _asked_change(arguments: dict[str, Any]) -> Change:
     return Change.between(old, new)
 
 
-def failure_outcome(text: str, record: Record) -> CallOutcome:
+def failure_outcome(text: str, entry: Entry) -> CallOutcome:
     """What an `is_error` result means: not every one is a failure of the work."""
     opening = text[:1000].lstrip().removeprefix("<tool_use_error>").removeprefix("Error: ")
-    denial_kind = record.tool_denial_kind
+    denial_kind = entry.tool_denial_kind
     # These come first, since the client words them as the person's refusal.
-    if denial_kind in ("cancelled", "interrupted") or record.interrupted_by_send_now:
+    if denial_kind in ("cancelled", "interrupted") or entry.interrupted_by_send_now:
         return "cancelled"
     if denial_kind == "user-rejected" or opening.startswith(_REJECTIONS):
         return "rejected"

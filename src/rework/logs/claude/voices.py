@@ -6,15 +6,15 @@ from collections import Counter
 from rework.logs import prompts
 from rework.logs.builder import LogBuilder
 from rework.logs.claude import teams
+from rework.logs.claude.entries import Attachment, Entry, Source
 from rework.logs.claude.queue import PromptQueue
-from rework.logs.claude.records import Attachment, Record, Source
 from rework.logs.content import Block, Content, blocks_of, has_image, text_of
 from rework.logs.events import Event, Kind, Origin
 
 _INTERRUPTIONS = re.compile(r"\A(?:\[Request interrupted by user[a-z ]*\]\s*)+")
 _STOP_EVENTS = ("Stop", "SubagentStop")
 _TOOL_SEARCH_NOTE = "Tool loaded."
-# By a record's `origin.kind`, `turnOrigin` or `promptSource`.
+# By an entry's `origin.kind`, `turnOrigin` or `promptSource`.
 _SOURCES: dict[str | None, tuple[Origin, Kind]] = {
     "task-notification": ("client", "notification"),
     "task_notification": ("client", "notification"),
@@ -40,7 +40,7 @@ class Voices:
         self._scheduled: set[str] = set()  # Texts that the client will send by itself.
         self._fired_at = -1  # The line that last said that a scheduled task is due.
         self._sent_now_at = -1  # The step that was last cut short to deliver a queued text.
-        self._first_prompt: tuple[Event, Record] | None = None
+        self._first_prompt: tuple[Event, Entry] | None = None
         self._prompts_by_parent: dict[str, Event] = {}
         self.has_chains = True  # False once the log shows that it names no parents.
 
@@ -55,41 +55,41 @@ class Voices:
         if feedback:
             self._builder.add_utterance("human", "feedback", feedback)
 
-    def user(self, record: Record, blocks: list[Block], *, is_beside_result: bool) -> None:
-        """A `user` record's blocks, less its results."""
+    def user(self, entry: Entry, blocks: list[Block], *, is_beside_result: bool) -> None:
+        """A `user` entry's blocks, less its results."""
         if is_beside_result:
             blocks = [block for block in blocks if block.text != _TOOL_SEARCH_NOTE]
         if not (text := _typed_text(blocks)):
             return
         origin, kind, text = prompts.classify(text)
-        if record.interrupted_by_send_now:
+        if entry.interrupted_by_send_now:
             self._sent_now_at = self._builder.step
         if kind == "interruption" and (typed := _INTERRUPTIONS.sub("", text)) not in ("", text):
             self._utter(origin, kind, text.removesuffix(typed).rstrip())
             origin, kind, text = prompts.classify(typed)
         if kind == "message" and self._builder.agent_id and teams.is_task(text):
             kind = "task"
-        elif record.is_compact_summary:
+        elif entry.is_compact_summary:
             origin, kind = "client", "summary"
         elif origin == "human":
-            origin, kind = self._by_source(record, text) or (origin, kind)
+            origin, kind = self._by_source(entry, text) or (origin, kind)
         is_mid_turn = is_beside_result or self._sent_now_at == self._builder.step
-        if kind == "typed" and (is_mid_turn or record.prompt_source == "queued"):
+        if kind == "typed" and (is_mid_turn or entry.prompt_source == "queued"):
             kind = "queued"
         event = self._utter(origin, kind, text)
         if event and event.is_prompt:
             event.has_image = has_image([*blocks])
-            self._mark_rewind(event, record)
+            self._mark_rewind(event, entry)
 
-    def local_command(self, record: Record) -> None:
-        origin, kind, text = prompts.classify(text_of(record.content))
+    def local_command(self, entry: Entry) -> None:
+        origin, kind, text = prompts.classify(text_of(entry.content))
         if kind in ("command", "builtin"):
             self._utter(origin, "builtin", text)
         else:
             self._utter("client", "output", text)
 
-    def attachment(self, record: Record) -> None:
-        attachment = record.attachment or Attachment()
+    def attachment(self, entry: Entry) -> None:
+        attachment = entry.attachment or Attachment()
         if attachment.type == "queued_command":
             self._queued_command(attachment)
         elif attachment.type == "hook_blocking_error" and attachment.hook_event in _STOP_EVENTS:
@@ -100,31 +100,31 @@ class Voices:
         elif attachment.prompt or _named(attachment.origin) == "human":
             self._builder.count_unread(attachment.type)
 
-    def queue_operation(self, record: Record) -> None:
-        origin, kind, text = _queued(record.content)
-        if record.operation == "popAll":
+    def queue_operation(self, entry: Entry) -> None:
+        origin, kind, text = _queued(entry.content)
+        if entry.operation == "popAll":
             self._queue.take(text)
-        elif record.operation == "enqueue" and self._fired_at == self._builder.log.lines - 1:
+        elif entry.operation == "enqueue" and self._fired_at == self._builder.log.lines - 1:
             self.expect_scheduled(text)
-        elif record.operation == "enqueue" and kind == "queued" and text not in self._scheduled:
+        elif entry.operation == "enqueue" and kind == "queued" and text not in self._scheduled:
             event = self._builder.add_utterance(origin, kind, text)
-            event.has_image = has_image(record.content)
+            event.has_image = has_image(entry.content)
             self._queue.enqueue(event)
 
     def finish(self) -> None:
         self._builder.log.events = self._queue.without_copies(self._builder.log.events)
 
-    def _by_source(self, record: Record, text: str) -> tuple[Origin, Kind] | None:
-        """Who wrote a text that reads like a person's, if its record says that nobody did."""
-        named = _named(record.origin)
-        for source in (named,) if named else (record.turn_origin, record.prompt_source):
+    def _by_source(self, entry: Entry, text: str) -> tuple[Origin, Kind] | None:
+        """Who wrote a text that reads like a person's, if its entry says that nobody did."""
+        named = _named(entry.origin)
+        for source in (named,) if named else (entry.turn_origin, entry.prompt_source):
             if source in _SOURCES:
                 return _SOURCES[source]
         if named and named not in _PERSON_SOURCES:
             self._builder.count_unread(named)
-        if text in self._scheduled and (named or record.prompt_source) not in _PERSON_SOURCES:
+        if text in self._scheduled and (named or entry.prompt_source) not in _PERSON_SOURCES:
             return _SOURCES["scheduled"]
-        return ("client", "injected") if record.is_meta else None
+        return ("client", "injected") if entry.is_meta else None
 
     def _queued_command(self, attachment: Attachment) -> None:
         origin, kind, text = _queued(attachment.prompt)
@@ -138,19 +138,19 @@ class Voices:
         if self._attached and self._attached.is_prompt:
             self._attached.has_image = has_image(attachment.prompt)
 
-    def _mark_rewind(self, prompt: Event, record: Record) -> None:
+    def _mark_rewind(self, prompt: Event, entry: Entry) -> None:
         """A rewind leaves no marker: the new prompt takes the parent of the one that it undoes."""
-        first, first_record = self._first_prompt = self._first_prompt or (prompt, record)
+        first, first_entry = self._first_prompt = self._first_prompt or (prompt, entry)
         undone = prompt
-        if record.parent_uuid:
-            undone = self._prompts_by_parent.get(record.parent_uuid, prompt)
-            self._prompts_by_parent[record.parent_uuid] = prompt
-        elif record.parent_uuid is None and self.has_chains:
+        if entry.parent_uuid:
+            undone = self._prompts_by_parent.get(entry.parent_uuid, prompt)
+            self._prompts_by_parent[entry.parent_uuid] = prompt
+        elif entry.parent_uuid is None and self.has_chains:
             # Another session or client that lost the chain also begins a second root.
-            writer = (record.session_id, record.version)
-            if writer == (first_record.session_id, first_record.version):
+            writer = (entry.session_id, entry.version)
+            if writer == (first_entry.session_id, first_entry.version):
                 undone = first
-            self._first_prompt = prompt, record
+            self._first_prompt = prompt, entry
         if undone is not prompt:
             prompt.is_rewind, prompt.undoes_from_line = True, undone.line
 
@@ -176,7 +176,7 @@ class Voices:
         return event
 
     def _is_new_hook_block(self, route: str) -> bool:
-        """One block can be logged both as a user record and as an attachment."""
+        """One block can be logged both as a user entry and as an attachment."""
         place = (self._builder.agent_id, self._builder.step)
         self._hook_blocks[*place, route] += 1
         other = "attachment" if route == "user" else "user"

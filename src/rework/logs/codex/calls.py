@@ -15,7 +15,7 @@ from rework.logs.changes import Change, Target, patch_targets
 from rework.logs.clients import CODEX
 from rework.logs.codex import commands
 from rework.logs.codex.commands import Command
-from rework.logs.codex.records import Payload, json_object, text_at
+from rework.logs.codex.entries import Payload, json_object, text_at
 from rework.logs.codex.steps import Steps
 from rework.logs.content import string, text_of
 from rework.logs.events import CallOutcome, Event

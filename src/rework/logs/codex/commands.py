@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct, field
 
-from rework.logs.codex.records import Payload
+from rework.logs.codex.entries import Payload
 from rework.logs.content import string
 from rework.logs.lines import embedded_json
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from rework.logs import prompts, unread
 from rework.logs.builder import LogBuilder
 from rework.logs.codex.calls import Calls
-from rework.logs.codex.records import (
+from rework.logs.codex.entries import (
+    ENTRIES,
     METADATA_TYPES,
-    RECORDS,
+    Entry,
     Payload,
-    Record,
     text_at,
 )
 from rework.logs.codex.replay import Replay
@@ -35,33 +35,33 @@ class CodexReader:
     def read(self, lines: Iterable[tuple[int, bytes]]) -> Log:
         for number, line in lines:
             self._builder.start_line(number)
-            for record in RECORDS.records(line, self._log.tally):
-                self._record(record, record.payload or Payload(), line)
+            for entry in ENTRIES.entries(line, self._log.tally):
+                self._entry(entry, entry.payload or Payload(), line)
         self._calls.finish()
         self._steps.finish()
         is_derived = self._log.tally.repeated or (self._header and self._header.forked_from_id)
         self._log.is_only_copy = bool(is_derived) and not (self._log.events or self._log.responses)
         return self._builder.finish()
 
-    def _record(self, record: Record, payload: Payload, line: bytes) -> None:
-        log, type = self._log, record.type
+    def _entry(self, entry: Entry, payload: Payload, line: bytes) -> None:
+        log, type = self._log, entry.type
         if type == "turn_context" or payload.type in _TURN_STARTS:
             self._start_turn(payload)
-        if type != "session_meta" and self._replay.holds(record):
+        if type != "session_meta" and self._replay.holds(entry):
             log.tally.repeated += 1
             if payload.info:
                 self._steps.count_tokens(payload.info, is_copy=True)
         else:
             events = len(log.events)
             is_context = type in ("session_meta", "turn_context")
-            self._builder.start_record(record.timestamp, payload.cwd if is_context else None)
+            self._builder.start_entry(entry.timestamp, payload.cwd if is_context else None)
             if type == "event_msg":
                 payload = payload.item or payload if payload.type == "item_completed" else payload
-                name, is_read = payload.type, self._event(payload, record.ordinal)
+                name, is_read = payload.type, self._event(payload, entry.ordinal)
             elif type == "response_item":
                 name, is_read = payload.type, self._response_item(payload)
             else:
-                name, is_read = type, self._other(record, payload)
+                name, is_read = type, self._other(entry, payload)
             if is_read or name in METADATA_TYPES:
                 log.tally.metadata += len(log.events) == events
             else:
@@ -83,25 +83,25 @@ class CodexReader:
             self._steps.start_turn()
         self._steps.may_be_copies = self._replay.may_hold_more
 
-    def _other(self, record: Record, payload: Payload) -> bool:
-        if record.type == "session_meta":
-            self._session_meta(record, payload)
-        elif record.type == "turn_context":
+    def _other(self, entry: Entry, payload: Payload) -> bool:
+        if entry.type == "session_meta":
+            self._session_meta(entry, payload)
+        elif entry.type == "turn_context":
             self._steps.model = payload.model
-        elif record.type == "token_usage_record":
-            self._steps.record_usage(payload)
-        elif record.type == "compacted":
+        elif entry.type == "token_usage_record":
+            self._steps.entry_usage(payload)
+        elif entry.type == "compacted":
             self._compaction(payload.message or "")
-        elif record.type == "inter_agent_communication":
+        elif entry.type == "inter_agent_communication":
             self._voices.agent_message(text_of(payload.content))
         else:
             return False
         return True
 
-    def _session_meta(self, record: Record, payload: Payload) -> None:
+    def _session_meta(self, entry: Entry, payload: Payload) -> None:
         """The first header names the log. A later one is a parent's, or opens a further file."""
         if self._header is None:
-            self._header, self._replay = payload, Replay(payload, record.timestamp)
+            self._header, self._replay = payload, Replay(payload, entry.timestamp)
             self._steps.root = payload.forked_from_id or payload.id or self._steps.root
             self._identify(payload)
         elif payload.id and payload.id != self._header.id:
@@ -109,7 +109,7 @@ class CodexReader:
             self._steps.root = payload.forked_from_id or payload.id
         elif payload.history_base and payload != self._header:
             self._voices.revert_to(payload.history_base.end_ordinal_exclusive)
-        elif record.ordinal == 0:  # A revert of the first turn keeps no history at all.
+        elif entry.ordinal == 0:  # A revert of the first turn keeps no history at all.
             self._voices.revert_to(0)
         if payload.history_base:
             self._steps.resume()

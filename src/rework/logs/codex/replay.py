@@ -1,10 +1,10 @@
-"""Which records of a rollout are history that it copied, and so belong to another log."""
+"""Which entries of a rollout are history that it copied, and so belong to another log."""
 
 import re
 from contextlib import suppress
 from datetime import datetime
 
-from rework.logs.codex.records import Payload, Record
+from rework.logs.codex.entries import Entry, Payload
 
 _TIMED_ID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")  # A UUID of version 7.
 _IMPORTED_TURN = "external-import-turn"
@@ -43,10 +43,10 @@ class Replay:
     def end_turn(self) -> None:
         self._is_copied_turn = None
 
-    def holds(self, record: Record) -> bool:
+    def holds(self, entry: Entry) -> bool:
         if self._is_copied_turn is not None:
             return self._is_copied_turn
-        return record.ordinal is not None and record.ordinal < self._first_own_ordinal
+        return entry.ordinal is not None and entry.ordinal < self._first_own_ordinal
 
     @property
     def may_hold_more(self) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from rework.logs.builder import LogBuilder
-from rework.logs.codex.records import Payload, TokenInfo, Total, Usage
+from rework.logs.codex.entries import Payload, TokenInfo, Total, Usage
 from rework.logs.events import Response, Tokens
 
 _UNIQUE_ID_CHARACTERS = 16
@@ -22,7 +22,7 @@ class Steps:
         self._is_new_turn = False  # Since the last response.
         self._is_resumed = False  # A count before the next response is the earlier history's.
         self._total: Total | None = None
-        # Newer clients log a request's usage twice: as a record, and then in a count.
+        # Newer clients log a request's usage twice: as an entry, and then in a count.
         self._recorded: Usage | None = None
         self._recorded_ids: set[str] = set()
         self._lone: Usage | None = None  # Counted in a turn that has no response so far.
@@ -63,7 +63,7 @@ class Steps:
         """In a rollout with no token counts, a result is all that ends a response."""
         self._is_closed |= self._total is None and self._recorded is None
 
-    def record_usage(self, payload: Payload) -> None:
+    def entry_usage(self, payload: Payload) -> None:
         if payload.usage is None or payload.response_id in self._recorded_ids:
             return
         if payload.response_id:

@@ -4,7 +4,7 @@ import re
 
 from rework.logs import prompts
 from rework.logs.builder import LogBuilder
-from rework.logs.codex.records import Goal, Payload, text_at
+from rework.logs.codex.entries import Goal, Payload, text_at
 from rework.logs.content import has_image, text_of
 from rework.logs.events import Event, Kind, Origin
 from rework.logs.lines import embedded_json

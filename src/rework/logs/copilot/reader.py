@@ -12,7 +12,7 @@ from rework.logs.changes import Change
 from rework.logs.clients import COPILOT, Lines
 from rework.logs.content import Count, string
 from rework.logs.events import CallOutcome, Event, Kind, Log, Origin, Response, Tally, Tokens
-from rework.logs.lines import RecordDecoder
+from rework.logs.lines import EntryDecoder
 from rework.logs.plain_builder import PlainBuilder, milliseconds_of, unified_change
 
 # An entry of a new type in one of these families tells of no work that another does not.
@@ -131,12 +131,12 @@ class _Entry(Struct, rename="camel", gc=False):
         return self.data.session_id if self.type == "session.start" else self.id
 
 
-_ENTRIES = RecordDecoder(_Entry)
+_ENTRIES = EntryDecoder(_Entry)
 
 
 def entries(lines: Lines) -> Iterator[journal.Entry]:
     for _, line in lines:
-        for entry in _ENTRIES.records(line, Tally())[:1]:
+        for entry in _ENTRIES.entries(line, Tally())[:1]:
             if entry.key or entry.ids:
                 yield journal.Entry(entry.key or "", line, deleted=entry.ids)
 
@@ -169,7 +169,7 @@ class CopilotReader:
         log, builder = self._log, self._builder
         for number, line in lines:
             builder.start_line(number)
-            for entry in _ENTRIES.records(line, log.tally):
+            for entry in _ENTRIES.entries(line, log.tally):
                 if entry.key in self._lines:
                     log.tally.repeated += 1
                     continue
@@ -193,7 +193,7 @@ class CopilotReader:
             self._children.setdefault(parent_call, entry.agent_id or parent_call)
         builder.agent_id = entry.agent_id or self._children.get(parent_call or None)
         cwd = data.context.cwd if data.context else data.cwd
-        builder.start_record(entry.timestamp, None if builder.agent_id else cwd)
+        builder.start_entry(entry.timestamp, None if builder.agent_id else cwd)
         at = milliseconds_of(entry.timestamp)
         self._is_copy = at is not None and at < self._started_at
         if entry.type == "session.start" and not self._has_header:

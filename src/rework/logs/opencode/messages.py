@@ -16,7 +16,7 @@ from rework.logs import journal
 from rework.logs.clients import Lines
 from rework.logs.content import Count
 from rework.logs.events import Tally, Tokens
-from rework.logs.lines import RecordDecoder, salvaged_objects
+from rework.logs.lines import EntryDecoder, salvaged_objects
 
 MAX_DOCUMENT_BYTES = 512 * 2**20
 HEADER = "session"
@@ -168,7 +168,7 @@ class Message(Struct, gc=False):
         return self.parts or [Part("text", text=text), *self.files]
 
 
-MESSAGES = RecordDecoder(Message)
+MESSAGES = EntryDecoder(Message)
 
 
 def entries(lines: Lines) -> Iterator[journal.Entry]:

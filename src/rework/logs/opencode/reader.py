@@ -50,7 +50,7 @@ class OpenCodeReader:
     def read(self, lines: Lines) -> Log | None:
         log, builder = self._log, self._builder
         numbered = by_number(lines, log.tally)
-        messages = {n: m for n, line in numbered.items() for m in MESSAGES.records(line, log.tally)}
+        messages = {n: m for n, line in numbered.items() for m in MESSAGES.entries(line, log.tally)}
         self._header = messages.pop(1, self._header)
         if not self._header.id and not any(m.kind and m.time.created for m in messages.values()):
             return None
@@ -61,7 +61,7 @@ class OpenCodeReader:
             builder.start_line(number)
             line_of[message.id], events = number, len(log.events)
             place = message.path or message.location or Named()
-            builder.start_record(time_of(message.time.created), place.cwd or place.directory)
+            builder.start_entry(time_of(message.time.created), place.cwd or place.directory)
             self._is_copy = 0 < message.time.created < self._header.time.created
             if message.ids:
                 self._roll_back({line_of.pop(id, 0) for id in message.ids})
@@ -84,7 +84,7 @@ class OpenCodeReader:
             log.session_id = header.root_id or header.parent_id
         log.title, log.client_version = header.title, header.version
         log.is_automated = {(r.permission, r.action) for r in header.permission} >= _RULES_OF_RUN
-        self._builder.start_record(None, header.directory or _folder_shown_by(messages))
+        self._builder.start_entry(None, header.directory or _folder_shown_by(messages))
 
     def _roll_back(self, lines: set[int]) -> None:
         self._builder.roll_back(lines)
@@ -179,7 +179,7 @@ class OpenCodeReader:
             else:
                 self._count_aside(usage)
         if error:
-            builder.start_record(time_of(self._worked_at))
+            builder.start_entry(time_of(self._worked_at))
             if not error.is_abort:
                 builder.add("error", "client", "api_failure", error.text)
             elif not builder.agent_id:
@@ -191,7 +191,7 @@ class OpenCodeReader:
         # The other clients log a response when it comes, and not when it is asked for.
         times = [part.time.start or part.state.time.start or part.time.created for part in parts]
         at = max(message.time.created, min(filter(None, times), default=0))
-        builder.start_record(time_of(at))
+        builder.start_entry(time_of(at))
         model = message.model_id or (message.model or Named()).id
         response = builder.add_response(self._name(message, number, parts), model)
         response.is_inherited = self._is_copy
@@ -204,7 +204,7 @@ class OpenCodeReader:
         self._is_between_steps = bool(response.calls)
         for part in parts:
             if part.type == "tool" and part.state.status in ("completed", "error"):
-                builder.start_record(time_of(part.state.time.end or part.time.completed or at))
+                builder.start_entry(time_of(part.state.time.end or part.time.completed or at))
                 self._result(part)
 
     def _name(self, message: Message, number: int, parts: list[Part]) -> str:

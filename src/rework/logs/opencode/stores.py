@@ -15,7 +15,7 @@ import msgspec
 
 from rework.logs.clients import Store, Stored
 from rework.logs.events import Tally
-from rework.logs.lines import RecordDecoder, embedded_json
+from rework.logs.lines import EntryDecoder, embedded_json
 from rework.logs.opencode.messages import flat, header
 
 _SQLITE = b"SQLite format 3\0"
@@ -23,7 +23,7 @@ _ROW_BYTES = 3000  # About. Measuring would mean reading every row.
 _MAX_DEPTH = 20
 # The tables of sessions and of their messages. An upgrade leaves the older pair behind.
 _SCHEMAS = {"session_v2": "session_message", "session": "message"}
-_OBJECTS = RecordDecoder(dict[str, Any])
+_OBJECTS = EntryDecoder(dict[str, Any])
 
 Object = dict[str, Any]
 
@@ -166,7 +166,7 @@ class _Files:
 
 def _object(data: str | bytes | None) -> Object:
     encoded = data.encode() if isinstance(data, str) else data or b""
-    return next(iter(_OBJECTS.records(encoded, Tally())), {})
+    return next(iter(_OBJECTS.entries(encoded, Tally())), {})
 
 
 def _line(entry: Object) -> bytes:

@@ -10,7 +10,7 @@ from rework.logs.changes import Change
 from rework.logs.clients import PI, Lines
 from rework.logs.content import Count
 from rework.logs.events import CallOutcome, Event, Log, Response, Tally, Tokens
-from rework.logs.lines import RecordDecoder
+from rework.logs.lines import EntryDecoder
 from rework.logs.plain_builder import (
     MAX_STEERING_MILLISECONDS,
     PlainBuilder,
@@ -111,8 +111,8 @@ class _Entry(Struct, rename="camel", gc=False):
     title: str | None = None
 
 
-_ENTRIES = RecordDecoder(_Entry)
-_DETAILS = RecordDecoder(_Details)
+_ENTRIES = EntryDecoder(_Entry)
+_DETAILS = EntryDecoder(_Details)
 
 
 class _Tree:
@@ -167,12 +167,12 @@ class PiReader:
         log, builder = self._log, self._builder
         for number, line in lines:
             builder.start_line(number)
-            for entry in _ENTRIES.records(line, log.tally):
+            for entry in _ENTRIES.entries(line, log.tally):
                 if entry.id in self._tree and entry.id != "REDACTED":
                     log.tally.repeated += 1
                     continue
                 events = len(log.events)
-                builder.start_record(entry.timestamp, entry.cwd)
+                builder.start_entry(entry.timestamp, entry.cwd)
                 self._at = milliseconds_of(entry.timestamp) or self._at
                 self._tree.enter(entry)
                 if self._entry(entry):
@@ -318,11 +318,11 @@ class PiReader:
                 children.append(builder.agent_id)
             for message in subagent.messages:
                 self._at = message.timestamp or at
-                builder.start_record(time_of(self._at))
+                builder.start_entry(time_of(self._at))
                 self._message(message, None)
         if children:
             builder.agent_id, self._at, self._failure = parent, at, None
-            builder.start_record(time_of(at))
+            builder.start_entry(time_of(at))
         else:
             self._count_aside(result.usage)
         return children

@@ -1,4 +1,4 @@
-"""The fields of Claude Code's records that the reader uses. All others are skipped unread."""
+"""The fields of Claude Code's entries that the reader uses. All others are skipped unread."""
 
 from typing import Any
 
@@ -50,7 +50,7 @@ class Worktree(Struct, rename="camel", gc=False):
     original_cwd: str | None = None
 
 
-class Record(Struct, rename="camel", gc=False):
+class Entry(Struct, rename="camel", gc=False):
     """The common fields come first and in the client's order, which decodes fastest."""
 
     parent_uuid: str | None = ""  # Null on a root, and empty if the log does not say.
@@ -90,11 +90,11 @@ class Record(Struct, rename="camel", gc=False):
     agent_name: str | None = None
 
 
-class ProgressRecord(Struct, rename="camel", gc=False):
-    """A `progress` record's data. It can hold a copy of a subagent's record."""
+class ProgressEntry(Struct, rename="camel", gc=False):
+    """A `progress` entry's data. It can hold a copy of a subagent's entry."""
 
     agent_id: str | None = None
-    message: Record | None = None
+    message: Entry | None = None
 
 
 class Hunk(Struct, rename="camel", gc=False):

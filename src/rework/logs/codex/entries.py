@@ -1,13 +1,13 @@
-"""The fields of Codex's records that the reader uses. All others are skipped unread."""
+"""The fields of Codex's entries that the reader uses. All others are skipped unread."""
 
 from typing import Any
 
 from msgspec import Struct
 
 from rework.logs.content import Content, Count
-from rework.logs.lines import RecordDecoder, embedded_json
+from rework.logs.lines import EntryDecoder, embedded_json
 
-# Types of records, of their payloads and of their items that repeat another or tell of no work.
+# Types of entries, of their payloads and of their items that repeat another or tell of no work.
 METADATA_TYPES = frozenset(
     """world_state inter_agent_communication_metadata dynamic_tools_updated security_risk_score
     agent_message agent_reasoning agent_reasoning_raw_content context_compacted item_started
@@ -61,7 +61,7 @@ class Goal(Struct, rename="camel", gc=False):
 
 
 class Payload(Struct, gc=False):
-    """A record's payload. An item in it, which newer rollouts have for an event, is alike."""
+    """An entry's payload. An item in it, which newer rollouts have for an event, is alike."""
 
     type: str | None = None
     id: str | None = None
@@ -112,14 +112,14 @@ class Payload(Struct, gc=False):
     response_id: str | None = None
 
 
-class Record(Struct, gc=False):
+class Entry(Struct, gc=False):
     timestamp: str | None = None
     ordinal: int | None = None  # Its place in the thread, over all of the thread's files.
     type: str | None = None
     payload: Payload | None = None
 
 
-RECORDS = RecordDecoder(Record)
+ENTRIES = EntryDecoder(Entry)
 
 
 def json_object(value: Any) -> dict[str, Any]:
@@ -129,7 +129,7 @@ def json_object(value: Any) -> dict[str, Any]:
 
 
 def text_at(value: Any, *keys: str) -> str | None:
-    """The text at a path of keys, in a part of a record whose shape varies."""
+    """The text at a path of keys, in a part of an entry whose shape varies."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, str) else None
