@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from rework.errors import NothingToShow
 from rework.reporting import blocks, style
 from rework.reporting.blocks import Block
-from rework.reporting.wording import counted, percent, points, with_interval
+from rework.reporting.prose import counted, percent, points, with_interval
 from rework.study import EXPORTING
 from rework.workbench.ideas import Hypothesis, Idea
 

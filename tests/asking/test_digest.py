@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from rework.asking.digest import digest_of, folded
+from rework.asking.excerpts import excerpt, opening_prompt, request_of, title_of
 from rework.asking.sessions import Sessions
-from rework.asking.words import excerpt, opening_prompt, request_of, title_of
 from rework.logs.invented import REJECTION, InventedLog
 from rework.logs.reader import read_log
 from rework.phrases import load_phrases

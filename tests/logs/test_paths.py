@@ -2,7 +2,7 @@ import pytest
 
 from rework.logs.invented import InventedLog
 from rework.logs.paths import Project, file_class
-from rework.logs.plans import planned_paths
+from rework.logs.planned_paths import planned_paths
 from rework.scope import declared_scope
 
 

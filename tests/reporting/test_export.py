@@ -8,9 +8,9 @@ from bs4 import BeautifulSoup
 
 from rework.errors import ReworkError
 from rework.reporting.blocks import Block, paragraph, table
-from rework.reporting.export import Link, export, framed, render
 from rework.reporting.figures import Shares, shares_forest
 from rework.reporting.kernel import execute, read_notebook
+from rework.reporting.notebook_page import Link, export, framed, render
 from rework.reporting.style import as_svg, new_figure, picture, styled
 from tests.reporting.notebooks import write_notebook
 

@@ -7,10 +7,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from rework.registration.ledger import record_look
-from rework.reporting import wording
-from rework.reporting.answers import answers_of
+from rework.reporting import prose
 from rework.reporting.blocks import table
 from rework.reporting.evidence import gather
+from rework.reporting.headlines import answers_of
 from rework.reporting.paper import Paper
 from rework.store.labels.files import save_labels
 from rework.store.labels.label import Label
@@ -162,18 +162,18 @@ def test_cost_is_told_in_figures(evidence):
 @pytest.mark.parametrize(
     ("written", "expected"),
     [
-        (wording.percent(0.2, 0.2), "20%"),
-        (wording.percent(0.204, 0.2), "20.4%"),
-        (wording.percent(0.001), "0.1%"),
-        (wording.percent(0.9996), "99.96%"),
-        (wording.percent(None), "–"),
-        (wording.interval({"low": -0.07, "high": 0.06}), "−7 to 6%"),
-        (wording.amount(11.44), "11.4"),
-        (wording.amount(9999), "9,999"),
-        (wording.amount(999_700), "1M"),
-        (wording.p_is(0.0001), "p < 0.001"),
+        (prose.percent(0.2, 0.2), "20%"),
+        (prose.percent(0.204, 0.2), "20.4%"),
+        (prose.percent(0.001), "0.1%"),
+        (prose.percent(0.9996), "99.96%"),
+        (prose.percent(None), "–"),
+        (prose.interval({"low": -0.07, "high": 0.06}), "−7 to 6%"),
+        (prose.amount(11.44), "11.4"),
+        (prose.amount(9999), "9,999"),
+        (prose.amount(999_700), "1M"),
+        (prose.p_is(0.0001), "p < 0.001"),
         (listed("abc"), "a, b and c"),
-        (wording.in_sentence("UI edits"), "UI edits"),
+        (prose.in_sentence("UI edits"), "UI edits"),
     ],
 )
 def test_figures_are_rounded_without_misleading(written, expected):

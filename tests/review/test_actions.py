@@ -10,9 +10,9 @@ from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
 from rework.loop.audit import audit, faults
 from rework.review import page
-from rework.review.controls import Fields
 from rework.review.lessons import keeping
 from rework.review.lessons.courses import quotation
+from rework.review.operations import Fields
 from rework.review.review import Review
 from rework.store.labels.answers import Answer, save_answers
 from rework.study import Study, personal_folder

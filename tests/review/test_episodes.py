@@ -6,8 +6,8 @@ import pytest
 
 from rework.logs.invented import InventedLog
 from rework.review import corrections, page, quotes
-from rework.review.controls import Fields
 from rework.review.focus import Focus
+from rework.review.operations import Fields
 from rework.review.review import Review
 from rework.review.sections import breakdown, episodes, returns
 from rework.review.suggestions.stored import SuggestedStory, Suggestions, add_suggestions

@@ -11,8 +11,8 @@ from rework.errors import ReworkError
 from rework.files import write_atomically
 from rework.model.claude import Claude
 from rework.review import page
-from rework.review.controls import Fields
 from rework.review.dialogue import DeliveryDialogue
+from rework.review.operations import Fields
 from rework.review.review import Review
 from rework.review.suggestions.stored import read_suggestions, suggestions_path
 from rework.store.forget import forget

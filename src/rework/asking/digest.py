@@ -8,8 +8,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
-from rework.asking.sessions import Session, Sessions
-from rework.asking.words import (
+from rework.asking.excerpts import (
     abridged,
     excerpt,
     opening_prompt,
@@ -18,6 +17,7 @@ from rework.asking.words import (
     safe,
     title_of,
 )
+from rework.asking.sessions import Session, Sessions
 from rework.logs.events import Event
 from rework.phrases import Phrases
 from rework.text import printable, shorten

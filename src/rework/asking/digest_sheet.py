@@ -13,7 +13,7 @@ from rich.text import Text
 from rework import templating
 from rework.asking.dialogue import Lines, clipped, hanging
 from rework.asking.digest import Digest, Moment, Words, folded, local_time
-from rework.asking.words import highlighted
+from rework.asking.excerpts import highlighted
 from rework.errors import ReworkError
 from rework.store.labels.label import KINDS, Label
 from rework.traces.trace import DESCRIPTIONS, FAINT

@@ -15,9 +15,9 @@ from rework.cli.output import has_terminal, say, say_json, warn
 from rework.errors import ReworkError
 from rework.files import make_private_folder, write_atomically
 from rework.logs.clients import default_log_folders
-from rework.review.controls import Report
 from rework.review.focus import Focus
 from rework.review.markdown import markdown
+from rework.review.operations import Report
 from rework.review.summary import summarize
 from rework.store.archive.sources import clone_around
 from rework.store.manifest import read_manifest

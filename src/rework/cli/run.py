@@ -6,8 +6,8 @@ from rework.cli.notebooks import offer
 from rework.cli.output import say, warn
 from rework.errors import ReworkError
 from rework.registration.rules import find_folder, is_on_deliveries
-from rework.reporting.answers import CIRCUMSTANCES, FORESIGHT, circumstances_headline
 from rework.reporting.evidence import Evidence, gather
+from rework.reporting.headlines import CIRCUMSTANCES, FORESIGHT, circumstances_headline
 from rework.reporting.notebooks import public_notebooks
 from rework.reporting.site import INDEX, write_reports
 from rework.scoring.result_format import UNTESTED

@@ -11,8 +11,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from rework import scope
-from rework.logs import cues, plans, prompts, repository, unread
-from rework.logs.changes import Change, Target, checksums
+from rework.logs import cues, git_output, planned_paths, prompts, unread
 from rework.logs.events import (
     CallOutcome,
     Event,
@@ -29,6 +28,7 @@ from rework.logs.events import (
 from rework.logs.models import model_name
 from rework.logs.paths import MAX_PATH_CHARACTERS, Project, file_class
 from rework.logs.programs import Effects
+from rework.logs.targets import Change, Target, checksums
 
 MAX_OUTPUT_CHARACTERS = 1000  # Kept of a tool's or the client's output.
 _MAX_PAUSE_SECONDS = 300
@@ -255,7 +255,7 @@ class LogBuilder:
             result.text = text  # A subagent's report is kept whole.
         elif use.command_classes:
             result.cue = cues.output_cue(use.command_classes, text)
-            repository.note_git_output(self.log, self.project, use.text or "", call.cwd, text)
+            git_output.note_git_output(self.log, self.project, use.text or "", call.cwd, text)
         if touched is None:
             touched = call.targets if result.outcome == "ok" else ()
         for position, target in enumerate(touched):
@@ -298,7 +298,7 @@ class LogBuilder:
         log = self.log
         self.place_side_requests()
         _complete_responses(log.responses)
-        repository.complete(log, self.project)
+        git_output.complete(log, self.project)
         hand_overs = {r.step for r in log.responses if r.agent_id is None and not r.calls}
         for event in log.events:
             if event.kind == "text" and event.agent_id is None and event.step in hand_overs:
@@ -336,10 +336,10 @@ class LogBuilder:
         if opening and opening.origin == "human":
             texts.append((opening, _own_text(opening), "prompt"))
         if handoffs:
-            self.log.handoff_from = plans.transcript_session(_own_text(handoffs[0]))
+            self.log.handoff_from = planned_paths.transcript_session(_own_text(handoffs[0]))
         planned: dict[str, PlannedPath] = {}
         for event, text, source in sorted(texts, key=lambda entry: entry[0].line):
-            for path, is_folder in plans.planned_paths(text, self.project).items():
+            for path, is_folder in planned_paths.planned_paths(text, self.project).items():
                 row = (self.log.session_id, event.line, event.step, source, path, is_folder)
                 planned.setdefault(path, PlannedPath(*row))
         self.log.planned_paths = list(planned.values())

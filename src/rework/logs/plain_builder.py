@@ -9,12 +9,12 @@ from typing import Any
 
 from rework.logs import prompts, unread
 from rework.logs.builder import Call, LogBuilder
-from rework.logs.changes import Change, Target, patch_targets
 from rework.logs.clients import Client
 from rework.logs.content import string
 from rework.logs.events import CallOutcome, Event, Log, Response, Tally, ToolClass
 from rework.logs.lines import embedded_json
 from rework.logs.shell import parse_command
+from rework.logs.targets import Change, Target, patch_targets
 
 # A prompt that comes later than this after unfinished work takes it up again, and steers nothing.
 MAX_STEERING_MILLISECONDS = 300_000

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from msgspec import Struct, field
 
-from rework.logs.changes import Target
 from rework.logs.events import CommandClass, Revert
+from rework.logs.targets import Target
 
 UNKNOWN = "\0"  # Stands in a word for what only the running shell knew.
 

@@ -9,9 +9,9 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from rework.logs import powershell
-from rework.logs.changes import Target, patch_targets
 from rework.logs.paths import MAX_PATH_CHARACTERS, is_absolute
 from rework.logs.programs import UNKNOWN, Effects, add_program, operands, program_name, unwrapped
+from rework.logs.targets import Target, patch_targets
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser

@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from rework.reporting.prose import fraction, percent, points
 from rework.reporting.style import BLUE, INK, MUTED, ORANGE, PALE_GREEN, new_figure, styled
-from rework.reporting.wording import fraction, percent, points
 from rework.statistics.differences import claimed_range
 from rework.statistics.estimates import Share
 from rework.text import printable, shorten

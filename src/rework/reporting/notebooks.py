@@ -18,7 +18,7 @@ from rework.privacy import is_private
 from rework.registration.rules import Registration, Rule
 from rework.reporting.blocks import heading, notice
 from rework.reporting.kernel import CellFailure, Kernel, new_kernel, read_notebook
-from rework.reporting.wording import capitalized
+from rework.reporting.prose import capitalized
 from rework.study import Study, published_files
 from rework.upgrade.notebooks import successor_of
 

@@ -25,11 +25,11 @@ from rework.registration.rules import (
 )
 from rework.registration.seal import digest
 from rework.registration.trail import Trail, read_trail
-from rework.reporting import answers, blocks, markdown, wording
-from rework.reporting.answers import Answer, Row, has_estimates
+from rework.reporting import blocks, headlines, markdown, prose
 from rework.reporting.blocks import Block
 from rework.reporting.evidence import Evidence, file_of, frozen_folders, published_results
 from rework.reporting.figures import Shares, differences_forest, shares_forest
+from rework.reporting.headlines import Answer, Row, has_estimates
 from rework.reporting.style import picture
 from rework.scoring.deliveries.result import prediction_of
 from rework.scoring.result_format import UNTESTED
@@ -72,7 +72,7 @@ class Paper:
 
     @cached_property
     def groundwork(self) -> list[Evidence]:
-        return [one for one in self.evidence if answers.is_groundwork(one, self.evidence)]
+        return [one for one in self.evidence if headlines.is_groundwork(one, self.evidence)]
 
     @cached_property
     def on_sessions(self) -> list[Evidence]:
@@ -84,11 +84,11 @@ class Paper:
 
     @property
     def _tests(self) -> list[Evidence]:
-        return [one for one in self.evidence if not answers.is_groundwork(one, self.evidence)]
+        return [one for one in self.evidence if not headlines.is_groundwork(one, self.evidence)]
 
     @cached_property
     def answers(self) -> list[Answer]:
-        return answers.answers_of(self.on_sessions)
+        return headlines.answers_of(self.on_sessions)
 
     @cached_property
     def plans(self) -> list[Registration]:
@@ -199,7 +199,10 @@ def sources_of(plan: Registration) -> dict[str, str]:
 
 def hypotheses_of(one: Evidence) -> list[Row]:
     """Those of a result, with their words: first what was found, and last what had too few."""
-    plans, found = {row.name: row for row in one.registration.hypotheses}, answers.associations(one)
+    plans, found = (
+        {row.name: row for row in one.registration.hypotheses},
+        headlines.associations(one),
+    )
     rows = sorted(
         one.results["hypotheses"],
         key=lambda row: (row not in found, not row["supported"], row["verdict"] == "too few"),
@@ -256,20 +259,20 @@ def _picture(figure: Figure, alt: str, caption: str) -> Block:
 def _templates() -> Environment:
     templates = blocks.templates()
     filters: list[Callable[..., Any]] = [
-        wording.amount, wording.capitalized, wording.counted, wording.fraction, wording.in_sentence,
-        wording.interval, wording.median, wording.p_is, wording.p_value, wording.percent,
-        wording.points, wording.with_interval, markdown.from_markdown, markdown.section_of,
-        markdown.with_code, answers.associations, answers.circumstances_headline,
-        answers.largest_share, answers.moved_decisions, prediction_of, digest, differences_figure,
-        expectation, has_estimates, hypotheses_of, plan_text, shares_figure, sources_of,
+        prose.amount, prose.capitalized, prose.counted, prose.fraction, prose.in_sentence,
+        prose.interval, prose.median, prose.p_is, prose.p_value, prose.percent, prose.points,
+        prose.with_interval, markdown.from_markdown, markdown.section_of, markdown.with_code,
+        headlines.associations, headlines.circumstances_headline, headlines.largest_share,
+        headlines.moved_decisions, prediction_of, digest, differences_figure, expectation,
+        has_estimates, hypotheses_of, plan_text, shares_figure, sources_of,
     ]  # fmt: skip
     templates.filters |= {one.__name__: one for one in filters}
     templates.globals |= {
         "table": _table,
         "picture": _picture,
         "TITLE": TITLE,
-        "FORESIGHT": answers.FORESIGHT,
-        "CIRCUMSTANCES": answers.CIRCUMSTANCES,
+        "FORESIGHT": headlines.FORESIGHT,
+        "CIRCUMSTANCES": headlines.CIRCUMSTANCES,
         "UNTESTED": UNTESTED,
     }
     return templates

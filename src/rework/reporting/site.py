@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from rework.files import write_atomically
-from rework.reporting.answers import is_groundwork
 from rework.reporting.evidence import READINGS, Evidence, result_files
-from rework.reporting.export import Link, framed, render, title_of
+from rework.reporting.headlines import is_groundwork
+from rework.reporting.notebook_page import Link, framed, render, title_of
 from rework.reporting.notebooks import Notebook, run_notebooks, write_rule_notebook
 from rework.reporting.paper import TITLE, Pages, Paper, plan_page_of
 from rework.reporting.style import as_svg

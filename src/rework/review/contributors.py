@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rework import git
-from rework.asking.words import safe
+from rework.asking.excerpts import safe
 from rework.errors import ReworkError
 from rework.store.archive.sources import OWNER
 from rework.text import listed, plural, shorten

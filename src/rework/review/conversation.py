@@ -6,10 +6,10 @@ from itertools import groupby
 from typing import Any
 
 from rework.asking.dialogue import Passage, PassageSheet
-from rework.asking.words import abridged, plan_of, safe
+from rework.asking.excerpts import abridged, plan_of, safe
 from rework.review import wording
-from rework.review.controls import Fields
 from rework.review.history import Turn
+from rework.review.operations import Fields
 from rework.review.review import Review
 from rework.text import plural
 

@@ -12,9 +12,9 @@ from rework import templating
 from rework.errors import ReworkError
 from rework.masking import mask
 from rework.review import wording
-from rework.review.controls import Done, Fields, Operation, View, encoded
 from rework.review.conversation import conversation
 from rework.review.focus import Focus
+from rework.review.operations import Done, Fields, Operation, View, encoded
 from rework.review.review import Review
 from rework.review.sections import CONTENTS, SECTIONS, TOP
 from rework.text import printable

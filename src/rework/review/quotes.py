@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from rework.asking.words import plan_of, safe
+from rework.asking.excerpts import plan_of, safe
 from rework.phrases import load_phrases, own_words
 from rework.review import wording
 from rework.review.history import Prompt, Turn

@@ -20,13 +20,13 @@ from rework.errors import ReworkError
 from rework.review import draws
 from rework.review.actions.advice import Advice
 from rework.review.clues import LIKELY, Clues
-from rework.review.commits import Commits
 from rework.review.complaints import Complaint, Complaints, Question
 from rework.review.episodes import Episode, Joiner
 from rework.review.focus import Focus
 from rework.review.history import History, Prompt, Turn
 from rework.review.lessons.sayings import Sayings
 from rework.review.suggestions.stored import read_suggestions
+from rework.review.turn_commits import Commits
 from rework.statistics.comparisons import Comparison, compare
 from rework.statistics.samples import MIN_ANSWERS, Estimated, Flags, Floats
 from rework.store.labels.answers import read_answers

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from itertools import groupby
 
-from rework.asking.words import excerpt, plan_of, safe
+from rework.asking.excerpts import excerpt, plan_of, safe
 from rework.logs.clients import CLIENTS
 from rework.phrases import own_words
 from rework.review.clues import is_work

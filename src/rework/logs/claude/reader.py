@@ -21,8 +21,8 @@ from rework.logs.claude.script_edits import add_script_edits
 from rework.logs.claude.voices import Voices
 from rework.logs.content import Block, blocks_of, string, text_of
 from rework.logs.events import Event, Log, Response, Tally
+from rework.logs.git_output import note_worktrees
 from rework.logs.lines import EntryDecoder
-from rework.logs.repository import note_worktrees
 from rework.logs.shell import parse_command
 
 _ENTRIES = EntryDecoder(Entry)

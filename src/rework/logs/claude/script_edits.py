@@ -9,11 +9,11 @@ import re
 from msgspec import Raw
 
 from rework.logs.builder import Call, LogBuilder
-from rework.logs.changes import Change, Target
 from rework.logs.claude.entries import EditDiff, ShellDetails
 from rework.logs.claude.tools import hunks_change
 from rework.logs.lines import EntryDecoder
 from rework.logs.programs import Effects
+from rework.logs.targets import Change, Target
 
 _DETAILS = EntryDecoder(ShellDetails)
 

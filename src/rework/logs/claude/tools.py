@@ -5,11 +5,11 @@ from itertools import chain
 from typing import Any
 
 from rework.logs import prompts
-from rework.logs.changes import Change, Target
 from rework.logs.claude.entries import Details, Entry, Hunk
 from rework.logs.clients import CLAUDE_CODE
 from rework.logs.content import string
 from rework.logs.events import CallOutcome, ToolClass
+from rework.logs.targets import Change, Target
 
 _CLASS_OF = CLAUDE_CODE.tool_classes()
 _BROWSER = re.compile(r"(?i)browser|playwright|puppeteer|chrome|screenshot|preview|view_image")

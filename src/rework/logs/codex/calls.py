@@ -11,7 +11,6 @@ from msgspec import Struct, field
 
 from rework.logs import unread
 from rework.logs.builder import Call, LogBuilder
-from rework.logs.changes import Change, Target, patch_targets
 from rework.logs.clients import CODEX
 from rework.logs.codex import commands
 from rework.logs.codex.commands import Command
@@ -20,6 +19,7 @@ from rework.logs.codex.steps import Steps
 from rework.logs.content import string, text_of
 from rework.logs.events import CallOutcome, Event
 from rework.logs.shell import parse_command
+from rework.logs.targets import Change, Target, patch_targets
 
 _CLASS_OF = CODEX.tool_classes()
 _OPENINGS: dict[CallOutcome, tuple[str, ...]] = {

@@ -8,12 +8,12 @@ from typing import Any
 from msgspec import Struct, field
 
 from rework.logs import journal, unread
-from rework.logs.changes import Change
 from rework.logs.clients import COPILOT, Lines
 from rework.logs.content import Count, string
 from rework.logs.events import CallOutcome, Event, Kind, Log, Origin, Response, Tally, Tokens
 from rework.logs.lines import EntryDecoder
 from rework.logs.plain_builder import PlainBuilder, milliseconds_of, unified_change
+from rework.logs.targets import Change
 
 # An entry of a new type in one of these families tells of no work that another does not.
 _METADATA_FAMILIES = frozenset(

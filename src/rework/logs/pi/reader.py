@@ -6,7 +6,6 @@ from typing import Any
 from msgspec import UNSET, Raw, Struct, UnsetType
 
 from rework.logs import unread
-from rework.logs.changes import Change
 from rework.logs.clients import PI, Lines
 from rework.logs.content import Count
 from rework.logs.events import CallOutcome, Event, Log, Response, Tally, Tokens
@@ -17,6 +16,7 @@ from rework.logs.plain_builder import (
     milliseconds_of,
     time_of,
 )
+from rework.logs.targets import Change
 
 _METADATA_TYPES = frozenset(
     """model_change thinking_level_change custom label context_edit mode_change service_tier_change

@@ -108,7 +108,7 @@ class Health:
 
 
 def write_report(state: State, page: Path | None = None) -> Path:
-    from rework.reporting.export import export  # The notebook's kernel has no use for it.
+    from rework.reporting.notebook_page import export  # The notebook's kernel has no use for it.
 
     Health()  # Fails in one line, before a kernel starts.
     if page:

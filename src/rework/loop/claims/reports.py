@@ -12,7 +12,7 @@ from rework.logs.events import Event, Log
 from rework.logs.lines import NotALog
 from rework.logs.prompts import element
 from rework.logs.reader import normalize
-from rework.loop.claims.evidence import Check, Thread, check, threads_of
+from rework.loop.claims.weighing import Check, Thread, check, threads_of
 
 _LAUNCH = ("Async agent launched", "Spawned successfully")
 _MAX_PROCESSOR_SECONDS = 0.75

@@ -8,8 +8,8 @@ from rework.loop.hooks.occasion import TAG, Occasion, Reply, listed
 def on_subagent_stop(occasion: Occasion) -> Reply | None:
     if occasion.fields.get("agent_type") == "":
         return None  # One of the client's own helpers, whose log may never exist.
-    from rework.loop.claims.evidence import check
     from rework.loop.claims.reports import finished_thread
+    from rework.loop.claims.weighing import check
 
     path = Path(occasion.text("agent_transcript_path")).expanduser()
     thread = finished_thread(path, occasion.text("last_assistant_message"))

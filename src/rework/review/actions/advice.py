@@ -18,8 +18,8 @@ from rework.review.actions.context import Contexts
 from rework.review.actions.repeats import Repeat
 from rework.review.history import Prompt
 from rework.review.lessons.courses import Course, Courses, Span
+from rework.review.lessons.milestones import Milestone, timeline_of
 from rework.review.lessons.reach import on_own_clock
-from rework.review.lessons.timeline import Milestone, timeline_of
 from rework.store.lessons import Decision, read_lessons
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from rework.asking.words import safe
+from rework.asking.excerpts import safe
 from rework.errors import ReworkError
 from rework.review.actions.action import (
     Action,

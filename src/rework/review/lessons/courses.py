@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from rework.asking.words import safe
+from rework.asking.excerpts import safe
 from rework.logs.clients import CLIENTS
 from rework.loop.audit.findings import Finding, fingerprint_of, read_findings, update_findings
 from rework.loop.state import State

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from rework.asking.words import safe
+from rework.asking.excerpts import safe
 from rework.phrases import own_words
 from rework.review.history import History, Position, Prompt
 from rework.traces.words import folded, is_filler, stem, words

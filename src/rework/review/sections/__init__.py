@@ -1,7 +1,7 @@
 """The parts of the review, one module each.
 
 A module has `context(review)`, for the template of its name, and `lines(review)`, for the terminal.
-For its buttons it may have `OPERATIONS` and `VIEWS`: see `rework.review.controls`.
+For its buttons it may have `OPERATIONS` and `VIEWS`: see `rework.review.operations`.
 """
 
 from rework.review.sections import (

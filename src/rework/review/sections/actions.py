@@ -10,8 +10,8 @@ from rework.errors import ReworkError
 from rework.review import wording
 from rework.review.actions.action import Action, Remedy
 from rework.review.actions.repeats import lesson_remedy
-from rework.review.controls import Done, Fields
 from rework.review.lessons.courses import quotation
+from rework.review.operations import Done, Fields
 from rework.review.review import Review
 from rework.store.lessons import toggle_mark
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from rework.errors import ReworkError
 from rework.review import corrections
-from rework.review.controls import Done, Fields
+from rework.review.operations import Done, Fields
 from rework.review.review import Review
 
 _AT_FIRST = 5

@@ -4,8 +4,8 @@ from typing import Any
 
 from rework.errors import ReworkError
 from rework.review import corrections, quotes, wording
-from rework.review.controls import Done, Fields
 from rework.review.episodes import Episode
+from rework.review.operations import Done, Fields
 from rework.review.review import Review
 from rework.text import shorten
 

@@ -8,11 +8,11 @@ from typing import Any
 from rework.errors import ReworkError
 from rework.review.actions.action import take_back
 from rework.review.actions.advice import Followed
-from rework.review.controls import Done, Fields
 from rework.review.history import Prompt
 from rework.review.lessons import courses, keeping
 from rework.review.lessons.courses import Course
-from rework.review.lessons.timeline import Milestone, milestones_of
+from rework.review.lessons.milestones import Milestone, milestones_of
+from rework.review.operations import Done, Fields
 from rework.review.review import Review
 from rework.text import shorten
 

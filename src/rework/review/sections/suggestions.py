@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from rework.errors import ReworkError
-from rework.review.controls import Done, Fields, Job, Report
+from rework.review.operations import Done, Fields, Job, Report
 from rework.review.review import Review
 from rework.review.suggestions.consultation import Consultation
 from rework.review.suggestions.stored import Suggestions, add_suggestions

@@ -23,8 +23,8 @@ from rework import templating
 from rework.asking import page as asking
 from rework.asking.dialogue import explained
 from rework.errors import ReworkError
-from rework.review.controls import Fields, Job, Report
 from rework.review.focus import Focus
+from rework.review.operations import Fields, Job, Report
 from rework.review.suggestions.stored import suggestions_path
 from rework.store.labels.label import labels_path
 from rework.study import Study

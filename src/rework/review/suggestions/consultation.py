@@ -14,7 +14,7 @@ from rework.model.claude import Claude
 from rework.model.client import ClientFailed, Run, find_client, scratch
 from rework.model.codex import Codex
 from rework.review.review import Review
-from rework.review.suggestions.plan import Plan
+from rework.review.suggestions.outbox import Plan
 from rework.review.suggestions.requests import AnswersRequest, Request
 from rework.review.suggestions.stored import Suggestions, add_suggestions
 from rework.store.forgotten import refuse_forgotten

@@ -12,7 +12,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 import msgspec
 from msgspec import Struct
 
-from rework.asking.words import safe
+from rework.asking.excerpts import safe
 from rework.model.client import ClientFailed
 from rework.review import wording
 from rework.review.history import Prompt, Turn

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Literal
 
-from rework.asking.words import safe
+from rework.asking.excerpts import safe
 from rework.review import wording
 from rework.review.history import Conversation, History, Position, local_time
 from rework.review.lessons.reach import on_own_clock

@@ -7,7 +7,7 @@ from typing import Any
 
 from rework.registration.records import Result
 from rework.reporting.evidence import Evidence
-from rework.reporting.wording import capitalized, in_sentence
+from rework.reporting.prose import capitalized, in_sentence
 from rework.text import listed
 
 FORESIGHT, CIRCUMSTANCES = "Can rework be seen coming?", "What goes with it?"

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rework.errors import ReworkError
+from rework.logs.git_output import remote_name
 from rework.logs.reader import normalize
-from rework.logs.repository import remote_name
 from rework.review.history import Turn
 from rework.store.archive.checkpoints import Transcript, transcripts
 from rework.store.archive.clones import Clone
