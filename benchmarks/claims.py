@@ -10,8 +10,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from rework.logs.reader import recent_logs
 from rework.loop.claims.reports import SubagentReport, reports_in
-from rework.loop.recent import recent_logs
 
 
 def without(report: SubagentReport, *, shell: bool) -> SubagentReport:

@@ -2,8 +2,8 @@
 
 import pytest
 
+from rework.logs.content import model_name
 from rework.logs.invented import InventedLog
-from rework.logs.models import model_name
 
 WORDS = {"type": "text", "text": "Done"}
 

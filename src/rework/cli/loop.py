@@ -110,8 +110,8 @@ def claims_command(paths: tuple[Path, ...], days: int | None, as_json: bool) -> 
 
     It reads your own logs, or those under PATHS.
     """
+    from rework.logs.reader import recent_logs
     from rework.loop.claims.reports import reports_in
-    from rework.loop.recent import recent_logs
 
     since = datetime.now(UTC) - timedelta(days=days) if days else None
     reports = reports_in(recent_logs(paths, since, warn, nested=True))

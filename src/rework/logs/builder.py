@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 
 from rework import scope
 from rework.logs import cues, git_output, planned_paths, prompts, unread
+from rework.logs.content import model_name
 from rework.logs.events import (
     CallOutcome,
     Event,
@@ -25,7 +26,6 @@ from rework.logs.events import (
     ToolClass,
     Touch,
 )
-from rework.logs.models import model_name
 from rework.logs.paths import MAX_PATH_CHARACTERS, Project, file_class
 from rework.logs.programs import Effects
 from rework.logs.targets import Change, Target, checksums

@@ -1,10 +1,19 @@
-"""The shapes that both clients take from their model's API: blocks of text, and tool arguments."""
+"""What clients take from their model's API: blocks of text, tool arguments and the model's name."""
 
+import re
+from functools import lru_cache
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
+# Bedrock: us.anthropic.claude-opus-4-1-20250805-v1:0, alone or at the end of an ARN.
+# Vertex: claude-opus-4-1@20250805, alone or at the end of a resource's path.
+_HOSTED = re.compile(
+    r"(?:.*/models/|(?:.*[/.])?(?:anthropic|openai)[./])?"
+    r"(?P<name>(?:claude|gpt)-[a-z0-9.-]+?)"
+    r"(?:-v\d+(?::\w+)*|-\d+:\d+)?(?:@(?:(?P<date>\d{8})|\w+))?(?:\[1m\])?"
+)
 
 
 class Block(Struct, gc=False):
@@ -44,3 +53,9 @@ def string(arguments: dict[str, Any], *keys: str) -> str | None:
         if isinstance(value := arguments.get(key), str):
             return value
     return None
+
+
+@lru_cache(maxsize=64)
+def model_name(logged: str | None) -> str | None:
+    match = _HOSTED.fullmatch(logged) if logged and len(logged) <= 300 else None
+    return "-".join(filter(None, match.group("name", "date"))) if match else logged

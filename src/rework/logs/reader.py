@@ -2,15 +2,26 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
+from rework.errors import ReworkError
 from rework.logs import parentage
-from rework.logs.clients import CLAUDE_CODE, client_names, client_of, log_name, store_at
+from rework.logs.clients import (
+    CLAUDE_CODE,
+    client_names,
+    client_of,
+    default_log_folders,
+    is_owned,
+    log_name,
+    store_at,
+)
 from rework.logs.events import Log, Tally
 from rework.logs.lines import NotALog, numbered_lines, open_log
+from rework.logs.locations import log_files
 
 _TELLING_LINES = 5  # Most lines show which client wrote them, and the first may be damaged.
 _OTHER_PACKINGS = (b"PK\3\4", b"\xfd7zXZ", b"BZh", b"7z\xbc\xaf")
@@ -60,3 +71,26 @@ def _why_no_log(first_line: bytes) -> str:
     if first_line.strip() in (b"[", b"{", b"[{"):
         return "it is indented JSON; save it with one entry on each line"
     return f"it has no {client_names('or')} entry; choose another file"
+
+
+def recent_logs(
+    paths: Sequence[Path],
+    since: datetime | None,
+    warn: Callable[[str], object],
+    *,
+    nested: bool = False,
+) -> Iterator[Log]:
+    """The logs written to since then. One that cannot be read is named and passed over."""
+
+    def skip(error: Exception) -> None:
+        warn(f"Skipped: {error}")
+
+    for start in paths or filter(Path.exists, default_log_folders()):
+        for path in log_files(start, skip, is_owned):
+            try:
+                yield from read_logs(path, since.timestamp() if since else 0, nested=nested)
+            except NotALog:
+                if path == start:  # Other JSON Lines files lie among logs; this one was asked for.
+                    raise
+            except (OSError, ReworkError) as error:
+                skip(error)

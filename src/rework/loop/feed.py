@@ -14,8 +14,8 @@ from rework.config import Config
 from rework.errors import ReworkError
 from rework.files import refuse_unrelated, write_atomically
 from rework.logs.events import Log
+from rework.logs.reader import recent_logs
 from rework.loop.forgetting import forgotten_marks, remembered
-from rework.loop.recent import recent_logs
 from rework.loop.worktree import git
 from rework.masking import mask
 from rework.store.forgotten import is_forgotten_folder

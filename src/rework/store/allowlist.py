@@ -13,7 +13,7 @@ from typing import get_args
 from rework.logs import events
 from rework.logs.clients import CLIENTS
 from rework.store.schema import literal
-from rework.traces.signs import Sign
+from rework.traces import Sign
 
 BUNDLE_FORMAT = 3
 HASH = "[0-9a-f]{10}"

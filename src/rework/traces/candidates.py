@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from rework.logs.events import Event
 from rework.phrases import Phrases
+from rework.traces import Sign
 from rework.traces.exchanges import Exchange, find_exchanges
-from rework.traces.signs import Sign
 from rework.traces.trace import Trace
 
 # An exchange's score is the sum over its signs. benchmarks/traces.py fits the points, the even odds

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from rework.logs.events import Event, Revert
 from rework.logs.shell import parse_command
 from rework.phrases import Phrases, own_words
-from rework.traces.signs import Sign
+from rework.traces import Sign
 from rework.traces.trace import (
     OPENING_CHARACTERS,
     PROMPT_CHARACTERS,

@@ -17,7 +17,7 @@ from rework.logs.claude.entries import (
     usable,
 )
 from rework.logs.claude.responses import Responses
-from rework.logs.claude.script_edits import add_script_edits
+from rework.logs.claude.tools import add_script_edits
 from rework.logs.claude.voices import Voices
 from rework.logs.content import Block, blocks_of, string, text_of
 from rework.logs.events import Event, Log, Response, Tally

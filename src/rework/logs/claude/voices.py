@@ -1,16 +1,16 @@
 """Who spoke in the user's role, and when: the person, another agent, a hook or the client."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 
 from rework.logs import prompts
 from rework.logs.builder import LogBuilder
 from rework.logs.claude import teams
 from rework.logs.claude.entries import Attachment, Entry, Source
-from rework.logs.claude.queue import PromptQueue
 from rework.logs.content import Block, Content, blocks_of, has_image, text_of
 from rework.logs.events import Event, Kind, Origin
 
+_MAX_WAITING = 50
 _INTERRUPTIONS = re.compile(r"\A(?:\[Request interrupted by user[a-z ]*\]\s*)+")
 _STOP_EVENTS = ("Stop", "SubagentStop")
 _TOOL_SEARCH_NOTE = "Tool loaded."
@@ -26,6 +26,34 @@ _SOURCES: dict[str | None, tuple[Origin, Kind]] = {
     "coordinator": ("agent", "message"),
 }
 _PERSON_SOURCES = ("human", "typed", "queued", "suggestion_accepted")
+
+
+class PromptQueue:
+    """Text typed while the agent worked. It may be logged up to three times, and counts once."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[Event] = deque(maxlen=_MAX_WAITING)
+        self._copies: set[tuple[int, int]] = set()
+
+    def enqueue(self, event: Event) -> None:
+        """Older clients log nothing but this, so it stands unless the text turns up again."""
+        self._waiting.append(event)
+
+    def take(self, text: str) -> None:
+        """The waiting text was delivered, or withdrawn. Several may have been joined into one."""
+        if not self._waiting:
+            return
+        text = f"\n{text}\n"
+        for event in list(self._waiting):
+            if (entry := f"\n{event.text}\n") in text:
+                text = text.replace(entry, "\n", 1)
+                self._waiting.remove(event)
+                self._copies.add((event.line, event.block))
+
+    def without_copies(self, events: list[Event]) -> list[Event]:
+        if not self._copies:
+            return events
+        return [event for event in events if (event.line, event.block) not in self._copies]
 
 
 class Voices:
