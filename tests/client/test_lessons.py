@@ -70,7 +70,7 @@ def test_a_skill_holds_the_request_as_text(rework, sent_by, home, tmp_path, key,
     rework("review", "--json")
     [action] = Review(Study.find(personal_folder())).advice.actions
     action.remedies[0]().apply()
-    sent = sent_by(key, f"{sign}my-audit-races #77")
+    sent = sent_by(key, f"{sign}my-audit-issue-races #77")
     assert "for races, list prices over" in sent
     assert key == "codex" or "Audit issue #77 for races, list prices over $1 and" in sent
     assert not (project / "ran").exists()

@@ -85,6 +85,7 @@ def test_a_retyped_request_becomes_a_skill_that_is_followed(review, say, home):
     assert action["minutes"] == pytest.approx(sum(turn.minutes for turn in turns), abs=0.01)
     shown.press("take")
     [skill] = (home / ".claude/skills").glob("*/SKILL.md")
+    assert skill.parent.name == "my-review-code-security"
     assert REQUEST in skill.read_text(encoding="utf-8")
     assert SECRET not in skill.read_text(encoding="utf-8") + str(shown.html)
 
@@ -141,6 +142,16 @@ def test_only_confirmed_returns_make_a_second_attempt(rework, review, keep, monk
     monkeypatch.chdir(study.root)
     rework("forget", "one")
     assert not (study.derived / "brief.md").exists()
+
+
+def test_work_that_ended_fine_needs_no_second_attempt(review, keep):
+    keep(log := session("one", WORK, (BROKEN, "a.py"), (f"{BROKEN} too", "a.py"), ("Thanks",)))
+    review()
+    study = Study.find(personal_folder())
+    save_answers(study, [Answer("one", line, True) for line in log.lines[:2]])
+    assert kinds(review()) == ["second_attempt"]
+    save_answers(study, [Answer("one", log.lines[2], False)])
+    assert kinds(review()) == []
 
 
 def test_there_are_at_most_three_and_the_weightiest_is_first(review, keep):

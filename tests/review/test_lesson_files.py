@@ -103,6 +103,30 @@ def test_retiring_spares_the_persons_own_identical_line(rework):
     assert "retired" in write(rework, "--yes", fails=True).stderr
 
 
+def test_retiring_spares_the_same_line_in_an_example(rework):
+    FILE.write_text(example := f"```\n- {LINE}\n", encoding="utf-8")
+    write(rework, "--yes")
+    rework("lesson", "retire", 1, "--yes")
+    assert FILE.read_text(encoding="utf-8").endswith(example)
+    assert FILE.read_text(encoding="utf-8").count(LINE) == 1
+
+
+def test_a_file_made_for_lessons_goes_with_the_last_of_them(rework):
+    write(rework, "--yes")
+    rework("lesson", "add", "Use pnpm.", "--watch", "npm", "--to", FILE, "--yes")
+    for number in (1, 2):
+        rework("lesson", "retire", number, "--yes")
+    assert not FILE.exists()
+
+
+def test_a_rewording_that_passes_a_clients_limit_is_refused(rework):
+    (file := Path("AGENTS.md")).write_text("Filler. " * 4085, encoding="utf-8")
+    write(rework, "--yes", to=file)
+    before = file.read_bytes()
+    rework("lesson", "edit", 1, "--text", f"{LINE} {'Add a new one. ' * 9}", "--yes", fails=True)
+    assert file.read_bytes() == before
+
+
 def test_a_line_that_the_files_encoding_would_garble_is_refused(rework):
     FILE.write_bytes(before := "# Café\n".encode("cp1252"))
     rework("lesson", "add", "Évite ça.", "--watch", "x", "--to", FILE, "--yes", fails=True)

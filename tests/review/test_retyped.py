@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from rework.phrases import Phrases
-from rework.review.actions.retyped import retyped_requests
+from rework.review.actions.retyped import Request, retyped_requests
 from rework.review.lessons.sayings import Sayings
 
 REVIEW = "Review the code for security holes, dead code and missing tests"
@@ -97,3 +97,10 @@ def test_requests_that_share_only_their_frame_are_not_one():
 def test_what_differs_each_time_is_left_blank():
     [request] = requests([f"Implement issue #{n} in 2 steps, with tests first" for n in (7, 8, 9)])
     assert request.blank == "#9"
+
+
+def test_a_file_that_is_only_sometimes_named_is_not_left_blank():
+    text = "Tick off the finished items in the table of findings"
+    named = f"{text} in notes.md"
+    [request] = requests([text, f"{text} too", f"{text} now", named, named])
+    assert Request(request.prompts, request.prompts[-1]).blank is None

@@ -25,14 +25,15 @@ _MOST_ROUNDS = 5
 
 
 def returns_of(episode: Episode) -> list[Prompt]:
-    """Only what the person has confirmed: about half of the guesses are wrong."""
+    """Only what the person has confirmed: many guesses are wrong."""
     return [each.prompt for each in episode.complaints if each.is_confirmed]
 
 
 def action_for(review: "Review", briefed: Collection[Position]) -> Action | None:
-    """Of the costliest in the logs' last week. Older work is past a second attempt."""
+    """Of the costliest in the logs' last week, unless its last repair was answered as fine."""
     episodes = [each for each in review.episodes if len(returns_of(each)) > 1]
-    lasts = ((each, returns_of(each)[-1]) for each in episodes)
+    unsettled = (e for e in episodes if review.complaints.redone.get(e.repair[-1]) is not False)
+    lasts = ((each, returns_of(each)[-1]) for each in unsettled)
     recent = [
         e for e, last in lasts if review.is_recent(last.turn) and last.position not in briefed
     ]
@@ -44,8 +45,6 @@ def action_for(review: "Review", briefed: Collection[Position]) -> Action | None
         f"It came back {times(len(returns))}, and the repairs took "
         f"{wording.duration(episode.minutes)}."
     )
-    if review.complaints.redone.get(episode.repair[-1]) is False:
-        evidence += " You answered that the last one was fine, so this is for if it returns."
     if others := len(episodes) - 1:
         pieces = plural(others, "other piece of work", "other pieces of work")
         evidence += f" {pieces} also came back twice or more."

@@ -98,8 +98,10 @@ class Request:
     @cached_property
     def blank(self) -> str | None:
         """The number, file or address that is another one each time."""
-        for value in _VALUE.findall(self.text):
-            if 2 * sum(value in _VALUE.findall(p.text) for p in self.prompts) < len(self.prompts):
+        own, typed = _VALUE.findall(self.text), [_VALUE.findall(p.text) for p in self.prompts]
+        for value in own:
+            replaced = (value not in each and not set(each) <= set(own) for each in typed)
+            if 2 * sum(replaced) > len(typed):
                 return str(value)
         return None
 
@@ -250,9 +252,10 @@ def _shared_words(request: Request) -> list[str]:
 
 
 def _free_name(request: Request, folders: Sequence[Path]) -> str:
-    """The prefix keeps it from hiding a client's own command, such as /review."""
-    usable = [word[:20] for word in _shared_words(request) if word.isascii() and len(word) > 2]
-    base = "-".join(["my", *(usable[:2] or ["request"])])
+    """Its first words. The prefix keeps it from hiding a client's own command, such as /review."""
+    clauses = map(words, re.split(r"[.,:;!?\n]", _prose(request.text)))
+    usable = ([w[:20] for w in each if w.isascii() and not is_filler(w)] for each in clauses)
+    base = "-".join(["my", *next(filter(None, usable), ["request"])[:3]])
     names = (base if number == 1 else f"{base}-{number}" for number in count(1))
     return next(name for name in names if not any((each / name).exists() for each in folders))
 

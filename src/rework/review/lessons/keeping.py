@@ -129,13 +129,14 @@ def replacements(book: LessonBook, number: int, text: str | None) -> list[Draft]
     lesson = book.lesson(number)
     if not text and any(each.text == lesson.text and each is not lesson for each in book.active):
         return []  # Another lesson stands on the same line.
+    made = {each.file for other in book.lessons for each in other.placements if each.made_file}
     drafts = []
     for name in dict.fromkeys(each.file for each in lesson.placements):
         placements = [each for each in lesson.placements if each.file == name]
         file = Markdown.of(Path(name))
         changed = (file.replaced(each.text, text) for each in reversed(placements))
         if new := next((each for each in changed if each != file), None):
-            is_spent = not new.text.strip() and any(each.made_file for each in placements)
+            is_spent = not new.text.strip() and name in made
             drafts.append(replace(new.draft(), after=None) if is_spent else new.draft())
     return drafts
 

@@ -199,15 +199,11 @@ class Placer:
 
 def require_harmless(drafts: Sequence[Draft], audiences: Sequence[Audience]) -> None:
     """For drafts that reword a line, which may push other lines past a client's limit."""
-    after = Reach(Disk({draft.path: draft.after for draft in drafts}))
+    before, after = Reach(), Reach(Disk({draft.path: draft.after for draft in drafts}))
     for audience in audiences:
-        for path, text in Reach().sent(audience).items():
+        for path, text in before.sent(audience).items():
             kept = _text_of(path, after.sent(audience))
-            if (
-                text.strip()
-                and len(kept.split()) < len(text.split())
-                and _is_cut(path, kept, after)
-            ):
+            if _lost(path, kept, after) > _lost(path, text, before):
                 raise ReworkError(
                     f"{audience.client.name} would no longer be sent the end of {path}; shorten it."
                 )
@@ -231,7 +227,7 @@ def _completed(placing: Placing, line: str, files: Sequence[Path]) -> Placing:
         if not tried:
             client, reach = untold[0].client.name, placing.reach()
             for path, text in reach.sent(untold[0]).items():
-                if _is_cut(path, text, reach):
+                if _lost(path, text, reach):
                     raise ReworkError(f"{client} would stop reading {path} too soon; shorten it.")
             reasons = [each for each in refusals if each and " does not read " not in each]
             reason = reasons[0] if reasons else f"{client} reads no file there"
@@ -292,9 +288,10 @@ def _text_of(path: Path, sent: dict[Path, str]) -> str:
     return next((text for other, text in sent.items() if is_same_file(other, path)), "")
 
 
-def _is_cut(path: Path, sent: str, reach: Reach) -> bool:
-    whole = reach.disk.text(path).strip()
-    return whole != sent.strip() and whole.startswith(sent.strip().rstrip("\ufffd"))
+def _lost(path: Path, sent: str, reach: Reach) -> int:
+    """The characters at a file's end that lie past a client's limit."""
+    whole, start = reach.disk.text(path).strip(), sent.strip().rstrip("\ufffd")
+    return len(whole) - len(start) if whole.startswith(start) else 0
 
 
 def _bystanders(project: Path) -> list[Audience]:

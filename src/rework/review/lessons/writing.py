@@ -101,10 +101,10 @@ class Markdown:
     def replaced(self, old: str, new: str | None) -> "Markdown":
         """Only one line, under our own heading, that reads as it was written. None takes it out."""
         forms = {old, _quoting_paths(old)}
-        for at in reversed(range(len(self.lines))):
-            line, is_advice = self.lines[at], at > 0 and _TITLE in self.lines[at - 1]
+        for at, (line, prose) in enumerate(zip(self.lines, prose_lines(self.text), strict=False)):
+            is_advice = at > 0 and _TITLE in self.lines[at - 1]
             lead = _ADVICE if is_advice else "- "
-            if line.strip() not in {lead + form for form in forms}:
+            if prose.strip() not in {lead + form for form in forms}:
                 continue
             if not is_advice and not any(at in ours for ours in self._our_lists()):
                 continue

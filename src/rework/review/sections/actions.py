@@ -49,6 +49,7 @@ def as_json(review: Review) -> dict[str, Any]:
                 "kind": action.kind,
                 "title": action.title,
                 "minutes": round(action.minutes, 2),
+                "weight": round(action.weight, 2),
                 "prompts": [prompt.as_json() for prompt in action.prompts],
                 "evidence": action.evidence,
                 "basis": action.basis,
