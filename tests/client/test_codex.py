@@ -135,6 +135,22 @@ def test_a_fork_adds_only_its_own_work(codex, model, ingested, mode):
     assert ingested()("select prompts, steps, edits from sessions") == [(1, 2, 1), (1, 2, 1)]
 
 
+@pytest.mark.parametrize("mode", ["paginated", "legacy"])
+def test_a_fork_made_mid_turn_was_not_interrupted(codex, model, ingested, mode):
+    model.script("Fire it", running("until [ -e go ]; do sleep 0.1; done"))
+    model.script("Hotter", patching(1, 2))
+    thread = codex.start(historyMode=mode)
+    codex.begin_turn(thread, "Fire it")
+    codex.take(lambda message: '"commandExecution"' in json.dumps(message))
+    fork = codex.request("thread/fork", threadId=thread)["thread"]["id"]
+    (codex.project / "go").touch()
+    codex.await_turn(thread)
+    codex.turn(fork, "Hotter")
+    query = ingested()
+    assert query("select kind from events where type = 'user'") == [("typed",), ("typed",)]
+    assert query("select session_id from deliveries") == [(fork,)]
+
+
 @pytest.mark.parametrize("undone", ["Heat it", "Hotter"])
 def test_a_revert_keeps_the_session_and_names_what_it_undid(codex, model, ingested, undone):
     model.script("Hotter", patching(1, 2))

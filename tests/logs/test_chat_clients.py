@@ -12,6 +12,7 @@ from rework.logs.invented import InventedLog
 from tests.logs.chats import FOLDER, CopilotSession, OpenCodeSession, PiSession
 
 SESSIONS = {"pi": PiSession, "opencode": OpenCodeSession, "copilot": CopilotSession}
+WHOLE = {"path": "kiln.py", "content": "b"}
 PATCH = "*** Begin Patch\n*** Update File: kiln.py\n@@\n-a\n+b\n*** End Patch"
 SAVED = {
     "as written": lambda data: data,
@@ -105,6 +106,19 @@ def test_the_status_of_a_call(read, session, status):
 )
 def test_other_forms_of_an_edit(read, session):
     assert edits(read(session)) == [("kiln.py", 1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("session", "removed"),
+    [
+        (PiSession().call("write", WHOLE), None),
+        (OpenCodeSession().call("write", WHOLE, metadata={"exists": True}), None),
+        (OpenCodeSession().call("write", WHOLE, metadata={"exists": False}), 0),
+        (CopilotSession().call("create", {"path": "kiln.py", "file_text": "b"}), 0),
+    ],
+)
+def test_what_a_write_removes_is_unknown_unless_the_file_is_new(read, session, removed):
+    assert edits(read(session)) == [("kiln.py", 1, removed)]
 
 
 @pytest.mark.parametrize(

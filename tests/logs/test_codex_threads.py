@@ -168,6 +168,19 @@ def test_a_copied_history_is_left_to_its_own_log(read, fields, copied, own):
     assert ([r.output_tokens for r in found.responses], found.tally.repeated) == ([10], 4)
 
 
+@pytest.mark.parametrize(("seconds", "kinds"), [(-9, []), (1, ["builtin", "interruption"])])
+def test_a_fork_takes_no_goal_and_no_interruption_from_its_original(read, seconds, kinds):
+    goal = {"objective": "Sell more", "createdAt": 1_767_603_600 + seconds}
+    found = read(
+        [
+            header(timed_id(0), forked_from_id="parent", history_base={}),
+            message("thread_goal_updated", goal=goal),
+            message("turn_aborted", turn_id=timed_id(seconds)),
+        ]
+    )
+    assert [event.kind for event in found.events] == kinds
+
+
 def usage(id, input, output):
     counts = {"input_tokens": input, "output_tokens": output}
     return record("token_usage_record", {"response_id": id, "usage": counts})

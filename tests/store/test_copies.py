@@ -38,6 +38,16 @@ def test_an_original_that_outlasts_its_fork_keeps_its_cost(tmp_path, query, sign
     assert costs == [("a-fork", 0), ("b-original", 1)]
 
 
+@pytest.mark.parametrize(
+    ("opening", "fields"),
+    [("Add a cart", {}), ("Implement the following plan: a cart", {"promptId": "p1"})],
+)
+def test_an_ordinary_second_prompt_is_no_sign_of_a_fork(tmp_path, query, opening, fields):
+    log = InventedLog().prompt(opening, **fields).say("Done.")
+    log.prompt("Now red", promptId="p2").say("Red.").save(tmp_path / "logs")
+    assert query("select count(*) from responses where is_inherited") == [(0,)]
+
+
 def test_a_side_question_repeats_no_edit(tmp_path, query):
     main = InventedLog().prompt("Add a cart").write("a.py").say("Done.")
     aside = InventedLog(agent_id="aside_question-1")

@@ -3,11 +3,13 @@
 import json
 import re
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from rework.store.allowlist import columns_of, tables_of
+from rework.store.bundles.contents import CONTENTS
 from rework.store.bundles.export import export
 from rework.store.forget import forget
 from rework.store.ingest import ingest
@@ -35,6 +37,20 @@ def test_a_study_of_an_earlier_release_opens_and_can_be_redone(name, tmp_path):
 def test_a_bundle_of_an_earlier_release_is_pooled(name, tmp_path):
     ingest(study := new_study(tmp_path, is_example=True), [FORMATS / name])
     assert (rows(study, SESSIONS), read_labels(study)) == (EXPECTED, LABELS)
+
+
+@pytest.mark.parametrize(("name", "bundle_format"), [("bundle.zip", 1), ("second-bundle.zip", 2)])
+def test_a_bundle_of_each_format_opens_and_is_passed_on_in_the_newest(
+    name, bundle_format, tmp_path
+):
+    earlier, newest = FORMATS.parents[1] / "released" / name, tmp_path / "newest.zip"
+    ingest(study := new_study(tmp_path / "study"), [earlier])
+    export(study, newest)
+    ingest(other := new_study(tmp_path / "other"), [newest])
+    lists = (zipfile.Path(bundle, CONTENTS).read_bytes() for bundle in (earlier, newest))
+    assert [json.loads(listed)["format"] for listed in lists] == [bundle_format, 3]
+    assert session_ids(other)
+    assert everything(other, shareable=True) == everything(study, shareable=True)
 
 
 def test_an_earlier_bundle_can_be_pooled_with_a_new_one_and_lose_a_session(tmp_path):

@@ -112,7 +112,8 @@ def command(
     _tell_result(report, dry_run)
     if dry_run or not (report.has_changes or summary):
         return
-    if report.is_first and report.added and not study.is_example:
+    has_claude = any(version.log.client == "claude-code" for version in report.added)
+    if report.is_first and has_claude and not study.is_example:
         warn(RETENTION)
     if is_wanted or (summary is None and report.sessions <= SUMMARY_SESSIONS):
         _tell_feasibility(study)

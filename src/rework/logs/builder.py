@@ -282,13 +282,15 @@ class LogBuilder:
 
     def _describe_change(self, touch: Touch, change: Change) -> None:
         touch.is_new, touch.start_line = change.is_new, change.start_line
-        touch.lines_added, touch.lines_removed = len(change.added), len(change.removed)
+        is_known = change.is_new or not change.is_blind
+        touch.lines_added = len(change.added)
+        touch.lines_removed = len(change.removed) if is_known else None
         if touch.file:
             added, removed = checksums(change.added), checksums(change.removed)
             added, removed = added - removed, removed - added  # A line that only moved is neither.
             touch.added_checksums = tuple(sorted(added))
             touch.removed_checksums = tuple(sorted(removed))
-            touch.lines_undone = len(removed & self._added[touch.file])
+            touch.lines_undone = len(removed & self._added[touch.file]) if is_known else None
             self._added[touch.file] |= added
             if _INSTRUCTIONS.search(touch.file):
                 touch.difference = change.difference()[:_MAX_DIFFERENCE_CHARACTERS]

@@ -17,6 +17,7 @@ class Change(Struct, gc=False):
     removed: list[str] = field(default_factory=list)
     is_new: bool | None = None
     start_line: int | None = None
+    is_blind: bool = False  # It replaces a whole file, and the log lacks what was there.
 
     @classmethod
     def between(cls, old: str, new: str) -> "Change":

@@ -73,6 +73,8 @@ class PlainBuilder(LogBuilder):
             self.set_targets(call, [Target("read", path or "", _read_range(arguments))])
         elif kind == "edit":
             self.set_targets(call, _edits(path, arguments))
+            if change := call.targets[0].change:
+                change.is_blind = tool.lower() == "write"
         elif kind == "shell" and text:
             if folder := string(arguments, "workdir", "cwd"):
                 call.cwd = self.project.clean(folder, call.cwd)

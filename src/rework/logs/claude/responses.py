@@ -63,11 +63,11 @@ class Responses:
     def note_prompt(self, record: Record) -> None:
         """`--fork-session` gives every prompt that it copies the id of its own first one."""
         log = self._builder.log
-        if record.prompt_id and log.events and log.events[-1].kind == "typed":
-            self._first_prompt_id = self._first_prompt_id or record.prompt_id
-            if record.prompt_id == self._first_prompt_id:
-                for response in log.responses:
-                    response.is_inherited = True
+        if not log.responses:
+            self._first_prompt_id = record.prompt_id or self._first_prompt_id
+        elif record.prompt_id and record.prompt_id == self._first_prompt_id:
+            for response in log.responses if log.events[-1].kind in ("typed", "command") else ():
+                response.is_inherited = True
 
     def note_server_tool(self, response: Response) -> None:
         self._served.add((response.agent_id, response.step))

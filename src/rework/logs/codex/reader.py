@@ -143,7 +143,7 @@ class CodexReader:
             case "exited_review_mode" | "ExitedReviewMode":
                 self._voices.end_review()
             case "thread_goal_updated":
-                if payload.goal:
+                if payload.goal and not self._replay.precedes(payload):
                     is_the_agents = self._calls.is_open("create_goal")
                     self._voices.goal(payload.goal, ordinal, is_the_agents=is_the_agents)
             case "patch_apply_end" | "FileChange":
@@ -153,7 +153,8 @@ class CodexReader:
             case "sub_agent_activity" | "SubAgentActivity":
                 self._calls.spawned(payload)
             case "turn_aborted":
-                if payload.reason in (None, "interrupted"):  # The other reasons are the client's.
+                # Other reasons are the client's. And a fork ends a turn its original left open.
+                if payload.reason in (None, "interrupted") and not self._replay.precedes(payload):
                     self._builder.add("user", "client", "interruption")
             case "thread_rolled_back":
                 self._voices.roll_back(payload.num_turns or 0)

@@ -48,6 +48,13 @@ class Replay:
             return self._is_copied_turn
         return record.ordinal is not None and record.ordinal < self._first_own_ordinal
 
+    def precedes(self, payload: Payload) -> bool:
+        """Whether this is about a turn or a goal that is older than the thread."""
+        made_at = _time_of(payload.turn_id)
+        if payload.goal and payload.goal.created_at:
+            made_at = payload.goal.created_at + 1  # It is in whole seconds.
+        return bool(made_at and self._made_at and made_at < self._made_at)
+
     @property
     def may_hold_more(self) -> bool:
         """Whether this turn may be a copy all the same. The store then finds it by its id."""
