@@ -11,8 +11,8 @@ import msgspec
 from msgspec import Struct, structs
 
 from rework import scope
-from rework.logs import cues, plans, prompts, repository, unread
-from rework.logs.changes import Change, Target, checksums
+from rework.logs import cues, git_output, planned_paths, prompts, unread
+from rework.logs.content import model_name
 from rework.logs.events import (
     CallOutcome,
     Event,
@@ -26,9 +26,9 @@ from rework.logs.events import (
     ToolClass,
     Touch,
 )
-from rework.logs.models import model_name
 from rework.logs.paths import MAX_PATH_CHARACTERS, Project, file_class
 from rework.logs.programs import Effects
+from rework.logs.targets import Change, Target, checksums
 
 MAX_OUTPUT_CHARACTERS = 1000  # Kept of a tool's or the client's output.
 _MAX_PAUSE_SECONDS = 300
@@ -56,7 +56,7 @@ class LogBuilder:
     def __init__(self, log: Log) -> None:
         self.log = log
         self.project = Project(None)
-        self.agent_id: str | None = None  # The thread of the record being read.
+        self.agent_id: str | None = None  # The thread of the entry being read.
         self._cwd: str | None = None
         self._timestamp: str | None = None
         self._block = 0
@@ -72,7 +72,7 @@ class LogBuilder:
         self.log.lines = number
         self._block = 0
 
-    def start_record(self, timestamp: str | None, cwd: str | None = None) -> None:
+    def start_entry(self, timestamp: str | None, cwd: str | None = None) -> None:
         self._timestamp = _utc(timestamp) if timestamp else None
         if cwd and cwd != self._cwd and len(cwd) <= MAX_PATH_CHARACTERS:
             if self._cwd is None:
@@ -94,10 +94,10 @@ class LogBuilder:
         if not has_edits:
             self.log.project, self.log.folder = self.project.root, folder
 
-    def count_unknown(self, record_type: str | None, *, may_matter: bool) -> None:
-        _count(self.log.tally.unknown, record_type)
+    def count_unknown(self, entry_type: str | None, *, may_matter: bool) -> None:
+        _count(self.log.tally.unknown, entry_type)
         if may_matter:
-            self.count_unread(record_type)
+            self.count_unread(entry_type)
 
     def count_unread(self, name: str | None) -> None:
         _count(self.log.tally.unread, name)
@@ -255,7 +255,7 @@ class LogBuilder:
             result.text = text  # A subagent's report is kept whole.
         elif use.command_classes:
             result.cue = cues.output_cue(use.command_classes, text)
-            repository.note_git_output(self.log, self.project, use.text or "", call.cwd, text)
+            git_output.note_git_output(self.log, self.project, use.text or "", call.cwd, text)
         if touched is None:
             touched = call.targets if result.outcome == "ok" else ()
         for position, target in enumerate(touched):
@@ -300,7 +300,7 @@ class LogBuilder:
         log = self.log
         self.place_side_requests()
         _complete_responses(log.responses)
-        repository.complete(log, self.project)
+        git_output.complete(log, self.project)
         hand_overs = {r.step for r in log.responses if r.agent_id is None and not r.calls}
         for event in log.events:
             if event.kind == "text" and event.agent_id is None and event.step in hand_overs:
@@ -338,10 +338,10 @@ class LogBuilder:
         if opening and opening.origin == "human":
             texts.append((opening, _own_text(opening), "prompt"))
         if handoffs:
-            self.log.handoff_from = plans.transcript_session(_own_text(handoffs[0]))
+            self.log.handoff_from = planned_paths.transcript_session(_own_text(handoffs[0]))
         planned: dict[str, PlannedPath] = {}
         for event, text, source in sorted(texts, key=lambda entry: entry[0].line):
-            for path, is_folder in plans.planned_paths(text, self.project).items():
+            for path, is_folder in planned_paths.planned_paths(text, self.project).items():
                 row = (self.log.session_id, event.line, event.step, source, path, is_folder)
                 planned.setdefault(path, PlannedPath(*row))
         self.log.planned_paths = list(planned.values())
