@@ -80,6 +80,13 @@ def decode_versioned(
         raise ReworkError(f"{source} is damaged ({error}); {mend}.") from None
 
 
+def readable_json(value: object) -> bytes:
+    """Indented, for a file that git keeps and people read."""
+    import msgspec  # Hooks import this module and are timed.
+
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+
+
 def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:
     """Replace a file in one step. A private one is readable by its owner alone."""
     path = path.resolve()  # A symlinked file stays a link.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rework.traces.words import content_stems, stems, words
+from rework.traces.words import content_stems, stem, words
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_words(text, expected):
     [("migrations", "Migrating", True), ("ветка", "ветку", True), ("content", "context", False)],
 )
 def test_forms_of_a_word_share_a_stem(one, other, is_same):
-    assert (stems(one) == stems(other)) == is_same
+    assert ([*map(stem, words(one))] == [*map(stem, words(other))]) == is_same
 
 
 @pytest.mark.parametrize(

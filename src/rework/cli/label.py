@@ -9,6 +9,7 @@ import click
 from rework.cli.output import has_terminal, say, warn
 from rework.errors import ReworkError
 from rework.study import Study, current_study
+from rework.text import plural
 
 
 @click.command()
@@ -63,9 +64,9 @@ def _import_answers(study: Study, sheet: Path, text: str) -> None:
     take_draws(study, parsed)
     reversals = save_answers(study, taken)
     redone = sum(answer.redone is True for answer in taken)
-    path = answers_path(study).relative_to(study.root).as_posix()
+    path = study.name_of(answers_path(study))
     say(
-        f"Imported {len(taken)} {'answer' if len(taken) == 1 else 'answers'} into {path}: "
+        f"Imported {plural(len(taken), 'answer')} into {path}: "
         f"{redone} redone, {len(taken) - redone} fine."
     )
     if reversals:
@@ -82,10 +83,8 @@ def _import_labels(study: Study, sheet: Path, text: str, second_pass: bool) -> N
     labels, changed = import_labels(study, sheet, Sessions(study).lines, second_pass, text)
     counts = Counter(label.label for label in labels)
     listed = ", ".join(f"{counts[label]} {label}" for label in LABELS if counts[label])
-    path = labels_path(study, second_pass).relative_to(study.root).as_posix()
-    say(
-        f"Imported {len(labels)} {'label' if len(labels) == 1 else 'labels'} into {path}: {listed}."
-    )
+    path = study.name_of(labels_path(study, second_pass))
+    say(f"Imported {plural(len(labels), 'label')} into {path}: {listed}.")
     if changed:
         warn(f"{changed} of them replaced a different answer.")
     if unnamed := sum(label.made_by == "unknown" for label in labels):

@@ -20,9 +20,9 @@ def notebooks_command() -> None:
     `rework run` and `rework lab` replace the unedited ones by themselves.
     """
     study = current_study()
-    lines = [f"Wrote {path.relative_to(study.root).as_posix()}." for path in renew(study)]
+    lines = [f"Wrote {study.name_of(path)}." for path in renew(study)]
     for path in edited(study):
-        name = put_beside(path).relative_to(study.root).as_posix()
+        name = study.name_of(put_beside(path))
         lines.append(f"Kept your edited {path.name}; the new one is {name}.")
     for line in lines or ["There is no newer notebook to take."]:
         say(line)

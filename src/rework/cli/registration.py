@@ -273,7 +273,7 @@ def _check_records(study: Study, folders: list[Path], *, recompute: bool) -> lis
     """Say how each record stands, and give the faults. `folders` may hold their rules."""
     faults = faults_of(study)
     for record in result_records(study):
-        place = (study.records / record.name).relative_to(study.root).as_posix()
+        place = study.name_of(study.records / record.name)
         cohorts = " and ".join(f"{n} {name}" for name, n in record.result["cohorts"].items())
         say(f"{place}\n  a result of {record.registration}: {record.result['status']}, {cohorts}")
         if reason := why_not_computable(study, record):

@@ -179,8 +179,7 @@ def _p(value: float | None, registration: Registration) -> str:
 
 def _say_readings(study: Study, readings: Readings) -> None:
     if readings.own:
-        folder = (study.records / readings.own.name).relative_to(study.root).as_posix()
-        say(f"The record of this result is {folder}.")
+        say(f"The record of this result is {study.name_of(study.records / readings.own.name)}.")
     for title, result in readings.beside():
         say(f"\n{title}")
         rework, normal = result["cohorts"]["rework"], result["cohorts"]["normal"]

@@ -11,8 +11,8 @@ import msgspec
 from msgspec import Struct
 
 from rework import git
-from rework.files import read_versioned, write_atomically
-from rework.registration.seal import Hashes, fingerprint, read_seals
+from rework.files import read_versioned, readable_json, write_atomically
+from rework.registration.seal import Hashes, fingerprints, read_seals
 from rework.store.bundles.contents import Contents, file_digest
 from rework.store.bundles.tables import FORGOTTEN, kept_tables, sessions_in
 from rework.store.forgotten import forgotten_among
@@ -63,10 +63,9 @@ class ResultRecord(Struct, frozen=True, omit_defaults=True):
         return replace(study, kept=KeptInputs(study.records / self.name, tables))
 
 
-def result_records(study: Study, registration: str | None = None) -> list[ResultRecord]:
-    """Those of one registration or of all, each one's oldest first. No edited one is among them."""
-    records = [one for one in _all_records(study) if registration in (None, one.registration)]
-    return sorted(records, key=lambda record: (record.registration, record.number, record.name))
+def result_records(study: Study) -> list[ResultRecord]:
+    """By registration, each one's oldest first. No edited one is among them."""
+    return sorted(_all_records(study), key=lambda one: (one.registration, one.number, one.name))
 
 
 def _all_records(study: Study) -> list[ResultRecord]:
@@ -79,8 +78,7 @@ def _all_records(study: Study) -> list[ResultRecord]:
 
 def records_of(study: Study, folder: Path) -> list[ResultRecord]:
     """Those of a registration, oldest first. Its seal finds them even if it was renamed since."""
-    seals = read_seals(folder)
-    known = {fingerprint(seals[:count]) for count in range(1, len(seals) + 1)}
+    known = fingerprints(read_seals(folder))
     own = (
         record
         for record in result_records(study)
@@ -118,7 +116,7 @@ def write_result_record(study: Study, record: ResultRecord, labels: Mapping[str,
     _all_records(study).append(record)  # A loaded study does not look again.
     for name, text in labels.items():
         write_atomically(folder / name, text)
-    write_atomically(folder / RECORD, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+    write_atomically(folder / RECORD, readable_json(record))
 
 
 def figures_of(result: Result) -> object:
@@ -151,9 +149,9 @@ def faults_of(study: Study) -> list[str]:
     present = {path.parent.name for path in study.records.glob(f"*/{RECORD}")}
     edited = present - {record.name for record in records}
     return [
-        *(f"{_short(study, study.records / name)} was changed" for name in sorted(edited)),
+        *(f"{study.name_of(study.records / name)} was changed" for name in sorted(edited)),
         *(
-            f"{_short(study, study.records / name)} was removed"
+            f"{study.name_of(study.records / name)} was removed"
             for name in sorted(_ever_committed(study) - present)
         ),
         *(fault for record in records for fault in _damage(study, record)),
@@ -167,7 +165,7 @@ def _inputs(study: Study, record: ResultRecord) -> dict[Path, Hashes]:
 
 def _damage(study: Study, record: ResultRecord) -> list[str]:
     return [
-        f"{_short(study, file)} was {'changed' if file.is_file() else 'removed'}"
+        f"{study.name_of(file)} was {'changed' if file.is_file() else 'removed'}"
         for folder, hashes in _inputs(study, record).items()
         if not (folder / FORGOTTEN).exists()
         for name, digest in hashes.items()
@@ -177,14 +175,10 @@ def _damage(study: Study, record: ResultRecord) -> list[str]:
 
 def _ever_committed(study: Study) -> set[str]:
     options = ("--full-history", "--no-renames", "--name-only", "--format=", "-z")
-    path = git.literal(_short(study, study.records))
+    path = git.literal(study.name_of(study.records))
     try:
         listing = git.run(study.root, "log", *options, "--", path)
     except git.GitError:
         return set()  # The registration's own trail says that the history could not be checked.
     paths = map(Path, listing.decode("utf-8", "replace").split("\0"))
     return {path.parent.name for path in paths if path.name == RECORD}
-
-
-def _short(study: Study, path: Path) -> str:
-    return path.relative_to(study.root).as_posix()

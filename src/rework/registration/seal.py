@@ -11,7 +11,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from rework.files import decode_text, read_versioned, write_atomically
+from rework.files import decode_text, read_versioned, readable_json, write_atomically
 
 SEAL_FORMAT = 1
 SEAL = "seal.json"
@@ -107,6 +107,11 @@ def fingerprint(seals: Sequence[Sealing]) -> str:
     return hashlib.sha256(msgspec.json.encode(seals, order="sorted")).hexdigest()
 
 
+def fingerprints(seals: Sequence[Sealing]) -> set[str]:
+    """Each that a registration has had: as it was frozen, and after each amendment."""
+    return {fingerprint(seals[:count]) for count in range(1, len(seals) + 1)}
+
+
 def composed(name: str) -> str:
     """One spelling of a name: macOS may store accents and Hangul decomposed, and git composed."""
     return unicodedata.normalize("NFC", name)
@@ -132,12 +137,8 @@ def read_seals(folder: Path) -> list[Sealing]:
         return []
     paths = [path for path in folder.glob(f"{AMENDMENTS}/*") if _AMENDMENT.fullmatch(path.name)]
     paths.sort(key=lambda path: int(path.stem))
-    return [_read(folder / SEAL, Seal), *(_read(path, Amendment) for path in paths)]
-
-
-def _read(path: Path, kind: type[Sealing]) -> Sealing:
-    seal: Sealing = read_versioned(path, kind, SEAL_FORMAT)
-    return seal
+    amendments = (read_versioned(path, Amendment, SEAL_FORMAT) for path in paths)
+    return [read_versioned(folder / SEAL, Seal, SEAL_FORMAT), *amendments]
 
 
 def name_of(seal: Sealing) -> str:
@@ -145,5 +146,4 @@ def name_of(seal: Sealing) -> str:
 
 
 def write_seal(folder: Path, seal: Sealing) -> None:
-    content = msgspec.json.format(msgspec.json.encode(seal)) + b"\n"
-    write_atomically(folder / name_of(seal), content)
+    write_atomically(folder / name_of(seal), readable_json(seal))

@@ -7,7 +7,7 @@ from typing import Literal
 
 from rework.registration import ledger
 from rework.registration.ledger import LEDGER_FORMAT, Action, LabelChange, LedgerEntry
-from rework.registration.seal import Amendment, digest
+from rework.registration.seal import Amendment
 from rework.registration.trail import Trail
 from rework.study import Study
 
@@ -18,10 +18,7 @@ class Standing:
 
     reasons: tuple[str, ...] = ()  # Why the result is exploratory: one sentence each.
     frozen_at: str | None = None  # UTC, as 2026-01-31T09:30:00Z. None for a draft.
-    seal_digest: str | None = None  # SHA-256 over the files as they were frozen.
-    rules_digest: str = ""  # The same over the files as they are now.
     prior_knowledge: str = ""  # What the person had seen at the freeze, in their words.
-    changes: tuple[str, ...] = ()  # What differs from the seal without an amendment.
     amendments: tuple[Amendment, ...] = ()
     explored_sessions: int = 0  # Shown before the freeze, or under rules that no seal covers.
     label_changes: tuple[LabelChange, ...] = ()  # Since each session was first scored.
@@ -81,10 +78,7 @@ def standing_of(
     return Standing(
         reasons=tuple(_reasons(study, trail, normalizers)),
         frozen_at=seal.frozen_at if seal else None,
-        seal_digest=digest(seal.files) if seal else None,
-        rules_digest=trail.rules_digest,
         prior_knowledge=seal.prior_knowledge if seal else "",
-        changes=trail.changes,
         amendments=trail.amendments,
         explored_sessions=len(explored_sessions),
         label_changes=named,

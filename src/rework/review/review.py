@@ -28,7 +28,8 @@ from rework.review.lessons.sayings import Sayings
 from rework.review.suggestions.stored import read_suggestions
 from rework.review.turn_commits import Commits
 from rework.statistics.comparisons import Comparison, compare
-from rework.statistics.samples import MIN_ANSWERS, Estimated, Flags, Floats
+from rework.statistics.estimates import Floats
+from rework.statistics.samples import MIN_ANSWERS, Estimated, Flags
 from rework.store.labels.answers import read_answers
 from rework.store.labels.attachments import read_attachments
 from rework.study import Study

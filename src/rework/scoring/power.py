@@ -8,6 +8,7 @@ import polars as pl
 from rework.registration.rules import Registration
 from rework.scoring.clusters import counts_of
 from rework.scoring.verdict import Counts, grade_intervals, is_too_few
+from rework.text import plural
 
 MOST_LABELS = 5000
 # Until values may be used, the plan is for a rule that is clearly good enough.
@@ -32,9 +33,9 @@ class LabelsNeeded:
         if self.labels is None:
             return f"A conclusive answer needs over {MOST_LABELS:,} more labels, {self.assumption}."
         return (
-            f"A conclusive answer needs about {self.labels:,} more "
-            f"label{'s' * (self.labels != 1)} (to give {self.rework:,} rework and {self.normal:,} "
-            f"normal), {self.assumption}; unlabelled eligible sessions: {self.unlabelled:,}."
+            f"A conclusive answer needs about {plural(self.labels, 'more label')} "
+            f"(to give {self.rework:,} rework and {self.normal:,} normal), {self.assumption}; "
+            f"unlabelled eligible sessions: {self.unlabelled:,}."
         )
 
 

@@ -7,7 +7,7 @@ machine or a bundle of the same logs gives the same bytes.
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 import polars as pl
 
@@ -22,8 +22,6 @@ from rework.scoring.result_format import (
     Header,
     Labels,
     Results,
-    RuleResult,
-    RuleSummary,
     Summary,
 )
 from rework.scoring.rule_results import family_results, family_summaries
@@ -169,30 +167,4 @@ def funnel_of(scoring: Scoring) -> Funnel:
         unsure=labels["unsure"],
         excluded=labels["exclude"],
         no_discovery_point=labels["rework"] - len(eligible.filter(cohort="rework")),
-    )
-
-
-def summary_from(results: Results) -> Summary:
-    """A summary, cut down from every analysis. The first release's have no `normalizer_notes`."""
-    metrics = [_in_brief(rule) for rule in results["metrics"]]
-    for metric in metrics:
-        metric["accepted"] = metric["decision"] == "accepted"
-    fields: dict[str, Any] = {"normalizer_notes": [], **results}
-    header = cast(Header, {key: fields[key] for key in Header.__annotations__})
-    comparators = [_in_brief(rule) for rule in results["comparators"]]
-    return Summary(**header, metrics=metrics, comparators=comparators)
-
-
-def _in_brief(rule: RuleResult) -> RuleSummary:
-    clock = rule["against_clock"]
-    return RuleSummary(
-        name=rule["name"],
-        caught=rule["caught"]["count"],
-        false_alerts=rule["false_alerts"]["count"],
-        computable=rule["computable"]["count"],
-        caught_before_cause=rule["caught_before_cause"]["count"],
-        clock_caught=clock["clock"]["caught"]["count"] if clock else None,
-        p_holm=rule["controls"]["p_holm"],
-        decision=rule["decision"],
-        verdict=rule["verdict"],
     )

@@ -1,7 +1,7 @@
 """Scores a study under a registration. No value leaves here before the ledger has its entry."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import date
 
 import polars as pl
@@ -25,7 +25,6 @@ from rework.scoring.metrics.sandbox import (
 from rework.scoring.outcomes import outcomes_of
 from rework.store.database import connect
 from rework.store.labels.files import read_labels
-from rework.store.labels.label import Label
 from rework.study import Study
 
 
@@ -44,7 +43,7 @@ def score_study(
     computable = {}
     with connect(study, shareable=True) as store:
         sessions = labelled_sessions(store, registration.cohorts)
-        _check_lines(study, sessions, labels)
+        _check_lines(study, sessions)
         shown = sessions.filter(pl.col("sensitivity_cohort").is_not_null() & (not is_withheld))
         if shown.height:
             refuse_foresight(store, registration)  # A freeze before ingest had nothing to cut.
@@ -95,7 +94,7 @@ def with_trail(sessions: pl.DataFrame, trail: Trail) -> pl.DataFrame:
     ).select(pl.col(name).cast(dtype) for name, dtype in SESSIONS.items())
 
 
-def _check_lines(study: Study, sessions: pl.DataFrame, labels: Mapping[str, Label]) -> None:
+def _check_lines(study: Study, sessions: pl.DataFrame) -> None:
     """A point past the end of its log, typed into the label file, would make any alert early."""
     last_point = pl.max_horizontal("cause_line", "discovery_line")
     if sessions.filter(last_point > pl.col("lines")).height:

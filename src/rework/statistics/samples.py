@@ -15,7 +15,8 @@ import polars as pl
 import scipy  # Its parts load when they are first used, and a first page uses none.
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from rework.statistics.estimates import Floats
+
 Flags = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 

@@ -75,10 +75,6 @@ def is_filler(word: str) -> bool:
     return len(word) < 2 or word in _FILLERS or word.isdecimal() or bool(_HIRAGANA.search(word))
 
 
-def stems(text: str) -> list[str]:
-    return [stem(word) for word in words(text)]
-
-
 def content_stems(text: str) -> list[str]:
     """The stems that say what a text is about."""
     return [stem(word) for word in words(text) if not is_filler(word)]

@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, cast
 
 from rework.files import read_text, write_atomically
 from rework.registration.ledger import first_labels, read_ledger, seen_sessions
 from rework.registration.records import Result, figures_of, start_records
 from rework.registration.rules import Registration, is_on_deliveries
-from rework.registration.seal import fingerprint
+from rework.registration.seal import fingerprints
 from rework.registration.trail import Trail, read_trail
 from rework.scoring.cohorts import in_words, labelled_sessions
 from rework.scoring.recording import (
@@ -23,7 +24,7 @@ from rework.scoring.recording import (
     make_record,
     records_like,
 )
-from rework.scoring.results import summary_from
+from rework.scoring.result_format import Header, Results, RuleResult, RuleSummary, Summary
 from rework.scoring.scorers import result_of
 from rework.store.bundles.contents import is_whole
 from rework.store.bundles.export import label_texts
@@ -49,7 +50,7 @@ def migrate(study: Study) -> None:
 
 
 def _was_scored(trail: Trail) -> bool:
-    seals = {fingerprint(trail.seals[:count]) for count in range(1, len(trail.seals) + 1)}
+    seals = fingerprints(trail.seals)
     return any(entry.action == "scored" and entry.seal in seals for entry in trail.ledger)
 
 
@@ -89,6 +90,32 @@ def _reported(study: Study, trail: Trail) -> Result | None:
         except (ValueError, LookupError, TypeError):
             continue  # A file of the user's own.
     return None
+
+
+def summary_from(results: Results) -> Summary:
+    """A summary, cut down from every analysis. The first release's have no `normalizer_notes`."""
+    metrics = [_in_brief(rule) for rule in results["metrics"]]
+    for metric in metrics:
+        metric["accepted"] = metric["decision"] == "accepted"
+    fields: dict[str, Any] = {"normalizer_notes": [], **results}
+    header = cast(Header, {key: fields[key] for key in Header.__annotations__})
+    comparators = [_in_brief(rule) for rule in results["comparators"]]
+    return Summary(**header, metrics=metrics, comparators=comparators)
+
+
+def _in_brief(rule: RuleResult) -> RuleSummary:
+    clock = rule["against_clock"]
+    return RuleSummary(
+        name=rule["name"],
+        caught=rule["caught"]["count"],
+        false_alerts=rule["false_alerts"]["count"],
+        computable=rule["computable"]["count"],
+        caught_before_cause=rule["caught_before_cause"]["count"],
+        clock_caught=clock["clock"]["caught"]["count"] if clock else None,
+        p_holm=rule["controls"]["p_holm"],
+        decision=rule["decision"],
+        verdict=rule["verdict"],
+    )
 
 
 def _as_scored(study: Study, trail: Trail, registration: Registration) -> Iterator[Study]:
