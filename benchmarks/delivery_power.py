@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from rework import statistics
-from rework.registration.ledger import record_look
+from rework.registration.ledger import enter_look
 from rework.registration.rules import Registration
 from rework.scoring.deliveries.past import queries_of
 from rework.scoring.deliveries.values import with_values
@@ -27,7 +27,7 @@ CONTRIBUTORS, DELIVERIES = 41, 1100
 def read(path, registration):
     study = Study.find(Path(path))
     _, values = with_values(study, queries_of(registration))
-    record_look(study, "power", str(registration.sql), sorted(set(values["session_id"])))
+    enter_look(study, "power", str(registration.sql), sorted(set(values["session_id"])))
     return values
 
 

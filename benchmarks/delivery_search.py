@@ -17,10 +17,10 @@ import polars as pl
 from scipy.special import expit
 from scipy.stats import mannwhitneyu
 
-from rework.registration.ledger import record_look
+from rework.registration.ledger import enter_look
 from rework.registration.rules import Rule
+from rework.scoring import frame
 from rework.scoring.deliveries.past import Query, values_of
-from rework.scoring.frames import frame
 from rework.scoring.metrics.sandbox import Metric, words_of
 from rework.statistics import adjusted_difference
 from rework.store.database import connect
@@ -58,7 +58,7 @@ def read(path):
     queries = [query_of(*pair) for group in FEATURES.values() for pair in group.items()]
     with connect(study, shareable=True, traces=True) as store:
         deliveries = frame(store, "deliveries").filter(pl.col("drop_reason").is_null())
-        record_look(study, "search", SOURCE, sorted(set(deliveries["session_id"])))
+        enter_look(study, "search", SOURCE, sorted(set(deliveries["session_id"])))
         return values_of(store, queries, deliveries).with_columns(corpus=pl.lit(Path(path).name))
 
 

@@ -14,12 +14,12 @@ from scipy.special import expit
 
 from rework.errors import NothingToShow
 from rework.files import read_text
-from rework.registration.ledger import record_look
+from rework.registration.ledger import enter_look
 from rework.registration.records import as_recorded
 from rework.registration.rules import Rule, find_registration
 from rework.scoring.metrics.sandbox import Metric, sandbox
-from rework.scoring.sample import sample_of
-from rework.scoring.scoring import score_study
+from rework.scoring.sessions.cuts import cut_sessions
+from rework.scoring.sessions.values import score_study
 from rework.store.database import connect
 from rework.study import Study
 
@@ -54,7 +54,7 @@ def load(*, exploratory: bool = False) -> Searched:
     if study.corpora:  # The published search ran on the first corpus, as the first result found it.
         study = as_recorded(study.corpora[0])
     scoring = score_study(study, find_registration(study), withhold=True)
-    sample = sample_of(scoring)
+    sample = cut_sessions(scoring)
     smaller = min(len(sample.cohorts.filter(cohort=name)) for name in ("rework", "normal"))
     if sample.cohorts["contributor"].n_unique() < MIN_CONTRIBUTORS or smaller < MIN_COHORT:
         raise NothingToShow(
@@ -63,7 +63,7 @@ def load(*, exploratory: bool = False) -> Searched:
         )
     features = _features(study)
     short = scoring.sessions.filter(pl.col("edits") > 0, drop_reason="too few prompts")
-    record_look(study, "search", FEATURES, [*sample.cohorts["session_id"], *short["session_id"]])
+    enter_look(study, "search", FEATURES, [*sample.cohorts["session_id"], *short["session_id"]])
     return Searched(scoring.sessions, sample.cohorts, short, sample.hand_overs, features)
 
 

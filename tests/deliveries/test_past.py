@@ -8,8 +8,8 @@ import pytest
 from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
 from rework.registration.rules import Registration, Rule
+from rework.scoring import frame
 from rework.scoring.deliveries.past import RELATIONS, Query, queries_of, values_of
-from rework.scoring.frames import frame
 from rework.scoring.metrics.sandbox import Metric
 from rework.store.database import connect
 from rework.store.ingest import ingest

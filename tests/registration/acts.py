@@ -4,7 +4,7 @@ import subprocess
 
 from rework.logs.events import NORMALIZER_VERSION
 from rework.registration import freezing
-from rework.registration.standing import record_showing, standing_of
+from rework.registration.standing import enter_showing, standing_of
 from rework.registration.trail import read_trail
 
 
@@ -45,5 +45,5 @@ def change(study, name="plan.md", old="", new="# More\n"):
 def show(study, *sessions, folder=None, labels=None):
     """Show these sessions' values, and give their standing."""
     labels = labels or dict.fromkeys(sessions, "normal")
-    shown = record_showing(study, trail(study, folder), list(sessions), labels)
+    shown = enter_showing(study, trail(study, folder), list(sessions), labels)
     return standing_of(study, shown, dict.fromkeys(sessions, NORMALIZER_VERSION), labels)

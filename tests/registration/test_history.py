@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from rework.registration.ledger import LEDGER, read_ledger, record_look
+from rework.registration.ledger import LEDGER, enter_look, read_ledger
 from rework.study import Study
 from tests.registration.acts import amend, change, commit, first, freeze, git, show, trail
 
@@ -58,7 +58,7 @@ def test_what_another_machine_scored_before_the_freeze_is_seen(new, pull, is_rel
 
 def test_a_look_is_seen_even_if_it_is_committed_after_the_freeze_is_pulled(new):
     laptop = clone(new)
-    record_look(laptop, "query", "select 1", ["a"])
+    enter_look(laptop, "query", "select 1", ["a"])
     freeze(new)
     git(laptop, "pull", "--rebase")
     commit(laptop)
@@ -90,7 +90,7 @@ def test_the_ledger_of_a_corpus_scored_apart_counts_from_its_commit(
 def test_a_look_uses_sessions_up_for_later_freezes_only_and_is_entered_once(new):
     freeze(new)
     for _ in range(2):
-        record_look(new, "query", "select 1", ["a"])
+        enter_look(new, "query", "select 1", ["a"])
     assert [(one.action, one.sessions) for one in read_ledger(new)] == [("explored", ("a",))]
     assert show(new, "a").status == "confirmatory"
     assert freeze(new, second(new)).seen == ("a",)

@@ -7,9 +7,9 @@ from msgspec import structs
 from rework.errors import ReworkError
 from rework.registration.ledger import LEDGER
 from rework.registration.rules import find_registration
-from rework.scoring.frames import OUTCOMES, SCORES, SESSIONS
-from rework.scoring.outcomes import outcomes_of
-from rework.scoring.scoring import score_study
+from rework.scoring.sessions.frames import OUTCOMES, SCORES, SESSIONS
+from rework.scoring.sessions.outcomes import outcomes_of
+from rework.scoring.sessions.values import score_study
 from rework.store.labels.label import labels_path
 from rework.study import published_files
 from tests.registration.acts import first, freeze

@@ -75,7 +75,7 @@ def test_a_record_outlasts_what_races_its_scoring(second_release, rework, monkey
     for record in result_records(study):
         shutil.rmtree(study.records / record.name)
     remove_labels(study, ["invented-02"])
-    other, enter = threading.Thread(target=act, args=[study]), ledger.record
+    other, enter = threading.Thread(target=act, args=[study]), ledger.enter
 
     def meanwhile(*arguments):
         other.start()

@@ -7,9 +7,9 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from rework.registration.ledger import LEDGER, read_ledger, record_look
+from rework.registration.ledger import LEDGER, enter_look, read_ledger
 from rework.registration.records import RECORD, faults_of, result_records, why_not_computable
-from rework.scoring import scoring
+from rework.scoring.sessions import values
 from rework.store.labels.files import read_labels, remove_labels, save_labels
 from tests.registration.acts import git
 
@@ -19,7 +19,7 @@ FIRST = "01-replication"
 @pytest.fixture
 def study(released, monkeypatch):
     """As the first release scored it, with one registration, and no comparator to wait for."""
-    monkeypatch.setattr(scoring, "comparator_metrics", lambda registration: [])
+    monkeypatch.setattr(values, "comparator_metrics", lambda registration: [])
     shutil.rmtree(released.registrations / "02-new-rules")
     return released
 
@@ -65,7 +65,7 @@ def test_a_lesson_reads_no_log_before_the_results_have_their_records(study, rewo
 
 def test_a_look_at_a_records_rows_outlasts_a_checkout_of_the_ledger(study, score):
     score()
-    record_look(result_records(study)[0].opened(study), "idea", "select 1", ["invented-00"])
+    enter_look(result_records(study)[0].opened(study), "idea", "select 1", ["invented-00"])
     git(study, "checkout", "--", LEDGER.as_posix())
     assert read_ledger(study)[-1].registration == "(idea)"
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from rework.reporting import evidence, site, style
-from rework.scoring import scoring
+from rework.scoring.sessions import values
 from rework.study import Study
 from tests.reporting.notebooks import run_notebooks_here
 from tests.reporting.studies import keep_one_rule, make_study
@@ -69,7 +69,7 @@ def run_here(rework, tmp_path_factory):
 @pytest.fixture(scope="module")
 def one_comparator():
     """Each comparator costs as much to score as a rule, and one shows as well as seven."""
-    every = scoring.comparator_metrics
+    every = values.comparator_metrics
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scoring, "comparator_metrics", lambda registration: every(registration)[:1])
+        patch.setattr(values, "comparator_metrics", lambda registration: every(registration)[:1])
         yield

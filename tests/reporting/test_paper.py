@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from bs4 import BeautifulSoup
 
-from rework.registration.ledger import record_look
+from rework.registration.ledger import enter_look
 from rework.reporting import prose
 from rework.reporting.blocks import table
 from rework.reporting.evidence import gather
@@ -134,7 +134,7 @@ def test_changes_amendments_looks_and_changed_labels_are_disclosed(
         plan.write("An afterthought.\n")
     rework("amend", "--what", "Added <i>a line", "--why", "Clarity", "--results-seen")
     for query in ("select 1", "select 2"):
-        record_look(study, "query", query, ["s00", "s01", "s02"])
+        enter_look(study, "query", query, ["s00", "s01", "s02"])
 
     (amended,) = gather(study)
 

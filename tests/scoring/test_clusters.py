@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from rework.scoring.clusters import by_contributor, clustered, numbered
-from rework.scoring.sweep import sweep
+from rework.scoring.sessions.clusters import by_contributor, clustered, numbered
+from rework.scoring.sessions.sweep import sweep
 from rework.statistics.estimates import share
 from tests.scoring.simulated import registration, session, table
 

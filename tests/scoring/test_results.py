@@ -13,13 +13,13 @@ from rework.errors import ReworkError
 from rework.logs.invented import InventedLog
 from rework.registration.ledger import LabelChange, read_ledger
 from rework.registration.rules import find_registration
-from rework.scoring.cost import cost_of
-from rework.scoring.power import labels_needed
 from rework.scoring.result_format import Results
-from rework.scoring.results import format_results, results_of
-from rework.scoring.sample import sample_of
 from rework.scoring.scorers import SCORERS
-from rework.scoring.scoring import score_study
+from rework.scoring.sessions.cost import cost_of
+from rework.scoring.sessions.cuts import cut_sessions
+from rework.scoring.sessions.power import labels_needed
+from rework.scoring.sessions.result import format_results, results_of
+from rework.scoring.sessions.values import score_study
 from rework.store.labels.files import save_labels
 from rework.store.labels.label import Label
 from rework.study import Study
@@ -165,7 +165,7 @@ def test_the_funnel_adds_up(results):
 
 
 def test_a_step_that_the_discovery_interrupts_is_cut_off(scoring):
-    sample = sample_of(scoring)
+    sample = cut_sessions(scoring)
     cuts = dict(sample.sessions.select("session_id", "cut_step").iter_rows())
     assert (cuts["s05"], cuts["s06"], cuts["s07"]) == (22, 21, None)
     assert sample.hand_overs.filter(session_id="s05")["step"].to_list() == [22]
@@ -192,11 +192,11 @@ def test_a_source_can_say_that_a_log_may_end_early(scoring, tmp_path, encoding):
     # The log of s19 shows by itself that it ends in the middle of a turn.
     sheet = "session_id,source,may_end_early\r\ns00,a,TRUE\r\ns01,a,false\r\ngone,a,yes\r\n"
     (copy.data / "sources.csv").write_bytes(sheet.encode(encoding))
-    sessions = sample_of(replace(scoring, study=copy)).sessions
+    sessions = cut_sessions(replace(scoring, study=copy)).sessions
     assert sessions.filter("may_end_early")["session_id"].to_list() == ["s00", "s19"]
     (copy.data / "sources.csv").write_bytes(sheet.replace("yes", "perhaps").encode(encoding))
     with pytest.raises(ReworkError, match="row 4: set may_end_early"):
-        sample_of(replace(scoring, study=copy))
+        cut_sessions(replace(scoring, study=copy))
 
 
 @pytest.mark.parametrize("kept", [["s07"], ["s00", "s01"], ["s00", "s02", "s08", "s10", "s12"]])

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rework.scoring.power import labels_needed
+from rework.scoring.sessions.power import labels_needed
 from rework.scoring.verdict import (
     Counts,
     apart,

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.duration.survfunc import survdiff
 
-from rework.scoring.clusters import counts_of
+from rework.scoring.sessions.clusters import counts_of
 from rework.statistics import controls
 from rework.statistics.clock import against_clock, clock_within
 from rework.statistics.controls import (

@@ -7,7 +7,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from rework.scoring.results import FINDINGS
+from rework.scoring.sessions.result import FINDINGS
 from rework.statistics.estimates import (
     Draws,
     fisher_p,

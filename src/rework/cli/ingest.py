@@ -87,7 +87,9 @@ def ingest_command(
     study = current_study()
     refuse_mixing(study, paths)
     is_wanted = not dry_run and (sys.stdout.isatty() if summary is None else summary)
-    with reading(meanwhile="rework.scoring.feasibility" if is_wanted else None) as progress:
+    with reading(
+        meanwhile="rework.scoring.sessions.feasibility" if is_wanted else None
+    ) as progress:
         report = ingest(
             study,
             paths,
@@ -252,7 +254,7 @@ def _tell_feasibility(study: Study) -> None:
     import duckdb
 
     from rework.registration.rules import find_registration
-    from rework.scoring.feasibility import feasibility
+    from rework.scoring.sessions.feasibility import feasibility
 
     try:
         summary = feasibility(study, find_registration(study))

@@ -54,7 +54,7 @@ def show_command(session: str, as_json: bool, registration: str | None, explorat
     SESSION is its id, or the start of it. The output holds private text and paths.
     """
     from rework.registration.rules import find_registration
-    from rework.scoring.alerts import alerts_in
+    from rework.scoring.sessions.alerts import alerts_in
 
     study = current_study()
     shown = alerts_in(

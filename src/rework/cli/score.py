@@ -9,11 +9,12 @@ from rework.cli.output import corpus_option, say, say_json, say_table, warn
 from rework.registration.records import Result, corpus_that_tested
 from rework.registration.rules import Registration, find_folder
 from rework.registration.seal import read_seals
+from rework.registration.standing import withheld
 from rework.scoring.assessment import Assessment, Readings, assess
 from rework.scoring.deliveries.result import left_out_in_words, points, prediction_of
-from rework.scoring.frames import Scoring, withheld
 from rework.scoring.result_format import UNTESTED
-from rework.scoring.results import format_results, is_untested
+from rework.scoring.sessions.frames import Scoring
+from rework.scoring.sessions.result import format_results, is_untested
 from rework.scoring.verdict import apart, in_words, standing_in_words
 from rework.statistics.estimates import share
 from rework.study import Study, current_study

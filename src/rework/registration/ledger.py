@@ -1,4 +1,4 @@
-"""The study's append-only record of which sessions were scored, under which rules and labels."""
+"""The study's append-only list of which sessions were scored, under which rules and labels."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +12,7 @@ from msgspec import UNSET, Struct, UnsetType, field
 from rework.files import decode_versioned, locked, make_private_folder, read_text, write_atomically
 from rework.registration.rules import registration_folders
 from rework.registration.seal import fingerprint, hash_content, read_seals
+from rework.store.labels.label import Label
 from rework.study import Study
 
 LEDGER_FORMAT = 1
@@ -83,6 +84,23 @@ def seen_sessions(entries: Iterable[LedgerEntry]) -> set[str]:
     return {session for entry in entries for session in entry.sessions}
 
 
+def labels_in_words(labels: Mapping[str, Label]) -> dict[str, str]:
+    """Each label as the ledger keeps it, such as "rework, defect, cause 3, discovery 88"."""
+
+    def words(label: Label) -> str:
+        cause = "earlier" if label.cause_is_earlier else label.cause_line
+        parts = (
+            label.label,
+            label.kind,
+            label.size,
+            cause and f"cause {cause}",
+            label.discovery_line and f"discovery {label.discovery_line}",
+        )
+        return ", ".join(str(part) for part in parts if part)
+
+    return {id: words(label) for id, label in labels.items()}
+
+
 def first_labels(entries: list[LedgerEntry]) -> dict[str, str]:
     return {session: label for entry in entries[::-1] for session, label in entry.labels.items()}
 
@@ -95,17 +113,17 @@ def label_changes(entries: list[LedgerEntry], labels: Mapping[str, str]) -> tupl
     )
 
 
-def record_look(study: Study, what: str, code: str, sessions: Iterable[str]) -> None:
+def enter_look(study: Study, what: str, code: str, sessions: Iterable[str]) -> None:
     """Enter a look under no registration, before its values are shown.
 
     `what` is a word such as "query". Only the hash of `code`, the SQL that gave the values, is
     kept. Rules that are frozen afterwards cannot be confirmed on these sessions.
     """
     rules = hash_content(code.encode("utf-8", "replace"))
-    record(study, LedgerEntry(LEDGER_FORMAT, "explored", f"({what})", rules, None, tuple(sessions)))
+    enter(study, LedgerEntry(LEDGER_FORMAT, "explored", f"({what})", rules, None, tuple(sessions)))
 
 
-def record(study: Study, entry: LedgerEntry) -> list[LedgerEntry]:
+def enter(study: Study, entry: LedgerEntry) -> list[LedgerEntry]:
     """Append whatever is new in an entry, and return the whole ledger."""
     entries = read_ledger(study)
     if _news(entries, entry) is None and len(entries) == len(read_committable(study)):

@@ -5,8 +5,10 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from rework.errors import ReworkError
 from rework.registration import ledger
 from rework.registration.ledger import LEDGER_FORMAT, Action, LabelChange, LedgerEntry
+from rework.registration.rules import Registration, command_for
 from rework.registration.seal import Amendment
 from rework.registration.trail import Trail
 from rework.study import Study
@@ -38,7 +40,15 @@ class Standing:
         return self.frozen_at is not None
 
 
-def record_showing(
+def withheld(study: Study, registration: Registration) -> ReworkError:
+    return ReworkError(
+        f"{registration.name} is a draft, so no metric value is shown; run "
+        f"`{command_for('freeze', study, registration.folder)}`, or add --exploratory, which is "
+        "recorded and disclosed."
+    )
+
+
+def enter_showing(
     study: Study, trail: Trail, sessions: list[str], labels: Mapping[str, str]
 ) -> Trail:
     """Enter sessions in the ledger. This comes before any of their values is shown."""
@@ -49,7 +59,7 @@ def record_showing(
         LEDGER_FORMAT, action, trail.folder.name, trail.rules_digest, trail.fingerprint,
         tuple(sessions), dict(labels),
     )  # fmt: skip
-    return replace(trail, ledger=ledger.record(study, entry))
+    return replace(trail, ledger=ledger.enter(study, entry))
 
 
 def standing_of(

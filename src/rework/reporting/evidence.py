@@ -19,11 +19,17 @@ from rework.registration.rules import (
 )
 from rework.registration.seal import read_seals
 from rework.scoring.assessment import Readings, assess, leading_rows
-from rework.scoring.cost import cost_of
-from rework.scoring.frames import Scoring
-from rework.scoring.power import labels_needed
-from rework.scoring.results import format_results, funnel_of, is_untested, labels_of, lacks_of
-from rework.scoring.scoring import score_study
+from rework.scoring.sessions.cost import cost_of
+from rework.scoring.sessions.frames import Scoring
+from rework.scoring.sessions.power import labels_needed
+from rework.scoring.sessions.result import (
+    format_results,
+    funnel_of,
+    is_untested,
+    labels_of,
+    lacks_of,
+)
+from rework.scoring.sessions.values import score_study
 from rework.scoring.verdict import decides_nothing
 from rework.store.manifest import read_manifest
 from rework.study import Study, published_files

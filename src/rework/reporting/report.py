@@ -12,8 +12,8 @@ from rework.reporting.blocks import Block
 from rework.reporting.evidence import Evidence, evidence_of, gather_sessions, leading_folder
 from rework.reporting.paper import Paper
 from rework.scoring.assessment import leading_rows
-from rework.scoring.frames import Scoring
-from rework.scoring.scoring import score_study
+from rework.scoring.sessions.frames import Scoring
+from rework.scoring.sessions.values import score_study
 from rework.study import LEADING, SHOWN_DRAFT, Study
 
 

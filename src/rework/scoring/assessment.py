@@ -19,9 +19,9 @@ from rework.registration.records import (
 from rework.registration.rules import Registration
 from rework.registration.trail import read_trail
 from rework.scoring.deliveries.values import DeliveryScoring
-from rework.scoring.frames import Scoring
 from rework.scoring.recording import keep_result, normalizers_in, records_like
 from rework.scoring.scorers import SCORERS, result_of
+from rework.scoring.sessions.frames import Scoring
 from rework.store.manifest import Notify, writing
 from rework.study import Study
 

@@ -17,13 +17,13 @@ from rework.registration.rules import (
 )
 from rework.registration.standing import Standing, standing_of
 from rework.registration.trail import Trail, read_trail
-from rework.scoring.cohorts import normalizers_of
 from rework.scoring.deliveries.lacks import answering_step, too_few_deliveries
 from rework.scoring.deliveries.result import left_out, left_out_in_words
 from rework.scoring.deliveries.values import IS_COUNTED, all_deliveries, standing_on
-from rework.scoring.feasibility import Feasibility, feasibility
-from rework.scoring.outcomes import outcomes_of
-from rework.scoring.power import LabelsNeeded, labels_needed
+from rework.scoring.sessions.cohorts import normalizers_of
+from rework.scoring.sessions.feasibility import Feasibility, feasibility
+from rework.scoring.sessions.outcomes import outcomes_of
+from rework.scoring.sessions.power import LabelsNeeded, labels_needed
 from rework.store.manifest import read_manifest
 from rework.study import Study
 

@@ -13,8 +13,8 @@ from rework.scoring.deliveries.result import delivery_result
 from rework.scoring.deliveries.values import check_queries, score_deliveries
 from rework.scoring.metrics.foresight import check_metrics
 from rework.scoring.metrics.sandbox import refuse_clock
-from rework.scoring.results import lacks_of, results_of, summary_of, warnings_of
-from rework.scoring.scoring import score_study
+from rework.scoring.sessions.result import lacks_of, results_of, summary_of, warnings_of
+from rework.scoring.sessions.values import score_study
 from rework.study import Study
 
 Scored = TypeVar("Scored")

@@ -12,12 +12,11 @@ from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 from rework.files import read_text, write_atomically
-from rework.registration.ledger import first_labels, read_ledger, seen_sessions
+from rework.registration.ledger import first_labels, labels_in_words, read_ledger, seen_sessions
 from rework.registration.records import Result, figures_of, start_records
 from rework.registration.rules import Registration, is_on_deliveries
 from rework.registration.seal import fingerprints
 from rework.registration.trail import Trail, read_trail
-from rework.scoring.cohorts import in_words, labelled_sessions
 from rework.scoring.recording import (
     keep_result,
     known_folders,
@@ -26,6 +25,7 @@ from rework.scoring.recording import (
 )
 from rework.scoring.result_format import Header, Results, RuleResult, RuleSummary, Summary
 from rework.scoring.scorers import result_of
+from rework.scoring.sessions.cohorts import labelled_sessions
 from rework.store.bundles.contents import is_whole
 from rework.store.bundles.export import label_texts
 from rework.store.bundles.tables import refresh_tables
@@ -143,7 +143,7 @@ def _labels_when_scored(
 ) -> Iterator[list[Label]]:
     """The labels that there may have been at these entries of the ledger."""
     present = read_labels(study)
-    words = in_words(present)
+    words = labels_in_words(present)
     for index in indexes:
         first = {
             id: present[id] if words.get(id) == answer else _from_words(id, answer)

@@ -118,7 +118,7 @@ class OpenDeliveries:
 
     def _enter(self, values: pl.DataFrame, tried: object) -> None:
         code = json.dumps(tried, sort_keys=True, default=float)
-        ledger.record_look(self._study, "idea", code, sorted(set(values["session_id"])))
+        ledger.enter_look(self._study, "idea", code, sorted(set(values["session_id"])))
 
     def check(self, *frames: pl.DataFrame) -> Block:
         """Sets frames beside the recorded result, and refuses any figure that differs.

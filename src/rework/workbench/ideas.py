@@ -18,10 +18,10 @@ from rework.logs.events import NORMALIZER_VERSION
 from rework.registration import rules
 from rework.registration.rules import PLAN, RULES, RULES_FORMAT, SEEN, Registration, Rule
 from rework.registration.seal import read_seals
-from rework.scoring.clusters import counts_of
 from rework.scoring.deliveries.result import prediction_of
 from rework.scoring.metrics.sandbox import Metric, refuse_clock
 from rework.scoring.scorers import check_registration
+from rework.scoring.sessions.clusters import counts_of
 from rework.scoring.verdict import fragility
 from rework.study import Study
 

@@ -13,16 +13,17 @@ from duckdb import DuckDBPyConnection
 
 from rework.errors import NothingToShow, ReworkError
 from rework.registration import ledger
+from rework.registration.ledger import labels_in_words
 from rework.registration.records import Result
 from rework.registration.rules import Registration
-from rework.registration.standing import record_showing
+from rework.registration.standing import enter_showing
 from rework.registration.trail import read_trail
 from rework.reporting.blocks import Block, element, notice, paragraph, table
 from rework.scoring.assessment import assess, leading_rows
-from rework.scoring.cohorts import in_words, labelled_sessions
 from rework.scoring.metrics.foresight import check_cuts
 from rework.scoring.metrics.sandbox import Metric, comparator_metrics, sandbox
 from rework.scoring.recording import records_like
+from rework.scoring.sessions.cohorts import labelled_sessions
 from rework.store.database import connect
 from rework.store.labels.files import read_labels
 from rework.study import Study
@@ -81,7 +82,7 @@ def at_comparators(study: Study, registration: Registration) -> pl.DataFrame:
 
 def _enter(study: Study, registration: Registration, shown: list[str]) -> None:
     trail = read_trail(study, registration.folder)
-    record_showing(study, trail, shown, in_words(read_labels(study)))
+    enter_showing(study, trail, shown, labels_in_words(read_labels(study)))
 
 
 def at_idea(study: Study, idea: Idea, like: Registration, part: str | None) -> pl.DataFrame:
@@ -93,7 +94,7 @@ def at_idea(study: Study, idea: Idea, like: Registration, part: str | None) -> p
             _warn_of_foresight(store, metric)
     tried = json.dumps([idea.sql, metric.rule.threshold, metric.rule.parameters], sort_keys=True)
     has_values = len(rows) if part else rows["score"].count()
-    ledger.record_look(study, "idea", tried, shown if has_values else [])
+    ledger.enter_look(study, "idea", tried, shown if has_values else [])
     return rows
 
 

@@ -27,9 +27,9 @@ from rework.registration.seal import read_seals
 from rework.registration.trail import read_trail
 from rework.reporting import Report
 from rework.reporting.blocks import Block
-from rework.scoring.frames import frame
-from rework.scoring.sample import with_cuts
-from rework.scoring.scoring import with_trail
+from rework.scoring import frame
+from rework.scoring.sessions.cuts import with_cuts
+from rework.scoring.sessions.values import with_trail
 from rework.store.database import connect
 from rework.study import EXPORTING, LEADING, SHOWN_DRAFT, Study
 from rework.upgrade import upgrade

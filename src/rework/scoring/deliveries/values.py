@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from rework.registration.ledger import labels_in_words
 from rework.registration.rules import Registration
-from rework.registration.standing import Standing, record_showing, standing_of
+from rework.registration.standing import Standing, enter_showing, standing_of
 from rework.registration.trail import Trail, read_trail
-from rework.scoring.cohorts import in_words
+from rework.scoring import frame
 from rework.scoring.deliveries.past import Query, needs_traces, queries_of, values_of
-from rework.scoring.frames import frame
 from rework.scoring.metrics.sandbox import refusal
 from rework.store.database import connect, session_lines
 from rework.store.labels.answers import read_answers
@@ -36,7 +36,7 @@ def score_deliveries(study: Study, registration: Registration) -> DeliveryScorin
     deliveries, values = with_values(study, queries_of(registration))
     values = _typed(registration, values)
     sessions = sorted(set(values["session_id"]))
-    trail = record_showing(study, trail, sessions, in_words(read_labels(study)))
+    trail = enter_showing(study, trail, sessions, labels_in_words(read_labels(study)))
     standing = standing_on(study, trail, deliveries)
     return DeliveryScoring(study, registration, standing, deliveries, values)
 
@@ -62,7 +62,9 @@ def with_values(study: Study, queries: Sequence[Query]) -> tuple[pl.DataFrame, p
 def standing_on(study: Study, trail: Trail, deliveries: pl.DataFrame) -> Standing:
     counted = deliveries.filter(IS_COUNTED).select("session_id", "normalizer_version")
     held = session_lines(study, read_manifest(study))
-    return standing_of(study, trail, dict(counted.rows()), in_words(read_labels(study)), held)
+    return standing_of(
+        study, trail, dict(counted.rows()), labels_in_words(read_labels(study)), held
+    )
 
 
 def check_queries(study: Study, registration: Registration) -> None:

@@ -6,7 +6,7 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.registration.rules import Registration
 from rework.registration.seal import hash_content, read_seals
-from rework.scoring.frames import frame
+from rework.scoring import frame
 from rework.scoring.metrics.sandbox import (
     RELATIONS,
     Metric,

@@ -9,13 +9,14 @@ from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
 from rework.masking import mask
+from rework.registration.ledger import labels_in_words
 from rework.registration.rules import Registration, Rule
-from rework.registration.standing import record_showing, standing_of
+from rework.registration.standing import enter_showing, standing_of, withheld
 from rework.registration.trail import read_trail
-from rework.scoring.cohorts import in_words, labelled_sessions
-from rework.scoring.frames import frame, withheld
+from rework.scoring import frame
 from rework.scoring.metrics.sandbox import registered_metrics, sandbox
-from rework.scoring.outcomes import outcomes_of
+from rework.scoring.sessions.cohorts import labelled_sessions
+from rework.scoring.sessions.outcomes import outcomes_of
 from rework.store.database import connect
 from rework.store.labels.files import read_labels
 from rework.study import Study
@@ -67,11 +68,11 @@ def alerts_in(
                 timeline += _alerts(metric.rule, rows)
                 outcomes[metric.rule.name] = _outcome(registration, metric.rule, session, rows)
 
-    answers = in_words(labels)
-    trail = record_showing(study, trail, [id], answers)
-    standing = standing_of(study, trail, {id: session["normalizer_version"].item()}, answers)
+    words = labels_in_words(labels)
+    trail = enter_showing(study, trail, [id], words)
+    standing = standing_of(study, trail, {id: session["normalizer_version"].item()}, words)
     return SessionAlerts(
-        id, answers[id], session["has_text"].item(), standing.status, standing.reasons, outcomes,
+        id, words[id], session["has_text"].item(), standing.status, standing.reasons, outcomes,
         sorted(timeline, key=lambda moment: moment.line),
     )  # fmt: skip
 

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 import polars as pl
 
 from rework.registration.rules import Registration, Rule
-from rework.scoring.clusters import COUNTS, by_contributor, clustered, counts_of
-from rework.scoring.frames import Scoring
 from rework.scoring.result_format import (
     Controls,
     Decision,
@@ -18,8 +16,10 @@ from rework.scoring.result_format import (
     RuleSummary,
     Verdict,
 )
-from rework.scoring.sample import Sample
-from rework.scoring.sweep import sweep
+from rework.scoring.sessions.clusters import COUNTS, by_contributor, clustered, counts_of
+from rework.scoring.sessions.cuts import CutSessions
+from rework.scoring.sessions.frames import Scoring
+from rework.scoring.sessions.sweep import sweep
 from rework.scoring.verdict import Counts, fragility, judge, rates
 from rework.statistics.clock import against_clock
 from rework.statistics.controls import control_test, in_hand_overs, in_sets
@@ -48,7 +48,7 @@ class Judged:
     """A rule, with all that its decision rests on."""
 
     rule: Rule
-    sessions: pl.DataFrame  # The sample's, each with its outcome, as are the cohorts.
+    sessions: pl.DataFrame  # Those that were cut, each with its outcome, as are the cohorts.
     cohorts: pl.DataFrame
     counts: Counts
     same_step: ControlTest
@@ -58,10 +58,10 @@ class Judged:
     verdict: Verdict
 
 
-def judge_family(rules: Sequence[Rule], scoring: Scoring, sample: Sample) -> Iterator[Judged]:
+def judge_family(rules: Sequence[Rule], scoring: Scoring, cuts: CutSessions) -> Iterator[Judged]:
     """The rules share one Holm correction."""
     registration = scoring.registration
-    frames = [_with_outcomes(rule, scoring, sample) for rule in rules]
+    frames = [_with_outcomes(rule, scoring, cuts) for rule in rules]
     tests = [_test(frame.drop_nulls("cohort"), registration) for frame in frames]
     corrected = holm([test["p"] for test in tests])
     for rule, sessions, test, p_holm in zip(rules, frames, tests, corrected, strict=True):
@@ -72,13 +72,15 @@ def judge_family(rules: Sequence[Rule], scoring: Scoring, sample: Sample) -> Ite
         yield Judged(rule, sessions, cohorts, counts, test, p_holm, passed, *judgement)
 
 
-def family_results(rules: Sequence[Rule], scoring: Scoring, sample: Sample) -> list[RuleResult]:
-    return [_rule_result(one, scoring, sample) for one in judge_family(rules, scoring, sample)]
+def family_results(rules: Sequence[Rule], scoring: Scoring, cuts: CutSessions) -> list[RuleResult]:
+    return [_rule_result(one, scoring, cuts) for one in judge_family(rules, scoring, cuts)]
 
 
-def family_summaries(rules: Sequence[Rule], scoring: Scoring, sample: Sample) -> list[RuleSummary]:
+def family_summaries(
+    rules: Sequence[Rule], scoring: Scoring, cuts: CutSessions
+) -> list[RuleSummary]:
     summaries = []
-    for judged in judge_family(rules, scoring, sample):
+    for judged in judge_family(rules, scoring, cuts):
         clock = against_clock(judged.cohorts)
         summaries.append(
             RuleSummary(
@@ -103,15 +105,15 @@ def _test(
     return control_test(sessions, analysis.seed, analysis.permutations, strata)
 
 
-def _with_outcomes(rule: Rule, scoring: Scoring, sample: Sample) -> pl.DataFrame:
-    """The sample's sessions, each with this rule's outcome: what the statistics take."""
+def _with_outcomes(rule: Rule, scoring: Scoring, cuts: CutSessions) -> pl.DataFrame:
+    """The cut sessions, each with this rule's outcome: what the statistics take."""
     outcomes = scoring.outcomes.filter(rule=rule.name).drop("cohort", "sensitivity_cohort")
-    sessions = sample.sessions.join(outcomes, on="session_id", maintain_order="left")
+    sessions = cuts.sessions.join(outcomes, on="session_id", maintain_order="left")
     # The discovering prompt bears the number of the step before it, yet is never a warning.
     return sessions.with_columns(alert_step=pl.when(pl.col("outcome") != "late").then("alert_step"))
 
 
-def _rule_result(judged: Judged, scoring: Scoring, sample: Sample) -> RuleResult:
+def _rule_result(judged: Judged, scoring: Scoring, cuts: CutSessions) -> RuleResult:
     registration = scoring.registration
     confidence = registration.analysis.confidence
     rule, sessions, counts = judged.rule, judged.cohorts, judged.counts
@@ -153,8 +155,8 @@ def _rule_result(judged: Judged, scoring: Scoring, sample: Sample) -> RuleResult
         against_clock=against_clock(sessions, confidence),
         controls=Controls(
             same_step=judged.same_step,
-            disjoint=_test(in_sets(sessions, sample.disjoint_sets), registration, "set"),
-            same_hand_over=_test(in_hand_overs(sessions, sample.hand_overs), registration),
+            disjoint=_test(in_sets(sessions, cuts.disjoint_sets), registration, "set"),
+            same_hand_over=_test(in_hand_overs(sessions, cuts.hand_overs), registration),
             p_holm=judged.p_holm,
             passed=judged.passed,
         ),

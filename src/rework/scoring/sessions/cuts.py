@@ -7,8 +7,9 @@ from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
 from rework.registration.rules import Registration
-from rework.scoring.clusters import numbered
-from rework.scoring.frames import Scoring, frame
+from rework.scoring import frame
+from rework.scoring.sessions.clusters import numbered
+from rework.scoring.sessions.frames import Scoring
 from rework.statistics.controls import disjoint_sets
 from rework.store.database import connect
 from rework.store.labels.sheet import read_sheet, rows_of
@@ -19,7 +20,7 @@ _NO = {"false", "no", "n", "0", "0.0", ""}
 
 
 @dataclass(frozen=True)
-class Sample:
+class CutSessions:
     """The sensitivity cohort, which holds both cohorts, ready to be cut and compared."""
 
     # As `Scoring.sessions`, with cut_step, is_catchable, week and may_end_early. Contributors and
@@ -33,19 +34,19 @@ class Sample:
         return self.sessions.drop_nulls("cohort")
 
 
-def sample_of(scoring: Scoring) -> Sample:
+def cut_sessions(scoring: Scoring) -> CutSessions:
     with connect(scoring.study, shareable=True) as store:
         hand_overs = frame(store, "edit_hand_overs")
         sessions = with_cuts(scoring.study, store, scoring.registration, scoring.sessions)
     sessions = sessions.drop_nulls("sensitivity_cohort")
     sets = disjoint_sets(sessions.drop_nulls("cohort"), scoring.registration.analysis.seed)
-    return Sample(sessions, hand_overs, sets)
+    return CutSessions(sessions, hand_overs, sets)
 
 
 def with_cuts(
     study: Study, store: DuckDBPyConnection, registration: Registration, sessions: pl.DataFrame
 ) -> pl.DataFrame:
-    """The frame SESSIONS, with the further columns of `Sample.sessions`."""
+    """The frame SESSIONS, with the further columns of `CutSessions.sessions`."""
     sessions = sessions.with_columns(numbered("contributor"), numbered("project"))
     unfinished = frame(store, "unfinished_steps")
     flagged = pl.Series(sorted(_flagged_as_ending_early(study)), dtype=pl.String)

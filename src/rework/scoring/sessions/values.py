@@ -7,12 +7,10 @@ from datetime import date
 import polars as pl
 from duckdb import DuckDBPyConnection
 
+from rework.registration.ledger import labels_in_words
 from rework.registration.rules import Registration, Rule
-from rework.registration.standing import record_showing, standing_of
+from rework.registration.standing import enter_showing, standing_of
 from rework.registration.trail import Trail, read_trail
-from rework.scoring.cohorts import in_words, labelled_sessions, normalizers_of
-from rework.scoring.feasibility import count_computable
-from rework.scoring.frames import OUTCOMES, SCORES, SESSIONS, Scoring
 from rework.scoring.metrics.foresight import refuse_foresight
 from rework.scoring.metrics.sandbox import (
     RELATIONS,
@@ -22,7 +20,10 @@ from rework.scoring.metrics.sandbox import (
     registered_metrics,
     sandbox,
 )
-from rework.scoring.outcomes import outcomes_of
+from rework.scoring.sessions.cohorts import labelled_sessions, normalizers_of
+from rework.scoring.sessions.feasibility import count_computable
+from rework.scoring.sessions.frames import OUTCOMES, SCORES, SESSIONS, Scoring
+from rework.scoring.sessions.outcomes import outcomes_of
 from rework.store.database import connect
 from rework.store.labels.files import read_labels
 from rework.study import Study
@@ -53,12 +54,12 @@ def score_study(
             scores.append(_scores_of(rule, shown, rows))
             outcomes.append(outcomes_of(rule, registration.acceptance, shown, rows))
 
-    answers, held = in_words(labels), set(sessions["session_id"])
-    trail = record_showing(study, trail, shown["session_id"].to_list(), answers)
+    words, held = labels_in_words(labels), set(sessions["session_id"])
+    trail = enter_showing(study, trail, shown["session_id"].to_list(), words)
     return Scoring(
         study=study,
         registration=registration,
-        standing=standing_of(study, trail, normalizers_of(sessions), answers, held),
+        standing=standing_of(study, trail, normalizers_of(sessions), words, held),
         comparators=tuple(metric.rule for metric in comparators),
         sessions=with_trail(sessions, trail),
         scores=pl.concat(scores),

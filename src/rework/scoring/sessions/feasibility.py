@@ -8,8 +8,8 @@ from functools import cached_property
 import polars as pl
 
 from rework.registration.rules import Registration
-from rework.scoring.cohorts import labelled_sessions
 from rework.scoring.metrics.sandbox import registered_metrics, sandbox
+from rework.scoring.sessions.cohorts import labelled_sessions
 from rework.store.database import connect
 from rework.store.eligibility import REASONS
 from rework.study import Study

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from rework.registration.rules import Registration
-from rework.scoring.clusters import counts_of
+from rework.scoring.sessions.clusters import counts_of
 from rework.scoring.verdict import Counts, grade_intervals, is_too_few
 from rework.text import plural
 

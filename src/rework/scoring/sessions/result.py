@@ -11,8 +11,6 @@ from typing import Any
 
 import polars as pl
 
-from rework.scoring.cost import cost_of
-from rework.scoring.frames import Scoring
 from rework.scoring.header import header_of, labels_among, warnings_on
 from rework.scoring.result_format import (
     RESULTS_FORMAT,
@@ -24,9 +22,11 @@ from rework.scoring.result_format import (
     Results,
     Summary,
 )
-from rework.scoring.rule_results import family_results, family_summaries
-from rework.scoring.sample import sample_of
-from rework.scoring.sweep import allowed_false_alerts
+from rework.scoring.sessions.cost import cost_of
+from rework.scoring.sessions.cuts import cut_sessions
+from rework.scoring.sessions.frames import Scoring
+from rework.scoring.sessions.rule_results import family_results, family_summaries
+from rework.scoring.sessions.sweep import allowed_false_alerts
 from rework.scoring.verdict import too_few_for_rules
 from rework.statistics.clock import clock_within
 from rework.statistics.estimates import fisher_p, share, spread
@@ -65,10 +65,10 @@ def results_of(scoring: Scoring) -> Results:
     scoring.require_values()
     registration, standing = scoring.registration, scoring.standing
     acceptance, confidence = registration.acceptance, registration.analysis.confidence
-    sample = sample_of(scoring)
-    cohorts = sample.cohorts
+    cuts = cut_sessions(scoring)
+    cohorts = cuts.cohorts
     rework, normal = cohorts.filter(cohort="rework"), cohorts.filter(cohort="normal")
-    metrics = family_results(registration.rules, scoring, sample)
+    metrics = family_results(registration.rules, scoring, cuts)
     false_alerts = allowed_false_alerts(len(normal), acceptance)
     return Results(
         **_header(scoring, metrics),
@@ -94,7 +94,7 @@ def results_of(scoring: Scoring) -> Results:
             "discovery": spread(rework["cut_step"], confidence),
         },
         metrics=metrics,
-        comparators=family_results(scoring.comparators, scoring, sample),
+        comparators=family_results(scoring.comparators, scoring, cuts),
         clock=clock_within(cohorts, false_alerts, confidence) if len(normal) else None,
         earlier_study=list(FINDINGS),
         cost=cost_of(scoring),
@@ -105,11 +105,11 @@ def results_of(scoring: Scoring) -> Results:
 def summary_of(scoring: Scoring) -> Summary:
     """The answer, without the analyses that only a report shows."""
     scoring.require_values()
-    sample = sample_of(scoring)
-    metrics = family_summaries(scoring.registration.rules, scoring, sample)
+    cuts = cut_sessions(scoring)
+    metrics = family_summaries(scoring.registration.rules, scoring, cuts)
     for metric in metrics:
         metric["accepted"] = metric["decision"] == "accepted"
-    comparators = family_summaries(scoring.comparators, scoring, sample)
+    comparators = family_summaries(scoring.comparators, scoring, cuts)
     return Summary(**_header(scoring, metrics), metrics=metrics, comparators=comparators)
 
 

@@ -2,9 +2,10 @@
 
 import polars as pl
 
-from rework.scoring.clusters import numbered
-from rework.scoring.frames import Scoring, frame
+from rework.scoring import frame
 from rework.scoring.result_format import Cost, CostGroup, ToolUse
+from rework.scoring.sessions.clusters import numbered
+from rework.scoring.sessions.frames import Scoring
 from rework.statistics.estimates import ratio, share, spread
 from rework.store.allowlist import HASH
 from rework.store.database import connect

@@ -3,7 +3,7 @@
 import polars as pl
 
 from rework.registration.rules import Acceptance, Rule
-from rework.scoring.frames import OUTCOMES
+from rework.scoring.sessions.frames import OUTCOMES
 
 NO_SCORE = "no score"
 

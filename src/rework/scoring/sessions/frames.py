@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 
 import polars as pl
-from duckdb import DuckDBPyConnection
 
-from rework.errors import ReworkError
-from rework.files import sql_of
-from rework.registration.rules import Registration, Rule, command_for
-from rework.registration.standing import Standing
+from rework.registration.rules import Registration, Rule
+from rework.registration.standing import Standing, withheld
 from rework.study import Study
 
 # One row per session of the study, ordered by id.
@@ -105,16 +102,3 @@ class Scoring:
     def require_values(self) -> None:
         if self.is_withheld:
             raise withheld(self.study, self.registration)
-
-
-def withheld(study: Study, registration: Registration) -> ReworkError:
-    return ReworkError(
-        f"{registration.name} is a draft, so no metric value is shown; run "
-        f"`{command_for('freeze', study, registration.folder)}`, or add --exploratory, which is "
-        "recorded and disclosed."
-    )
-
-
-def frame(store: DuckDBPyConnection, name: str, **parameters: object) -> pl.DataFrame:
-    """The rows of a query in `sql/`. Those are scoring's own: no metric can read them."""
-    return pl.DataFrame(store.sql(sql_of("scoring", name), params=parameters))

@@ -1,15 +1,13 @@
 """Joins sessions with their labels, and says which cohort each is in, or why it is in none."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import polars as pl
 from duckdb import DuckDBPyConnection
 
 from rework.registration.rules import Cohorts
-from rework.scoring.frames import frame
+from rework.scoring import frame
 from rework.store.eligibility import Thresholds, drop_out_reason
-from rework.store.labels.label import Label
 
 
 def labelled_sessions(store: DuckDBPyConnection, cohorts: Cohorts) -> pl.DataFrame:
@@ -36,20 +34,3 @@ def labelled_sessions(store: DuckDBPyConnection, cohorts: Cohorts) -> pl.DataFra
 def normalizers_of(sessions: pl.DataFrame) -> dict[str, int]:
     """The version that read each cohort session."""
     return dict(sessions.drop_nulls("cohort").select("session_id", "normalizer_version").rows())
-
-
-def in_words(labels: Mapping[str, Label]) -> dict[str, str]:
-    """Each answer as the ledger keeps it, such as "rework, defect, cause 3, discovery 88"."""
-
-    def words(label: Label) -> str:
-        cause = "earlier" if label.cause_is_earlier else label.cause_line
-        parts = (
-            label.label,
-            label.kind,
-            label.size,
-            cause and f"cause {cause}",
-            label.discovery_line and f"discovery {label.discovery_line}",
-        )
-        return ", ".join(str(part) for part in parts if part)
-
-    return {id: words(label) for id, label in labels.items()}
