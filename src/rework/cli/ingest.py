@@ -87,7 +87,9 @@ def ingest_command(
     study = current_study()
     refuse_mixing(study, paths)
     is_wanted = not dry_run and (sys.stdout.isatty() if summary is None else summary)
-    with reading(meanwhile="rework.scoring.feasibility" if is_wanted else None) as progress:
+    with reading(
+        meanwhile="rework.scoring.sessions.feasibility" if is_wanted else None
+    ) as progress:
         report = ingest(
             study,
             paths,
@@ -112,7 +114,8 @@ def ingest_command(
     _tell_result(report, dry_run)
     if dry_run or not (report.has_changes or summary):
         return
-    if report.is_first and report.added and not study.is_example:
+    has_claude = any(version.log.client == "claude-code" for version in report.added)
+    if report.is_first and has_claude and not study.is_example:
         warn(RETENTION)
     if is_wanted or (summary is None and report.sessions <= SUMMARY_SESSIONS):
         _tell_feasibility(study)
@@ -251,7 +254,7 @@ def _tell_feasibility(study: Study) -> None:
     import duckdb
 
     from rework.registration.rules import find_registration
-    from rework.scoring.feasibility import feasibility
+    from rework.scoring.sessions.feasibility import feasibility
 
     try:
         summary = feasibility(study, find_registration(study))

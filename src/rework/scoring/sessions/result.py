@@ -7,12 +7,10 @@ machine or a bundle of the same logs gives the same bytes.
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 import polars as pl
 
-from rework.scoring.cost import cost_of
-from rework.scoring.frames import Scoring
 from rework.scoring.header import header_of, labels_among, warnings_on
 from rework.scoring.result_format import (
     RESULTS_FORMAT,
@@ -22,13 +20,13 @@ from rework.scoring.result_format import (
     Header,
     Labels,
     Results,
-    RuleResult,
-    RuleSummary,
     Summary,
 )
-from rework.scoring.rule_results import family_results, family_summaries
-from rework.scoring.sample import sample_of
-from rework.scoring.sweep import allowed_false_alerts
+from rework.scoring.sessions.cost import cost_of
+from rework.scoring.sessions.cuts import cut_sessions
+from rework.scoring.sessions.frames import Scoring
+from rework.scoring.sessions.rule_results import family_results, family_summaries
+from rework.scoring.sessions.sweep import allowed_false_alerts
 from rework.scoring.verdict import too_few_for_rules
 from rework.statistics.clock import clock_within
 from rework.statistics.estimates import fisher_p, share, spread
@@ -67,10 +65,10 @@ def results_of(scoring: Scoring) -> Results:
     scoring.require_values()
     registration, standing = scoring.registration, scoring.standing
     acceptance, confidence = registration.acceptance, registration.analysis.confidence
-    sample = sample_of(scoring)
-    cohorts = sample.cohorts
+    cuts = cut_sessions(scoring)
+    cohorts = cuts.cohorts
     rework, normal = cohorts.filter(cohort="rework"), cohorts.filter(cohort="normal")
-    metrics = family_results(registration.rules, scoring, sample)
+    metrics = family_results(registration.rules, scoring, cuts)
     false_alerts = allowed_false_alerts(len(normal), acceptance)
     return Results(
         **_header(scoring, metrics),
@@ -96,7 +94,7 @@ def results_of(scoring: Scoring) -> Results:
             "discovery": spread(rework["cut_step"], confidence),
         },
         metrics=metrics,
-        comparators=family_results(scoring.comparators, scoring, sample),
+        comparators=family_results(scoring.comparators, scoring, cuts),
         clock=clock_within(cohorts, false_alerts, confidence) if len(normal) else None,
         earlier_study=list(FINDINGS),
         cost=cost_of(scoring),
@@ -107,11 +105,11 @@ def results_of(scoring: Scoring) -> Results:
 def summary_of(scoring: Scoring) -> Summary:
     """The answer, without the analyses that only a report shows."""
     scoring.require_values()
-    sample = sample_of(scoring)
-    metrics = family_summaries(scoring.registration.rules, scoring, sample)
+    cuts = cut_sessions(scoring)
+    metrics = family_summaries(scoring.registration.rules, scoring, cuts)
     for metric in metrics:
         metric["accepted"] = metric["decision"] == "accepted"
-    comparators = family_summaries(scoring.comparators, scoring, sample)
+    comparators = family_summaries(scoring.comparators, scoring, cuts)
     return Summary(**_header(scoring, metrics), metrics=metrics, comparators=comparators)
 
 
@@ -169,30 +167,4 @@ def funnel_of(scoring: Scoring) -> Funnel:
         unsure=labels["unsure"],
         excluded=labels["exclude"],
         no_discovery_point=labels["rework"] - len(eligible.filter(cohort="rework")),
-    )
-
-
-def summary_from(results: Results) -> Summary:
-    """A summary, cut down from every analysis. The first release's have no `normalizer_notes`."""
-    metrics = [_in_brief(rule) for rule in results["metrics"]]
-    for metric in metrics:
-        metric["accepted"] = metric["decision"] == "accepted"
-    fields: dict[str, Any] = {"normalizer_notes": [], **results}
-    header = cast(Header, {key: fields[key] for key in Header.__annotations__})
-    comparators = [_in_brief(rule) for rule in results["comparators"]]
-    return Summary(**header, metrics=metrics, comparators=comparators)
-
-
-def _in_brief(rule: RuleResult) -> RuleSummary:
-    clock = rule["against_clock"]
-    return RuleSummary(
-        name=rule["name"],
-        caught=rule["caught"]["count"],
-        false_alerts=rule["false_alerts"]["count"],
-        computable=rule["computable"]["count"],
-        caught_before_cause=rule["caught_before_cause"]["count"],
-        clock_caught=clock["clock"]["caught"]["count"] if clock else None,
-        p_holm=rule["controls"]["p_holm"],
-        decision=rule["decision"],
-        verdict=rule["verdict"],
     )
