@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rework.masking import MASK, mask
+from rework.masking import MASK, mask, masked_line
 
 # Put together here, so that no scanner takes this file for a leak.
 TAIL = "a1b2c3d4e5" * 4
@@ -159,3 +159,9 @@ def test_masking_twice_changes_nothing_more(text):
     once = mask(f"token={TAIL} {text}")
     assert TAIL not in once
     assert mask(once) == once
+
+
+@pytest.mark.parametrize("inside", ["", "\x1b[0m", "\x07", "\u202e"])
+def test_neither_an_escape_nor_a_cut_lets_part_of_a_secret_show(inside):
+    secret = "ghp_" + inside.join(TAIL)
+    assert masked_line(f"use\n{secret}", 20) == f"use {MASK}"

@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
 
+from rework.text import printable, shorten
+
 MASK = "[masked]"
 
 _KEY_BLOCK = re.compile(
@@ -158,7 +160,7 @@ _MIN_ENTROPY = 3.7  # Bits per character; twenty random letters and digits have 
 def mask(text: str) -> str:
     """Text with each secret replaced by `[masked]`. Paths, UUIDs and commit hashes stay.
 
-    Mask before shortening: a secret that was cut may no longer look like one.
+    For a screen or a page, use `fit_to_show` or `masked_line`.
     """
     text = _VENDOR_TOKEN.sub(MASK, _KEY_BLOCK.sub(MASK, text))
     for pattern in _CERTAIN:
@@ -171,6 +173,16 @@ def mask(text: str) -> str:
         text, _IN_REQUEST, lambda match: match["secret"] * _is_opaque(match["secret"])
     )
     return _RUN.sub(_hide_random, _HEX_KEY.sub(MASK, text))
+
+
+def fit_to_show(text: str) -> str:
+    """Escapes go first: one inside a secret would hide it from the mask, and not from the eye."""
+    return mask(printable(text))
+
+
+def masked_line(text: str, limit: int) -> str:
+    """The same on one short line. It is cut last: half a secret may no longer look like one."""
+    return shorten(fit_to_show(text), limit)
 
 
 def _hide(match: re.Match[str]) -> str:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from rework.logs.events import Event
-from rework.masking import mask
+from rework.masking import fit_to_show
 from rework.phrases import Phrases, own_words
-from rework.text import printable, shorten
+from rework.text import shorten
 
 TITLE_LENGTH = 80
 _READ_AT_MOST = 100_000  # Characters at each end of a text; nobody reads the middle of more.
@@ -36,7 +36,7 @@ def safe(text: str | None) -> str:
     text = text or ""
     if len(text) > 2 * _READ_AT_MOST:
         text = f"{text[:_READ_AT_MOST]}\n…\n{text[-_READ_AT_MOST:]}"
-    return mask(printable(text)).strip()
+    return fit_to_show(text).strip()
 
 
 def _safe_start(text: str, length: int) -> str:

@@ -17,7 +17,6 @@ from rework.loop.hooks.feedback import TEMPLATE, feedback_file
 from rework.loop.hooks.occasion import HookSettings
 from rework.loop.state import State
 from rework.loop.worktree import is_tracked, keep_out_of_git
-from rework.text import shorten
 
 if TYPE_CHECKING:
     from rework.loop.claims.reports import SubagentReport
@@ -133,7 +132,7 @@ def claims_command(paths: tuple[Path, ...], days: int | None, as_json: bool) -> 
 
 
 def _row(report: "SubagentReport") -> dict[str, Any] | None:
-    from rework.masking import mask
+    from rework.masking import masked_line
 
     answer, reason, claim = report.check()
     if claim is None:
@@ -144,7 +143,7 @@ def _row(report: "SubagentReport") -> dict[str, Any] | None:
         "line": report.line,
         "answer": answer,
         "reason": reason or None,
-        "words": shorten(mask(claim.words), 200),
+        "words": masked_line(claim.words, 200),
         "files": claim.files,
     }
 

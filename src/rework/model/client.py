@@ -16,10 +16,9 @@ from typing import IO, Any, NamedTuple
 from rework.errors import ReworkError
 from rework.files import locked
 from rework.logs.setup import real
-from rework.masking import mask
+from rework.masking import masked_line
 from rework.model import keeper
 from rework.signals import unwinding_on_signals
-from rework.text import printable, shorten
 
 _PREFIX = "rework-run-"
 _LOCK = "lock"
@@ -64,7 +63,7 @@ class ClientFailed(ReworkError):
 
 def excerpt(said: object) -> str:
     """Of what a client printed, for a message."""
-    return shorten(mask(printable(str(said))), 200) or "no answer"
+    return masked_line(str(said), 200) or "no answer"
 
 
 def failure(ending: Ending, said: object = None, dollars: float = 0) -> ClientFailed:

@@ -10,14 +10,13 @@ from jinja2 import Environment
 
 from rework import templating
 from rework.errors import ReworkError
-from rework.masking import mask
+from rework.masking import fit_to_show
 from rework.review import wording
 from rework.review.conversation import conversation
 from rework.review.focus import Focus
 from rework.review.operations import Done, Fields, Operation, View, encoded
 from rework.review.review import Review
 from rework.review.sections import CONTENTS, SECTIONS, TOP
-from rework.text import printable
 
 T = TypeVar("T")
 
@@ -43,7 +42,7 @@ _CONTROLS = ("button", "copy", "form", "unfold")
 def templates(*, is_live: bool = False) -> Environment:
     environment = templating.environment("rework.review")
     environment.filters |= {function.__name__: function for function in (*_FILTERS, encoded)}
-    environment.filters["masked"] = lambda text: mask(printable(text))
+    environment.filters["masked"] = fit_to_show
     environment.filters["percent"] = lambda share, digits=0: f"{share:.{digits}%}"
     controls = environment.get_template("controls.html.j2").module
     environment.globals["is_live"] = is_live

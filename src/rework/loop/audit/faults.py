@@ -17,8 +17,7 @@ from rework.loop.hooks import installation
 from rework.loop.hooks.feedback import PAUSED, feedback_file, unpaused_entries
 from rework.loop.hooks.occasion import HookSettings
 from rework.loop.state import State
-from rework.masking import mask
-from rework.text import shorten
+from rework.masking import masked_line
 
 _MAX_SECONDS = 3_600
 
@@ -30,7 +29,7 @@ def fault_findings(state: State, history: list[Measurement], now: datetime) -> l
     messages: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for fault in state.faults():
         if fault.get("time", start) >= start:
-            messages[str(fault.get("hook"))][shorten(mask(str(fault.get("message"))), 300)] += 1
+            messages[str(fault.get("hook"))][masked_line(str(fault.get("message")), 300)] += 1
     return [
         Finding(
             "fault",

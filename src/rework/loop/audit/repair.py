@@ -24,10 +24,10 @@ from rework.loop.audit.measure import (
 from rework.loop.audit.snapshot import take_snapshot
 from rework.loop.audit.staging import Refused, Stage
 from rework.loop.state import State
-from rework.masking import mask
+from rework.masking import fit_to_show
 from rework.model.claude import Claude
 from rework.model.client import Run, scratch
-from rework.text import printable, shorten
+from rework.text import shorten
 
 _PENDING = "pending-repair.json"
 _NEEDS_HUMAN = re.compile(r"^\W*needs?[ _-](?:a )?human\b\W*(.*)", re.IGNORECASE | re.MULTILINE)
@@ -108,7 +108,7 @@ def _attempt(
         stage = Stage(state.setup, snapshot, place.folder)
         repair.withheld = stage.withheld
         reply = Claude(place).edit(run, state.setup, max_turns, _prompt(breaches, stage))
-        answer = mask(printable(reply.text))
+        answer = fit_to_show(reply.text)
         if needs_human := _NEEDS_HUMAN.search(answer):
             repair.needs_human = shorten(needs_human[1], 300) or "no reason given"
         repair.claims_fix = bool(_FIXED.search(answer)) or not needs_human

@@ -20,9 +20,8 @@ from rework.loop.audit.measure import AuditSettings
 from rework.loop.forgetting import SUMMARIES, forgotten_marks, remembered
 from rework.loop.hooks.memory import CACHE, SESSIONS, file_name
 from rework.loop.state import State
-from rework.masking import mask
+from rework.masking import masked_line
 from rework.phrases import Phrases
-from rework.text import printable, shorten
 
 _KEPT_SECONDS = 30 * 86_400  # As long as the client keeps a session that could be resumed.
 _LISTED_FILES = 10
@@ -62,7 +61,7 @@ def summary(log: Log) -> str:
         f"- Files edited: {len(edits)}",
         *(f"- Edits of {file}: {count}" for file, count in edits.most_common(_LISTED_FILES)),
     ]
-    return "".join(shorten(mask(printable(line[:10_000])), 200) + "\n" for line in lines)
+    return "".join(masked_line(line[:10_000], 200) + "\n" for line in lines)
 
 
 def take_stock(session_id: str, transcript: Path) -> None:

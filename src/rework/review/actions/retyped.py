@@ -13,7 +13,7 @@ from rework import changes
 from rework.changes import Draft
 from rework.logs.clients import CLIENTS
 from rework.loop.state import State
-from rework.masking import mask
+from rework.masking import fit_to_show
 from rework.review.actions.action import Action, Remedy, decide, how_often, minutes_of, sessions_of
 from rework.review.actions.repeats import lesson_remedy
 from rework.review.history import Prompt
@@ -22,7 +22,7 @@ from rework.review.lessons.keeping import MAX_LINE
 from rework.review.lessons.sayings import Sayings, own_lines
 from rework.review.wording import duration
 from rework.study import Study
-from rework.text import listed, printable, shorten
+from rework.text import listed, shorten
 from rework.traces.words import is_filler, stem, words
 
 MIN_SESSIONS = 3
@@ -93,7 +93,7 @@ class Request:
         held = unwrapped if sessions_of(copies) >= MIN_SESSIONS else own
         lines = _ATTACHMENT.sub("", held).split("\n")
         text = "\n".join(line.rstrip().removesuffix("\\") for line in lines)
-        return mask(printable(re.sub(r"\n{3,}", "\n\n", text))).strip()
+        return fit_to_show(re.sub(r"\n{3,}", "\n\n", text)).strip()
 
     @cached_property
     def blank(self) -> str | None:

@@ -8,7 +8,7 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
-from rework.masking import mask
+from rework.masking import fit_to_show, masked_line
 from rework.registration.ledger import labels_in_words
 from rework.registration.rules import Registration, Rule
 from rework.registration.standing import enter_showing, standing_of, withheld
@@ -101,7 +101,7 @@ def _happenings(store: DuckDBPyConnection, id: str) -> list[Moment]:
             line, step, *_ = run[0]
             run = [(line, step, "edit", f"until step {run[-1][1]}: {files}")]
         for line, step, what, text in run:
-            moments.append(Moment(line, step, what, shorten(mask(text or ""), _TEXT_LIMIT)))
+            moments.append(Moment(line, step, what, masked_line(text or "", _TEXT_LIMIT)))
     return moments
 
 
@@ -114,7 +114,7 @@ def _alerts(rule: Rule, rows: pl.DataFrame) -> list[Moment]:
             first, *rest = group
             until = f", until step {rest[-1]['step']}" if rest else ""
             text = f"{rule.name} {first['score']:.3g} above {rule.threshold:g}{until}"
-            files = Counter(mask(file) for file in sorted(filter(None, first["files"] or [])))
+            files = Counter(map(fit_to_show, sorted(filter(None, first["files"] or []))))
             moments.append(
                 Moment(first["line"], first["step"], "alert", text, dict(files.most_common()))
             )
