@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
 from rework.errors import ReworkError, require_format
-from rework.files import read_toml
+from rework.files import folder_from, read_toml
 
 CONFIG_FORMAT = 1
 TABLES = ("audit", "markers", "repair", "notify", "hooks", "feed", "suggest")
@@ -27,8 +27,7 @@ Table = TypeVar("Table")
 def config_file() -> Path:
     if named := os.environ.get("REWORK_CONFIG"):
         return Path(named).expanduser()
-    configs = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
-    return Path(configs, "rework", "config.toml").expanduser()
+    return folder_from("XDG_CONFIG_HOME", "~/.config") / "rework" / "config.toml"
 
 
 class Config:
@@ -53,6 +52,10 @@ class Config:
             if kind in _EXPECTED and (text := os.environ.get(variable, "").strip()):
                 table = table._replace(**{key: _from_variable(variable, text, kind)})
         return table  # type: ignore[no-any-return]
+
+    def path_of(self, setting: str) -> Path:
+        """A path that the file gives. A relative one starts at the file's folder."""
+        return self.path.parent / Path(setting).expanduser()
 
     def _checked(self, key: str, value: object, kind: Any) -> Any:
         origin = get_origin(kind) or kind

@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 _PAUSES = (0.01, 0.02, 0.05, 0.1, *[0.2] * 24)  # About five seconds in all.
 
 
+def folder_from(variable: str, default: str | Path) -> Path:
+    """A folder that a variable of the environment can move."""
+    return Path(os.environ.get(variable) or default).expanduser()
+
+
 def encoding_of(head: bytes) -> str:
     """The Unicode encoding of a file that begins with these bytes."""
     # A run of NULs is what a crash leaves in a UTF-8 file, and no sign of UTF-32.
@@ -31,6 +36,10 @@ def decode_text(data: bytes, errors: str = "strict") -> str:
     return data.decode(encoding_of(data), errors)
 
 
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_text(path: Path, errors: str = "strict") -> str:
     """A file's text with LF line ends, whether it has a BOM, CRLF or is UTF-16."""
     data = path.read_bytes()
@@ -39,7 +48,7 @@ def read_text(path: Path, errors: str = "strict") -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ReworkError(f"{path} is not UTF-8 text (line {line}); save it as UTF-8.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return with_lf(text)
 
 
 def read_toml(path: Path) -> "dict[str, Any]":

@@ -1,5 +1,6 @@
-"""Lets a command clean up after itself when it is told to end, as it does after Ctrl-C."""
+"""How processes end: a command cleans up after itself, and its workers do not outlive it."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -27,3 +28,15 @@ def unwinding_on_signals() -> Iterator[None]:
         yield
     finally:
         set_all(signal.SIG_DFL)
+
+
+def end_with_parent() -> None:
+    """For a worker, which after its parent's SIGKILL would wait for its next task for ever."""
+    from multiprocessing import parent_process  # Slow to import, and only a worker has it loaded.
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -8,7 +8,7 @@ import pytest
 from rework.logs.invented import InventedLog
 from rework.logs.reader import normalize
 from rework.loop.claims import reports
-from rework.loop.claims.claim import prediction_of
+from rework.loop.claims.claim import claim_of
 from tests.loop.hooks.driver import configure, faults, git, make_repository, send, write
 
 TASK = "Fix the exit code in `app.py`."
@@ -116,7 +116,7 @@ CLAIM = "I updated `app.py`."
     ],
 )  # fmt: skip
 def test_what_is_claimed(task, report, files):
-    claim = prediction_of(task, report)
+    claim = claim_of(task, report)
     assert (claim and claim.files) == files
 
 
@@ -131,7 +131,7 @@ def test_what_is_claimed(task, report, files):
     ],
 )
 def test_which_files_a_task_asks_to_change(task, files):
-    assert prediction_of(task, "I fixed it.").task_files == files
+    assert claim_of(task, "I fixed it.").task_files == files
 
 
 def subagent(task=TASK, agent_id="a1"):

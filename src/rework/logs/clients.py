@@ -15,6 +15,7 @@ from zlib import crc32
 
 from msgspec import Raw, Struct
 
+from rework.files import folder_from
 from rework.logs.events import Log, Tally, ToolClass
 from rework.logs.lines import EntryDecoder
 from rework.logs.locations import LOG_SUFFIXES, config_folder
@@ -142,19 +143,15 @@ def _any_of(*tests: Callable[[bytes], object]) -> Callable[[bytes], bool]:
     return lambda line: any(test(line) for test in tests)
 
 
-def _folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser()
-
-
 def _claude_folders() -> list[Path]:
     configs = [config_folder()]
     if not os.environ.get("CLAUDE_CONFIG_DIR"):
-        configs.append(_folder("XDG_CONFIG_HOME", "~/.config") / "claude")
+        configs.append(folder_from("XDG_CONFIG_HOME", "~/.config") / "claude")
     return [config / "projects" for config in configs]
 
 
 def codex_home() -> Path:
-    return _folder("CODEX_HOME", "~/.codex")
+    return folder_from("CODEX_HOME", "~/.codex")
 
 
 def _codex_unarchive(session_id: str) -> str | None:
@@ -163,7 +160,7 @@ def _codex_unarchive(session_id: str) -> str | None:
 
 
 def pi_home() -> Path:
-    return _folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
+    return folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent")
 
 
 def _pi_folders() -> list[Path]:
@@ -184,12 +181,12 @@ def _pi_log_name(path: Path) -> str | None:
 
 
 def opencode_config() -> Path:
-    return _folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
+    return folder_from("XDG_CONFIG_HOME", "~/.config") / "opencode"
 
 
 def _opencode_folders() -> list[Path]:
     """Only its stores, since whole checkouts lie beside them."""
-    data = _folder("XDG_DATA_HOME", "~/.local/share") / "opencode"
+    data = folder_from("XDG_DATA_HOME", "~/.local/share") / "opencode"
     usual = data / (os.environ.get("OPENCODE_DB") or "opencode.db")
     return list(dict.fromkeys([usual, *data.glob("opencode*.db"), *data.glob("storage/session")]))
 
@@ -207,7 +204,7 @@ def _is_of_opencode(folder: str, name: str) -> bool:
 
 
 def copilot_home() -> Path:
-    return _folder("COPILOT_HOME", "~/.copilot")
+    return folder_from("COPILOT_HOME", "~/.copilot")
 
 
 def _copilot_log_name(path: Path) -> str | None:

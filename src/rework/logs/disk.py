@@ -7,7 +7,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from rework.files import decode_text
+from rework.files import decode_text, with_lf
 from rework.logs.setup import MAX_FILE_BYTES, files_under, real
 
 BLOCKS = MarkdownIt().disable("inline")  # Most of the time goes into spans, and few matter.
@@ -36,8 +36,7 @@ class Disk:
         return self.read(path) is not None
 
     def text(self, path: Path) -> str:
-        text = decode_text(self.read(path) or b"", "replace")
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        return with_lf(decode_text(self.read(path) or b"", "replace"))
 
     def first(self, paths: Iterable[Path]) -> Path | None:
         return next(filter(self.has, paths), None)

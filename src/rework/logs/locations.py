@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from rework.files import folder_from
+
 LOG_SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
 
 
 def config_folder() -> Path:
     """Claude Code's config folder."""
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def log_files(

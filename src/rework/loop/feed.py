@@ -17,9 +17,9 @@ from rework.logs.events import Log
 from rework.logs.reader import recent_logs
 from rework.loop.forgetting import forgotten_marks, remembered
 from rework.loop.worktree import git
-from rework.masking import mask
+from rework.masking import masked_line
 from rework.store.forgotten import is_forgotten_folder
-from rework.text import printable, shorten
+from rework.text import printable
 
 FEED_FORMAT = 1
 _MAX_TEXT = 400
@@ -93,8 +93,8 @@ def _stamp(moment: datetime) -> str:
 
 def _safe(text: str) -> str:
     home = str(Path.home())
-    plain = printable(text)  # First, since an escape inside a secret would hide it from the mask.
-    return shorten(mask(plain.replace(home, "~") if len(home) > 1 else plain), _MAX_TEXT)
+    plain = printable(text)  # First, since an escape could hide the home folder too.
+    return masked_line(plain.replace(home, "~") if len(home) > 1 else plain, _MAX_TEXT)
 
 
 def _logged(log: Log) -> Iterator[FeedEntry]:
@@ -128,7 +128,7 @@ def refresh(warn: Callable[[str], object] = lambda warning: None) -> Path | None
     settings = config.table("feed", FeedSettings)
     if not settings.output:
         return None
-    path = config.path.parent / Path(settings.output).expanduser()
+    path = config.path_of(settings.output)
     save(gather(with_projects(settings, config), (), warn), path)
     return path
 
@@ -137,7 +137,7 @@ def renew() -> None:
     """Write that file again if it is there, since something in it may have been forgotten."""
     config = Config()
     settings = config.table("feed", FeedSettings)
-    path = config.path.parent / Path(settings.output).expanduser()
+    path = config.path_of(settings.output)
     if settings.output and path.is_file():
         save(gather(settings, (), lambda warning: None), path)
 

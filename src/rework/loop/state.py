@@ -121,7 +121,7 @@ def pending_file(config: Config, state: State) -> Path:
     """It lists the rules below their target, among the user's own lines."""
     named = config.table("markers", MarkerSettings).pending_file
     if named:
-        return config.path.parent / Path(named).expanduser()
+        return config.path_of(named)
     return state.folder / "pending-verifications.md"
 
 

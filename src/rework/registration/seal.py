@@ -11,7 +11,13 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from rework.files import decode_text, read_versioned, readable_json, write_atomically
+from rework.files import (
+    decode_text,
+    read_versioned,
+    readable_json,
+    with_lf,
+    write_atomically,
+)
 
 SEAL_FORMAT = 1
 SEAL = "seal.json"
@@ -82,7 +88,7 @@ def hash_content(data: bytes) -> str:
         text = decode_text(data)
     except UnicodeDecodeError:
         return hashlib.sha256(data).hexdigest()
-    return hashlib.sha256(text.replace("\r\n", "\n").replace("\r", "\n").encode()).hexdigest()
+    return hashlib.sha256(with_lf(text).encode()).hexdigest()
 
 
 def hash_files(folder: Path) -> Hashes:

@@ -2,14 +2,13 @@
 
 import os
 import re
-import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from multiprocessing import get_context, parent_process
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from rework.logs.locations import log_files
 from rework.logs.reader import read_log
 from rework.loop.forgetting import forgotten_marks, remembered
 from rework.phrases import Phrases, own_words
+from rework.signals import end_with_parent
 from rework.store.manifest import Marks
 
 _OWN_WORDS = ("typed", "queued", "feedback", "command")
@@ -201,14 +201,7 @@ def _adopt(reader: _Reader) -> None:
     """A worker keeps one reader, so that it compiles the phrases once."""
     global _worker_reader
     _worker_reader = reader
-    threading.Thread(target=_end_with_audit, daemon=True).start()
-
-
-def _end_with_audit() -> None:
-    """After SIGKILL, a worker would wait for its next log for ever."""
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
+    end_with_parent()
 
 
 def _read_in_worker(path: Path) -> Activity:

@@ -19,8 +19,7 @@ from rework.loop.audit.activity import Incident, Logs
 from rework.loop.audit.extensions import Agent, loaded_agents
 from rework.loop.audit.findings import Finding, fingerprint_of
 from rework.loop.state import State
-from rework.masking import mask
-from rework.text import printable, shorten
+from rework.masking import masked_line
 
 HISTORY = "history.jsonl"
 SETUP_METRICS = ("inject_bytes", "agents_loaded")
@@ -130,7 +129,7 @@ def project_of(config: Config, setup: Path) -> Path | None:
         # Schedulers start a job in the home or the root folder.
         is_project = here not in (real(Path.home()), here.parent) and not here.is_relative_to(setup)
         return here if is_project else None
-    project = real(config.path.parent / Path(named).expanduser())
+    project = real(config.path_of(named))
     if not project.is_dir():
         raise ReworkError(f"audit.project names {project}, which is no folder; correct it.")
     return project
@@ -252,7 +251,7 @@ def _by_detail(places: dict[Incident, str]) -> list[str]:
     """Log text stands in double quotes, where it counts nothing if someone pastes it back."""
     groups = defaultdict(list)
     for incident in sorted(places, key=lambda incident: incident.time):
-        detail = shorten(mask(printable(incident.detail)), 160).replace('"', "'")
+        detail = masked_line(incident.detail, 160).replace('"', "'")
         groups[detail.lower() if incident.metric == "frustration" else detail].append(incident)
     return [
         f'{len(group):,} × "{detail}", last at {places[group[-1]]}'

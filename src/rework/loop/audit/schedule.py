@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rework.errors import ReworkError
-from rework.files import write_atomically
+from rework.files import folder_from, write_atomically
 from rework.logs.clients import CLIENTS
 from rework.loop.state import State
 from rework.text import shorten
@@ -104,7 +104,7 @@ class Systemd:
         ]
         timer = [*service[:3], "[Timer]", "OnCalendar=Sun *-*-* 08:30:00", "Persistent=true", ""]
         timer += ["[Install]", "WantedBy=timers.target"]
-        configs = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser()
+        configs = folder_from("XDG_CONFIG_HOME", "~/.config")
         return {
             configs / "systemd" / "user" / f"{job.name}.{kind}": "\n".join(lines) + "\n"
             for kind, lines in (("service", service), ("timer", timer))

@@ -63,7 +63,7 @@ def files_in(text: str) -> list[str]:
     return _names(list(_FILE.finditer(text[:_MAX_CHARACTERS])))
 
 
-def prediction_of(task: str, report: str) -> Claim | None:
+def claim_of(task: str, report: str) -> Claim | None:
     """What the report claims, if anything.
 
     "Added a retry" may describe anyone's work, so it counts only if the task ordered a change or

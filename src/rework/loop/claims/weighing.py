@@ -13,7 +13,7 @@ from rework.logs.paths import file_class
 from rework.logs.programs import unwrapped
 from rework.logs.shell import parse_command
 from rework.loop import worktree
-from rework.loop.claims.claim import Claim, files_in, is_patch, prediction_of
+from rework.loop.claims.claim import Claim, claim_of, files_in, is_patch
 
 Answer = Literal["no claim", "supported", "unsupported", "unknown"]
 HANDBACK = "SubagentHandback"
@@ -91,7 +91,7 @@ def threads_of(log: Log) -> dict[str | None, Thread]:
 
 def check(thread: Thread, task: str, report: str, folder: Path | None = None) -> Check:
     """Whether the thread bears the report out. `folder` is its working folder, if still fresh."""
-    claim = prediction_of(task, report)
+    claim = claim_of(task, report)
     if claim is None:
         return Check("no claim")
     named = files_in(task) + files_in(report)

@@ -103,7 +103,7 @@ def _pending(occasion: Occasion) -> list[str]:
 
 def feedback_file(config: Config, settings: FeedbackSettings) -> Path:
     if settings.file:
-        return config.path.parent / Path(settings.file).expanduser()
+        return config.path_of(settings.file)
     places = [config_folder() / "feedback.md", config_folder() / "memory" / "feedback.md"]
     return next(filter(Path.exists, places), places[0])
 

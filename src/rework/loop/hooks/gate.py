@@ -74,7 +74,7 @@ def on_stop(occasion: Occasion) -> Reply | None:
 def _gated(occasion: Occasion) -> tuple[Path, tuple[str, ...]] | None:
     """The innermost configured project that holds this session, and the reports that it needs."""
     projects = {
-        (occasion.config.path.parent / Path(folder).expanduser()).resolve(): reports
+        occasion.config.path_of(folder).resolve(): reports
         for folder, reports in occasion.settings.gate.projects.items()
     }
     start = Path(occasion.folder).resolve() if projects else Path()

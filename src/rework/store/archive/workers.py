@@ -23,6 +23,7 @@ from rework.logs import journal
 from rework.logs.clients import CLIENTS, store_at
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.logs.lines import CHUNK_BYTES, open_log
+from rework.signals import end_with_parent
 from rework.store.archive.clones import Clone
 from rework.store.archive.screening import Screen
 from rework.store.manifest import Version
@@ -191,15 +192,8 @@ def _tasks(jobs: Sequence[Job]) -> Iterator[list[Job]]:
 
 def _follow_parent() -> None:
     """A worker leaves Ctrl-C to its parent, and ends with it even if that is killed."""
-    from multiprocessing import parent_process
-
-    def watch() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    end_with_parent()
     gc.set_threshold(100_000)  # Reading makes many objects and next to no cycles.
 
 

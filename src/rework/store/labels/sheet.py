@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from rework.errors import ReworkError
-from rework.files import decode_text
+from rework.files import decode_text, with_lf
 from rework.text import printable, shorten
 
 MAX_BYTES = 20_000_000
@@ -85,7 +85,7 @@ def decode(data: bytes, source: str) -> str:
 
 def rows_of(text: str, source: str, required: Sequence[str]) -> Iterator[Row]:
     """The rows below the header, less blank ones, comments and repeats of the header."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = with_lf(text)
     delimiter, start, header = _find_header(text, source, required)
     if '"' in text:
         _refuse_open_quote(text, delimiter, source)
@@ -103,7 +103,7 @@ def rows_of(text: str, source: str, required: Sequence[str]) -> Iterator[Row]:
 
 def has_columns(text: str, source: str, columns: Sequence[str]) -> bool:
     try:
-        _find_header(text.replace("\r\n", "\n").replace("\r", "\n"), source, columns)
+        _find_header(with_lf(text), source, columns)
     except ReworkError:
         return False
     return True
