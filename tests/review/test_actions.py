@@ -97,7 +97,16 @@ def test_a_retyped_request_becomes_a_skill_that_is_followed(review, say, home):
     assert "twice" in followed.remark
     Page().press("revert")
     assert not skill.exists()
-    assert kinds(review()) == ["retyped"]
+    Page().press("take")
+    assert skill.exists()
+
+
+def test_a_request_with_a_blank_is_not_offered_as_a_standing_line(review, say):
+    for day in (5, 6, 7):
+        say(f"{REQUEST} in #{day}", day)
+    review()
+    [action] = Page().review.advice.actions
+    assert [remedy().lesson for remedy in action.remedies] == [None]
 
 
 def test_a_dismissal_is_for_good_and_can_be_undone(review, say):

@@ -198,7 +198,8 @@ def action_for(request: Request, prompts: list[Prompt], study: Study, courses: C
     line, minutes = " ".join(request.text.split()), minutes_of(prompts)
     whose = courses.history.whose
     remedies = [partial(_skill_remedy, request, study)]
-    if len(line) <= MAX_LINE and (watch := " ".join(_shared_words(request)[:3])):
+    can_stand = len(line) <= MAX_LINE and not request.blank
+    if can_stand and (watch := " ".join(_shared_words(request)[:3])):
         as_line = partial(
             lesson_remedy, study, courses, line, watch, request.prompts, request.typical
         )
@@ -257,7 +258,7 @@ def _free_name(request: Request, folders: Sequence[Path]) -> str:
     usable = ([w[:20] for w in each if w.isascii() and not is_filler(w)] for each in clauses)
     base = "-".join(["my", *next(filter(None, usable), ["request"])[:3]])
     names = (base if number == 1 else f"{base}-{number}" for number in count(1))
-    return next(name for name in names if not any((each / name).exists() for each in folders))
+    return next(name for name in names if not any(any(f.glob(f"{name}/*")) for f in folders))
 
 
 def _skill(name: str, text: str, blank: str | None) -> str:
