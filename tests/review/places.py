@@ -43,6 +43,13 @@ CASES = {
     "beside an override": Case(
         CODEX, {"AGENTS.override.md": OWN, "AGENTS.md": "x"}, "AGENTS.md", {"AGENTS.override.md"}
     ),
+    "a new override would hide it": Case(CODEX, {"AGENTS.md": OWN}, "AGENTS.override.md", None),
+    "an empty override": Case(
+        CODEX, {"AGENTS.override.md": "", "AGENTS.md": OWN}, "AGENTS.md", {"AGENTS.override.md"}
+    ),
+    "imported for one client": Case(
+        BOTH, {"CLAUDE.md": f"{OWN} @a.md", "a.md": "x"}, "a.md", {"a.md", "AGENTS.md"}
+    ),
     "past the limit": Case(CODEX, {"AGENTS.md": f"{OWN}\n{FILLER}"}, "AGENTS.md", None),
     "some other file": Case(BOTH, {"AGENTS.md": OWN, "NOTES.md": "x"}, "NOTES.md", None),
     "another project": Case(CLAUDE, {"CLAUDE.md": OWN, "../blog/x": ""}, "../blog/CLAUDE.md", None),
