@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from dataclasses import replace
 
 import pytest
@@ -53,16 +52,15 @@ def test_a_look_before_the_freeze_makes_it_exploratory(rework, study):
     assert result["status"] == "exploratory" and "30 of 30 sessions" in result["reasons"][0]
 
 
-def test_the_manuals_hypothesis_can_be_frozen_and_scored(rework, study):
-    manual = (published_files() / "docs" / "own-metric.md").read_text(encoding="utf-8")
-    sql, rules = (re.findall(f"```{kind}\n(.*?)```", manual, re.S)[1] for kind in ("sql", "toml"))
-    folder = study.registrations / "05-subagents"
-    shutil.copytree(study.registrations / "03-advice" / "metrics", folder / "metrics")
-    files = {"plan.md": "# Mine", "rules.toml": rules, "metrics/used_a_subagent.sql": sql}
-    for name, text in files.items():
-        (folder / name).write_text(text, encoding="utf-8")
-    assert "never mentions used_a_subagent" in rework("freeze", "05").stderr
-    assert "used_a_subagent  redone less often" in rework("score", "--registration", "05").stdout
+@pytest.mark.filterwarnings("ignore:There are no scores")  # These sessions are too short for them.
+def test_the_manuals_python_runs_and_its_hypothesis_can_be_frozen_and_scored(rework, study):
+    rework("freeze", "01")
+    manual = (published_files() / "docs" / "ideas.md").read_text(encoding="utf-8")
+    for example in re.findall(r"```python\n(.*?)```", manual, re.S):
+        exec(example, {})
+    (study.registrations / "04-used-a-subagent" / "plan.md").write_text("# Mine", encoding="utf-8")
+    assert "never mentions used_a_subagent" in rework("freeze", "04").stderr
+    assert "used_a_subagent  redone less often" in rework("score", "--registration", "04").stdout
 
 
 def test_changed_rules_have_no_record_though_their_figures_are_the_same(rework, study):

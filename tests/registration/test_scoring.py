@@ -85,7 +85,7 @@ def test_a_discovery_point_past_the_log_is_refused(labelled):
 
 
 def test_the_manuals_own_metric_can_be_frozen_and_scored(labelled, rework):
-    manual = (published_files() / "docs" / "own-metric.md").read_text(encoding="utf-8")
+    manual = (published_files() / "docs" / "ideas.md").read_text(encoding="utf-8")
     sql, rule = (re.findall(f"```{kind}\n(.*?)```", manual, re.S)[0] for kind in ("sql", "toml"))
     folder = labelled.registrations / "04-mine"
     (folder / "metrics").mkdir(parents=True)
