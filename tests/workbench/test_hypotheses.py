@@ -10,6 +10,7 @@ from rework import statistics
 from rework.errors import ReworkError
 from rework.notebook import Hypothesis
 from rework.registration.ledger import read_ledger
+from rework.registration.records import result_records
 from rework.reporting.notebooks import PUBLISHED, public_notebooks
 from rework.scoring.metrics.sandbox import reads_hour_of_date
 from rework.store.labels.files import read_labels, save_labels
@@ -58,6 +59,13 @@ def test_a_query_that_gives_no_value_is_no_look(on_deliveries):
         ("date_part('minutes', started_on)", True),
         ("strftime(started_on, '%H') >= '22'", True),
         ("started_on::timestamp::time > '22:00'", True),
+        ("hour(day) from (select started_on as day from sessions) union select 1", True),
+        ("(with s as (select started_on + 1 as d) select extract(hour from d) from s)", True),
+        ("hour(started_on), started_at", True),
+        ("hour(started_on::timestamp)", True),
+        ("cast(cast(started_on as timestamp) as time)", True),
+        ("hour(timestamp), started_on as time", False),
+        ("minute(to_seconds(5)), started_on", False),
         ("isodow(started_on) > 5 -- not hour(started_on)", False),
         ("strftime(started_on, '%Y-%m')", False),
         ("hour(started_at), started_on", False),
@@ -72,6 +80,13 @@ def test_a_handwritten_draft_that_asks_for_the_hour_is_not_frozen(on_deliveries,
     path = on_deliveries.registrations / "03-advice" / "metrics" / "planned.sql"
     path.write_text("select hour(started_on) >= 22 from sessions", encoding="utf-8")
     assert "no clock time" in rework("freeze", "03", fails=True).stderr
+
+
+def test_the_values_of_a_frozen_plan_are_a_look_and_no_record(on_deliveries, rework):
+    rework("freeze", "03")
+    assert len(package.open().on_deliveries().values())
+    assert [entry.action for entry in read_ledger(on_deliveries)] == ["scored"]
+    assert result_records(on_deliveries) == []
 
 
 def test_a_draft_is_frozen_and_gives_the_ideas_estimate(on_deliveries, rework):

@@ -13,13 +13,13 @@ from rework.registration import ledger
 from rework.registration.rules import Registration, Rule
 from rework.registration.trail import read_trail
 from rework.reporting.blocks import Block
-from rework.scoring.assessment import Assessment, assess
+from rework.scoring.assessment import assess
 from rework.scoring.deliveries.lacks import answering_step, too_few_deliveries
 from rework.scoring.deliveries.past import RELATIONS, Query
 from rework.scoring.deliveries.result import prediction_of
 from rework.scoring.deliveries.values import (
-    DeliveryScoring,
     all_deliveries,
+    score_deliveries,
     standing_on,
     with_values,
 )
@@ -81,9 +81,7 @@ class OpenDeliveries:
         """
         if idea is None:
             self._require_values()
-            scoring = self._assessment().scoring
-            assert isinstance(scoring, DeliveryScoring)
-            return scoring.values.clone()
+            return score_deliveries(self._rows, self.registration).values.clone()
         queries = {**idea.adjusted_for, "idea": idea.sql}
         values = self._values_of(queries, idea.table().parameters)
         if not values["idea"].count():
@@ -126,7 +124,7 @@ class OpenDeliveries:
         Each has the column `name`, and others that are named as in `rework score --json`.
         """
         self._require_values()
-        assessment = self._assessment()
+        assessment = assess(self._study, self.registration)
         result, record = assessment.result, assessment.readings.own
         known = {one["name"]: one for one in (*result["hypotheses"], *result["metrics"])}
         for row in (row for frame in frames for row in frame.iter_rows(named=True)):
@@ -139,10 +137,6 @@ class OpenDeliveries:
                 )
         source = f"the record {record.name}" if record else "rework score's"
         return status_of(result, source, *assessment.lacks)
-
-    def _assessment(self) -> Assessment:
-        key = "assessment", self._study, self.registration.folder
-        return self._study.once(key, lambda: assess(self._study, self.registration))
 
     @property
     def _rows(self) -> Study:

@@ -33,7 +33,9 @@ class DeliveryScoring:
 def score_deliveries(study: Study, registration: Registration) -> DeliveryScoring:
     """It scores a draft too, so the caller decides whether that may be shown."""
     trail = read_trail(study, registration.folder)
-    deliveries, values = with_values(study, queries_of(registration))
+    deliveries, values = study.once(
+        ("values", study, registration.folder), lambda: with_values(study, queries_of(registration))
+    )
     values = _typed(registration, values)
     sessions = sorted(set(values["session_id"]))
     trail = enter_showing(study, trail, sessions, labels_in_words(read_labels(study)))

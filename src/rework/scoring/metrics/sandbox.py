@@ -45,11 +45,12 @@ _UNREPEATABLE = re.compile(
 )
 # DuckDB takes a date for its midnight, so none of these fails on one.
 _TIME_OF_DAY = r"h|hrs?|hours?|mins?|minutes?|s|secs?|seconds?"
+_OF_NO_CLOCK = r"(?![^)]*\b(started_at|ended_at|(?<!::)(?<!as )timestamp|to_seconds)\b)"
 _READS_CLOCK = re.compile(
-    r"\b(hour|minute|second)\s*\([^()]*(\([^()]*)*\bstarted_on\b"
-    rf"|\b(extract|date_?part)\s*\(\s*'?({_TIME_OF_DAY})\b[^()]*(\([^()]*)*\bstarted_on\b"
-    r"|\bstarted_on\b[^()']*'[^']*%-?(?-i:[HIMSpTX])|%-?(?-i:[HIMSpTX])[^']*'[^()']*\bstarted_on\b"
-    r"|\bstarted_on\s*(::\s*timestamp\s*)?(::|as)\s*time\b",
+    rf"\b(hour|minute|second)\s*\({_OF_NO_CLOCK}"
+    rf"|\b(extract|date_?part)\s*\(\s*'?({_TIME_OF_DAY})\b{_OF_NO_CLOCK}"
+    rf"|\bstrftime\s*\({_OF_NO_CLOCK}[^']*'[^']*%-?(?-i:[HIMSpTX])"
+    r"|(::|\bas)\s*timestamp\W+(as\s+)?time\b",
     re.IGNORECASE,
 )
 WHY_NO_CLOCK = (
@@ -158,7 +159,9 @@ def without_semicolons(sql: str) -> str:
 
 
 def reads_hour_of_date(sql: str) -> bool:
-    return bool(_READS_CLOCK.search(re.sub(r"--.*", "", sql)))
+    """The date may come under an alias, so any time of day counts that names no other source."""
+    sql = re.sub(r"--.*", "", sql)
+    return "started_on" in words_of(sql) and bool(_READS_CLOCK.search(sql))
 
 
 def refuse_clock(sql: str, source: str) -> None:
