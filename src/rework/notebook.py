@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from rework.errors import NothingToShow
 from rework.reporting import blocks, style
 from rework.reporting.blocks import Block
+from rework.reporting.markdown import with_code
 from rework.reporting.prose import counted, percent, points, with_interval
 from rework.study import EXPORTING
 from rework.workbench.ideas import Hypothesis, Idea
@@ -18,6 +19,7 @@ __all__ = [
     "Hypothesis",
     "Idea",
     "answer",
+    "bullets",
     "counted",
     "percent",
     "points",
@@ -31,6 +33,7 @@ __all__ = [
 ROWS_SHOWN = 20  # A longer frame shows its first few.
 ROWS_OF_A_LONG_FRAME = 5
 ROWS_LISTED = 1000
+ID_SHOWN = 13  # Some clients' ids begin with the time, so a shorter start tells few apart.
 
 
 def setup() -> None:
@@ -57,6 +60,11 @@ def answer(*sentences: str) -> Block:
     return blocks.paragraph(*sentences, kind="answer")
 
 
+def bullets(*sentences: str) -> Block:
+    """Computed sentences as a list. Only backticks have a meaning, and mark a command."""
+    return blocks.element("ul", *(blocks.element("li", with_code(one)) for one in sentences))
+
+
 def table(frame: pl.DataFrame, summary: str) -> Block:
     """A long frame in full, folded under its summary."""
     return blocks.folded(summary, _first_rows(frame, ROWS_LISTED))
@@ -69,7 +77,7 @@ def stop_unless(condition: object, message: str) -> None:
 
 
 def _preview(frame: pl.DataFrame) -> Block:
-    frame = frame.with_columns(pl.col("^session_id$").cast(pl.String).str.head(8))
+    frame = frame.with_columns(pl.col("^session_id$").cast(pl.String).str.head(ID_SHOWN))
     return _first_rows(frame, ROWS_SHOWN if len(frame) <= ROWS_SHOWN else ROWS_OF_A_LONG_FRAME)
 
 

@@ -95,11 +95,13 @@ def test_too_few_get_no_green_mark(evidence):
 
 def test_each_rule_has_its_fragility_and_no_share_is_rounded_onto_its_limit(evidence):
     share = {"count": 10, "of": 49, "share": 10 / 49, "low": 0.1, "high": 0.34}
-    fragility = {"decision": 2, "verdict": None, "searched": 30}
+    fragility = {"decision": 2, "verdict": None, "searched": 3}
     evidence = changed(evidence, {"false_alerts": share, "fragility": fragility})
     row = rows_of(shown(evidence, "decisions", evidence).table)["Reload rate"]
     assert row["False alerts"].startswith("20.4%")
-    assert row["Fragility"] == "2; over 30"
+    assert row["Fragility"] == "2; over 3"
+    evidence = changed(evidence, {"fragility": fragility | {"searched": 200}})
+    assert "200" not in shown(evidence, "decisions", evidence).table.text  # More than there are.
 
 
 def test_the_limits_count_what_was_left_out(evidence):

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rework.reporting.prose import fraction, percent, points
 from rework.reporting.style import BLUE, INK, MUTED, ORANGE, PALE_GREEN, new_figure, styled
+from rework.scoring.deliveries.result import prediction_of
 from rework.statistics.differences import claimed_range
 from rework.statistics.estimates import Share
 from rework.text import printable, shorten
@@ -66,14 +67,14 @@ def differences_forest(
     hypotheses: Sequence[Mapping[str, Any]], confidence: float, footer: str = ""
 ) -> Figure:
     """Each is a hypothesis of a result, with a `title`. One that is too few is named, not drawn."""
-    figure = new_figure(1.15 + 0.6 * len(hypotheses) + 0.16 * len(footer.splitlines()))
+    figure = new_figure(1.15 + 0.8 * len(hypotheses) + 0.16 * len(footer.splitlines()))
     axes = figure.subplots()
     intervals = [one for row in hypotheses for one in (row, _by_contributor(row))]
     ends = [one[end] for one in intervals for end in ("low", "high") if one[end] is not None]
     low, high = min(-0.15, *ends, 0) - 0.02, max(0.15, *ends, 0) + 0.02
     for place, row in enumerate(hypotheses):
         _difference(axes, place, row, low, high)
-    axes.set(xlim=(low, high), ylim=(len(hypotheses) - 0.65, -0.55), yticks=[])
+    axes.set(xlim=(low, high), ylim=(len(hypotheses) - 0.75, -0.62), yticks=[])
     axes.set_xlabel("Difference in the share redone, in points")
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(lambda x, _: _signed(round(100 * x)))
@@ -98,15 +99,17 @@ def _signed(number: int) -> str:
 
 def _difference(axes: Axes, place: int, row: Mapping[str, Any], low: float, high: float) -> None:
     is_drawn = row["low"] is not None
-    verdict = f"{points(row)}, {row['verdict']}" if is_drawn else row["verdict"]
-    axes.text(low, place - 0.24, shorten(printable(row["title"]), 32))
-    axes.text(high, place - 0.24, verdict, ha="right", color=MUTED, fontsize=9)
+    # "Supported" alone would read as "it helps", where the claim is that it does not.
+    verdict = f"Predicted: {prediction_of(row)}. {row['verdict'].capitalize()}."
+    axes.text(low, place - 0.4, shorten(printable(row["title"]), 32))
+    axes.text(low, place - 0.19, verdict, color=MUTED, fontsize=9)
     if not is_drawn:
         return
+    axes.text(high, place - 0.4, points(row), ha="right", fontsize=9.5)
     start, end = claimed_range(row["claim"], row["smallest_effect"])
     span = max(start, low), min(end, high)
-    axes.fill_between(span, place - 0.14, place + 0.14, color=PALE_GREEN, linewidth=0)
-    axes.vlines(0, place - 0.17, place + 0.3, color=MUTED, linewidth=0.8)
+    axes.fill_between(span, place - 0.1, place + 0.1, color=PALE_GREEN, linewidth=0)
+    axes.vlines(0, place - 0.12, place + 0.2, color=MUTED, linewidth=0.8)
     colour = BLUE if row["supported"] else MUTED
     if (wider := _by_contributor(row))["low"] is not None:
         axes.hlines(place, wider["low"], wider["high"], color=colour, linewidth=0.8)

@@ -13,7 +13,10 @@ from rework.text import listed
 FORESIGHT, CIRCUMSTANCES = "Can rework be seen coming?", "What goes with it?"
 NO_ANSWER = "No answer yet."
 # The published hypotheses, in words that can stand in a sentence. Any other is quoted by its title.
-_PLAIN_NAMES = {"large_context": "a large context", "last_was_redone": "rework just before"}
+_PLAIN_NAMES = {
+    "large_context": "a large context",
+    "last_was_redone": "rework in the previous delivery",
+}
 _WITH = {"more": "", "less": " (less of it)"}
 
 Row = dict[str, Any]

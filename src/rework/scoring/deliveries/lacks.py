@@ -57,9 +57,12 @@ def _too_few_sides(scoring: DeliveryScoring, hypothesis: Hypothesis) -> str | No
     sides = clusters_compared(units, hypothesis.name, "contributor", "session_id")
     if min(sides) >= fewest:
         return None
+    if not any(sides):
+        return f"Too few for {hypothesis.name}: nobody has deliveries both with that and without."
+    whose = ", of contributors who have both" * (units["contributor"].n_unique() > 1)
     return (
         f"Too few for {hypothesis.name}: it needs {fewest} sessions with that and {fewest} "
-        f"without, of contributors who have both, and has {sides[0]} and {sides[1]}."
+        f"without{whose}, and has {sides[0]} and {sides[1]}."
     )
 
 

@@ -141,7 +141,7 @@ def warnings_of(scoring: Scoring) -> list[str]:
     if undercounted := cohorts["is_undercounted"].sum():
         own.append(
             f"In {undercounted} of {len(cohorts)} sessions the client logged implausibly few "
-            "output tokens, so figures that rest on tokens are unreliable."
+            "output tokens, so figures that rest on those are unreliable."
         )
     return warnings_on(scoring.study, scoring.standing, cohorts["contributor"].n_unique(), own)
 
