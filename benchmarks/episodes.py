@@ -7,6 +7,8 @@ complaints into pieces of work: contributor, prompt (the first 8 characters of t
 a colon and the line), episode. A story is true if all its complaints are in that file, under one
 episode. Only sessions labelled rework or normal are taken, and the labels are then hidden.
 
+"Answered" is a yes or no for each delivery, which leaves open which prompt of its reply complained.
+"Named" is the state once the person has also confirmed or rejected each such prompt.
 For the rows "left out", the traces' points, the bar for a guess and the bars for joining are
 chosen without the contributor who is judged.
 """
@@ -38,9 +40,10 @@ FIRST = 3
 GUESSING = [{"LIKELY": bar} for bar in (48, 52, 56, 60, 64)]
 JOINING = [
     {"IF_NEXT": if_next, "IF_APART": if_apart}
-    for if_next, if_apart in product((0.08, 0.13, 0.18, 0.25), (0.2, 0.3, 0.4))
+    for if_next, if_apart in product((0.08, 0.13, 0.18, 0.25), (0.3, 0.4, 0.5))
 ]
 PAIRS_TARGET = 0.55
+STATES = ("no answer", "all answered", "all named")
 
 
 class Person:
@@ -62,19 +65,22 @@ class Person:
             lines = {prompt.line for prompt in prompts if prompt.is_labelled_rework}
             exchanges = list(map(exchange_of, prompts))
             self.cases.append(Case(session.contributor, bool(lines), None, lines, exchanges))
-        for prompt in history.prompts.values():
-            prompt.is_labelled_rework = False
-            prompt.turn.redone_by_label = prompt.turn.raises_by_label = None
+        self.named = {prompt for prompt in history.prompts.values() if prompt.is_labelled_rework}
+        for turn in history.turns:
+            turn.redone_by_label = None
 
-    def stories(self, bars: dict[str, float], *, is_answered: bool) -> list[list[Prompt]]:
+    def stories(self, bars: dict[str, float], state: str) -> list[list[Prompt]]:
+        for prompt in self.history.prompts.values():
+            prompt.is_labelled_rework = state == "all named" and prompt in self.named
+            prompt.turn.raises_by_label = False if state == "all named" else None
         clues = Clues(self.history)
         with patch.dict(vars(episodes), bars):
-            complaints = Complaints(clues, self.answers if is_answered else {}, {})
+            complaints = Complaints(clues, {} if state == "no answer" else self.answers, {})
             found = episodes.Joiner(clues).episodes(complaints, lambda _: True, {})
         return [[complaint.prompt for complaint in each.complaints] for each in found]
 
-    def tally(self, bars: dict[str, float], *, is_answered: bool) -> Counter[str]:
-        stories = self.stories(bars, is_answered=is_answered)
+    def tally(self, bars: dict[str, float], state: str) -> Counter[str]:
+        stories = self.stories(bars, state)
         place = {prompt: number for number, story in enumerate(stories) for prompt in story}
         pairs = [(a, b) for a, b in combinations(self.truth, 2) if self.truth[a] == self.truth[b]]
         listed = [(a, b) for a, b in pairs if a in place and b in place]
@@ -113,22 +119,22 @@ def people_of(study: Study, sheet: Path) -> list[Person]:
     return [Person(everybody, own, truth) for _, own in sorted(ids.items())]
 
 
-def merit(tally: Counter[str], *, is_answered: bool) -> tuple[bool, float]:
+def merit(tally: Counter[str], state: str) -> tuple[bool, float]:
     """The truest stories, among the bars that meet the other target."""
-    if is_answered:
+    if state != "no answer":
         return tally["joined"] >= PAIRS_TARGET * tally["listed"], tally["true"] / tally["shown"]
     return tally["with_two"] >= 2 / 3 * tally["people"], tally["true"] / tally["shown"]
 
 
-def left_out(people: list[Person], *, is_answered: bool) -> Counter[str]:
-    grid = JOINING if is_answered else GUESSING
-    tallies = [[each.tally(bars, is_answered=is_answered) for each in people] for bars in grid]
+def left_out(people: list[Person], state: str) -> Counter[str]:
+    grid = GUESSING if state == "no answer" else JOINING
+    tallies = [[each.tally(bars, state) for each in people] for bars in grid]
     total: Counter[str] = Counter()
     for at, person in enumerate(people):
         others = [sum(row[:at] + row[at + 1 :], Counter()) for row in tallies]
-        best = max(range(len(grid)), key=lambda n: merit(others[n], is_answered=is_answered))
+        best = max(range(len(grid)), key=lambda n: merit(others[n], state))
         person.weigh(fit([case for each in people if each is not person for case in each.cases]))
-        total += person.tally(grid[best], is_answered=is_answered)
+        total += person.tally(grid[best], state)
         person.weigh(SCALE)
     return total
 
@@ -152,10 +158,10 @@ def main(study: Path, sheet: Path) -> None:
     people = people_of(Study.find(study), sheet)
     print("| | first three true | all true | two or more | pairs joined, of listed | of all |")
     print("|---|---|---|---|---|---|")
-    for name, is_answered in (("no answer", False), ("all answered", True)):
-        shipped = sum((each.tally({}, is_answered=is_answered) for each in people), Counter())
-        print(row(f"{name}, as shipped", shipped))
-        print(row(f"{name}, left out", left_out(people, is_answered=is_answered)))
+    for state in STATES:
+        shipped = sum((each.tally({}, state) for each in people), Counter())
+        print(row(f"{state}, as shipped", shipped))
+        print(row(f"{state}, left out", left_out(people, state)))
 
 
 if __name__ == "__main__":

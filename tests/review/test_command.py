@@ -73,6 +73,19 @@ def test_answers_give_a_rate_and_new_work_is_asked_about_first(rework, review, k
     assert review("--since", "2026-01-12")["deliveries"] == 4
 
 
+def test_the_parts_of_an_estimate_from_a_sample_add_up_in_the_json(rework, review, keep):
+    logs = [steady_work(f"s{n}", 12, at=f"{n}5T09:00") for n in range(3)]
+    keep(*logs)
+    redone = logs[0].lines[0::4]
+    asked = review()["queue"][:15]
+    answer(rework, [(row, "yes" if row["line"] in redone else "no") for row in asked])
+    found = review("--compare", "2026-01-10")
+    assert found["answered"] == 15 and found["redone"]["low"] < found["redone"]["high"]
+    [project] = found["splits"]["project"]
+    assert project["minutes"] == pytest.approx(found["minutes"]["value"], abs=0.01)
+    assert sum(each["minutes"] for each in found["episodes"]) <= project["minutes"] + 0.05
+
+
 def test_a_week_with_no_reply_has_its_row_beside_the_answered_ones(rework, review, keep):
     keep(steady_work("monday", 4), session("alone", ("Add a cart", "cart.py"), at="12T09:00"))
     answer(rework, [(row, "yes") for row in review()["queue"]])

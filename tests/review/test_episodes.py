@@ -59,6 +59,7 @@ def prompts(review):
         pytest.param([ASK, VOUCHER, NEXT, STILL], [0, 2], [[1], [3]], id="no subject, later"),
         pytest.param([ASK, VOUCHER, NEXT, VOUCHER], [0, 2], [[1, 3]], id="other work between"),
         pytest.param([ASK, ("Why a list?",), FIX], [0], [[2]], id="a question first"),
+        pytest.param([ASK, ("Is it a list",), ("Use a set", "a.py")], [0], [[2]], id="two quiet"),
         pytest.param([ASK, (BROKEN,), ("go ahead", "src/cart.py")], [0], [[1, 2]], id="a go-ahead"),
     ],
 )
@@ -254,6 +255,10 @@ OWN = "The total is off by a cent"
         (f"{OWN}:\n\nLoading failed for the module.\nERROR: no such file", OWN),
         ("合計が1円ずれています", "合計が1円ずれています"),
         ("https://example.invalid/runs/12", ""),
+        ("--- cart_test.go:12: got 3, want 4\nFAIL", ""),
+        ("still wrong i18n", "still wrong i18n"),
+        (f"'/invented/Desktop/Shot 2026-01-05 at 09.10.11.png' {OWN}", OWN),
+        ("The build fails with:\n\nERROR: no such file", "The build fails with…"),
     ],
 )
 def test_a_story_is_told_in_the_right_words(tmp_path, said, title):
@@ -266,3 +271,20 @@ def test_a_story_is_told_in_the_right_words(tmp_path, said, title):
     assert episode.title == title and "http" not in episodes.heading(episode)
     assert quotes.asked(episode.origin, 99) == "Add a cart"
     assert quotes.delivered(episode.origin, 99) == REPORT
+
+
+@pytest.mark.parametrize(
+    ("second", "is_request"),
+    [
+        ("yes, in a feature branch", False),
+        ("好，全部修正", False),
+        ("Add a wish list instead", True),
+    ],
+)
+def test_what_was_asked_is_the_request_and_not_the_assent_to_a_proposal(
+    tmp_path, second, is_request
+):
+    [episode] = answered(
+        tmp_path, ("Add a cart",), (second, "src/cart.py"), FIX, redone=[1]
+    ).episodes
+    assert quotes.asked(episode.origin, 99) == (second if is_request else "Add a cart")

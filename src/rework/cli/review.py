@@ -62,7 +62,7 @@ _FIRST_BYTES = 6 << 20  # Of logs: enough for some questions, and read in a mome
     nargs=2,
     help="Say that a prompt complains of an earlier delivery. Each is SESSION:LINE.",
 )
-@click.option("--detach", metavar="COMPLAINT", help="Take a prompt out of its episode.")
+@click.option("--detach", metavar="COMPLAINT", help="Take a prompt out of its story.")
 def review_command(
     paths: tuple[Path, ...],
     since: datetime | None,

@@ -24,6 +24,7 @@ SAME_FILES = 12
 PLAUSIBLE = 30
 LIKELY = 52
 
+_CHANGES = 5
 _RECENT_HOURS = 48  # A fault in older work is taken for an old bug, unless the person says so.
 _READ = 400  # Characters of a complaint; further in come pasted logs, which name every file.
 _MOST_TURNS_BACK = 40
@@ -123,12 +124,21 @@ class Clues:
             if prompt.order[0] - each.order[0] < since and not changed.isdisjoint(each.files)
         ][:_MOST_TOUCHED]
 
+    def likeliest(self, prompts: list[Prompt]) -> Prompt:
+        """To be the complaint. Among equals, the one that led to a change, and then the later."""
+        return max(
+            reversed(prompts),
+            key=lambda p: (
+                self.sureness(p) + _CHANGES * bool(self.files_of(p) and not p.is_mid_turn)
+            ),
+        )
+
     def _raising(self, delivery: Turn, lines_seen: int | None = None) -> list[Prompt]:
         """The prompts of a reply that complain, if any does. A label names them; a yes does not."""
         reply = [each for each in delivery.reply if each.line <= (lines_seen or each.line)]
         if labelled := [prompt for prompt in reply if prompt.is_labelled_rework]:
             return labelled
-        best = max(reply or delivery.reply, key=self.sureness)
+        best = self.likeliest(reply or delivery.reply)
         plain = (p for p in reply if p.trace_weight >= EVEN_ODDS or self.sureness(p) >= LIKELY)
         return sorted({best, *plain}, key=lambda prompt: prompt.line)
 

@@ -95,7 +95,7 @@ def story_with(review: Review, prompt: Prompt) -> tuple[Episode, Complaint]:
         for complaint in episode.complaints:
             if prompt in complaint.prompts:
                 return episode, complaint
-    raise ReworkError("That prompt is in no episode, so nothing was changed.")
+    raise ReworkError("That prompt is in no story, so nothing was changed.")
 
 
 def attach_named(review: Review, complaint: str, delivery: str) -> str:
@@ -117,16 +117,16 @@ def detach_named(review: Review, reference: str) -> str:
     prompt = review.history.prompts[find_position(reference, review.history.prompts, "prompt")]
     complaint = next((each for each in review.complaints if prompt in each.prompts), None)
     if not complaint:
-        return "That prompt is in no episode, so there was nothing to detach."
+        return "That prompt is in no story, so there was nothing to detach."
     if not complaint.is_confirmed:
         _say(review, complaint.prompts, is_rework=False)
-        return "Detached: that guess is in no episode any more."
+        return "Detached: that guess is in no story any more."
     if others := [c for c in story_with(review, prompt)[0].complaints if c is not complaint]:
         regroup(review, [complaint], others)
-        return "Detached: that complaint is an episode of its own now."
+        return "Detached: that complaint is a story of its own now."
     _say(review, [complaint.prompt], is_rework=True, delivery=complaint.prompt.position)
     return (
-        "Detached from the work before it. It was its episode's only complaint, so it still "
+        "Detached from the work before it. It was its story's only complaint, so it still "
         "counts; if it was no rework, say so on the page."
     )
 
@@ -140,7 +140,7 @@ def find_position(reference: str, known: Collection[Position], noun: str) -> Pos
     if not found:
         raise ReworkError(
             f"No {noun} is at {quoted(reference)}, so nothing was saved; `rework review --json` "
-            "names those of each episode."
+            "names those of each story."
         )
     return found, int(line)
 

@@ -234,6 +234,8 @@ class DeliveryDialogue(Dialogue):
                 ),
                 Passage("Delivered", files, quotes.delivered(delivery, share * 3 // 2), "delivery"),
             ]
+        elif before := question.complaint.turn.before:
+            passages = [Passage("Before it", "", wording.closing(before, share), "agent")]
         for prompt in reply:
             remark = _when(prompt) if question.is_later else ""
             if delivery and delivery.session is not prompt.turn.session:

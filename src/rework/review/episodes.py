@@ -24,11 +24,12 @@ from rework.review.suggestions.stored import SuggestedStory
 # The likeness that joins two complaints, from 0 to 1. benchmarks/episodes.py measures these.
 IF_PERSISTING = 0.02
 IF_NEXT = 0.13
-IF_APART = 0.3
-FOR_FILES = 0.05  # Less if both repairs changed one file, and more if each changed others.
+IF_APART = 0.4
+FOR_SAME_FILE, FOR_OTHER_FILES = -0.05, 0.12  # Added, where both repairs changed files.
 MOST_GUESSES = 3
 LIKELY_IF_LATER = 64  # Many sessions open with some old fault.
 
+_NEAR = 2  # Turns. After a longer talk the subject may have changed, with no work between.
 _LOOK_BACK = 12  # Complaints of the project.
 _WITHIN = timedelta(hours=48)  # For those of another session.
 _READ = 1000  # Characters.
@@ -86,7 +87,10 @@ class Episode:
         """The first that says in the person's own words what is wrong."""
         worded = [each for each in self.complaints[:6] if quotes.complaining(each.prompt)]
         naming = (
-            each for each in worded if len(quotes.subject(quotes.complaining(each.prompt))) > 1
+            each
+            for each in worded
+            if len(quotes.subject(quotes.complaining(each.prompt))) > 1
+            and not _is_bare(each.prompt)
         )
         return next(naming, (worded or self.complaints)[0])
 
@@ -206,13 +210,16 @@ class Joiner:
             return self._likeness(one, other) - IF_PERSISTING
         if one.isdisjoint(quotes.subject(second.text[:_READ])):
             return -1  # The agent's words alone may be alike out of habit.
+        turns = first.turn.session.turns
+        if is_same_session and turns.index(second.turn) - turns.index(first.turn) > _NEAR:
+            is_next = False
         bar = IF_NEXT if (is_next and is_same_session) or _persists(second) else IF_APART
         files = [self._clues.files_of(prompt) for prompt in (first, second)]
         is_elsewhere = all(files) and files[0].isdisjoint(files[1])
         if not is_next and (is_elsewhere or self._times_typed[second.text] >= _HABIT):
             return -1
         if all(files):
-            bar += FOR_FILES if is_elsewhere else -FOR_FILES
+            bar += FOR_OTHER_FILES if is_elsewhere else FOR_SAME_FILE
         return self._likeness(one, other) - bar
 
     def _likeness(self, one: Words, other: Words) -> float:

@@ -60,7 +60,9 @@ def _episodes(episodes: list[Json]) -> list[str]:
         for each in episodes[:_MOST_ROWS]
     ]
     header = ("minutes", "came back", "project", "day", "commits")
-    return ["## The costliest episodes", _table(header, rows)] if rows else []
+    shown = slice(None if any(row[-1] for row in rows) else -1)
+    table = _table(header[shown], [row[shown] for row in rows])
+    return ["## The costliest stories", table] if rows else []
 
 
 def _split(by: str, parts: list[Json]) -> list[str]:

@@ -13,15 +13,23 @@ from rework.traces.words import content_stems, is_filler, stem, words
 TITLE_LENGTH = 90
 _MOST_TURNS_BACK = 4
 _MOST_SENTENCES = 10
-_MOST_IF_PICKING = 6  # Words.
+_MOST_IF_BRIEF = 6  # Words.
+_MOST_IF_ASSENTING = 100  # Characters.
 _READ = 1000  # Characters.
 _MIN_SUMMARY = 80
 _MIN_QUOTED = 5  # Words. Fewer may be the same by chance.
 _SENTENCE = re.compile(r"[^\n]+?(?:[.!?]+(?=\s)|[。！？]+|$)", re.MULTILINE)
 _NOT_SAID = re.compile(
     r"(?i)\[(?:image|pasted text)[^\]]{0,300}\]|^\s*(?:/[\w:-]+|[-*•#]+|\d{1,2}[.)])(?=\s|$)"
+    r"|^[('\"]?(?:~|[a-z]:)?[/\\][^\n]{1,200}?\.(?:png|jpe?g|gif|webp)[)'\"]?"  # A picture.
 )
-_ADDRESS = re.compile(r"<?\b(?:https?|file)://[!-~]+|\blocalhost:\d[!-~]*")
+_ADDRESS = re.compile(
+    r"<?\b(?:https?|file)://[!-~]+|\blocalhost:\d[!-~]*|\b[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}\b"
+)
+_ASSENT = re.compile(
+    r"(?i)\W*(?:(?:yes|yeah|yep|yup|sure|approved|both|sim|s[ií]|oui|ja|да)\b|1[.)] |好|可以|はい|네"
+    r"|(?:ok(?:ay)?\W+)?(?:let'?s )?(?:go|do|fix) (?:it|this|that|them|both|ahead|with)\b|.{1,4}吧)"
+)
 _BEFORE_PASTE = re.compile(r"\A([^\n`]{15,300}?[a-z]): (?=[^\n]{30})")
 _OF_A_TOOL = re.compile(r"\s*(?:note|help|curl|bash|zsh|sh|make|git|ld|usage): |\s{4}")
 _ANNOUNCEMENT = re.compile(r"[^.。!\n]{0,200}[:：]\Z")  # Of a step that it never took.
@@ -68,12 +76,15 @@ def request(delivery: Turn) -> Prompt:
 def _only_agrees(prompt: Prompt, before: Turn) -> bool:
     """It says yes, or picks in a few words from what the agent has just proposed."""
     if prompt.is_command or prompt.is_plan:
-        return False
+        return prompt.text.startswith("/compact")  # The work goes on after it.
     about = {each for each in subject(prompt.text[:300]) if each.isalpha()} - _OF_A_GO_AHEAD
     if prompt.is_housekeeping or not about:
         return True
-    is_short = len(about) <= _MOST_IF_PICKING and not before.is_delivery
-    return is_short and 2 * len(about & subject(before.closing)) > len(about)
+    if before.is_delivery:
+        return False
+    if len(prompt.text) <= _MOST_IF_ASSENTING and _ASSENT.match(prompt.text):
+        return True
+    return len(about) <= _MOST_IF_BRIEF and 2 * len(about & subject(before.closing)) > len(about)
 
 
 def work_named(complaint: Prompt, assumed: Turn, others: Iterable[Turn]) -> Turn:
@@ -135,7 +146,8 @@ def complaining(prompt: Prompt) -> str:
         if said and len(said) + len(sentence) >= TITLE_LENGTH and len(subject(said)) > 1:
             break
         said = f"{said} {sentence}".strip()
-    return said.rstrip(" :：\\")
+    said = said.rstrip(" :：\\")
+    return said + "…" * said.endswith((" with", " into", " to", " is"))  # What follows was pasted.
 
 
 def _own_sentences(prompt: Prompt) -> list[str]:
@@ -185,4 +197,6 @@ def _is_prose(sentence: str) -> bool:
         is_filler(word) or stem(word) in _OF_ANY_COMPLAINT for word in words(" ".join(plain))
     )
     is_sentence = len(parts) == len(plain) and sentence[:1].isupper()
-    return bool(plain) and len(plain) >= 0.7 * len(parts) and (is_worded or is_sentence)
+    least = 0.6 if len(parts) <= _MOST_IF_BRIEF else 0.7  # One name weighs more among few words.
+    is_status = len(parts) == 1 and is_worded and sentence.isupper()  # Such as FAIL.
+    return len(plain) >= least * len(parts) > 0 and (is_worded or is_sentence) and not is_status

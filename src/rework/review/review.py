@@ -138,7 +138,7 @@ class Review:
     def questions(self) -> list[Question]:
         """Those for a first rate come first. From there on, every fifth is of a later complaint."""
         questions = list(map(self.question_about, self.queue))
-        due = MIN_ANSWERS + _DRAWN_PER_LATER * len(self._answered_later) - self.answered
+        due = MIN_ANSWERS + _DRAWN_PER_LATER * len(self.answered_later) - self.answered
         for number, each in enumerate(self.open_later):
             at = max(self.answers_to_go, due + _DRAWN_PER_LATER * number) + number
             questions.insert(at, Question(each.delivery, [each.prompt], each.prompt, True))
@@ -150,10 +150,10 @@ class Review:
         drawn = [
             (self.question_about(each), redone) for each, redone in known if redone is not None
         ]
-        return drawn + self._answered_later
+        return drawn + self.answered_later
 
     @cached_property
-    def _answered_later(self) -> list[tuple[Question, bool]]:
+    def answered_later(self) -> list[tuple[Question, bool]]:
         return [
             (Question(self.complaints.of(prompt).delivery, [prompt], prompt, True), verdict)
             for prompt, verdict in self.complaints.judged_later()
@@ -161,7 +161,7 @@ class Review:
         ]
 
     def question_about(self, delivery: Turn) -> Question:
-        complaint = max(self.clues.raising(delivery), key=self.clues.sureness)
+        complaint = self.clues.likeliest(self.clues.raising(delivery))
         return Question(delivery, delivery.reply, complaint)
 
     def long_redo(self, prompt: Prompt) -> Complaint | None:
@@ -303,7 +303,7 @@ class Review:
         minutes: dict[Turn, float] = defaultdict(float)
         for row in np.flatnonzero(chances):
             for turn in self._repair(self._asked[row]):
-                minutes[turn] += turn.minutes * chances[row] * (turn not in self.rework)
+                minutes[turn] += turn.minutes * float(chances[row]) * (turn not in self.rework)
         return minutes
 
     @cached_property

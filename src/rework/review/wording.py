@@ -72,7 +72,7 @@ def duration(minutes: float) -> str:
     whole = round(minutes)
     if whole < 120:
         return "<1 min" if minutes and not whole else f"{whole} min"
-    return f"{minutes / 60:.1f} h" if whole < 6000 else f"{minutes / 60:,.0f} h"
+    return f"{whole / 60:.1f} h" if whole < 6000 else f"{whole / 60:,.0f} h"
 
 
 def span(low: float, high: float) -> str:

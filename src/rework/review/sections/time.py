@@ -14,6 +14,7 @@ def context(review: Review) -> dict[str, Any]:
         "tokens": review.total("tokens") if review.has_tokens else None,
         "active": _active(review),
         "confirmed": review.spending(review.turns).confirmed,
+        "answers": review.answers_counted + len(review.answered_later),
         "found": _found(review),
         "waiting": _waiting(review),
     }
@@ -37,7 +38,7 @@ def _active(review: Review) -> float:
 
 def _found(review: Review) -> str:
     if confirmed := sum(episode.is_confirmed for episode in review.episodes):
-        return f"{plural(confirmed, 'episode')} of rework confirmed so far"
+        return f"{plural(confirmed, 'story', 'stories')} of rework confirmed so far"
     return "Some work seems to have come back" if review.episodes else "No plain sign of rework"
 
 
@@ -48,7 +49,7 @@ def _waiting(review: Review) -> str:
         if not review.answers_to_go:
             return "No delivery has a reply yet, so there is nothing to ask and no rate."
         if review.answered < MIN_ANSWERS:
-            return f"No rate yet: it takes {to_go}, since guessing from words is often wrong."
+            return f"No rate yet: {to_go} will show how much work was redone, and what that cost."
         return (
             f"No rate yet: it takes {to_go} in the order of asking. Answers that were picked out "
             "of that order count for themselves, but say nothing of the other deliveries."
@@ -56,7 +57,9 @@ def _waiting(review: Review) -> str:
     parts = []
     if review.uncounted:
         new = plural(review.uncounted, "new delivery", "new deliveries")
-        parts.append(f"{new}, which will be after {to_go}")
+        parts.append(f"{new}, which {to_go} will bring in")
     if later := len(review.open_later):
-        parts.append(f"{plural(later, 'possible complaint')} of earlier work, among the questions")
+        parts.append(
+            f"{plural(later, 'possible complaint')} of earlier work, still to be asked about"
+        )
     return f"Not in this figure yet: {'; and '.join(parts)}." if parts else ""

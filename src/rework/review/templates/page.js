@@ -158,11 +158,11 @@ function settle() {
 
 // The question is about the reply, which must not lie below the sheet's edge.
 function showReply() {
-  const reply = document.querySelector(".sheet .rw-is-reply");
-  if (!reply) return;
-  const sheet = reply.closest(".sheet");
-  const [inner, outer] = [reply, sheet].map((each) => each.getBoundingClientRect());
-  sheet.scrollTop += Math.max(0, Math.min(inner.bottom - outer.bottom + 8, inner.top - outer.top));
+  const reply = [...document.querySelectorAll(".sheet .rw-is-reply")];
+  if (!reply.length) return;
+  const sheet = reply[0].closest(".sheet");
+  const [first, last, outer] = [reply[0], reply.at(-1), sheet].map((each) => each.getBoundingClientRect());
+  sheet.scrollTop += Math.max(0, Math.min(last.bottom - outer.bottom + 8, first.top - outer.top));
 }
 
 async function press(button) {
