@@ -13,7 +13,7 @@ from rework import changes
 from rework.changes import Draft
 from rework.logs.clients import CLIENTS
 from rework.loop.state import State
-from rework.masking import mask
+from rework.masking import fit_to_show
 from rework.review.actions.action import Action, Remedy, decide, how_often, minutes_of, sessions_of
 from rework.review.actions.repeats import lesson_remedy
 from rework.review.history import Prompt
@@ -22,7 +22,7 @@ from rework.review.lessons.keeping import MAX_LINE
 from rework.review.lessons.sayings import Sayings, own_lines
 from rework.review.wording import duration
 from rework.study import Study
-from rework.text import listed, printable, shorten
+from rework.text import listed, shorten
 from rework.traces.words import is_filler, stem, words
 
 MIN_SESSIONS = 3
@@ -93,13 +93,15 @@ class Request:
         held = unwrapped if sessions_of(copies) >= MIN_SESSIONS else own
         lines = _ATTACHMENT.sub("", held).split("\n")
         text = "\n".join(line.rstrip().removesuffix("\\") for line in lines)
-        return mask(printable(re.sub(r"\n{3,}", "\n\n", text))).strip()
+        return fit_to_show(re.sub(r"\n{3,}", "\n\n", text)).strip()
 
     @cached_property
     def blank(self) -> str | None:
         """The number, file or address that is another one each time."""
-        for value in _VALUE.findall(self.text):
-            if 2 * sum(value in _VALUE.findall(p.text) for p in self.prompts) < len(self.prompts):
+        own, typed = _VALUE.findall(self.text), [_VALUE.findall(p.text) for p in self.prompts]
+        for value in own:
+            replaced = (value not in each and not set(each) <= set(own) for each in typed)
+            if 2 * sum(replaced) > len(typed):
                 return str(value)
         return None
 
@@ -250,9 +252,10 @@ def _shared_words(request: Request) -> list[str]:
 
 
 def _free_name(request: Request, folders: Sequence[Path]) -> str:
-    """The prefix keeps it from hiding a client's own command, such as /review."""
-    usable = [word[:20] for word in _shared_words(request) if word.isascii() and len(word) > 2]
-    base = "-".join(["my", *(usable[:2] or ["request"])])
+    """Its first words. The prefix keeps it from hiding a client's own command, such as /review."""
+    clauses = map(words, re.split(r"[.,:;!?\n]", _prose(request.text)))
+    usable = ([w[:20] for w in each if w.isascii() and not is_filler(w)] for each in clauses)
+    base = "-".join(["my", *next(filter(None, usable), ["request"])[:3]])
     names = (base if number == 1 else f"{base}-{number}" for number in count(1))
     return next(name for name in names if not any((each / name).exists() for each in folders))
 

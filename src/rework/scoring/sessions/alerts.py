@@ -8,14 +8,15 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from rework.errors import ReworkError
-from rework.masking import mask
+from rework.masking import fit_to_show, masked_line
+from rework.registration.ledger import labels_in_words
 from rework.registration.rules import Registration, Rule
-from rework.registration.standing import record_showing, standing_of
+from rework.registration.standing import enter_showing, standing_of, withheld
 from rework.registration.trail import read_trail
-from rework.scoring.cohorts import in_words, labelled_sessions
-from rework.scoring.frames import frame, withheld
+from rework.scoring import frame
 from rework.scoring.metrics.sandbox import registered_metrics, sandbox
-from rework.scoring.outcomes import outcomes_of
+from rework.scoring.sessions.cohorts import labelled_sessions
+from rework.scoring.sessions.outcomes import outcomes_of
 from rework.store.database import connect
 from rework.store.labels.files import read_labels
 from rework.study import Study
@@ -67,11 +68,11 @@ def alerts_in(
                 timeline += _alerts(metric.rule, rows)
                 outcomes[metric.rule.name] = _outcome(registration, metric.rule, session, rows)
 
-    answers = in_words(labels)
-    trail = record_showing(study, trail, [id], answers)
-    standing = standing_of(study, trail, {id: session["normalizer_version"].item()}, answers)
+    words = labels_in_words(labels)
+    trail = enter_showing(study, trail, [id], words)
+    standing = standing_of(study, trail, {id: session["normalizer_version"].item()}, words)
     return SessionAlerts(
-        id, answers[id], session["has_text"].item(), standing.status, standing.reasons, outcomes,
+        id, words[id], session["has_text"].item(), standing.status, standing.reasons, outcomes,
         sorted(timeline, key=lambda moment: moment.line),
     )  # fmt: skip
 
@@ -100,7 +101,7 @@ def _happenings(store: DuckDBPyConnection, id: str) -> list[Moment]:
             line, step, *_ = run[0]
             run = [(line, step, "edit", f"until step {run[-1][1]}: {files}")]
         for line, step, what, text in run:
-            moments.append(Moment(line, step, what, shorten(mask(text or ""), _TEXT_LIMIT)))
+            moments.append(Moment(line, step, what, masked_line(text or "", _TEXT_LIMIT)))
     return moments
 
 
@@ -113,7 +114,7 @@ def _alerts(rule: Rule, rows: pl.DataFrame) -> list[Moment]:
             first, *rest = group
             until = f", until step {rest[-1]['step']}" if rest else ""
             text = f"{rule.name} {first['score']:.3g} above {rule.threshold:g}{until}"
-            files = Counter(mask(file) for file in sorted(filter(None, first["files"] or [])))
+            files = Counter(map(fit_to_show, sorted(filter(None, first["files"] or []))))
             moments.append(
                 Moment(first["line"], first["step"], "alert", text, dict(files.most_common()))
             )
