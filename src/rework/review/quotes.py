@@ -27,8 +27,9 @@ _ADDRESS = re.compile(
     r"<?\b(?:https?|file)://[!-~]+|\blocalhost:\d[!-~]*|\b[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}\b"
 )
 _ASSENT = re.compile(
-    r"(?i)\W*(?:(?:yes|yeah|yep|yup|sure|approved|both|sim|s[ií]|oui|ja|да)\b|1[.)] |好|可以|はい|네"
-    r"|(?:ok(?:ay)?\W+)?(?:let'?s )?(?:go|do|fix) (?:it|this|that|them|both|ahead|with)\b|.{1,4}吧)"
+    r"(?i)\W*(?:(?:yes|yeah|yep|yup|sure|approved|both|sim|s[ií]|oui|ja|да)\b|1[.)] "
+    r"|(?:ok(?:ay)?\W+)?(?:let'?s )?(?:go|do|fix) (?:it|this|that|them|both|ahead|with)\b"
+    r"|好|可以|はい|네|.{1,4}吧)"
 )
 _BEFORE_PASTE = re.compile(r"\A([^\n`]{15,300}?[a-z]): (?=[^\n]{30})")
 _OF_A_TOOL = re.compile(r"\s*(?:note|help|curl|bash|zsh|sh|make|git|ld|usage): |\s{4}")
