@@ -60,8 +60,8 @@ def _episodes(episodes: list[Json]) -> list[str]:
         for each in episodes[:_MOST_ROWS]
     ]
     header = ("minutes", "came back", "project", "day", "commits")
-    shown = slice(None if any(row[-1] for row in rows) else -1)
-    table = _table(header[shown], [row[shown] for row in rows])
+    width = len(header) - (not any(row[-1] for row in rows))  # Only some clones name commits.
+    table = _table(header[:width], [row[:width] for row in rows])
     return ["## The costliest stories", table] if rows else []
 
 
