@@ -52,7 +52,7 @@ def test_blank_lines_keep_their_numbers(read):
         (b"", "is empty"),
         (b'{"type": "user", "name": "A"}\n[1]\n', "no session log"),
         (b'{"display": "hi", "sessionId": "s"}\n', "no session log"),
-        (json.dumps(SAMPLE.records, indent=2).encode(), "one record on each line"),
+        (json.dumps(SAMPLE.records, indent=2).encode(), "one entry on each line"),
         (lzma.compress(SAMPLE.to_bytes(), preset=0), "unpack it first"),
         (gzip.compress(SAMPLE.to_bytes())[:-20], "cannot be unpacked"),
         (zstandard.compress(SAMPLE.to_bytes())[:-20], "cannot be unpacked"),

@@ -192,18 +192,11 @@ def test_subagents_belong_to_their_session(study, home):
     grandchild = OpenCodeSession("ses_grandchild", START + 2, parentID="ses_child").delivery("Stir")
     for session in (parent, child, grandchild):
         save(home, session)
-    lead = PiSession().delivery("Fire it")
-    helper = PiSession("019a0000-0000-7000-8000-000000000002", START + 3).delivery("Mix")
-    write(save(home, lead).with_suffix("") / "run-0" / "session.jsonl", helper.to_bytes())
     ingest(study)
-    assert rows(study, SESSIONS) == [("opencode", "me", 1, 0), ("pi", "me", 1, 1)]
-    assert rows(study, "select count(*) from deliveries") == [(2,)]
-    assert rows(
-        study, "select session_id, agent_id from touches where agent_id <> '' order by all"
-    ) == [
-        (lead.session_id, helper.session_id),
-        (parent.session_id, "ses_grandchild"),
-    ]
+    assert rows(study, SESSIONS) == [("opencode", "me", 1, 0)]
+    assert rows(study, "select count(*) from deliveries") == [(1,)]
+    edits = "select session_id, agent_id from touches"
+    assert rows(study, edits) == [(parent.session_id, "ses_grandchild")]
 
 
 def test_a_forgotten_sessions_turns_leave_its_exported_fork(study, tmp_path):
@@ -235,3 +228,21 @@ def test_the_command_that_resumes(home, client, folder, command):
     write(home / ".codex/archived_sessions/rollout-id.jsonl", b"")
     made = CLIENTS[client].resume_command("id", str(home / folder), str(home / "shop"))
     assert made == command.format(home)
+
+
+def test_a_subagent_of_pi_with_a_log_of_its_own_works_for_its_call(study, home):
+    session = PiSession().prompt("Fire it")
+    helper = PiSession("helper", START + 1).delivery("Heat it")
+    own = write(save(home, session).with_suffix("") / "run-0" / "session.jsonl", helper.to_bytes())
+    details = {"results": [{"sessionFile": str(own)}]}
+    save(home, session.call("subagent", {"task": "Heat it"}, details=details).say("Fired."))
+    ingest(study)
+    assert rows(study, "select session_id, steps from deliveries") == [(session.session_id, 4)]
+
+
+def test_what_pi_prints_as_json_is_no_session(study, home):
+    session, printed = PiSession().delivery("Fire it"), PiSession()
+    printed.entries += [{"type": "message_update", "message": {"role": "assistant"}}] * 20
+    write(save(home, session).with_name("printed.jsonl"), printed.to_bytes())
+    assert len(ingest(study).no_logs) == 1
+    assert rows(study, SESSIONS) == [("pi", "me", 1, 1)]

@@ -89,21 +89,23 @@ def lead_of(session_id, start):
     spawned = {"status": "teammate_spawned", "teammate_id": "smith@shop"}
     lead.call("Agent", {"name": "smith"}, details=spawned).say("Begun.")
     lead.prompt("Have it mend the total").call("SendMessage", {"to": "smith"}).say("Told.")
-    lead.records = [one | {"teamName": "shop"} for one in lead.records]
     return lead
 
 
-@pytest.mark.parametrize("place", ["in process", "a pane", "a pane in a worktree"])
+@pytest.mark.parametrize(
+    "place", ["in process", "in an older process", "a pane", "a pane in a worktree"]
+)
 def test_a_teammates_edits_are_its_leads_deliveries(tmp_path, query, place):
     folder = tmp_path / "logs" / "projects" / "shop"
     lead_of("an-earlier-lead", "2026-01-02T09:00:00Z").save(folder)
     lead_of("lead", "2026-01-05T09:00:00Z").save(folder)
-    mate = InventedLog("lead", agent_id="a1") if place == "in process" else InventedLog("pane")
+    mate = InventedLog("lead", agent_id="a1") if "process" in place else InventedLog("pane")
     for file in ("cart.py", "total.py"):
         mate.prompt('<teammate-message teammate_id="team-lead">Do</teammate-message>').write(file)
-    if place == "in process":
+    if "process" in place:
         meta = mate.save(folder).with_name("agent-a1.meta.json")
-        meta.write_text('{"name": "smith", "teamName": "shop"}', encoding="utf-8")
+        team = "" if "older" in place else ', "name": "smith", "teamName": "shop"'
+        meta.write_text(f'{{"agentType": "smith"{team}}}', encoding="utf-8")
     else:
         mate.records = [one | {"teamName": "shop", "agentName": "smith"} for one in mate.records]
         mate.save(folder if place == "a pane" else folder.with_name("worktree"))

@@ -219,7 +219,8 @@ CLAUDE_CODE = Client(
     folders=_claude_folders,
     variables=("CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME"),
     layout=(".claude", "projects"),
-    wrote=lambda line: False,  # It can open with any entry, so it gets what no other claims.
+    # It can open with any other entry too, so it also gets what no client claims.
+    wrote=re.compile(rb'\{"parentUuid":|\{"type":"queue-operation"').match,
     reader_class="rework.logs.claude.reader:ClaudeReader",
     tools={
         "read": "Read NotebookRead",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from rework.logs.claude import teams
 from rework.logs.codex.reader import CodexReader
 from rework.logs.events import Log, Tally
 from rework.logs.lines import EntryDecoder, NotALog, numbered_lines, open_log
@@ -38,8 +39,10 @@ def complete(log: Log, path: Path, earlier: Log | None = None) -> None:
         root = _root_thread(log.session_id, path)
         log.assign_to(earlier.session_id if earlier and root == log.session_id else root)
     elif meta := _meta(path):
-        teammate = meta.team_name and f"{meta.name or meta.agent_type}@{meta.team_name}"
-        log.spawned_by = teammate or meta.tool_use_id or log.spawned_by
+        log.spawned_by = meta.tool_use_id or log.spawned_by
+        # Older clients give no team, and a teammate's name as its type.
+        if meta.team_name or any(teams.is_task(event.text or "") for event in log.events[:1]):
+            log.spawned_by = f"{meta.name or meta.agent_type}@{meta.team_name or ''}"
         log.title = ": ".join(filter(None, (meta.agent_type, meta.description))) or None
     elif earlier:
         log.spawned_by, log.title = earlier.spawned_by or log.spawned_by, earlier.title

@@ -3,7 +3,6 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from rework.logs import unread
 from rework.logs.builder import Call, LogBuilder
@@ -212,8 +211,8 @@ class ClaudeReader:
             builder.approve_plan(result, (details and details.plan) or call.event.text or text)
         elif details and kind == "agent":
             result.child_id = details.teammate_id or details.agent_id
-        elif kind and result.tool == "SendMessage":
-            result.child_id = _recipient(call.arguments, entry.team_name)
+        elif kind and result.tool == "SendMessage":  # It sets a teammate or subagent to work again.
+            result.child_id = string(call.arguments, "to", "recipient") or None
         elif details and kind == "ask" and (answer := claude_tools.answer_text(details)):
             builder.add_utterance("human", "answer", answer)
 
@@ -261,12 +260,6 @@ class ClaudeReader:
         titles = (self._titles.get(kind) for kind in ("custom-title", "ai-title", "summary"))
         log.title = next(filter(None, titles), None)
         return self._builder.finish()
-
-
-def _recipient(arguments: dict[str, Any], team: str | None) -> str | None:
-    """The teammate or subagent that a message sets to work again."""
-    name = string(arguments, "to") or string(arguments, "recipient")
-    return f"{name}@{team}" if name and team else name or None
 
 
 _READERS: dict[str | None, Callable[[ClaudeReader, Entry], None]] = {

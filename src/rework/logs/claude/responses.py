@@ -88,7 +88,7 @@ class Responses:
         kept = self._usages.setdefault(key, usage)
         if kept is usage or usage.output_tokens < kept.output_tokens:
             return
-        if _tokens(usage).context:
+        if usage.input_tokens or _tokens(usage).context:
             self._usages[key] = usage
         else:  # Some gateways give the input on the first line only.
             kept.output_tokens = usage.output_tokens

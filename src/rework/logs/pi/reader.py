@@ -1,12 +1,13 @@
 """The reader of pi's sessions. It keeps file order; the tree of entries only shows rewinds."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from msgspec import UNSET, Raw, Struct, UnsetType
 
 from rework.logs import unread
-from rework.logs.clients import PI, Lines
+from rework.logs.clients import PI, Lines, log_name
 from rework.logs.content import Count
 from rework.logs.events import CallOutcome, Event, Log, Response, Tally, Tokens
 from rework.logs.lines import EntryDecoder
@@ -22,7 +23,7 @@ _METADATA_TYPES = frozenset(
     """model_change thinking_level_change custom label context_edit mode_change service_tier_change
     mcp_tool_selection ttsr_injection""".split()  # noqa: SIM905
 )
-_SUBAGENT_NAME = re.compile(r"agent-([0-9a-f-]+)\.[0-9a-f]{8}")  # As the table of clients has it.
+_SUBAGENT_NAME = re.compile(r"agent-([0-9a-f-]+)\.([0-9a-f]{8})")  # As the table of clients has it.
 _SKILL = re.compile(r'(?s)<skill name="([^"]+)" location="[^"]*">\n.*?\n</skill>(.*)')
 _ATTACHED_FILES = re.compile(r'(?s)\A(?:<file name="[^"]*">.*?</file>\n)++(?=\s*\S)')
 _NUMBERED_CHANGE = re.compile(r"^([+-]) *\d+[ |]?(.*)", re.MULTILINE)
@@ -84,8 +85,15 @@ class _Message(Struct, rename="camel", gc=False):
         return "\n".join(block.text for block in self.blocks if block.text)
 
 
-class _Subagent(Struct, gc=False):
+class _Subagent(Struct, rename="camel", gc=False):
     messages: list[_Message] = []
+    session_file: str = ""
+
+    @property
+    def id(self) -> str | None:
+        """That which its own log gets."""
+        named = _SUBAGENT_NAME.match(log_name(Path(self.session_file.replace("\\", "/"))))
+        return named[2] if named else None
 
 
 class _Details(Struct, rename="camel", gc=False):
@@ -155,7 +163,7 @@ class PiReader:
         self._log = self._builder.log
         self._tree = _Tree()
         self._has_header = False
-        self._parent = named[1] if (named := _SUBAGENT_NAME.fullmatch(stem)) else None
+        self._as_subagent = _SUBAGENT_NAME.fullmatch(stem)
         self._forked_at = 0.0
         self._at = 0.0  # The time of the entry being read, in milliseconds.
         self._turn_began_at = self._worked_at = 0.0
@@ -181,7 +189,8 @@ class PiReader:
                     name = entry.message.role if entry.message else entry.type
                     builder.count_unknown(name, may_matter=unread.may_matter(line))
                 self._tree.leave(entry)
-        return builder.finish() if self._has_header or log.events else None
+        # What `pi --mode json` prints has a session's header too, and then none of its entries.
+        return builder.finish() if log.events else None
 
     def _entry(self, entry: _Entry) -> bool:
         builder, log = self._builder, self._log
@@ -191,9 +200,9 @@ class PiReader:
             case "session" if not self._has_header:
                 self._has_header, log.session_id = True, entry.id or log.session_id
                 log.is_named_after_file = not entry.id
-                if self._parent:
-                    log.agent_id = builder.agent_id = log.session_id
-                    log.session_id = self._parent
+                if self._as_subagent:
+                    log.session_id, log.agent_id = self._as_subagent.groups()
+                    builder.agent_id = log.agent_id
                 log.title = entry.title or log.title
                 self._forked_at = self._at if entry.parent_session or entry.branched_from else 0
             case "session_info" | "title" | "title_change":
@@ -290,7 +299,7 @@ class PiReader:
         details = _DETAILS.part(message.details) or _Details()
         outcome: CallOutcome = _failure_outcome(text) if message.is_error else "ok"
         self._nested_calls(message)
-        children = self._subagents(message, details.results)
+        children = self._subagents(message, details.results) or [s.id for s in details.results]
         applied = Change.of_diff(map("".join, _NUMBERED_CHANGE.findall(details.diff)))
         if details.diff and message.tool_name == "edit":
             applied.is_new, applied.start_line = False, details.first_changed_line
@@ -308,10 +317,10 @@ class PiReader:
                 outcome = _NESTED_OUTCOMES.get(nested.status, "cancelled")
                 builder.result(nested.id, outcome, nested.error or "")
 
-    def _subagents(self, result: _Message, subagents: list[_Subagent]) -> list[str]:
+    def _subagents(self, result: _Message, subagents: list[_Subagent]) -> list[str | None]:
         """Read the threads that a result holds."""
         builder, parent, at = self._builder, self._builder.agent_id, self._at
-        children = []
+        children: list[str | None] = []
         for number, subagent in enumerate(subagents if parent is None else ()):
             if subagent.messages:
                 builder.agent_id = f"inline-{self._log.lines}-{number}"

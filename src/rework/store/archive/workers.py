@@ -36,7 +36,7 @@ _CHUNK_ROWS = 256
 _LINE_BYTES = 4 << 20  # DuckDB's buffers grow with the longest line.
 # Logs repeat themselves in long runs, so long matches are both faster and smaller.
 _COMPRESSION = zstandard.ZstdCompressionParameters.from_level(
-    1, window_log=20, hash_log=14, min_match=7, write_checksum=True
+    1, window_log=22, hash_log=14, min_match=7, write_checksum=True
 )
 
 
