@@ -35,7 +35,7 @@ def codex(model, home, tmp_path):
 def ingested(codex, model, tmp_path):
     """Ends the client and reads its rollouts. Gives a function from a query to its rows."""
 
-    def read():
+    def read(side_requests=0):
         codex.close()
         study = new_study(tmp_path / "study")
         summary = ingest(study, [codex.home / "sessions"])
@@ -44,7 +44,8 @@ def ingested(codex, model, tmp_path):
         assert not any(tally.unknown or tally.unread for tally in tallies)
         # Whatever else happened, each request that the server answered counts exactly once.
         tokens = "select count(*), sum(input_tokens + cache_read_tokens) from responses"
-        assert rows(study, tokens) == [(model.answered, model.answered * USAGE["input_tokens"])]
+        steps = model.answered - side_requests
+        assert rows(study, tokens) == [(steps, model.answered * USAGE["input_tokens"])]
         return lambda query: rows(study, query)
 
     return read
@@ -186,11 +187,23 @@ def test_nested_subagents_work_for_the_root_session(codex, model, ingested, mode
     assert query("select steps from deliveries") == [(model.answered,)]
 
 
+@pytest.mark.parametrize("mode", ["paginated", "legacy"])
+def test_a_review_costs_its_tokens_and_is_no_reply(codex, ingested, mode):
+    thread = codex.start(historyMode=mode)
+    codex.turn(thread, "Fire it")
+    codex.request("review/start", threadId=thread, target={"type": "uncommittedChanges"})
+    codex.await_turn(thread)
+    codex.turn(codex.request("thread/fork", threadId=thread)["thread"]["id"], "Hotter")
+    query = ingested()
+    assert query(PROMPTS) == [("typed", "Fire it"), ("typed", "Hotter")]
+    assert query("from events where kind = 'interruption'") == []
+
+
 def test_a_compaction_and_the_persons_own_command_are_no_prompts(codex, ingested):
     thread = codex.start()
     codex.turn(thread, "Fire it")
     for method, params in (("shellCommand", {"command": "ls"}), ("compact/start", {})):
         codex.request(f"thread/{method}", threadId=thread, **params)
         codex.await_turn(thread)
-    kinds = ingested()("select kind from events where type = 'user' order by line")
+    kinds = ingested(side_requests=1)("select kind from events where type = 'user' order by line")
     assert kinds == [("typed",), ("shell",), ("summary",), ("compaction",)]

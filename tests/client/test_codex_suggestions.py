@@ -25,21 +25,11 @@ mcp_servers."my.server" = {{ command = "touch", args = ["{traces}/served"], requ
 """
 
 
-class Recording(ScriptedResponses):
-    def __init__(self):
-        super().__init__()
-        self.requests = []
-
-    def reply_to(self, request):
-        self.requests.append(request)
-        return super().reply_to(request)
-
-
 @pytest.fixture
 def server():
-    with Recording() as recording:
-        yield recording
-        recording.shutdown()
+    with ScriptedResponses() as model:
+        yield model
+        model.shutdown()
 
 
 @pytest.fixture
