@@ -97,3 +97,18 @@ def test_each_person_answers_apart_and_the_answers_combine(rework, review, clone
     for name in ("Ana", SECRET_NAME):
         rework("label", "--import", tmp_path / f"{name}.csv")
     assert review("--team")["redone"]["share"] == 4 / 15
+
+
+def test_a_colleagues_answers_about_other_work_are_left_out(rework, review, clone, tmp_path):
+    own = review("--contributor", "Ana")
+    answer_all(rework, tmp_path, own["queue"])
+    answers, sheet = Path(own["study"], "data/answers.csv"), tmp_path / "ana.csv"
+    header, *rows = answers.read_text("utf-8").splitlines()
+    answers.unlink()
+    private = [row.replace("ana", "side-project") for row in rows]
+    sheet.write_text("\n".join([header, *private]), "utf-8")
+    rework("label", "--import", sheet, fails=True)
+    sheet.write_text("\n".join([header, *rows, *private]), "utf-8")
+    rework("label", "--import", sheet)
+    assert review("--team")["answered"] == 3
+    assert "side-project" not in answers.read_text("utf-8")

@@ -56,8 +56,13 @@ def _import_answers(study: Study, sheet: Path, text: str) -> None:
     with connect(study) as store:
         rows = store.sql("select session_id, line, reply_line from deliveries").fetchall()
     replies = {(id, line): reply_line for id, line, reply_line in rows}
-    parsed = parse_answers(text, str(sheet), replies).values()
+    # A colleague's own file also covers their other projects, and work that they never committed.
+    every = parse_answers(text, str(sheet), replies).values()
+    parsed = [answer for answer in every if answer.delivery in replies]
+    elsewhere = sum(each.redone is not None and each.delivery not in replies for each in every)
     given = [answer for answer in parsed if answer.redone is not None]
+    if elsewhere and not given:
+        raise ReworkError(f"No answer in {sheet} is about this study's logs; take those in first.")
     if not given:
         raise ReworkError(f"{sheet} has no answered row; write yes or no in its redone column.")
     taken = [answer for answer in given if replies[answer.delivery]]
@@ -71,6 +76,8 @@ def _import_answers(study: Study, sheet: Path, text: str) -> None:
     )
     if reversals:
         warn(f"{reversals} of them replaced a different answer.")
+    if elsewhere:
+        warn(f"Rows left out: {elsewhere}. They are about work that this study does not hold.")
     if unreplied := len(given) - len(taken):
         warn(f"Rows left out: {unreplied}. A delivery with no reply is neither redone nor fine.")
 

@@ -95,12 +95,17 @@ def format_answers(answers: Iterable[Answer]) -> str:
 
 
 def parse_answers(text: str, source: str, known: Iterable[Delivery]) -> dict[Delivery, Answer]:
-    """Every row of a CSV about these deliveries, or an error that names the rows refused."""
+    """Every row of a CSV about these deliveries, or an error that names the rows refused.
+
+    A row that a review wrote may be about any other delivery, since that is no typing slip.
+    """
     spellings = {(id.lower(), line): id for id, line in known}
 
     def admit(delivery: Delivery, answer: Answer) -> tuple[Delivery, Answer]:
         if id := spellings.get((answer.session_id.lower(), answer.line)):
             return (id, answer.line), replace(answer, session_id=id)
+        if answer.is_drawn:
+            return delivery, answer
         raise NotInStudy(
             f"no delivery begins at line {answer.line} of session {quoted(answer.session_id)}",
             '`rework sql "from deliveries"` lists the deliveries',
