@@ -16,7 +16,7 @@ import duckdb
 from ingest_runs import REWORK, machine, measure, new_study
 
 from rework.store.allowlist import ALLOWED
-from rework.store.bundles.export import seal
+from rework.store.bundles.export import write_contents
 from rework.store.labels.label import format_labels, parse_labels
 from rework.store.schema import literal, scan
 
@@ -44,7 +44,7 @@ def write_bundle(data: Path, copies: range, folder: Path) -> Path:
     labels = parse_labels((data / "labels.csv").read_text(encoding="utf-8"), "labels.csv")
     copied = (replace(labels[id], session_id=f"{copy}-{id}") for id in labels for copy in copies)
     (folder / "labels.csv").write_text(format_labels(copied), encoding="utf-8")
-    seal(folder, is_example=False)
+    write_contents(folder, is_example=False)
     return folder
 
 

@@ -36,7 +36,7 @@ def test_answers_prefill_a_label_that_one_key_accepts(tmp_path, answers, label):
     dialogue = LabelingDialogue(study)
     assert dialogue.prefilled == label and not read_labels(study)
     dialogue.press("enter")
-    assert [saved.answer for saved in read_labels(study).values()] == ([label] if label else [])
+    assert [saved.judgement for saved in read_labels(study).values()] == ([label] if label else [])
 
 
 def test_a_session_that_goes_on_is_asked_again(tmp_path):

@@ -99,12 +99,12 @@ def test_a_new_reader_goes_beside_what_the_first_release_earned(
 
 
 def test_labels_changed_since_the_first_release_scored_come_back_from_the_ledger(study, score):
-    then = {id: label.answer for id, label in read_labels(study).items()}
+    then = {id: label.judgement for id, label in read_labels(study).items()}
     relabel(study, discovery_line=2, cause_line=1, rework_lines=())
     score()
     first = result_records(study)[0]
     assert why_not_computable(study, first) is None
-    assert {id: label.answer for id, label in read_labels(first.opened(study)).items()} == then
+    assert {id: label.judgement for id, label in read_labels(first.opened(study)).items()} == then
 
 
 def test_a_result_whose_rows_are_gone_is_still_recorded(study, rework, score):

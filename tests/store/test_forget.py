@@ -11,7 +11,7 @@ from rework.store.bundles.tables import refresh_tables
 from rework.store.forget import forget
 from rework.store.ingest import ingest
 from rework.store.labels.answers import Answer, read_answers, save_answers
-from rework.store.labels.files import read_labels, save_answer, save_labels
+from rework.store.labels.files import read_labels, replace_label, save_labels
 from rework.store.labels.label import Label
 from tests.store.studies import everything, files_of, new_study, session, session_ids
 
@@ -190,7 +190,7 @@ def test_an_open_labeler_cannot_write_a_label_or_a_note_back(doomed):
     shown = read_labels(doomed)["doomed-session"]
     forget(doomed, ["doomed-session"])
     with pytest.raises(ReworkError, match="was forgotten"):
-        save_answer(doomed, Label("doomed-session", "unsure"), shown)
+        replace_label(doomed, Label("doomed-session", "unsure"), shown)
     with pytest.raises(ReworkError, match="was forgotten"):
         save_labels(doomed, [], notes={"doomed-session": "Again"})
     with pytest.raises(ReworkError, match="was forgotten"):

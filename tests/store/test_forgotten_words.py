@@ -12,7 +12,7 @@ from rework import changes
 from rework.logs.invented import InventedLog
 from rework.loop.hooks.ending import take_stock
 from rework.loop.state import State
-from rework.store.archive.screening import Screen
+from rework.store.archive.screening import Screener
 from rework.store.folders import as_log_folder
 from rework.store.ingest import catch_up, ingest
 from rework.store.labels.files import read_labels, save_labels
@@ -170,7 +170,7 @@ def test_a_codex_fork_loses_the_copy_that_no_event_shows(
     catch_up(study)
     if was_forgotten_before:  # By a release that left forks alone.
         with monkeypatch.context() as patch:
-            patch.setattr(Screen, "is_fork", lambda *_: False)
+            patch.setattr(Screener, "is_fork", lambda *_: False)
             rework("forget", "parent-thread")
         assert not ingest(study, [folder], rebuild=True).unreadable
     rework("forget", "parent-thread")
@@ -217,7 +217,7 @@ def test_an_id_that_an_earlier_release_took_from_a_file_stays(rework, study, tmp
     for record in log.records:
         del record["sessionId"]
     with monkeypatch.context() as patch:
-        patch.setattr(Screen, "rename", lambda *_: False)
+        patch.setattr(Screener, "rename", lambda *_: False)
         ingest(study, [log.save(tmp_path / "logs")])
     ingest(study, [tmp_path / "logs"], rebuild=True)
     assert session_ids(study) == ["acme-notes"]

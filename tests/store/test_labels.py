@@ -184,7 +184,7 @@ def test_the_label_file_survives_a_spreadsheet_and_is_cleaned_at_the_next_save(s
 
 @given(st.text("=+-@';,\"\t\n a1", min_size=1).map(str.strip))
 def test_no_cell_is_a_formula_and_each_reads_back(note):
-    text = labels_sheet.to_csv(("id", "note"), [("a", note)])
+    text = "".join(f"{labels_sheet.csv_line(row)}\n" for row in (("id", "note"), ("a", note)))
     for delimiter in ",;\t":
         cells = [cell for row in csv.reader(io.StringIO(text), delimiter=delimiter) for cell in row]
         assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)

@@ -213,7 +213,7 @@ class LabelingDialogue(Dialogue):
         # A kept list of rework lines says nothing of what the log has gained since.
         seen = label.lines_seen if label.rework_lines else self.sessions.lines[label.session_id]
         label = replace(label, labelled_by=PERSON, lines_seen=seen)
-        other = store.save_answer(self.study, label, self.saved, self.second_pass)
+        other = store.replace_label(self.study, label, self.saved, self.second_pass)
         self._stop_at(other, "answer again to replace that")
         self.saved = label
         title = shorten(self.digest.title, 40) if self.digest else ""
@@ -222,7 +222,7 @@ class LabelingDialogue(Dialogue):
 
     def _unlabel(self) -> None:
         if self.saved:
-            other = store.withdraw_answer(self.study, self.saved, self.second_pass)
+            other = store.withdraw_label(self.study, self.saved, self.second_pass)
             self._stop_at(other, "unlabel it again to remove that")
             self._open()
             self.message = "The label is removed."

@@ -20,7 +20,7 @@ from rework.review.markdown import markdown
 from rework.review.operations import Report
 from rework.review.summary import summarize
 from rework.store.archive.sources import clone_around
-from rework.store.manifest import read_manifest
+from rework.store.manifest import manifest_path, read_manifest
 from rework.study import Study
 
 _FIRST_BYTES = 6 << 20  # Of logs: enough for some questions, and read in a moment.
@@ -111,7 +111,7 @@ def review_command(
     is_mistyped = not all(path.expanduser().exists() for path in paths)  # That needs no browser.
     is_plain = not (is_printed or ask or no_open or is_attaching or is_mistyped)
     is_served = serve or (has_terminal() and is_plain)
-    is_first = not (study.private / "manifest.json").exists()
+    is_first = not manifest_path(study).exists()
     paths = paths or _offer_clone(study, focus, may_ask=has_terminal() and not is_printed)
     gc.set_threshold(100_000)  # Nearly all that a review makes lives until it ends.
     if suggest or is_attaching or not is_served:

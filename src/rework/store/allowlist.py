@@ -205,8 +205,8 @@ def tables_of(bundle_format: int) -> list[str]:
     return [table for table in ALLOWED if columns_of(table, bundle_format)]
 
 
-def types_of(table: str, bundle_format: int = BUNDLE_FORMAT) -> dict[str, str]:
-    return {name: column.type for name, column in columns_of(table, bundle_format).items()}
+def types_of(table: str) -> dict[str, str]:
+    return {name: column.type for name, column in ALLOWED[table].items()}
 
 
 def shareable_rows(table: str) -> str:

@@ -9,14 +9,14 @@ from rework.errors import ReworkError
 from rework.files import read_text, sql_of, write_atomically
 from rework.store import manifest as manifests
 from rework.store.archive.places import forget_places
-from rework.store.archive.screening import Screen
+from rework.store.archive.screening import Screener
 from rework.store.archive.segments import add_segment, compact
 from rework.store.archive.workers import Job, read_batch
 from rework.store.bundles.contents import read_contents
 from rework.store.bundles.export import copy_without
 from rework.store.bundles.pooling import adopt_tables
-from rework.store.bundles.tables import forget_in_kept, write_tables_folder
-from rework.store.database import connect_to, empty_database
+from rework.store.bundles.tables import forget_in_kept, sessions_in, write_tables_folder
+from rework.store.database import connect_to
 from rework.store.forget_request import Request, resolve
 from rework.store.forgotten import MIN_QUOTE, Gone, folder_mark, forgotten_in, repository_mark
 from rework.store.labels.answers import ANSWERS
@@ -25,7 +25,6 @@ from rework.store.labels.files import remove_labels
 from rework.store.labels.following import following
 from rework.store.lessons import editing_lessons, forget_in_lessons
 from rework.store.manifest import Manifest, Notify
-from rework.store.schema import scan
 from rework.study import Study
 
 # Whatever keeps rows by session, beside the store itself, is listed here. What can be made again
@@ -186,7 +185,7 @@ def _drop_from_store(study: Study, manifest: Manifest, request: Request, gone: G
 
 def _empty_forks(study: Study, manifest: Manifest, sharing: set[str]) -> set[str]:
     """Replace each log that holds a copy of what is forgotten. Gives their sessions."""
-    screen, earlier, jobs = Screen.of(manifest), {}, []
+    screen, earlier, jobs = Screener.of(manifest), {}, []
     for old in manifest.versions.values():
         copy = study.private / old.archive
         if copy.exists() and (old.log.session_id in sharing or screen.is_fork(old.log, copy)):
@@ -244,17 +243,15 @@ def _drop_logs(study: Study, manifest: Manifest, ids: Collection[str]) -> None:
 
 
 def _drop_pooled(study: Study, manifest: Manifest, ids: Collection[str]) -> None:
-    with empty_database(study) as connection:
-        for digest in list(manifest.bundles):
-            folder = study.private / "bundles" / digest
-            held = connection.execute(f"select session_id from {scan([folder / 'logs.parquet'])}")
-            if not any(id in ids for (id,) in held.fetchall()):
-                continue
-            draft = manifests.scratch_folder(study)
-            copy_without(study, folder, ids, draft)
-            for file in draft.iterdir():
-                manifests.settle(file)
-            successor = read_contents(draft).digest
-            manifests.move_in(study, manifest, draft, f"bundles/{successor}")
-            manifest.bundles[successor] = manifest.bundles.pop(digest)
-            manifest.discard(f"bundles/{digest}")
+    for digest in list(manifest.bundles):
+        folder = study.private / "bundles" / digest
+        if not any(id in ids for id in sessions_in(study, folder)):
+            continue
+        draft = manifests.scratch_folder(study)
+        copy_without(study, folder, ids, draft)
+        for file in draft.iterdir():
+            manifests.settle(file)
+        successor = read_contents(draft).digest
+        manifests.move_in(study, manifest, draft, f"bundles/{successor}")
+        manifest.bundles[successor] = manifest.bundles.pop(digest)
+        manifest.discard(f"bundles/{digest}")

@@ -19,7 +19,7 @@ from rework.store.folders import (
     repositories_of,
     repository_name,
 )
-from rework.store.manifest import Marks, read_manifest
+from rework.store.manifest import Marks, manifest_path, read_manifest
 from rework.study import Study
 
 MIN_QUOTE = 20  # Shorter words are anybody's.
@@ -74,7 +74,7 @@ def _any_of(texts: Iterable[str], end: str) -> re.Pattern[str]:
 def forgotten_among(study: Study, session_ids: Iterable[str]) -> set[str]:
     """A page that was open, or a file that git brought back, may still name such sessions."""
     try:
-        status = (path := study.private / "manifest.json").stat()
+        status = (path := manifest_path(study)).stat()
         marks = _marks(path, (status.st_ino, status.st_size, status.st_mtime_ns))
     except (OSError, ValueError):
         marks = read_manifest(study)  # It is empty, or says what is wrong.

@@ -158,7 +158,7 @@ def _postpone(manifest: Manifest, intakes: list[Intake], room: int) -> int:
     """Keep the unread logs that were written last, each with its subagents. Counts the others."""
 
     def is_unread(file: File) -> bool:
-        source = manifest.sources.get(manifest.mark(file.real_path))
+        source = manifest.source_at(file.real_path)
         return not source or source.stamp != file.stamp
 
     sessions: dict[str, list[File]] = defaultdict(list)

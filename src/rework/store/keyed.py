@@ -14,6 +14,7 @@ from rework.store.forgotten import forgotten_among, refuse_forgotten
 from rework.store.labels.sheet import Row, csv_line, read_sheet, refuse_rows, rows_of
 from rework.study import Study
 
+Position = tuple[str, int]  # A session, and a line of its log: mostly that of a prompt.
 Key = TypeVar("Key", bound=str | tuple[object, ...])
 Value = TypeVar("Value")
 

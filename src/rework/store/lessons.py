@@ -13,12 +13,10 @@ from msgspec.structs import replace
 from rework.errors import ReworkError
 from rework.files import read_versioned, write_atomically
 from rework.store.forgotten import forgotten_among, refuse_forgotten
-from rework.store.keyed import locked
+from rework.store.keyed import Position, locked
 from rework.study import Study
 
 LESSONS_FORMAT = 1
-
-Position = tuple[str, int]  # A session, and the line of a prompt.
 
 
 class Placement(Struct, forbid_unknown_fields=True):

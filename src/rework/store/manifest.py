@@ -163,13 +163,20 @@ class Manifest(Marks):
         """The served version of each session's main log."""
         return {one.log.session_id: one for one in self.served() if one.log.agent_id is None}
 
+    def source_at(self, real_path: str) -> Source | None:
+        return self.sources.get(self.mark(real_path))
+
     def discard(self, path: str, *, after_grace: bool = False) -> None:
         self.trash[path] = time.time() + GRACE_SECONDS if after_grace else 0
 
 
+def manifest_path(study: Study) -> Path:
+    return study.private / "manifest.json"
+
+
 def read_manifest(study: Study) -> Manifest:
     """The store's state, which is empty before the first ingest."""
-    path = study.private / "manifest.json"
+    path = manifest_path(study)
     rebuild = f"`rework ingest {study.private / 'archive'}`"
     mend = f"restore it, or delete it and rebuild the store with {rebuild}"
     try:
@@ -185,7 +192,7 @@ def read_manifest(study: Study) -> Manifest:
 def save_manifest(study: Study, manifest: Manifest) -> None:
     """Make this state the store's, then delete what no reader needs any more."""
     content = msgspec.json.encode(manifest)
-    write_atomically(study.private / "manifest.json", content, private=True)
+    write_atomically(manifest_path(study), content, private=True)
     path, marks = study.private / _MARKS, msgspec.json.encode(manifest.alone(), order="sorted")
     if not path.exists() or path.read_bytes() != marks:
         write_atomically(path, marks, private=True)

@@ -15,13 +15,13 @@ from rework.review.actions.action import (
     positions_of,
     sessions_of,
 )
-from rework.review.history import Prompt
+from rework.review.history import Position, Prompt
 from rework.review.lessons import keeping
 from rework.review.lessons.courses import Courses
 from rework.review.lessons.sayings import Sayings, is_remark, own_lines
 from rework.review.suggestions.stored import SuggestedGroup
 from rework.review.wording import duration
-from rework.store.lessons import LessonBook, Position, editing_lessons
+from rework.store.lessons import LessonBook, editing_lessons
 from rework.study import Study
 from rework.text import shorten
 

@@ -27,6 +27,7 @@ from rework.review.focus import Focus
 from rework.review.operations import Fields, Job, Report
 from rework.review.suggestions.stored import suggestions_path
 from rework.store.labels.label import labels_path
+from rework.store.manifest import manifest_path
 from rework.study import Study
 
 if TYPE_CHECKING:
@@ -315,7 +316,7 @@ class Sitting:
 
 def _sources(study: Study) -> tuple[Path, ...]:
     """The files after whose change the logs are read from the store again."""
-    return study.private / "manifest.json", labels_path(study)
+    return manifest_path(study), labels_path(study)
 
 
 def _stamps(study: Study) -> Stamps:

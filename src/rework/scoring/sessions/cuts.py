@@ -15,9 +15,6 @@ from rework.store.database import connect
 from rework.store.labels.sheet import read_sheet, rows_of
 from rework.study import Study
 
-_YES = {"true", "yes", "y", "1", "1.0"}
-_NO = {"false", "no", "n", "0", "0.0", ""}
-
 
 @dataclass(frozen=True)
 class CutSessions:
@@ -66,9 +63,10 @@ def _flagged_as_ending_early(study: Study) -> set[str]:
         return set()
     flagged = set()
     for row in rows_of(text, str(path), ("session_id",)):
-        answer = row.cells.get("may_end_early", "").lower()
-        if answer in _YES:
-            flagged.add(row.cells.get("session_id", ""))
-        elif answer not in _NO:
-            raise ReworkError(f"{path}, row {row.number}: set may_end_early to true or false.")
+        try:
+            if row.yes_or_no("may_end_early"):
+                flagged.add(row.cells.get("session_id", ""))
+        except ValueError:
+            mend = "set may_end_early to true or false"
+            raise ReworkError(f"{path}, row {row.number}: {mend}.") from None
     return flagged

@@ -28,7 +28,7 @@ from rework.store.archive.sources import (
 from rework.store.bundles.contents import tables_digest
 from rework.store.folders import as_log_folder, in_full, matches
 from rework.store.forgotten import is_forgotten_folder, is_kept_out
-from rework.store.manifest import Manifest, Selection
+from rework.store.manifest import Manifest, Selection, manifest_path
 from rework.study import Study, personal_folder
 
 _FORGOTTEN = "(a forgotten project)"  # No project at all would select every one.
@@ -197,8 +197,8 @@ def _passed_over(
     held = [version.log for version in manifest.versions.values()]
     keys, projects = {(log.session_id, log.agent_id) for log in held}, {log.project for log in held}
     last_start = max(log.started_at or "" for log in held)
-    last_run = (study.private / "manifest.json").stat().st_mtime_ns
-    sources = {file: manifest.sources.get(manifest.mark(file.real_path)) for file in files}
+    last_run = manifest_path(study).stat().st_mtime_ns
+    sources = {file: manifest.source_at(file.real_path) for file in files}
     last_write = max((source.stamp[1] for source in sources.values() if source), default=0)
     for file, source in sources.items():
         with suppress(ReworkError, OSError):
@@ -222,7 +222,7 @@ def _selection_without(manifest: Manifest, passed: dict[File, Log]) -> Selection
     projects = {log.project for log in held if log.project}
     ends = [datetime.fromisoformat(log.ended_at).date() for log in held if log.ended_at]
     since: date | None = min(ends, default=None)
-    sources = (manifest.sources.get(manifest.mark(file.real_path)) for file in passed)
+    sources = (manifest.source_at(file.real_path) for file in passed)
     fingerprints = {source.left_out_by for source in sources if source}
     names = {part for log in passed.values() for part in _names_of(log.project or "")}
     for name in sorted(names):

@@ -93,7 +93,7 @@ class RepositoryUpdate:
         """Spare the next run the listing, if this one left nothing undone."""
         manifest, unreadable = self._update.manifest, self._update.report.unreadable
         if self._fingerprint and not any(file.path in unreadable for file in self._files):
-            sources = [manifest.sources.get(manifest.mark(file.real_path)) for file in self._files]
+            sources = [manifest.source_at(file.real_path) for file in self._files]
             taken = sum(bool(source and source.digest in manifest.versions) for source in sources)
             left_out = sum(not source or source.was_deselected for source in sources)
             manifest.repositories[self._mark] = Visit(self._fingerprint, taken, left_out)

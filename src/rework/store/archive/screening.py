@@ -28,7 +28,7 @@ _OPENS_TURN = re.compile(rb'"type":\s*"(?:turn_context|task_started|turn_started
 _RETELLING = re.compile("(?i).*title|summary|slug|lastPrompt|replacement_history")
 
 
-class Screen(Struct):
+class Screener(Struct):
     marks: Marks
     file_names: frozenset[str]  # Ids that an earlier release took from files. Rows point at them.
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from rework.logs.clients import CLIENTS
 from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.store import manifest as manifests
-from rework.store.archive.screening import Screen
+from rework.store.archive.screening import Screener
 from rework.store.archive.sources import File, name_contributors
 from rework.store.archive.versions import choose_versions
 from rework.store.archive.workers import Batch, Job, Reading, read_all
@@ -128,7 +128,7 @@ class ArchiveUpdate:
         return self.manifest.mark((self.selection, forgotten, NORMALIZER_VERSION))
 
     def _needs_reading(self, file: File) -> bool:
-        source = self.manifest.sources.get(self.manifest.mark(file.real_path))
+        source = self.manifest.source_at(file.real_path)
         if self.selection.excludes(file.path, file.place):
             self.report.left_out += 1
         elif source is None or source.stamp != file.stamp:
@@ -180,8 +180,8 @@ class ArchiveUpdate:
             jobs.append(job)
         for log_id, f in self.files.items():
             jobs.append(self._job(log_id, f, self.contributor or f.author or names[f.root]))
-        screen = Screen.of(self.manifest, lets_all_in=self.include_forgotten)
-        as_archived = Screen.of(self.manifest, lets_all_in=True)  # A redone log keeps its bytes.
+        screen = Screener.of(self.manifest, lets_all_in=self.include_forgotten)
+        as_archived = Screener.of(self.manifest, lets_all_in=True)  # A redone log keeps its bytes.
         for job in jobs:
             is_whole = job.log_id in self.stale and not self.stale[job.log_id].is_emptied
             job.screen = as_archived if is_whole else screen
@@ -190,7 +190,7 @@ class ArchiveUpdate:
     def _job(self, log_id: int, file: File, contributor: str) -> Job:
         job = Job(log_id, file.path, file.name, file.stamp[0], contributor, file.parts)
         job.repository, job.stored_id = file.repository, file.stored_id
-        source = self.manifest.sources.get(self.manifest.mark(file.real_path))
+        source = self.manifest.source_at(file.real_path)
         last = source and self.manifest.versions.get(source.digest or "")
         if last and CLIENTS[last.log.client].journal_entries and not last.is_emptied:
             job.kept = last.log.client, self.study.private / last.archive

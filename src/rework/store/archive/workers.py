@@ -25,7 +25,7 @@ from rework.logs.events import NORMALIZER_VERSION, Log
 from rework.logs.lines import CHUNK_BYTES, open_log
 from rework.signals import end_with_parent
 from rework.store.archive.clones import Clone
-from rework.store.archive.screening import Screen
+from rework.store.archive.screening import Screener
 from rework.store.manifest import Version
 from rework.store.schema import TABLES
 
@@ -50,7 +50,7 @@ class Job(Struct):
     repository: Path | None = None
     is_archived: bool = False  # The path is the archive's own copy.
     earlier: Log | None = None  # What the log gave before, if it is being read again.
-    screen: Screen | None = None
+    screen: Screener | None = None
     stored_id: str | None = None  # If `path` is a store, the session in it.
     kept: tuple[str, Path] | None = None  # Its client and the archive's copy, which is to go on.
 
@@ -221,7 +221,7 @@ def read_batch(jobs: Sequence[Job], folder: Path | None) -> Batch:
 
 
 def _screened(
-    reading: Reading, log: Log, screen: Screen, draft: Path, compressor: zstandard.ZstdCompressor
+    reading: Reading, log: Log, screen: Screener, draft: Path, compressor: zstandard.ZstdCompressor
 ) -> Reading:
     """A fork of a forgotten session is read again from what is left of it."""
     if not screen.is_fork(log, draft):

@@ -14,10 +14,10 @@ from duckdb import DuckDBPyConnection
 from rework.errors import ReworkError
 from rework.files import read_text
 from rework.store.allowlist import ALLOWED, REQUIRED, Column, columns_of, tables_of
-from rework.store.bundles.contents import CONTENTS, LABEL_FILES, file_digest, read_contents
+from rework.store.bundles.contents import CONTENTS, file_digest, read_contents
 from rework.store.database import empty_database, first_line
 from rework.store.labels.answers import ANSWERS, ANSWERS_FILE, Answer, Delivery
-from rework.store.labels.label import Label, parse_labels
+from rework.store.labels.label import LABEL_FILES, Label, parse_labels
 from rework.store.schema import file_list, literal, scan
 from rework.study import Study
 from rework.text import shorten

@@ -11,7 +11,6 @@ from rework.store.allowlist import BUNDLE_FORMAT
 from rework.study import Study
 
 CONTENTS = "bundle.json"
-LABEL_FILES = {False: "labels.csv", True: "labels-second-pass.csv"}  # By `second_pass`.
 
 
 class Contents(Struct):

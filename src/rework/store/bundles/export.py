@@ -16,7 +16,6 @@ from rework.store.allowlist import BUNDLE_FORMAT, tables_of
 from rework.store.archive.screening import UUID
 from rework.store.bundles.contents import (
     CONTENTS,
-    LABEL_FILES,
     Contents,
     file_digest,
     read_contents,
@@ -30,7 +29,7 @@ from rework.store.database import (
 )
 from rework.store.labels.answers import ANSWERS, ANSWERS_FILE, format_answers, read_answers
 from rework.store.labels.files import read_labels
-from rework.store.labels.label import format_labels, parse_labels
+from rework.store.labels.label import LABEL_FILES, format_labels, parse_labels
 from rework.store.manifest import read_manifest
 from rework.store.schema import literal, scan
 from rework.study import Study
@@ -74,7 +73,7 @@ def export(study: Study, target: Path) -> Export:
         if answers:
             rows[ANSWERS_FILE] = len(answers)
             write_atomically(folder / ANSWERS_FILE, format_answers(answers))
-        contents = seal(folder, study.is_example)
+        contents = write_contents(folder, study.is_example)
         _zip(folder, [CONTENTS, *contents.files], folder / "bundle.zip")
         replace_file(folder / "bundle.zip", target)
     contributors = {contributor for *_, contributor in sessions}
@@ -109,7 +108,7 @@ def copy_without(study: Study, bundle: Path, session_ids: Collection[str], draft
         list_gone(connection, session_ids)
         write_tables(study, connection, draft, kept, contents.format)
     copy_labels_without(bundle, session_ids, draft)
-    seal(draft, contents.is_example, contents.format)
+    write_contents(draft, contents.is_example, contents.format)
 
 
 def copy_labels_without(folder: Path, session_ids: Collection[str], draft: Path) -> bool:
@@ -176,7 +175,7 @@ def _slices(connection: DuckDBPyConnection, sessions: str) -> list[str]:
     return [f"{first} and not ({last})" for first, last in pairwise(is_past)]
 
 
-def seal(folder: Path, is_example: bool, bundle_format: int = BUNDLE_FORMAT) -> Contents:
+def write_contents(folder: Path, is_example: bool, bundle_format: int = BUNDLE_FORMAT) -> Contents:
     """List a folder's files with their digests, which makes it a bundle."""
     files = {file.name: file_digest(file) for file in sorted(folder.iterdir())}
     contents = Contents(bundle_format, is_example, files)

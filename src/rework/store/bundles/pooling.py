@@ -8,13 +8,13 @@ from pathlib import Path
 from rework.files import read_text, write_atomically
 from rework.store import manifest as manifests
 from rework.store.bundles.checking import Checked, check, unpack
-from rework.store.bundles.contents import LABEL_FILES, read_contents, tables_digest
+from rework.store.bundles.contents import read_contents, tables_digest
 from rework.store.bundles.export import copy_without
 from rework.store.database import bundle_folders, session_lines
 from rework.store.labels import answers
 from rework.store.labels.files import read_labels, save_labels
 from rework.store.labels.following import following
-from rework.store.labels.label import Label, format_labels, parse_labels
+from rework.store.labels.label import LABEL_FILES, Label, format_labels, parse_labels
 from rework.store.manifest import Manifest
 from rework.study import SETTINGS, Study
 

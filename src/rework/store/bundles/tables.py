@@ -11,7 +11,12 @@ from rework.files import write_atomically
 from rework.store import manifest as manifests
 from rework.store.allowlist import BUNDLE_FORMAT
 from rework.store.bundles.contents import CONTENTS, Contents, is_whole, read_contents, tables_digest
-from rework.store.bundles.export import copy_labels_without, copy_without, seal, write_tables
+from rework.store.bundles.export import (
+    copy_labels_without,
+    copy_without,
+    write_contents,
+    write_tables,
+)
 from rework.store.bundles.pooling import adopt_tables
 from rework.store.database import connect_to, empty_database
 from rework.store.manifest import Manifest
@@ -57,7 +62,7 @@ def write_tables_folder(study: Study, manifest: Manifest) -> None:
     draft.mkdir()
     with connect_to(study, manifest, shareable=True, traces=True) as connection:
         write_tables(study, connection, draft)
-    digest = seal(draft, study.is_example).digest
+    digest = write_contents(draft, study.is_example).digest
     if digest != tables_digest(study) or not is_whole(folder):
         # Without its list a folder is no bundle, so no reader takes a mix of old and new for one.
         (folder / CONTENTS).unlink(missing_ok=True)

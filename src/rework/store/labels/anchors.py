@@ -17,11 +17,10 @@ from msgspec import structs
 from rework.errors import ReworkError
 from rework.files import sql_of
 from rework.store.database import connect_to
+from rework.store.keyed import Position
 from rework.store.labels.answers import Answer
 from rework.store.manifest import Manifest
 from rework.study import Study
-
-Position = tuple[str, int]  # A session, and the line of a prompt.
 
 
 class Anchor(NamedTuple):

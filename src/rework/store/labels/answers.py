@@ -1,6 +1,5 @@
 """Answers about deliveries: was it redone? They hold no text, so data/answers.csv is committed."""
 
-import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -16,9 +15,6 @@ ANSWERS_FILE = "answers.csv"
 
 Delivery = tuple[str, int]  # Its session, and the line of the prompt that began it.
 
-_WORDS = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkeys(
-    ("no", "n", "false", "0", "0.0"), False
-)
 _ROUND = re.compile(r"[\w.:+-]{1,40}", re.ASCII)
 
 
@@ -124,10 +120,10 @@ def _cells(delivery: Delivery, answer: Answer) -> tuple[object, ...]:
 
 
 def _answer(row: Row) -> tuple[Delivery, Answer] | None:
-    redone, round = yes_or_no(row, "redone"), row.cells["round"] if row.word("round") else None
+    redone, round = row.yes_or_no("redone"), row.cells["round"] if row.word("round") else None
     if round and not _ROUND.fullmatch(round):
         raise ValueError(f"round {quoted(round)} is not one that a review writes")
-    draw = round, decimal_in(row, "weight"), decimal_in(row, "priority")
+    draw = round, row.decimal("weight"), row.decimal("priority")
     if redone is None and draw == (None, None, None):
         return None  # A sheet that is being filled in.
     id, line = row.cells.get("session_id"), row.whole("line")
@@ -136,25 +132,6 @@ def _answer(row: Row) -> tuple[Delivery, Answer] | None:
     name = row.cells.get("answered_by") or row.cells.get("labelled_by", "")
     lines_seen = row.whole("lines_seen") or None
     return (id, line), Answer(id, line, redone, without_name(name), *draw, lines_seen)
-
-
-def yes_or_no(row: Row, column: str) -> bool | None:
-    if (word := row.word(column)) and word not in _WORDS:
-        raise ValueError(f"{column} {quoted(word)} is neither yes nor no")
-    return _WORDS.get(word)
-
-
-def decimal_in(row: Row, column: str) -> float | None:
-    if not (word := row.word(column)):
-        return None
-    # A spreadsheet may group thousands. The last comma or point is the decimal sign.
-    plain = re.sub(r"(?<=\d)[ '’](?=\d{3})|[.,](?=\d{3}[.,])", "", word).replace(",", ".")
-    try:
-        if not math.isnan(value := float(plain)):
-            return value
-    except ValueError:
-        pass
-    raise ValueError(f"{column} {quoted(word)} is not a number")
 
 
 ANSWERS = KeyedTable[Delivery, Answer](

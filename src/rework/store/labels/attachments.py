@@ -3,15 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from rework.store.keyed import KeyedTable
-from rework.store.labels.answers import decimal_in, yes_or_no
+from rework.store.keyed import KeyedTable, Position
 from rework.store.labels.sheet import Row
 from rework.study import Study
 
 ATTACHMENTS_FORMAT = 1
 COLUMNS = ("session_id", "line", "earlier_session_id", "earlier_line")
-
-Position = tuple[str, int]
 
 
 class Attachment(NamedTuple):
@@ -30,7 +27,7 @@ Attachments = dict[Position, Attachment]  # By the complaint's session and line.
 
 def _attachment(row: Row) -> tuple[Position, Attachment]:
     """A row that names a delivery confirms its complaint; one that names nothing detaches it."""
-    complaint, part = _position(row), decimal_in(row, "part")
+    complaint, part = _position(row), row.decimal("part")
     if part is not None and not 0 < part <= 1:
         raise ValueError("part must be over 0 and at most 1")
     delivery, episode = (
@@ -39,7 +36,7 @@ def _attachment(row: Row) -> tuple[Position, Attachment]:
         else None
         for prefix in ("earlier_", "episode_")
     )
-    is_rework = yes_or_no(row, "is_rework")
+    is_rework = row.yes_or_no("is_rework")
     said = Attachment(
         delivery, True if delivery and is_rework is None else is_rework, episode, part
     )

@@ -75,19 +75,19 @@ def save_labels(
         saved_notes |= notes or {}
 
 
-def save_answer(
+def replace_label(
     study: Study, label: Label, shown: Label | None, second_pass: bool = False
 ) -> Label | None:
     """Save a label in place of the one `shown`. If another has come since, keep and give that."""
     with editing(study, second_pass) as (labels, _):
         other = labels.get(label.session_id)
-        if other and other != shown and other.answer != label.answer:
+        if other and other != shown and other.judgement != label.judgement:
             return other
         labels[label.session_id] = label
     return None
 
 
-def withdraw_answer(study: Study, shown: Label, second_pass: bool = False) -> Label | None:
+def withdraw_label(study: Study, shown: Label, second_pass: bool = False) -> Label | None:
     """Remove the label `shown`. If another has come since, keep and give that."""
     with editing(study, second_pass) as (labels, _):
         if labels.get(shown.session_id, shown) != shown:
@@ -113,7 +113,7 @@ def import_labels(
     second_pass: bool = False,
     text: str | None = None,
 ) -> tuple[list[Label], int]:
-    """Take all of a file's labels or none. Gives them, and how many answers they changed.
+    """Take all of a file's labels or none. Gives them, and how many labels they changed.
 
     `text` is the file's, if it has been read: a pipe can be read only once.
     """
@@ -122,7 +122,7 @@ def import_labels(
         raise ReworkError(f"{path} has no labelled row; fill in its label column.")
     with editing(study, second_pass) as (labels, notes):
         taken = _with_pseudonyms(study, list(entries.values()), labels.values())
-        changed = sum(labels.get(new.session_id, new).answer != new.answer for new in taken)
+        changed = sum(labels.get(new.session_id, new).judgement != new.judgement for new in taken)
         for new in taken:
             # The same sheet imported again says nothing of the lines that have come since.
             if (old := labels.get(new.session_id)) == new and old and not new.lines_seen:

@@ -24,7 +24,14 @@ from rework.store.labels.attachments import ATTACHMENTS, move_attachments
 from rework.store.labels.files import editing, read_labels
 from rework.store.labels.label import labels_path
 from rework.store.lessons import editing_lessons, lessons_path, read_lessons
-from rework.store.manifest import STORE_FORMAT, Manifest, Notify, Version, read_manifest
+from rework.store.manifest import (
+    STORE_FORMAT,
+    Manifest,
+    Notify,
+    Version,
+    manifest_path,
+    read_manifest,
+)
 from rework.study import Study
 from rework.text import plural
 
@@ -78,7 +85,7 @@ def following(
     study: Study, notify: Notify = lambda _: None, *, may_change: bool = True
 ) -> Iterator[None]:
     """Wraps a change of the store. The state before is kept, so a later run ends a killed one's."""
-    path, manifest = _before_path(study), study.private / "manifest.json"
+    path, manifest = _before_path(study), manifest_path(study)
     judgements = (
         *(labels_path(study, second_pass) for second_pass in (False, True)),
         *(ANSWERS.path(study), ATTACHMENTS.path(study), lessons_path(study)),

@@ -12,6 +12,7 @@ from rework.store.labels.sheet import EMPTY, Row, quoted, whole_in
 from rework.study import Study
 
 LABELS_FORMAT = 1
+LABEL_FILES = {False: "labels.csv", True: "labels-second-pass.csv"}  # By `second_pass`.
 LABELS = ("rework", "normal", "unsure", "exclude")
 KINDS = ("direction", "defect")
 SIZES = ("major", "minor")
@@ -31,7 +32,7 @@ _ANONYMOUS = re.compile(r"person(?:-\d{1,6})?|human|unknown")
 
 @dataclass(frozen=True)
 class Label:
-    """The answer for one session. Only `rework` has a kind, a size and lines."""
+    """What was said of one session. Only `rework` has a kind, a size and lines."""
 
     session_id: str
     label: str
@@ -56,8 +57,8 @@ class Label:
         return "model" if _MODEL_ID.fullmatch(without_name(self.labelled_by)) else "person"
 
     @property
-    def answer(self) -> "Label":
-        """What was answered, whoever answered it."""
+    def judgement(self) -> "Label":
+        """What it says, whoever said it."""
         return replace(self, labelled_by=UNKNOWN, rework_lines=())
 
 
@@ -87,7 +88,7 @@ def format_labels(labels: Iterable[Label]) -> str:
 
 
 def labels_path(study: Study, second_pass: bool = False) -> Path:
-    return study.data / ("labels-second-pass.csv" if second_pass else "labels.csv")
+    return study.data / LABEL_FILES[second_pass]
 
 
 def _cells(_: str, entry: NotedLabel) -> tuple[object, ...]:
@@ -198,7 +199,7 @@ LABEL_TABLES = {
         to_cells=_cells,
         sessions=lambda id, _: [id],
         optional=("lines_seen",),
-        agree=lambda one, other: one.label.answer == other.label.answer,
+        agree=lambda one, other: one.label.judgement == other.label.judgement,
     )
     for second_pass in (False, True)
 }  # fmt: skip

@@ -3,9 +3,11 @@
 import csv
 import io
 import locale
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -16,6 +18,7 @@ from rework.text import printable, shorten
 
 MAX_BYTES = 20_000_000
 EMPTY = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "\\n"}
+_YES, _NO = ("yes", "y", "true", "1", "1.0"), ("no", "n", "false", "0", "0.0")
 _REFUSALS_SHOWN = 10
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 50
@@ -46,6 +49,21 @@ class Row:
 
     def whole(self, column: str) -> int | None:
         return whole_in(column, word) if (word := self.word(column)) else None
+
+    def yes_or_no(self, column: str) -> bool | None:
+        if (word := self.word(column)) and word not in (*_YES, *_NO):
+            raise ValueError(f"{column} {quoted(word)} is neither yes nor no")
+        return word in _YES if word else None
+
+    def decimal(self, column: str) -> float | None:
+        if not (word := self.word(column)):
+            return None
+        # A spreadsheet may group thousands. The last comma or point is the decimal sign.
+        plain = re.sub(r"(?<=\d)[ '’](?=\d{3})|[.,](?=\d{3}[.,])", "", word).replace(",", ".")
+        with suppress(ValueError):
+            if not math.isnan(value := float(plain)):
+                return value
+        raise ValueError(f"{column} {quoted(word)} is not a number")
 
 
 def whole_in(column: str, word: str) -> int:
@@ -167,10 +185,6 @@ def whole_number(cell: str) -> int:
     if not (match := re.fullmatch(digits, text)):
         raise ValueError("is not a whole number")
     return int(re.sub(r"\D", "", match[1]))
-
-
-def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return "".join(f"{csv_line(cells)}\n" for cells in (header, *rows))
 
 
 def csv_line(cells: Iterable[object]) -> str:
