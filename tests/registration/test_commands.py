@@ -19,7 +19,7 @@ def test_init_gives_every_registration_as_a_draft_in_a_repository_of_its_own(rew
     assert names[0] == names[1]
     assert not list(study.registrations.rglob("*.json"))
     assert {path.name for path in study.notebooks.iterdir()} == {
-        path.name for path in published.notebooks.glob("*.ipynb")
+        path.name for glob in ("*.ipynb", "trial_*.*") for path in published.notebooks.glob(glob)
     }
     (study.private / "text").touch()
     assert git(study, "status", "--porcelain") == ""

@@ -24,10 +24,10 @@ def connection(_labelled):
 
 
 def test_a_metric_sees_the_documented_columns_and_no_others(connection):
-    manual = (published_files() / "docs" / "own-metric.md").read_text(encoding="utf-8")
+    manual = (published_files() / "docs" / "columns.md").read_text(encoding="utf-8")
     documented = {
-        name: {"session_id", *re.findall(r"`(\w+)`", columns)}
-        for name, columns in re.findall(r"^\| `(\w+)` \|[^|]*\|(.*)\|$", manual, re.M)
+        name: set(re.findall(r"^\| `(\w+)` \|", section, re.M))
+        for name, section in re.findall(r"^## metric\.(\w+)$(.*?)(?=^## |\Z)", manual, re.M | re.S)
     }
     query = "select table_name, list(column_name) from information_schema.columns group by all"
     found = {name: set(columns) for name, columns in connection.execute(query).fetchall()}

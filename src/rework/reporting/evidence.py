@@ -19,6 +19,7 @@ from rework.registration.rules import (
 )
 from rework.registration.seal import read_seals
 from rework.scoring.assessment import Readings, assess, leading_rows
+from rework.scoring.progress import label_command
 from rework.scoring.sessions.cost import cost_of
 from rework.scoring.sessions.frames import Scoring
 from rework.scoring.sessions.power import labels_needed
@@ -31,7 +32,6 @@ from rework.scoring.sessions.result import (
 )
 from rework.scoring.sessions.values import score_study
 from rework.scoring.verdict import decides_nothing
-from rework.store.manifest import read_manifest
 from rework.study import Study, published_files
 from rework.text import plural
 
@@ -103,18 +103,14 @@ def gather(
 
 
 def gather_sessions(
-    study: Study,
-    choice: Path | str | None = None,
-    *,
-    exploratory: bool = False,
-    withhold: bool = False,
+    study: Study, choice: Path | str | None = None, *, exploratory: bool = False
 ) -> list[Evidence]:
     """The same for the registrations on sessions, in the open corpus alone."""
     lead = leading_folder(study, choice, exploratory=exploratory)
     others = [one for one in _scored_on_sessions(study) if one.resolve() != lead.resolve()]
     return [
-        evidence_of(study, lead, exploratory=exploratory, withhold=withhold),
-        *(evidence_of(study, folder, withhold=withhold) for folder in others),
+        evidence_of(study, lead, exploratory=exploratory),
+        *(evidence_of(study, folder) for folder in others),
     ]
 
 
@@ -174,9 +170,7 @@ def _described(scoring: Scoring) -> Result:
 
 def _lacks(scoring: Scoring) -> list[str]:
     study, funnel, lacks = scoring.study, funnel_of(scoring), []
-    # Sessions from bundles have no text to show.
-    is_bundled = funnel["found"] and not read_manifest(study).versions
-    label = "rework label --import FILE" if is_bundled else "rework label"
+    label = label_command(study) if funnel["found"] else "rework label"
     if not funnel["found"]:
         lacks.append("There are no logs yet. Run `rework ingest`.")
     elif not funnel["eligible"]:

@@ -61,7 +61,7 @@ def _of_deliveries(study: Study, registration: Registration, trail: Trail) -> Pr
     lacks = too_few_deliveries(registration, deliveries)
     step = _first_steps(study, trail, deliveries.is_empty()) or answering_step(study, deliveries)
     if not step and not study.is_published and lacks and dropped.get("unanswered"):
-        step = _label_command(study), "since too few deliveries count"
+        step = label_command(study), "since too few deliveries count"
     score = command_for("score --registration", study, trail.folder), "for its result"
     cohorts = {"rework": redone, "normal": len(counted) - redone}
     return Progress(
@@ -105,7 +105,7 @@ def _of_sessions(study: Study, registration: Registration, trail: Trail) -> Prog
     return Progress(standing, counts, lines, step)
 
 
-def _label_command(study: Study) -> str:
+def label_command(study: Study) -> str:
     """Sessions from bundles have no text to show."""
     return "rework label" if read_manifest(study).versions else "rework label --import FILE"
 
@@ -138,7 +138,7 @@ def _next_step(
     acceptance, cohorts = feasible.registration.acceptance, feasible.cohorts
     is_few = cohorts["rework"] < acceptance.min_rework or cohorts["normal"] < acceptance.min_normal
     can_label = needed.unlabelled > 0 and not study.is_published
-    label = _label_command(study)
+    label = label_command(study)
     if is_few and can_label:
         return label, "since the cohorts are too small for a verdict"
     if cohorts and not is_first and not is_scored:

@@ -74,7 +74,7 @@ def forget(
         elsewhere(gone)
         _drop_from_store(study, manifest, request, gone)
         shutil.rmtree(study.derived, ignore_errors=True)
-        # Only now, since from here on an open labeler can no longer write a label back.
+        # Only now, since from here on an open dialogue can no longer write a label back.
         for remove in REMOVERS:
             remove(study, ids)
         _refuse_leftovers(study, manifest)
