@@ -108,7 +108,9 @@ def test_run_and_score_say_the_same_of_sessions_that_were_all_seen(reported, pag
 
 def test_the_green_mark_follows_a_registered_result_and_tops_no_page(pages):
     marked = {name for name, page in pages.items() if page.select(".earned")}
-    assert {"index.html", "05-reload-rate.html", "06-verdict.html"} <= marked
+    assert {"index.html", "05-reload-rate.html"} <= marked
+    statuses = pages["06-verdict.html"].select_one(".answer + p").text
+    assert "01-replication is confirmatory" in statuses and "02-second is exploratory" in statuses
     assert marked.isdisjoint({"01-logs.html", "07-cost.html", "plan-01-replication.html"})
     for name in marked:
         assert all(mark.find_previous(class_="answer") for mark in pages[name].select(".earned"))

@@ -119,6 +119,10 @@ def test_too_few_deliveries_are_called_that_and_never_confirmatory(on_deliveries
     assert "breaking" not in cells
     assert {entry.action for entry in read_ledger(on_deliveries)} == {"scored"}
     execute_here(advice.path, skips=False)  # In JupyterLab, the checks run on these too.
+    save_labels(on_deliveries, labels)
+    said = rework("score", "--registration", "03").stdout
+    [earlier] = (line for line in said.splitlines() if "Record 1" in line)
+    assert "too few" in earlier and "confirmatory" not in earlier
 
 
 def test_the_published_study_opens_the_corpus_that_tested_the_plan():

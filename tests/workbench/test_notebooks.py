@@ -113,7 +113,7 @@ def test_the_verdict_checks_every_frozen_rule_as_the_full_result_does(study, rew
     ]
     assert [[*row[:3], *row[4:]] for row in rows_of(shown["decisions"])] == [
         [rule["title"], rule["decision"], rule["verdict"]]
-        + [str(rule["fragility"][key] or "over 200") for key in ("decision", "verdict")]
+        + [str(rule["fragility"][key] or "no number") for key in ("decision", "verdict")]
         for rule in rules
     ]
     assert [int(row[2]) for row in rows_of(shown["ceiling"])] == [

@@ -23,6 +23,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from rework.errors import NothingToShow, ReworkError
 from rework.files import read_text
 from rework.reporting.blocks import notice
+from rework.reporting.markdown import with_code
 from rework.study import EXPORTING
 from rework.text import printable, shorten
 
@@ -143,7 +144,7 @@ def ended_early(notebook: NotebookNode) -> NotebookNode:
     for number, cell in enumerate(notebook.cells):
         for output in cell.get("outputs", ()):
             if output.output_type == "error":
-                shown = {"text/html": notice("This page ends here.", output.evalue).html}
+                shown = {"text/html": notice("This page ends here.", with_code(output.evalue)).html}
                 output.update(output_type="display_data", data=shown, metadata={})
                 del output["ename"], output["evalue"], output["traceback"]
                 del notebook.cells[number + 1 :]

@@ -22,6 +22,7 @@ from rework.scoring.deliveries.values import DeliveryScoring
 from rework.scoring.recording import keep_result, normalizers_in, records_like
 from rework.scoring.scorers import SCORERS, result_of
 from rework.scoring.sessions.frames import Scoring
+from rework.scoring.verdict import decides_nothing
 from rework.store.manifest import Notify, writing
 from rework.study import Study
 
@@ -45,9 +46,9 @@ class Readings:
 
     @staticmethod
     def title_of(record: ResultRecord) -> str:
-        return (
-            f"Record {record.number}, kept on {record.recorded_on}, is {record.result['status']}:"
-        )
+        result = record.result
+        standing = "had too few to decide" if decides_nothing(result) else f"is {result['status']}"
+        return f"Record {record.number}, kept on {record.recorded_on}, {standing}:"
 
     def beside(self) -> list[tuple[str, Result]]:
         """Each other result, with the words that introduce it."""
