@@ -66,7 +66,8 @@ class Responses:
         if not log.responses:
             self._first_prompt_id = entry.prompt_id or self._first_prompt_id
         elif entry.prompt_id and entry.prompt_id == self._first_prompt_id:
-            for response in log.responses if log.events[-1].kind in ("typed", "command") else ():
+            # Not a slash command: some versions give it the id of the prompt before.
+            for response in log.responses if log.events and log.events[-1].kind == "typed" else ():
                 response.is_inherited = True
 
     def note_server_tool(self, response: Response) -> None:
