@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from rework.logs.invented import InventedLog
-from rework.review import corrections, page, quotes
+from rework.review import corrections, page, quotes, wording
 from rework.review.focus import Focus
 from rework.review.operations import Fields
 from rework.review.review import Review
@@ -288,3 +288,8 @@ def test_what_was_asked_is_the_request_and_not_the_assent_to_a_proposal(
         tmp_path, ("Add a cart",), (second, "src/cart.py"), FIX, redone=[1]
     ).episodes
     assert quotes.asked(episode.origin, 99) == (second if is_request else "Add a cart")
+
+
+def test_an_agents_report_keeps_its_parts_apart_on_one_line():
+    report = "## Changes\n\n- **Cart** rounds once\n- Tests pass"
+    assert wording.prose(report, 99) == "Changes: Cart rounds once · Tests pass"

@@ -112,7 +112,7 @@ def test_from_the_command_to_a_rate_a_corrected_story_and_a_changed_answer(keep,
             page.goto(server.address)
             page.locator("footer").wait_for()
             if size == PHONE:
-                page.get_by_role("link", name="Answer questions").click()
+                page.get_by_role("link", name="Questions").click()
             expect(page.locator("#key-y")).to_be_in_viewport(ratio=1)
             expect(gauge).not_to_contain_text("%")
             for _ in range(12):

@@ -13,7 +13,8 @@ from rework.review.clues import is_work
 from rework.review.history import Conversation, Prompt, Turn
 from rework.text import printable, shorten
 
-_MARKUP = re.compile(r"(?m)^[ \t]*(?:#{1,6} |\|.*|[-─=]{3,}.*|```.*)|\*\*|`|[─━═]{3,}")
+_MARKUP = re.compile(r"(?m)^[ \t]*(?:\|.*|[-─=]{3,}.*|```.*)|\*\*|`|[─━═]{3,}")
+_HEADING = re.compile(r"(?m)^[ \t]*#{1,6} (.*)")
 _BROKEN_WORD = re.compile(r" (?:[A-Za-z]{1,15}|\[…\]?)…$")
 _LIST_ITEM = re.compile(r"\n[ \t]*(?:[-*•]|\d{1,2}\.) ")
 
@@ -35,7 +36,9 @@ def closing(turn: Turn, limit: int) -> str:
 
 
 def prose(markdown: str, limit: int) -> str:
-    return cut(_LIST_ITEM.sub(" · ", _MARKUP.sub("", safe(markdown))), limit)
+    """On one line, where a heading would run into its text and a list's items into each other."""
+    text = _HEADING.sub(lambda m: m[1].rstrip(" :：.!") + ":", _MARKUP.sub("", safe(markdown)))
+    return cut(re.sub(r":\s+· ", ": ", _LIST_ITEM.sub(" · ", text)), limit)
 
 
 def cut(text: str, limit: int, keeping: Sequence[str] = ()) -> str:
