@@ -51,7 +51,7 @@ def test_it_needs_no_set_up_and_gives_no_rate_before_answers(
     assert (found["deliveries"], found["answered"], found["redone"]) == (5, 0, None)
     assert len(found["queue"]) == 4 and found["episodes"][0]["is_confirmed"] is False
     words = words_of(found)
-    for part in ("Unconfirmed", "shop", "Add an invoice export", "claude --resume third"):
+    for part in ("Unconfirmed", "shop", "Add an invoice export", "claude --resume second"):
         assert part in words
     assert not any(word in words + said for word in ("freeze", "seal", "cohort"))
     assert not (study.data / "ledger.jsonl").exists()

@@ -107,7 +107,7 @@ class Sayings:
         def worth(term: str) -> tuple[float, int]:
             holders = self.holding([term])
             sessions = {each.turn.session for each in holders if is_remark(each)}
-            shared = 0.3 + math.log1p(len(sessions - {prompt.turn.session}))
+            shared = 0.2 + math.log1p(len(sessions - {prompt.turn.session}))
             rarity = math.log((len(self.prompts) + 1) / max(len(holders), 1))
             return uses[term] * rarity * shared * (1 + (" " in term)) * bool(holders), len(term)
 
