@@ -72,7 +72,7 @@ def content_of(path: Path) -> bytes | None:
 
 def read_changes(state: State) -> list[Change]:
     try:
-        return msgspec.convert(state.records(CHANGES), list[Change])
+        return msgspec.convert(state.rows(CHANGES), list[Change])
     except msgspec.ValidationError as error:
         raise ReworkError(f"{state.folder / CHANGES} is damaged ({error}); correct it.") from None
 

@@ -20,7 +20,7 @@ def test_a_torn_line_costs_only_itself():
     state = State()
     write(state.folder / "a.jsonl", '{"format": 1, "n": 1}\n{"format": 1, "n"')
     state.append("a.jsonl", {"n": 3})
-    assert state.records("a.jsonl") == [{"n": 1}, {"n": 3}]
+    assert state.rows("a.jsonl") == [{"n": 1}, {"n": 3}]
 
 
 def test_writers_at_the_same_time_lose_nothing():

@@ -83,7 +83,7 @@ def test_a_record_outlasts_what_races_its_scoring(second_release, rework, monkey
         return enter(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(ledger, "record", meanwhile)
+        patch.setattr(ledger, "enter", meanwhile)
         result = json.loads(rework("score", "--json", "--registration", name).stdout)
     other.join()
     (record,) = result_records(study)

@@ -12,7 +12,11 @@ from rework.cli import audit_changes
 from rework.cli.output import say, say_json, warn
 from rework.config import Config
 from rework.errors import ReworkError
-from rework.loop.state import State
+from rework.files import write_atomically
+from rework.loop.audit.faults import run_chore
+from rework.loop.audit.findings import MAX_EVIDENCE, acknowledge, read_findings
+from rework.loop.state import State, pending_file
+from rework.study import Study, personal_folder
 
 if TYPE_CHECKING:
     from rework.loop.audit.audit import Audit
@@ -93,7 +97,6 @@ def _warn_of_places(state: State) -> None:
 def _check_lessons(state: State, folder: Path | None) -> None:
     """Those of the personal study, and of the one around a folder. A failure stops no audit."""
     from rework.review.lessons.courses import renew_findings
-    from rework.study import Study, personal_folder
 
     studies = set()
     for start in filter(None, (personal_folder(), folder)):
@@ -109,7 +112,6 @@ def _check_lessons(state: State, folder: Path | None) -> None:
 def _counts_of(folder: Path) -> list[str]:
     """Whether the changes made from a review changed anything. They hold no text."""
     from rework.review.summary import summarize
-    from rework.study import Study
 
     try:
         return list(summarize(Study.find(folder)).as_json["changes"])
@@ -168,8 +170,6 @@ def repair_latest(as_json: bool) -> None:
 def weekly(study: Path | None, repair: bool) -> None:
     """Run the weekly job: ingest, review, feed, audit, report."""
     from rework.loop.audit.audit import run_audit
-    from rework.loop.audit.faults import run_chore
-    from rework.study import personal_folder
 
     state = State()
     say(f"{datetime.now():%Y-%m-%d %H:%M}")
@@ -191,7 +191,6 @@ def weekly(study: Path | None, repair: bool) -> None:
 def findings(as_json: bool) -> None:
     """List the findings with their evidence, acknowledged ones too."""
     from rework.loop.audit import audit
-    from rework.loop.audit.findings import MAX_EVIDENCE, read_findings
 
     known = read_findings(State())
     if as_json:
@@ -204,12 +203,11 @@ def findings(as_json: bool) -> None:
 @audit_command.command()
 @click.argument("ids", nargs=-1, required=True, metavar="FINDING...")
 @click.option("--undo", is_flag=True, help="Open them again.")
-def acknowledge(ids: tuple[str, ...], undo: bool) -> None:
+def acknowledge_command(ids: tuple[str, ...], undo: bool) -> None:
     """Silence findings until they change.
 
     FINDING is an id from `rework audit findings`, or a kind such as `skill`.
     """
-    from rework.loop.audit.findings import acknowledge
     from rework.loop.audit.markers import sync_pending
 
     config, state = Config(), State()
@@ -221,7 +219,6 @@ def acknowledge(ids: tuple[str, ...], undo: bool) -> None:
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
 def report(file: Path | None) -> None:
     """Write the health report. A FILE ending in .ipynb gets its notebook."""
-    from rework.files import write_atomically
     from rework.loop.audit.health import NOTEBOOK, write_report
 
     if file and file.suffix == ".ipynb":
@@ -236,7 +233,6 @@ def report(file: Path | None) -> None:
 @audit_command.command()
 def where() -> None:
     """Show where the setup, the settings and the state are."""
-    from rework.loop.state import pending_file
 
     config, state = Config(), State()
     say(f"setup     {state.setup}\nsettings  {config.path}\nstate     {state.folder}")

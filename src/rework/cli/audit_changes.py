@@ -19,6 +19,7 @@ from rework.loop.audit.leftovers import disk_findings, in_units, leftovers, size
 from rework.loop.audit.snapshot import edits_to_restore, read_snapshot, take_snapshot
 from rework.loop.state import State
 from rework.model.claude import SETTINGS
+from rework.model.client import find_client
 from rework.study import Study, personal_folder
 
 apply_option = click.option("--apply", is_flag=True, help="Do it. Otherwise this is a preview.")
@@ -140,7 +141,6 @@ def schedule(
     from rework.loop.audit.audit import collect
     from rework.loop.audit.repair import RepairSettings
     from rework.loop.audit.schedule import scheduler, weekly_job
-    from rework.model.client import find_client
 
     if install and remove:
         raise click.UsageError("Give only one of --install and --remove.")

@@ -6,8 +6,11 @@ import click
 
 from rework.asking.example import add_example
 from rework.cli.output import say, say_table, warn
-from rework.registration.founding import enclosing_repository, found_study, start_history
+from rework.registration.founding import enclosing_repository, found_study, own_study, start_history
 from rework.registration.rules import registration_folders
+from rework.store.allowlist import ALLOWED
+from rework.store.forgotten import Gone
+from rework.store.labels import answers, label
 from rework.study import SETTINGS, Study, current_study, personal_folder
 from rework.text import shorten
 
@@ -50,9 +53,7 @@ def init_command(folder: Path, example: bool) -> None:
 @click.argument("file", type=Path)
 def export_command(file: Path) -> None:
     """Write the study's events and labels to FILE, a zip without text that others can pool."""
-    from rework.store.allowlist import ALLOWED
     from rework.store.bundles.export import export
-    from rework.store.labels import answers, label
 
     study = current_study()
     written = export(study, file)
@@ -98,9 +99,7 @@ def forget_command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: b
     """
     from rework.loop.feed import renew as renew_feed
     from rework.loop.forgetting import forget_in_loop, has_summary
-    from rework.registration.founding import own_study
     from rework.store.forget import forget
-    from rework.store.forgotten import Gone
 
     if not names and not projects:
         raise click.UsageError("Name a session, or a project with --project.")

@@ -136,9 +136,9 @@ def _forget_changes(folder: Path, gone: Gone) -> set[Path]:
         return row | {"targets": targets, "reason": _FORGOTTEN if is_named else change.reason}
 
     _rewrite(folder / CHANGES, lambda text: _rows_changed(text, cleared, gone))
-    for record in folder.glob("installs/*.json"):
-        if gone.holds(json.loads(_text_of(record))["path"]):
-            record.unlink()
+    for receipt in folder.glob("installs/*.json"):
+        if gone.holds(json.loads(_text_of(receipt))["path"]):
+            receipt.unlink()
     return quoting
 
 

@@ -54,12 +54,12 @@ class State:
         text = json.dumps({"format": STATE_FORMAT} | document, indent=1) + "\n"
         write_atomically(self.create() / name, text, private=True)
 
-    def append(self, name: str, record: dict[str, Any]) -> None:
+    def append(self, name: str, row: dict[str, Any]) -> None:
         """Add a line to a JSON Lines file in one write, so that writers need no lock.
 
         When this returns, the whole line is on the disk.
         """
-        line = json.dumps({"format": STATE_FORMAT} | record).encode() + b"\n"
+        line = json.dumps({"format": STATE_FORMAT} | row).encode() + b"\n"
         path = self.create() / name
         # Except on Windows, where appending is a seek and then a write.
         lock = self.locked(name) if sys.platform == "win32" else nullcontext()
@@ -74,16 +74,16 @@ class State:
             except OSError as error:
                 raise OSError(error.errno, error.strerror, str(path)) from None
 
-    def records(self, name: str) -> list[dict[str, Any]]:
-        """The records of a JSON Lines file, without any line that a crash has torn."""
+    def rows(self, name: str) -> list[dict[str, Any]]:
+        """The rows of a JSON Lines file, without any line that a crash has torn."""
         path = self.folder / name
-        records = []
+        rows = []
         for line in read_text(path, "replace").split("\n") if path.is_file() else ():
             with suppress(ValueError):
-                if isinstance(record := json.loads(line), dict):
-                    require_format(str(path), record.pop("format", None), STATE_FORMAT)
-                    records.append(record)
-        return records
+                if isinstance(row := json.loads(line), dict):
+                    require_format(str(path), row.pop("format", None), STATE_FORMAT)
+                    rows.append(row)
+        return rows
 
     def locked(self, name: str = "state", seconds: float = 10) -> AbstractContextManager[None]:
         """Hold a lock around a read-then-write. Too slow to import for a per-prompt hook."""
@@ -100,7 +100,7 @@ class State:
             self.append(FAULTS, {"time": time.time(), "hook": hook, "message": message[:500]})
 
     def faults(self) -> list[dict[str, Any]]:
-        return self.records(f"older-{FAULTS}") + self.records(FAULTS)
+        return self.rows(f"older-{FAULTS}") + self.rows(FAULTS)
 
     def open_findings(self) -> int:
         """How many findings are neither resolved nor acknowledged."""

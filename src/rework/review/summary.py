@@ -7,6 +7,7 @@ import hashlib
 import os
 import time
 from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -77,7 +78,6 @@ def _given_answers(study: Study) -> dict[Delivery, bool]:
 
 
 def _as_json(review: "Review") -> dict[str, Any]:
-    from dataclasses import asdict
 
     from rework.review.sections import actions, comparison, episodes, lessons, splits, timeline
 

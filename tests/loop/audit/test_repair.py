@@ -154,7 +154,7 @@ def test_needs_human_is_passed_on_and_is_no_alert(client):
     ("action", "reason"),
     [
         (put("CLAUDE.md", f"Use {SECRET}"), "would hold a secret"),
-        (put("notes/a.md", '{"sessionId": "s1"}'), "log records"),
+        (put("notes/a.md", '{"sessionId": "s1"}'), "log entries"),
         (put("CLAUDE.md", "@.claude.json @~/code/app.py"), "import a file from outside"),
         (put("CLAUDE.md", "@hooks/nag.sh"), "import a file from outside"),
         (put("src/app.py", "print()"), "not a file that a repair may add"),

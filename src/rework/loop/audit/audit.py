@@ -45,11 +45,11 @@ from rework.loop.audit.measure import (
     AuditSettings,
     Measured,
     Measurement,
+    add_to_history,
     last_run,
     measure,
     measure_setup,
     read_history,
-    record,
     silence_findings,
     standing_breaches,
 )
@@ -275,7 +275,7 @@ def _recorded(config: Config, state: State, logs: Logs) -> Iterator[Measured]:
         since, counted = (last.until, last.at_edge) if last else (now - WEEK, [])
         measured = measure(config, state.setup, logs, since, now, counted)
         yield measured
-        record(state, measured.measurement)
+        add_to_history(state, measured.measurement)
 
 
 def _add_findings(

@@ -67,13 +67,13 @@ class Measurement(msgspec.Struct):
 
 def read_history(state: State) -> list[Measurement]:
     history = []
-    for record in state.records(HISTORY):
+    for row in state.rows(HISTORY):
         with suppress(msgspec.ValidationError):
-            history.append(msgspec.convert(record, Measurement))
+            history.append(msgspec.convert(row, Measurement))
     return history
 
 
-def record(state: State, measurement: Measurement) -> None:
+def add_to_history(state: State, measurement: Measurement) -> None:
     state.append(HISTORY, msgspec.to_builtins(measurement))
 
 

@@ -16,10 +16,10 @@ from rework.loop.audit.measure import (
     SETUP_METRICS,
     Measured,
     Measurement,
+    add_to_history,
     last_breach,
     measure_setup,
     read_history,
-    record,
 )
 from rework.loop.audit.snapshot import take_snapshot
 from rework.loop.audit.staging import Refused, Stage
@@ -83,7 +83,7 @@ def run_repair(
             repair.failure = str(error)
         after, found, causes = measure_setup(config, state.setup, before)
         after.occasion = "repair"
-        record(state, after)
+        add_to_history(state, after)
         old, new = (replace(run, metrics=run.metrics | counts) for run in (before, after))
         if not repair.failure:
             repair.verdicts = {b.name: _verdict(b.name, old, new, repair) for b in breaches}

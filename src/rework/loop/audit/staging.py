@@ -32,7 +32,7 @@ _NEW_FILE = re.compile(r"(?:rules|notes)/.+\.md")
 # Any other field may grant a tool or run a hook, and so may taking one away.
 _HARMLESS_FIELDS = ("description", "when_to_use", "paths", "disable-model-invocation")
 _INLINE_COMMAND = re.compile(r"!`[^`]*`|```!.*?(?:```|\Z)", re.DOTALL)
-_LOG_RECORD = re.compile(r'"(?:sessionId|parentUuid|tool_use_id|toolUseResult)"\s*:')
+_LOG_ENTRY = re.compile(r'"(?:sessionId|parentUuid|tool_use_id|toolUseResult)"\s*:')
 
 
 class Refused(ReworkError):
@@ -123,8 +123,8 @@ class Stage:
         old = self._original_text(name)
         if has_secret(content):
             raise Refused(f"{name} would hold a secret")
-        if len(_LOG_RECORD.findall(new)) > len(_LOG_RECORD.findall(old)):
-            raise Refused(f"{name} would hold log records")
+        if len(_LOG_ENTRY.findall(new)) > len(_LOG_ENTRY.findall(old)):
+            raise Refused(f"{name} would hold log entries")
         if _powers(new) != _powers(old):
             raise Refused(f"{name} would change the tools, hooks or other fields in its header")
         if set(_INLINE_COMMAND.findall(new)) - set(_INLINE_COMMAND.findall(old)):

@@ -71,7 +71,7 @@ def _reports_to_parent(log: Log, threads: dict[str | None, Thread]) -> Iterator[
             continue
         thread = threads.get(event.child_id)
         if event.kind == "notification":
-            # The copies of a background subagent's records stop when it is launched.
+            # The copies of a background subagent's entries stop when it is launched.
             text, thread = element(event.text, "result"), None
         else:
             tasks[event.child_id] = calls[event.line].text or "" if event.line in calls else ""

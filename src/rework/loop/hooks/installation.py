@@ -98,15 +98,15 @@ def plan_uninstall(path: Path, state: State, *, notice: bool = False) -> Draft:
     if rest == settings:
         return Draft(path, before, before)
     # If nothing else has changed since the install, the very bytes from before it come back.
-    if record := state.read(_record_name(path)):
-        original = None if record["original"] is None else bytes.fromhex(record["original"])
+    if receipt := state.read(_receipt_name(path)):
+        original = None if receipt["original"] is None else bytes.fromhex(receipt["original"])
         if _pruned(_parse(path, original)) == _pruned(rest):
             return Draft(path, before, original)
     return Draft(path, before, _encode(rest, like=before))
 
 
 def apply(draft: Draft, state: State) -> changes.Change:
-    """The record of an install lets a later uninstall give back the very bytes."""
+    """The receipt of an install lets a later uninstall give back the very bytes."""
     had, has = (_our_entries(_parse(draft.path, data)) for data in (draft.before, draft.after))
     deed = "removed from" if len(has) < len(had) else "installed in"
     is_notice = len(has) > len(had) and all(_is_notice(each) for each in has if each not in had)
@@ -114,7 +114,7 @@ def apply(draft: Draft, state: State) -> changes.Change:
     change = changes.apply_drafts(state, [draft], f"{what} {deed} {draft.path.name}.")
     if not had:
         original = None if draft.before is None else draft.before.hex()
-        state.write(_record_name(draft.path), {"path": str(draft.path), "original": original})
+        state.write(_receipt_name(draft.path), {"path": str(draft.path), "original": original})
     return change
 
 
@@ -142,8 +142,8 @@ def faults() -> list[str]:
     found: list[str] = []
     pythons: dict[str, Path] = {}
     has_plugin = False
-    records = (state.read(f"installs/{r.name}") for r in state.folder.glob("installs/*.json"))
-    for path in sorted({settings_file(None), *(Path(record["path"]) for record in records)}):
+    receipts = (state.read(f"installs/{r.name}") for r in state.folder.glob("installs/*.json"))
+    for path in sorted({settings_file(None), *(Path(receipt["path"]) for receipt in receipts)}):
         try:
             settings = _parse(path, content_of(path))
         except (ReworkError, OSError) as error:
@@ -193,7 +193,7 @@ def _has_package(python: str) -> bool:
         return False
 
 
-def _record_name(path: Path) -> str:
+def _receipt_name(path: Path) -> str:
     return f"installs/{checksum(str(path.resolve()))}.json"
 
 

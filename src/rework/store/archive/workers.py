@@ -22,7 +22,7 @@ from rework.files import make_private_folder
 from rework.logs import journal
 from rework.logs.clients import CLIENTS, store_at
 from rework.logs.events import NORMALIZER_VERSION, Log
-from rework.logs.lines import CHUNK_BYTES, open_log
+from rework.logs.lines import CHUNK_BYTES, NotALog, open_log
 from rework.signals import end_with_parent
 from rework.store.archive.clones import Clone
 from rework.store.archive.screening import Screener
@@ -257,7 +257,6 @@ def _archiving(
 def _read(job: Job, copy: BinaryIO | None) -> Reading:
     from rework.logs import parentage  # The workers' parent starts them sooner without these.
     from rework.logs.claude import teams
-    from rework.logs.lines import NotALog
     from rework.logs.reader import normalize
 
     try:

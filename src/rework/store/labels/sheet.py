@@ -107,7 +107,7 @@ def rows_of(text: str, source: str, required: Sequence[str]) -> Iterator[Row]:
     delimiter, start, header = _find_header(text, source, required)
     if '"' in text:
         _refuse_open_quote(text, delimiter, source)
-    for number, cells in islice(_records(text, delimiter, source), start, None):
+    for number, cells in islice(_split_rows(text, delimiter, source), start, None):
         if not any(cells) or _is_comment(cells, header, required):
             continue
         if _name(cells[0]) == header[0] and _names(cells) == header:
@@ -135,14 +135,14 @@ def _is_comment(cells: Sequence[str], header: Sequence[str], required: Sequence[
 
 def _find_header(text: str, source: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
     for delimiter in _DELIMITERS:
-        for number, cells in islice(_records(text[:65536], delimiter, source), _MAX_TITLE_ROWS):
+        for number, cells in islice(_split_rows(text[:65536], delimiter, source), _MAX_TITLE_ROWS):
             if set(required) <= set(names := _names(cells)):
                 return delimiter, number, names
     columns = " and ".join(required)
     raise ReworkError(f"{source} has no header row with the columns {columns}; add one.")
 
 
-def _records(text: str, delimiter: str, source: str) -> Iterator[tuple[int, list[str]]]:
+def _split_rows(text: str, delimiter: str, source: str) -> Iterator[tuple[int, list[str]]]:
     number = 0
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
@@ -154,7 +154,7 @@ def _records(text: str, delimiter: str, source: str) -> Iterator[tuple[int, list
 
 def _refuse_open_quote(text: str, delimiter: str, source: str) -> None:
     """A quote that never closes would silently swallow every later row into one cell."""
-    *_, (number, cells) = _records(f"{text}\nend", delimiter, source)
+    *_, (number, cells) = _split_rows(f"{text}\nend", delimiter, source)
     if cells != ["end"]:
         raise ReworkError(f"{source}, row {number}: a quote is never closed; close it.")
 
