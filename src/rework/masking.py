@@ -32,13 +32,14 @@ _VENDOR_TOKENS = (
 _VENDOR_TOKEN = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_VENDOR_TOKENS)})", re.ASCII)
 
 _PASSWORD = (
-    r"(?:pass(?:word|wd|wort|phrase|code)|(?<![a-z])(?:pwd?|(?-i:pass))|(?:_|\bdb)pass"
+    r"(?:pass(?:word|wd|wort|phrase|code)|(?<![a-z])(?:pwd?|psk|(?-i:pass))"
+    r"|(?:_|\b(?:db|store|key|require))pass|wi-?fi key"
     r"|senha|contraseña|mot de passe|пароль|パスワード|비밀번호|비번|암호|密码|密碼)"
 )
 _NAME = (
-    rf"(?:(?P<password>{_PASSWORD})|secret|token|credentials?|(?<![a-z])pin"
+    rf"(?:(?P<password>{_PASSWORD})|secret|token|credentials?|(?<![a-z])(?:pin|creds)"
     r"|(?:api|access|account|auth|private|secret|signing|encryption|license|master)[_ -]?key"
-    r"|_key(?:_base)?|トークン|apiキー|토큰|密钥|金鑰|令牌)"
+    r"|_key(?:_base)?|_salt|トークン|apiキー|토큰|密钥|金鑰|令牌)"
 )
 _HAS_NAME = re.compile(rf"{_NAME}|key is", re.IGNORECASE)
 _QUOTED = "|".join(
@@ -51,12 +52,11 @@ _QUOTED = "|".join(
 _END = r"""(?:\\?["'`]|[,;])(?:[\s,;:)\]}.]|$)|&&\s"""
 _BARE = rf"(?:(?!{_END})[^\s\u3000-\ud7ff\uff00-\uffef]){{1,2000}}"
 _VALUE = rf"""(?:\\?["'`])?(?P<secret>{_QUOTED}|{_BARE})"""
-_NEXT_FIELD = re.compile(r"[;,][A-Za-z][A-Za-z_ ]{1,30}=")  # Of a connection string.
-_IN_QUERY = re.compile(r"[?&][\w-]*$")
+_NEXT_FIELD = re.compile(r"[;,&][A-Za-z][A-Za-z_ ]{0,30}=")  # Of a connection string or a query.
 
 # What stands before these says that they are secret, whatever they look like.
 _CERTAIN = [
-    re.compile(pattern, re.IGNORECASE)
+    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
     for pattern in (
         r"://[^\s:/]{0,100}:(?!\d{1,5}/)(?P<secret>\S{1,200}?)(?=@[^\s@/]{1,255}(?:[/\s]|$))",
         r"://(?P<secret>[\w-]{20,200})(?=@)",
@@ -67,38 +67,47 @@ _CERTAIN = [
         r"(?P<secret>[\w.~+/=-][^\s\"'`,;\\]{5,})",
         r"(?-i:PASSWORD|_PASS)=(?P<secret>[!#-&(-~]{0,100}[\u3400-\ud7ff]"
         r"[^\s\u3000-\u30ff\uff00-\uffef]*)",
-        r"\b(?:credentials (?:are|is)|log ?in with) [\w.@-]{1,60} ?[/:] ?(?!/)"
-        r"(?P<secret>(?=\S*\d)\S{4,}|\S{8,})",
+        r"\b(?:(?:cred(?:ential)?s|log ?in)(?::| are| is| with) |basic_auth=)"
+        r"[\w.@-]{1,60}(?: / |[/:])(?!/)(?P<secret>(?=\S*\d)\S{4,}|\S{8,})",
+        r"(?<![\w.-])[\w.-]{1,60}:(?P<secret>\S{1,200}?)(?=@tcp\()",
+        r"\bsqlplus \w{1,60}/(?P<secret>\S{1,200}(?=@)|\S+)",
+        r"(?:\bauth ?= ?|BasicAuth|\.login)\([\"'][^\"'\n]{1,100}[\"'], ?(?=[\"'])" + _VALUE,
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]+)",
         r"\bcurl\b[^\n]{0,200}? (?:-u|--user) ([\"'])?[\w.@-]{1,100}:"
         r"(?P<secret>(?(1)[^\n\"']{1,200}|[^\s\"']+))",
-        rf"\b(?:mysql|mysqldump|sshpass|docker login)\b[^\n]{{0,100}}?"
-        rf" (?-i:-p) ?(?!-|[^\s\"']{{,3}}(?!\S)){_VALUE}",
-        rf"\bredis-cli\b[^\n]{{0,100}}? -a {_VALUE}",
+        r"\b(?:mysql\w{0,6}|mariadb|mongo(?:sh|dump|restore)|sshpass|(?:docker|podman|az) login)\b"
+        rf"[^\n]{{0,100}}? (?-i:-p) ?(?!-|[^\s\"']{{,3}}(?!\S)){_VALUE}",
+        r"\b(?:redis-cli\b.{0,100}? -a|sqlcmd\b.{0,100}? (?-i:-P)|ldap[a-z]{3,6} .{0,100}?-w"
+        r"|htpasswd -\w{0,5}b\w{0,5} \S{1,100} \S{1,60}|ConvertTo-SecureString|(?<=-)storepass"
+        rf"|secret set \w{{1,60}} (?:-b|--body)|^requirepass) (?![$<-]|[\"']\$[A-Z{{]){_VALUE}",
         rf"\bidentified (?:with \w{{1,40}} )?by (?=[\"']){_VALUE}",
-        rf"\becho (?![$]|[\"']\$){_VALUE}(?=[\"']? \| sudo -S)",
+        rf"\becho (?![$]|[\"']\$){_VALUE}"
+        r"(?=[\"']? \| (?:sudo -S|(?:sudo )?chpasswd|.{0,100}--password-stdin))",
     )
 ]
 # These also occur in code and in prose, so the value decides.
 _ASSIGNED = re.compile(
     rf"(?P<name>{_NAME}(?P<suffix>_?\d{{1,2}}|(?-i:_[A-Z0-9_]{{1,20}}))?)"
-    rf"""(?:\\?["'*`]{{1,2}}\]?|: str(?:ing)?(?= =))?[ \t]{{0,30}}"""
-    r"""(?P<sign>:=|=>|[:=：＝]|(?<=["']),(?= ?["'])|\((?=["'])|\r?\n[ \t]{1,40}value:)"""
+    rf"""(?:\\?["'*`]{{1,2}}\]?|: str(?:ing)?(?= =)| \([\w ]{{1,30}}\)(?=:))?[ \t]{{0,30}}"""
+    r"""(?P<sign>:=|=>|===?(?= ?["'])|[:=：＝]|(?:,?\s{1,40}|(?<=["'] ))"?value"?[:=]"""
+    r"""|(?<=["']),(?= ?["'])|\((?=["']))"""
     rf"(?:\*\*(?= ))?[ \t]{{0,30}}{_VALUE}",
     re.IGNORECASE,
 )
 _MENTIONED = re.compile(
     r"(?:(?P<setting>\b(?:(?:re)?set|chang(?:e|ed|ing)|updated?) (?:\S{1,20} ){0,3}?\w{0,20}?)"
-    r"|(?P<using>\b(?:with|us(?:e|ing)|ENV|setx|(?:login|user|username) "
+    r"|(?P<using>\b(?:with|us(?:e|ing)(?: the| this)?|here(?: is|'s) (?:the|my)|ENV|setx|new"
+    r"|(?:login|login with|user|username) "
     r"(?!and |or )\S{1,60}(?: and)?)"
     r" \w{0,20}?|--|\| ))?"
     rf"(?P<name>{_NAME}|\bkey)"
-    r"(?:(?P<verb>(?:(?: (?:for|of|to|on|I|we)(?: \S{1,40}(?<![.?!,])){1,4}?)?"
-    r" (?:is|was|will be|should be|ist|est|es|é)|s are|'s| ?->| ?→)"
-    r"(?: (?:now|still|just|actually|simply|currently|set to))?:?\s{1,3}|:\r?\n(?=\S+\s*$)"
-    r"|は ?|[은는] |是 ?)|(?P<to> to )| \| | - | )"
+    r"(?:(?P<verb>(?:(?: (?:for|of|to|on|I|we|d[aeou]|für)(?: \S{1,40}(?<![.?!,])){1,4}?)?"
+    r"(?: (?:is|was|(?:will|should|would|must) be|ist|lautet|est|es|é)|(?<!word):(?= \S+$))"
+    r"|s are|'s| ?->| ?→)"
+    r"(?: (?:now|still|just|actually|simply|currently|set to))?:?\s{1,3}|:\r?\n *(?=\S+\s*$)"
+    r"|は ?|[은는] |(?:是|改?[为為]|改成)[:：]? ?)|(?P<to> to )| \| | [-—–] |,? |\t)"
     rf"(?={_VALUE})",
-    re.IGNORECASE,
+    re.IGNORECASE | re.MULTILINE,
 )
 _NAMED_AFTER = re.compile(
     r"(?<!\S)(?P<secret>\S{4,100}) (?:is|as) (?:the|my|your|our) "
@@ -142,7 +151,14 @@ _PREDICATE = re.compile(
     r"|fields?|input|hash(?:es)?|managers?|auth\w*|login|flow|policy|prompt|form|page|change"
     r"|case|text|fake|real|accurate|\w+written|\w+-(?:\w+ed|safe|free|only)|recovery|protection|validation|confirmation|strength|length|rules?|requirements?|storage"
 )
-_CLAUSE_END = re.compile(r"[.,)]| (?:and|to|for|on|in|please|\||--)|[ \t\r]*(?:\n|\Z)")
+_CLAUSE_END = re.compile(
+    r"[.,)]| (?:and|but|to|for|on|in|please|now|today|yesterday|\||--)|[ \t\r]*(?:\n|\Z)"
+)
+# Letters, digits and a sign that names and paths do without, in a word that stands alone.
+_PASSWORD_SHAPE = re.compile(
+    r"""(?<![^\s"'`(：\u3000-\ud7ff])(?P<secret>[A-Za-z0-9!@#$%^&*?+~-]{8,40})"""
+    r"""(?=[.,;)]?(?:[\s"'`\u3000-\ud7ff\uff00-\uffef]|$))"""
+)
 _WORDS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+){2,7}?(?=[.,!]?(?:\n|\Z)|[.,!] | and )")
 
 # Forty digits are a commit, and a digest is named or is part of a path.
@@ -167,6 +183,7 @@ def mask(text: str) -> str:
         text = _hide_each(text, _ASSIGNED, _assigned_secret)
         text = _hide_each(text, _MENTIONED, _mentioned_secret)
         text = _hide_each(text, _NAMED_AFTER, _secret_before_its_name)
+    text = _hide_each(text, _PASSWORD_SHAPE, _secret_by_shape)
     text = _hide_each(
         text, _IN_REQUEST, lambda match: match["secret"] * _is_opaque(match["secret"])
     )
@@ -198,7 +215,9 @@ def _assigned_secret(match: re.Match[str]) -> str:
     is_variable = is_variable and match.end("sign") + _is_quoted(match) == match.start("secret")
     if not (is_variable or _is_quoted(match)):
         value = _first_field(match)
-    if len(value) < 4 - is_variable or _PLACEHOLDER.fullmatch(value):
+    if len(value) < 4 - (
+        is_variable or (is_password and value[-1].isdigit())
+    ) or _PLACEHOLDER.fullmatch(value):
         return ""
     if match["suffix"] and match["suffix"][-1].isalpha() and not _STAGE.fullmatch(match["suffix"]):
         return value * (_is_opaque(value) and not _PATH.match(value) and "://" not in value)
@@ -211,7 +230,7 @@ def _assigned_secret(match: re.Match[str]) -> str:
             _is_opaque(value) or (is_password and name.isupper() and not value.isupper())
         )
     is_secret = bool(match["password"]) or name.lower().startswith(("secret", "credential"))
-    is_secret = is_secret and name != "pass"
+    is_secret = (is_secret and name != "pass") or (name[:3].lower() == "api" and _is_quoted(match))
     if is_password and sign == ":" and (phrase := _passphrase(match)):
         return phrase
     if " " in value and not is_secret and not name.isupper():
@@ -239,7 +258,7 @@ def _mentioned_secret(match: re.Match[str]) -> str:
         return _passphrase(match) or value * (is_quoted or not _is_ordinary(word))
     if is_password and is_quoted and not match["to"]:
         return value
-    is_plain = word.isalpha() and is_last and not _is_ordinary(word)
+    is_plain = word.replace("-", "").isalpha() and is_last and not _is_ordinary(word)
     least = 4 if is_password else 8 if "key" in name or match["using"] == "--" else 11
     is_unusual = is_plain and len(word) >= least
     is_unusual = is_unusual and (
@@ -255,10 +274,16 @@ def _secret_before_its_name(match: re.Match[str]) -> str:
     return value * (is_unusual or _is_opaque(value))
 
 
+def _secret_by_shape(match: re.Match[str]) -> str:
+    """As in an answer to "what is the password?", where nothing says what it is."""
+    word = match["secret"].strip("*?")
+    signs = re.search(r"[!@#$^&*][A-Za-z]|[A-Za-z][!@^&*]|\d[!@#$%&]$", word.lstrip("@#"))
+    is_mixed = word not in (word.lower(), word.upper()) and _is_opaque(word)
+    return match["secret"] * bool(signs and is_mixed and "**" not in word)
+
+
 def _first_field(match: re.Match[str]) -> str:
     text, (start, end) = match.string, match.span("secret")
-    if _IN_QUERY.search(text, max(match.start() - 40, 0), match.start()):
-        return match["secret"].partition("&")[0]
     following = _NEXT_FIELD.search(text, start, end + 30)
     return text[start : min(following.start(), end) if following else end]
 
