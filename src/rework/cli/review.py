@@ -1,24 +1,23 @@
 """`rework review`"""
 
 import gc
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import click
 
 from rework.cli.ingest import reading, refuse_mixing, tell_unread
-from rework.cli.output import say, say_json, warn
-from rework.cli.review_suggest import consult
+from rework.cli.output import has_terminal, say, say_json, warn
 from rework.errors import ReworkError
+from rework.files import make_private_folder, write_atomically
 from rework.logs.clients import default_log_folders
-from rework.review.controls import Report
 from rework.review.focus import Focus
 from rework.review.markdown import markdown
+from rework.review.operations import Report
 from rework.review.summary import summarize
 from rework.store.archive.sources import clone_around
 from rework.store.manifest import read_manifest
@@ -27,7 +26,7 @@ from rework.study import Study
 _FIRST_BYTES = 6 << 20  # Of logs: enough for some questions, and read in a moment.
 
 
-@click.command("review", short_help="See where your time went, on a private page.")
+@click.command(short_help="See where your time went, on a private page.")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=Path)
 @click.option(
     "--since",
@@ -64,7 +63,7 @@ _FIRST_BYTES = 6 << 20  # Of logs: enough for some questions, and read in a mome
     help="Say that a prompt complains of an earlier delivery. Each is SESSION:LINE.",
 )
 @click.option("--detach", metavar="COMPLAINT", help="Take a prompt out of its episode.")
-def command(
+def review_command(
     paths: tuple[Path, ...],
     since: datetime | None,
     compare: datetime | None,
@@ -89,12 +88,11 @@ def command(
     """
     from rework.registration.founding import own_study
 
-    has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    serve = serve or (port is not None and (no_open or not has_terminal))
+    serve = serve or (port is not None and (no_open or not has_terminal()))
     is_printed = as_json or as_markdown
     if as_json and as_markdown:
         raise ReworkError("--json and --markdown both print the review; give only one.")
-    if ask and (is_printed or not has_terminal):
+    if ask and (is_printed or not has_terminal()):
         raise ReworkError(
             "--ask needs a terminal, and no --json; answers can also come from `rework review "
             "--serve`, `rework lab` or `rework label --import CSV`."
@@ -112,9 +110,9 @@ def command(
     study, is_attaching = own_study(), bool(attach) or detach is not None
     is_mistyped = not all(path.expanduser().exists() for path in paths)  # That needs no browser.
     is_plain = not (is_printed or ask or no_open or is_attaching or is_mistyped)
-    is_served = serve or (has_terminal and is_plain)
+    is_served = serve or (has_terminal() and is_plain)
     is_first = not (study.private / "manifest.json").exists()
-    paths = paths or _offer_clone(study, focus, may_ask=has_terminal and not is_printed)
+    paths = paths or _offer_clone(study, focus, may_ask=has_terminal() and not is_printed)
     gc.set_threshold(100_000)  # Nearly all that a review makes lives until it ends.
     if suggest or is_attaching or not is_served:
         with reading(meanwhile="rework.review.page") as progress:
@@ -247,3 +245,22 @@ def _tell(study: Study, focus: Focus, *, is_opening: bool) -> None:
         import webbrowser
 
         webbrowser.open(page.as_uri())
+
+
+def consult(study: Study, focus: Focus, *, is_agreed: bool) -> None:
+    """All of it goes to stderr, so that `--json` stays whole."""
+    from rework.review.review import Review
+    from rework.review.suggestions.consultation import Consultation
+
+    consultation = Consultation(Review(study, focus))
+    if not (consultation.plan.has_news and consultation.plan.text):
+        warn("There is nothing new to ask a model about, so nothing was sent.")
+        return
+    copy = make_private_folder(study.derived) / "suggestions-text.txt"
+    write_atomically(copy, consultation.plan.text, private=True)
+    warn("\n".join([*consultation.offer(), f"Read it first in {copy}"]))
+    if not (is_agreed or click.confirm("Send it?", err=True)):
+        warn("Nothing was sent.")
+        return
+    tell_once = cache(lambda done, total: warn(f"Request {done + 1} of at most {total}…"))
+    warn(consultation.hold(tell_once))

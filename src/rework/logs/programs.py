@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from msgspec import Struct, field
 
-from rework.logs.changes import Target
 from rework.logs.events import CommandClass, Revert
+from rework.logs.targets import Target
 
 UNKNOWN = "\0"  # Stands in a word for what only the running shell knew.
 
@@ -109,7 +109,7 @@ def operands(arguments: list[str], valued: Container[str] = ()) -> list[str]:
 def add_program(
     program: str, arguments: list[str], effects: Effects, *, is_local: bool
 ) -> list[Target]:
-    """Record a simple command's class and any revert, and give the files that it names.
+    """Note a simple command's class and any revert, and give the files that it names.
 
     A program `is_local` if it was given by its path, as a project's own scripts are.
     """

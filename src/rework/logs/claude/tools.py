@@ -4,12 +4,17 @@ import re
 from itertools import chain
 from typing import Any
 
+from msgspec import Raw
+
 from rework.logs import prompts
-from rework.logs.changes import Change, Target
-from rework.logs.claude.records import Details, Hunk, Record
+from rework.logs.builder import Call, LogBuilder
+from rework.logs.claude.entries import Details, EditDiff, Entry, Hunk, ShellDetails
 from rework.logs.clients import CLAUDE_CODE
 from rework.logs.content import string
 from rework.logs.events import CallOutcome, ToolClass
+from rework.logs.lines import EntryDecoder
+from rework.logs.programs import Effects
+from rework.logs.targets import Change, Target
 
 _CLASS_OF = CLAUDE_CODE.tool_classes()
 _BROWSER = re.compile(r"(?i)browser|playwright|puppeteer|chrome|screenshot|preview|view_image")
@@ -29,6 +34,7 @@ _CANCELLATIONS = (
 )  # fmt: skip
 _NO_CHOICE = "(notes only)"
 _FEEDBACK = re.compile(r"the user said:|following reason for the rejection:")
+_DETAILS = EntryDecoder(ShellDetails)
 
 
 def tool_class(tool: str) -> ToolClass:
@@ -84,12 +90,12 @@ def _asked_change(arguments: dict[str, Any]) -> Change:
     return Change.between(old, new)
 
 
-def failure_outcome(text: str, record: Record) -> CallOutcome:
+def failure_outcome(text: str, entry: Entry) -> CallOutcome:
     """What an `is_error` result means: not every one is a failure of the work."""
     opening = text[:1000].lstrip().removeprefix("<tool_use_error>").removeprefix("Error: ")
-    denial_kind = record.tool_denial_kind
+    denial_kind = entry.tool_denial_kind
     # These come first, since the client words them as the person's refusal.
-    if denial_kind in ("cancelled", "interrupted") or record.interrupted_by_send_now:
+    if denial_kind in ("cancelled", "interrupted") or entry.interrupted_by_send_now:
         return "cancelled"
     if denial_kind == "user-rejected" or opening.startswith(_REJECTIONS):
         return "rejected"
@@ -117,3 +123,38 @@ def rejection_feedback(text: str) -> str:
     words = "".join(_FEEDBACK.split(text, maxsplit=1)[1:])
     words = prompts.unwrapped(words.partition("Note: The user's next message")[0])
     return "" if words.startswith("The user wants to clarify") else words
+
+
+def add_script_edits(builder: LogBuilder, call: Call, details: Raw) -> None:
+    """Complete a shell call's targets from the diff that the client takes around the command.
+
+    That diff holds whatever changed in the repository meanwhile, so an editor's or a watcher's
+    writes are in it too. A file counts only if the command can have written it.
+    """
+    found = _DETAILS.part(details) if b'"bashEditDiff"' in bytes(details) else None
+    if not (found and (diff := found.bash_edit_diff)):
+        return
+
+    def file_of(target: Target) -> str:
+        return builder.project.locate(target.path, call.cwd)[1] or ""
+
+    changed = {file_of(edit): edit for edit in _edits(diff)}
+    targets = [
+        changed.pop(file_of(target), target) if target.action == "edit" else target
+        for target in call.targets
+    ]
+    builder.set_targets(call, targets)
+    command = (call.event.text or "").lower()
+    named = [file for file in changed if file.rpartition("/")[2].lower() in command]
+    # Tools keep their own notes in hidden folders. `shared` says that commands ran side by side.
+    others = [file for file in changed if not re.match(r"\.[^/]+/", file) and not diff.shared]
+    if call.may_write_unnamed and (written := named or others):
+        builder.add_command(call, Effects(classes={"edit"}), [changed[file] for file in written])
+
+
+def _edits(diff: EditDiff) -> list[Target]:
+    changes: dict[str, Change | None] = dict.fromkeys(diff.changed_files)  # Some have no hunks.
+    for file in diff.files:
+        change = changes[file.file_path] = hunks_change(file.hunks)
+        change.is_new = file.created
+    return [Target("edit", path, change=change) for path, change in changes.items() if path]
