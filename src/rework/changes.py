@@ -108,7 +108,7 @@ def apply(
     """Make the edits, unless a path no longer holds the content `expected` of it."""
     with state.locked("changes"):
         for name, content in (expected or {}).items():
-            if _checksum_at(state.setup / name) != _checksum(content):
+            if checksum_at(state.setup / name) != _checksum(content):
                 raise ReworkError(f"{name} changed meanwhile, so nothing was applied; try again.")
         change = _log(state, {name: _checksum(content) for name, content in edits.items()}, reason)
         kept = folder_of(state, change.id)
@@ -146,7 +146,7 @@ def undo(state: State, id: int | None = None, *, force: bool = False) -> Change:
             which = "no change" if id is None else f"no change {id}"
             raise ReworkError(f"There is {which} to undo; see `rework audit changes`.")
         for target in change.targets:
-            current = _checksum_at(state.setup / target.path)
+            current = checksum_at(state.setup / target.path)
             original = _original(state, change, target.path)
             is_kept = os.path.lexists(original)
             if target.before and not is_kept and current != target.before:
@@ -173,7 +173,7 @@ def _revert(state: State, change: Change, reason: str) -> None:
             path, checksum = state.setup / name, targets[name]
             original, kept = _original(state, change, name), _original(state, reverting, name)
             if checksum not in (None, _FOLDER) and path.is_file():
-                if _checksum_at(path) != checksum:
+                if checksum_at(path) != checksum:
                     _replace(path, original.read_bytes(), kept)
                 continue
             _replace(path, None, kept)
@@ -207,7 +207,7 @@ def _log(
     while folder_of(state, id).exists():
         id += 1
     targets = [
-        Target(name, _checksum_at(state.setup / name), new) for name, new in checksums.items()
+        Target(name, checksum_at(state.setup / name), new) for name, new in checksums.items()
     ]
     date = datetime.now(UTC).isoformat(timespec="seconds")
     change = Change(id, date, reason, targets, f"rework audit undo {id}", undoes)
@@ -238,7 +238,7 @@ def _checksum(content: bytes | None) -> str | None:
     return None if content is None else hashlib.sha256(content).hexdigest()
 
 
-def _checksum_at(path: Path) -> str | None:
+def checksum_at(path: Path) -> str | None:
     if path.is_dir():
         return _FOLDER
     return _checksum(path.read_bytes() if path.is_file() else None)

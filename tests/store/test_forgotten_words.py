@@ -12,13 +12,14 @@ from rework import changes
 from rework.logs.invented import InventedLog
 from rework.loop.hooks.ending import take_stock
 from rework.loop.state import State
+from rework.review.review import Review
 from rework.store.archive.screening import Screen
 from rework.store.folders import as_log_folder
 from rework.store.ingest import catch_up, ingest
 from rework.store.labels.files import read_labels, save_labels
 from rework.store.labels.label import Label
 from rework.store.lessons import read_lessons
-from rework.study import personal_folder
+from rework.study import Study, personal_folder
 from tests.logs import rollouts
 from tests.store.studies import fork_of, new_study, rows, session_ids
 
@@ -188,6 +189,40 @@ def test_a_lesson_that_quotes_the_session_goes_with_its_backups(rework, study, h
     assert holding(home, "quokka") == ["notes.md"]
 
 
+def test_a_lessons_line_and_a_feed_go_wherever_they_were_written(rework, study, home):
+    for log in (work("doomed-one"), work("kept-one", "/invented/blog", "Mend the cart, please")):
+        save(home, log)
+    catch_up(study)
+    (instructions := home / ".claude/CLAUDE.md").write_text("Be brief.\n", encoding="utf-8")
+    for line in ("Rename the quokka ledger.", "Run the tests before you commit."):
+        rework("lesson", "add", line, "--watch", line.split()[2], "--to", instructions, "--yes")
+    for project in ("shop", "blog"):
+        rework("feed", "--project", project, "--output", home / f"{project}.html")
+    rework("forget", "doomed-one")
+    assert holding(home, "quokka") == []
+    assert "blog.html" in holding(home, "Mend the cart")
+    assert all(kept in instructions.read_text("utf-8") for kept in ("Be brief.", "Run the tests"))
+
+
+@pytest.mark.parametrize("fate", ["taken", "undone", "edited"])
+def test_a_skill_goes_with_its_prompts_unless_it_was_edited(rework, home, fate):
+    request = "Review the quokka ledger for security holes, dead code and missing tests in #{}"
+    for number in range(4):
+        save(home, work(f"doomed-{number}", words=request.format(120 + number)))
+    rework("review", "--no-open")
+    [action] = Review(Study.find(personal_folder())).advice.actions
+    undo = action.remedies[0]().apply()
+    [skill] = home.glob(".claude/skills/*/SKILL.md")
+    if fate == "undone":
+        undo()
+    if fate == "edited":
+        skill.write_bytes(skill.read_bytes() + b"Mine.\n")
+    said = rework("forget", "--project", "shop").stderr
+    assert holding(home, "quokka") == [skill.relative_to(home).as_posix()] * (fate == "edited")
+    assert skill.parent.exists() == (fate == "edited")
+    assert fate == "undone" or str(skill) in said
+
+
 def test_a_log_without_an_id_does_not_share_its_files_name(rework, study, home, tmp_path):
     log = work("acme merger notes")
     for record in log.records:
@@ -202,10 +237,11 @@ def test_a_log_without_an_id_does_not_share_its_files_name(rework, study, home, 
     assert ingest(study, [path]).left_out == 1
 
 
-def test_what_was_forgotten_outlasts_the_manifest(rework, study, home):
+def test_what_was_forgotten_or_excluded_outlasts_the_manifest(rework, study, home):
     save(home, work("doomed-one"))
     save(home, work("kept-one", words="Mend the cart, please"))
-    catch_up(study)
+    save(home, work("excluded-one", "/invented/acme", "Mend the customer's cart"))
+    rework("ingest", "--exclude", "acme", "--no-summary")
     rework("forget", "doomed-one")
     (study.private / "manifest.json").unlink()
     ingest(study)

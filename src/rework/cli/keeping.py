@@ -97,8 +97,9 @@ def forget_command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: b
     before any of its sessions is in.
     """
     from rework.loop.feed import renew as renew_feed
-    from rework.loop.forgetting import forget_in_loop, has_summary
+    from rework.loop.forgetting import forget_in_loop, has_summary, keep_out
     from rework.registration.founding import own_study
+    from rework.review.lessons.keeping import take_out
     from rework.store.forget import forget
     from rework.store.forgotten import Gone
 
@@ -114,8 +115,11 @@ def forget_command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: b
     ids: set[str] = set()
 
     def outside(gone: Gone) -> None:
-        quoting.update(forget_in_loop(gone))
+        keep_out(gone.marks)
+        for path in take_out(gone.lines):
+            warn(f"A lesson that quoted it was taken out of {path}.")
         renew_feed()
+        quoting.update(forget_in_loop(gone))
 
     def elsewhere(gone: Gone) -> None:
         for other in others:
@@ -143,7 +147,10 @@ def forget_command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: b
     if dry_run and not ids:
         say("No session would be forgotten.")
     for path in sorted(quoting):
-        warn(f"Your own file {path} still quotes it, and was left as it is.")
+        if path.exists():
+            warn(f"Your own file {path} still quotes it, and was left as it is.")
+        else:
+            warn(f"{path} was made from it, and is deleted.")
     if ids and not dry_run and not is_personal:
         warn(
             "Git history, bundles already shared, seals, the ledger and recorded results keep "

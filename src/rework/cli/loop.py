@@ -111,9 +111,11 @@ def claims_command(paths: tuple[Path, ...], days: int | None, as_json: bool) -> 
     """
     from rework.logs.reader import recent_logs
     from rework.loop.claims.reports import reports_in
+    from rework.loop.forgetting import forgotten_marks, remembered
 
     since = datetime.now(UTC) - timedelta(days=days) if days else None
-    reports = reports_in(recent_logs(paths, since, warn, nested=True))
+    logs, forgotten = recent_logs(paths, since, warn, nested=True), forgotten_marks()
+    reports = reports_in(log for log in logs if remembered(log, forgotten))
     claims = [row for row in map(_row, reports) if row]
     answers = Counter(row["answer"] for row in claims)
     counts = {answer: answers[answer] for answer in ("supported", "unsupported", "unknown")}
@@ -192,11 +194,11 @@ def feed_command(
         save(feed, output, as_json=as_json)
         say(f"Wrote {output}.")
     elif as_json:
-        say_json(feed)
+        say_json(feed.as_json)
     else:
         rows = [
             (project["project"], entry["time"], entry["commit"] or "prompt", entry["text"])
-            for project in feed["projects"]
+            for project in feed.as_json["projects"]
             for entry in project["entries"]
         ]
         if rows:

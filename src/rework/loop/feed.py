@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rework import templating
+from rework.changes import checksum_at
 from rework.config import Config
 from rework.errors import ReworkError
 from rework.files import refuse_unrelated, write_atomically
 from rework.logs.events import Log
 from rework.logs.reader import recent_logs
-from rework.loop.forgetting import forgotten_marks, remembered
+from rework.loop.forgetting import FEEDS, forgotten_marks, remembered
+from rework.loop.state import State
 from rework.loop.worktree import git
 from rework.masking import masked_line
 from rework.store.forgotten import is_forgotten_folder
@@ -44,20 +46,24 @@ class FeedEntry(NamedTuple):
     commit: str | None = None
 
 
-def gather(
-    settings: FeedSettings, paths: Sequence[Path], warn: Callable[[str], object]
-) -> dict[str, Any]:
-    """The feed as JSON. A project is chosen by its folder, or by that folder's name alone."""
+class Feed(NamedTuple):
+    as_json: dict[str, Any]
+    sources: list[str]  # Its sessions and projects' folders, by which `rework forget` knows it.
+
+
+def gather(settings: FeedSettings, paths: Sequence[Path], warn: Callable[[str], object]) -> Feed:
+    """A project is chosen by its folder, or by that folder's name alone."""
     since = datetime.now(UTC) - timedelta(days=min(settings.days, _MAX_DAYS))
     folders = {choice: _folder(choice) for choice in settings.projects}
     entries: dict[str, set[FeedEntry]] = defaultdict(set, {f: set() for f in folders.values() if f})
     names = {choice for choice, folder in folders.items() if folder is None}
-    forgotten = forgotten_marks()
+    forgotten, sources = forgotten_marks(), []
     for log in recent_logs(paths, since, warn):
         if remembered(log, forgotten) and log.project and log.agent_id is None:
             project = _folder(log.project) or log.project
             if project in entries or _name(project) in names:
                 entries[project].update(_logged(log))
+                sources.append(log.session_id)
     for choice in sorted(names - set(map(_name, entries))):
         warn(f"No recent log is of a project named {choice}; check the name, or give its folder.")
     for choice, folder in folders.items():
@@ -74,7 +80,8 @@ def gather(
         recent = sorted((entry for entry in found if entry.time >= _stamp(since)), reverse=True)
         shown = [entry._replace(text=_safe(entry.text)) for entry in recent[: settings.limit]]
         projects.append({"project": _safe(_name(project)), "entries": [e._asdict() for e in shown]})
-    return {"format": FEED_FORMAT, "days": settings.days, "projects": projects}
+        sources.append(project)
+    return Feed({"format": FEED_FORMAT, "days": settings.days, "projects": projects}, sources)
 
 
 def _folder(choice: str) -> str | None:
@@ -150,10 +157,17 @@ def with_projects(settings: FeedSettings, config: Config) -> FeedSettings:
     return settings
 
 
-def save(feed: dict[str, Any], path: Path, *, as_json: bool = False) -> None:
+def save(feed: Feed, path: Path, *, as_json: bool = False) -> None:
     refuse_unrelated(path, "feed", _OPENING)
     if as_json or path.suffix.lower() == ".json":
-        text = json.dumps(feed, indent=2)
+        text = json.dumps(feed.as_json, indent=2)
     else:
-        text = templating.environment("rework.loop", ".").get_template("feed.html.j2").render(feed)
+        text = (
+            templating.environment("rework.loop", ".")
+            .get_template("feed.html.j2")
+            .render(feed.as_json)
+        )
     write_atomically(path, text + "\n")
+    with (state := State()).locked():
+        written = {os.path.realpath(path): (checksum_at(path), feed.sources)}
+        state.write(FEEDS, {"feeds": state.read(FEEDS).get("feeds", {}) | written})

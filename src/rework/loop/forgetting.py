@@ -4,22 +4,23 @@ import json
 import os
 import re
 import shutil
-import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from rework.changes import CHANGES, Change
-from rework.files import decode_text, locked, read_versioned, write_atomically
+from rework.changes import CHANGES, Change, Target, checksum_at
+from rework.files import locked, read_versioned, write_atomically
 from rework.logs.events import Log
 from rework.loop.hooks.memory import CACHE, SESSIONS, file_name
 from rework.loop.state import FAULTS, FINDINGS, STATE_FORMAT, State
-from rework.store.forgotten import Gone, copied_turns, is_kept_out
+from rework.store.forgotten import Gone, copied_turns, is_kept_out, text_of
 from rework.store.manifest import Marks
 
 SUMMARIES = "summaries"
+FEEDS = "feeds.json"  # By each feed that was written: its checksum, sessions and projects.
 _FORGOTTEN = "[forgotten]"
 _FIRST_PROMPT = re.compile(r"^- First prompt: (.{20,})$", re.MULTILINE)
 _PROJECT = re.compile(r"^- Project: (.+)$", re.MULTILINE)
@@ -64,8 +65,7 @@ def has_summary(session_id: str) -> bool:
 
 
 def forget_in_loop(gone: Gone) -> set[Path]:
-    """Gives the person's own files that still quote it, since they had us write that there."""
-    keep_out(gone.marks)
+    """Gives the files outside our folders that quoted it. Those that we alone wrote are deleted."""
     quoting: set[Path] = set()
     for folder in _studies_path().parent.glob("*-????????/"):
         _forget_sessions(folder, gone)
@@ -73,18 +73,19 @@ def forget_in_loop(gone: Gone) -> set[Path]:
         (folder / "health.html").unlink(missing_ok=True)
         with locked(folder / "state.lock"), locked(folder / "history.lock"):
             _rewrite(folder / FINDINGS, lambda text: _findings_without(text, gone))
+            _rewrite(folder / FEEDS, lambda text: _feeds_without(text, gone, quoting))
             _rewrite(folder / "history.jsonl", lambda text: _history_without(text, gone))
         for name in (FAULTS, f"older-{FAULTS}", "weekly.log"):
             _rewrite(folder / name, lambda text: _lines_without(text, gone))
         with locked(folder / "changes.lock"):
-            quoting |= _forget_changes(folder, gone)
+            quoting.update(_forget_changes(folder, gone))
     return quoting
 
 
 def _forget_sessions(folder: Path, gone: Gone) -> None:
     """The hooks also see sessions that no study took in, and their forks."""
     names = set(map(file_name, gone.sessions | gone.forks))
-    summaries = {path.stem: _text_of(path) for path in folder.glob(f"{SUMMARIES}/*.md")}
+    summaries = {path.stem: text_of(path) for path in folder.glob(f"{SUMMARIES}/*.md")}
     for name, text in summaries.items():
         if any(map(gone.holds, _PROJECT.findall(text))):
             names.add(name)
@@ -94,7 +95,7 @@ def _forget_sessions(folder: Path, gone: Gone) -> None:
         if name in names or is_quoting:
             (folder / SUMMARIES / f"{name}.md").unlink()
     for path in folder.glob(f"{SESSIONS}/*/"):
-        if path.name in names or any(gone.is_in(_text_of(one)) for one in path.glob("*.json")):
+        if path.name in names or any(gone.is_in(text_of(one)) for one in path.glob("*.json")):
             shutil.rmtree(path)
 
 
@@ -107,6 +108,18 @@ def _findings_without(text: str, gone: Gone) -> str:
         if not gone.is_in(f"{finding['name']} {finding['summary']}")
     ]
     return text if document["findings"] == findings else json.dumps(document, indent=1) + "\n"
+
+
+def _feeds_without(text: str, gone: Gone, quoting: set[Path]) -> str:
+    document = json.loads(text)
+    for name, (checksum, sources) in list(document["feeds"].items()):
+        if any(one in gone.sessions | gone.forks or gone.holds(one) for one in sources):
+            del document["feeds"][name]
+            if (path := Path(name)).exists():
+                quoting.add(path)
+            if checksum_at(path) == checksum:
+                path.unlink()
+    return json.dumps(document)
 
 
 def _history_without(text: str, gone: Gone) -> str:
@@ -123,23 +136,42 @@ def _forget_changes(folder: Path, gone: Gone) -> set[Path]:
     def cleared(row: dict[str, Any]) -> dict[str, Any]:
         change = msgspec.convert(row, Change)
         kept = folder / "changes" / str(change.id)
-        paths = [Path(target.path) for target in change.targets]
-        quoting.update(p for p in paths if p.is_absolute() and gone.is_quoted_in(_text_of(p)))
-        inside = {path.as_posix() for path in paths if path.is_absolute() and gone.holds(str(path))}
-        targets = [target for target in row["targets"] if target["path"] not in inside]
-        if len(targets) < len(paths) and not targets:
+        targets = [
+            msgspec.to_builtins(target)
+            for target in change.targets
+            if _stays(target, gone, quoting)
+        ]
+        if change.targets and not targets:
             shutil.rmtree(kept, ignore_errors=True)
         for backup in list(_files_under(kept)):
-            if gone.is_quoted_in(_text_of(backup)):
+            if gone.is_quoted_in(text_of(backup)):
                 backup.unlink()
         is_named = gone.is_in(change.reason) or not targets
         return row | {"targets": targets, "reason": _FORGOTTEN if is_named else change.reason}
 
     _rewrite(folder / CHANGES, lambda text: _rows_changed(text, cleared, gone))
     for record in folder.glob("installs/*.json"):
-        if gone.holds(json.loads(_text_of(record))["path"]):
+        if gone.holds(json.loads(text_of(record))["path"]):
             record.unlink()
     return quoting
+
+
+def _stays(target: Target, gone: Gone, quoting: set[Path]) -> bool:
+    """Whether the log of changes may go on naming a file. The forgotten project's own are left."""
+    if not (path := Path(target.path)).is_absolute():
+        return True
+    is_quoting = gone.is_quoted_in(text_of(path)) or (str(path) in gone.files and path.exists())
+    if is_quoting:
+        quoting.add(path)
+    if gone.holds(str(path)):
+        return False
+    if is_quoting and not target.before and checksum_at(path) == target.after:
+        path.unlink()
+    if path.name != "SKILL.md" or (path.exists() and not is_quoting):
+        return True
+    with suppress(OSError):  # A skill's folder is named after the words of a prompt.
+        path.parent.rmdir()
+    return False
 
 
 def _rows_changed(text: str, change: Callable[[dict[str, Any]], dict[str, Any]], gone: Gone) -> str:
@@ -158,7 +190,7 @@ def _lines_without(text: str, gone: Gone) -> str:
 
 
 def _rewrite(path: Path, change: Callable[[str], str]) -> None:
-    if not (old := _text_of(path)):
+    if not (old := text_of(path)):
         return
     try:
         new = change(old)
@@ -172,14 +204,3 @@ def _rewrite(path: Path, change: Callable[[str], str]) -> None:
 
 def _files_under(folder: Path) -> Iterator[Path]:
     return (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-
-
-def _text_of(path: Path) -> str:
-    if not path.is_file():
-        return ""
-    if path.suffix == ".zip" and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            return "\n".join(
-                decode_text(archive.read(one), "replace") for one in archive.namelist()
-            )
-    return decode_text(path.read_bytes(), "replace")

@@ -1,5 +1,6 @@
 """Removes sessions from everywhere in a study that holds anything of them."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -18,7 +19,14 @@ from rework.store.bundles.pooling import adopt_tables
 from rework.store.bundles.tables import forget_in_kept, write_tables_folder
 from rework.store.database import connect_to, empty_database
 from rework.store.forget_request import Request, resolve
-from rework.store.forgotten import MIN_QUOTE, Gone, folder_mark, forgotten_in, repository_mark
+from rework.store.forgotten import (
+    MIN_QUOTE,
+    Gone,
+    folder_mark,
+    forgotten_in,
+    repository_mark,
+    text_of,
+)
 from rework.store.labels.answers import ANSWERS
 from rework.store.labels.attachments import ATTACHMENTS
 from rework.store.labels.files import remove_labels
@@ -38,6 +46,7 @@ REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (
     forget_in_kept,
 )
 
+_OPENING = 60  # Characters by which a prompt is known where it was cut, masked or filled in.
 _UNFINISHED = "forgetting.txt"  # Under data/private/: the sessions of a run, until it is through.
 
 
@@ -137,6 +146,7 @@ def _mark(study: Study, manifest: Manifest, request: Request) -> tuple[Gone, set
     manifest.forgotten.update(repository_mark(manifest, one) for one in request.repositories)
     gone.forks = {id for (id,) in sharing} - gone.originals
     gone.quotes -= said
+    gone.quotes |= {quote[:_OPENING] for quote in gone.quotes} - {text[:_OPENING] for text in said}
     return gone, said
 
 
@@ -162,10 +172,19 @@ def _forget_lessons(study: Study, gone: Gone, still_said: set[str]) -> None:
             if is_theirs or is_taken or is_quote(lesson.text):
                 lesson.forget_text()
                 lesson.watch = []
+            gone.lines |= {
+                (one.file, one.text) for one in placements if one not in lesson.placements
+            }
             for text in set(texts) - {lesson.text, *lesson.former_texts}:
                 gone.add_quote(text)
         for decision in book.decisions:
-            decision.files = [file for file in decision.files if not gone.holds(file)]
+            if decision.prompts and all(id in gone.sessions for id, _ in decision.prompts):
+                gone.files.update(map(os.path.realpath, decision.files))
+            decision.files = [
+                file
+                for file in decision.files
+                if not (gone.holds(file) or gone.is_quoted_in(text_of(Path(file))))
+            ]
 
 
 def _drop_from_store(study: Study, manifest: Manifest, request: Request, gone: Gone) -> None:

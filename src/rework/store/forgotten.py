@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -11,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from rework.errors import ReworkError
+from rework.files import decode_text
 from rework.logs.events import Log
 from rework.store.folders import (
     as_log_folder,
@@ -36,6 +38,8 @@ class Gone:
     quotes: set[str] = field(default_factory=set)  # Prompts and lessons, each on one line.
     forks: set[str] = field(default_factory=set)  # Which lose the turns that they copied.
     originals: set[str] = field(default_factory=set)  # Which stay, and were copied from.
+    files: set[str] = field(default_factory=set)  # Made from these sessions' prompts alone.
+    lines: set[tuple[str, str]] = field(default_factory=set)  # A file, and a lesson's line in it.
 
     def add_quote(self, text: str) -> None:
         if len(words := " ".join(text.split())) >= MIN_QUOTE:
@@ -45,7 +49,7 @@ class Gone:
         return bool(path) and is_forgotten_folder(self.marks, path)
 
     def is_quoted_in(self, text: str) -> bool:
-        """Whether a text has a whole prompt, or a forgotten folder's full path."""
+        """Whether a text has a prompt, or a forgotten folder's full path."""
         words = " ".join(text.split())
         return any(quote in words for quote in self.quotes) or bool(self._paths.search(text))
 
@@ -151,3 +155,14 @@ def _folder_marks(marks: Marks, folder: str) -> set[str]:
     names = {"/".join(parts[start:end]) for end in ends for start in range(end)}
     names.add(as_log_folder(folder))
     return {marks.mark(folder), *(folder_mark(marks, name) for name in names)}
+
+
+def text_of(path: Path) -> str:
+    if not path.is_file():
+        return ""
+    if path.suffix == ".zip" and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return "\n".join(
+                decode_text(archive.read(one), "replace") for one in archive.namelist()
+            )
+    return decode_text(path.read_bytes(), "replace")

@@ -36,7 +36,7 @@ STORE_FORMAT = 1
 # How long a superseded segment stays, for the notebooks that were opened on it.
 GRACE_SECONDS = 7 * 24 * 3600
 
-_MARKS = "marks.json"  # A copy, so that a store that is rebuilt keeps its salt, and forgets.
+_MARKS = "marks.json"  # A copy, so that a rebuilt store keeps its salt and what stays out.
 
 Key = tuple[str, str | None]  # Names a log: its session, and its subagent if it is one's.
 Notify = Callable[[str], object]
@@ -186,7 +186,8 @@ def save_manifest(study: Study, manifest: Manifest) -> None:
     """Make this state the store's, then delete what no reader needs any more."""
     content = msgspec.json.encode(manifest)
     write_atomically(study.private / "manifest.json", content, private=True)
-    path, marks = study.private / _MARKS, msgspec.json.encode(manifest.alone(), order="sorted")
+    copy = msgspec.structs.asdict(manifest.alone()) | {"places": manifest.places}
+    path, marks = study.private / _MARKS, msgspec.json.encode(copy, order="sorted")
     if not path.exists() or path.read_bytes() != marks:
         write_atomically(path, marks, private=True)
     empty_trash(study, manifest)

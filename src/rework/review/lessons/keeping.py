@@ -1,7 +1,8 @@
 """Makes, changes and retires lessons. A lesson and its files change together, or not at all."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -146,6 +147,16 @@ def retire(study: Study, number: int, drafts: Sequence[Draft] = ()) -> Change | 
         lesson = book.lesson(number)
         lesson.retired_at = lesson.retired_at or now()
         return _apply(lesson, drafts, "taken out of")
+
+
+def take_out(lines: Iterable[tuple[str, str]]) -> Iterator[Path]:
+    """Remove forgotten lessons' lines from their files. Gives each file that had one."""
+    for file, text in sorted(lines):
+        with suppress(ReworkError):  # It is then named as one that still has the line.
+            draft = Markdown.of(Path(file)).replaced(text, None).draft()
+            if draft.before and draft.after != draft.before:
+                changes.apply_drafts(State(), [draft], "A forgotten lesson was taken out.")
+                yield draft.path
 
 
 def take_up(study: Study, number: int, change: Change | None = None) -> None:
