@@ -271,6 +271,6 @@ def test_from_the_page_to_a_lesson_and_whether_it_came_up_again(
         )
         with served() as server:
             tab.goto(server.address)
-            first = tab.locator("main section").first
-            first.locator(".alarm").wait_for()
-            assert first.locator("mark").first.inner_text() == "migration"
+            alarm = tab.locator("#lessons .alarm").bounding_box()
+            assert alarm["y"] + alarm["height"] < tab.viewport_size["height"]
+            assert tab.locator("#lessons mark").first.inner_text() == "migration"

@@ -256,6 +256,7 @@ OWN = "The total is off by a cent"
         ("合計が1円ずれています", "合計が1円ずれています"),
         ("https://example.invalid/runs/12", ""),
         ("--- cart_test.go:12: got 3, want 4\nFAIL", ""),
+        (f"I ran it. x=[1] y={{2}} z=3. {OWN}", f"I ran it. … {OWN}"),
         ("still wrong i18n", "still wrong i18n"),
         (f"'/invented/Desktop/Shot 2026-01-05 at 09.10.11.png' {OWN}", OWN),
         ("The build fails with:\n\nERROR: no such file", "The build fails with…"),

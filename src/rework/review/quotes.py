@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import compress
+from operator import add
 
 from rework.asking.excerpts import plan_of, safe
 from rework.phrases import load_phrases, own_words
@@ -147,7 +149,7 @@ def complaining(prompt: Prompt) -> str:
         if said and len(said) + len(sentence) >= TITLE_LENGTH and len(subject(said)) > 1:
             break
         said = f"{said} {sentence}".strip()
-    said = said.rstrip(" :：\\")
+    said = said.removeprefix("… ").rstrip(" :：\\")
     return said + "…" * said.endswith((" with", " into", " to", " is"))  # What follows was pasted.
 
 
@@ -167,7 +169,9 @@ def _own_sentences(prompt: Prompt) -> list[str]:
         found = [" ".join(each.split()) for each in _SENTENCE.findall(written)]
         if not own.strip() or _OF_A_TOOL.match(line) or not any(map(_is_prose, found)):
             return None
-        return [each for each in found if _is_prose(each) and not _is_quoted(each, agents)]
+        is_own = [_is_prose(each) and not _is_quoted(each, agents) for each in found]
+        gaps = ["", *("" if each else "… " for each in is_own)]
+        return list(compress(map(add, gaps, found), is_own))
 
     lines = list(map(sentences_of, text.split("\n"), own_words(text).split("\n")))
     if None not in lines:
