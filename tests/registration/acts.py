@@ -16,7 +16,7 @@ def git(study, *words):
 
 def commit(study):
     git(study, "add", "-A")
-    git(study, "commit", "-m", "Work")
+    git(study, "commit", "--allow-empty", "-m", "Work")
 
 
 def first(study):

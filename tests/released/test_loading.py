@@ -27,17 +27,17 @@ def test_one_scoring_reads_each_input_once(second_release, rework, monkeypatch, 
     rework("score", "--registration", name)
     commit(second_release)
     reads, programs = Counter(), []
-    read_bytes, start = Path.read_bytes, subprocess.Popen
+    open_file, start = Path.open, subprocess.Popen
 
-    def counted(path):
+    def counted(path, *arguments, **options):
         reads[path] += 1
-        return read_bytes(path)
+        return open_file(path, *arguments, **options)
 
     def started(words, **options):
         programs.append(words[0])
         return start(words, **options)
 
-    monkeypatch.setattr(Path, "read_bytes", counted)
+    monkeypatch.setattr(Path, "open", counted)
     monkeypatch.setattr(subprocess, "Popen", started)
     rework("score", "--registration", name)
     assert 0 < programs.count("git") <= 8
