@@ -36,7 +36,7 @@ subagents, and their paths and names are hashed. The last table has the keys of 
 def command_sections(
     word: str, command: click.Command, parent: click.Context | None = None
 ) -> Iterator[str]:
-    context = click.Context(command, parent, word, terminal_width=100)
+    context = click.Context(command, parent, word, terminal_width=100, **command.context_settings)
     yield f"## {context.command_path}\n\n```text\n{command.get_help(context)}\n```"
     if isinstance(command, click.Group):
         for name in command.list_commands(context):

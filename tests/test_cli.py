@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -36,6 +37,14 @@ def test_a_usage_error_is_one_line(rework, words, cause, next_step):
 def test_a_tilde_without_its_slash_is_explained(rework, words):
     Study.create(Path())
     assert "write ~/NAME" in rework(*words.split(), fails=True).stderr
+
+
+@pytest.mark.parametrize("command", ["", "review", "ingest", "label", "audit", "sql", "hooks"])
+def test_the_help_and_the_light_commands_load_no_heavy_library(command):
+    words = [sys.executable, "-X", "importtime", "-m", "rework", *command.split(), "--help"]
+    lines = subprocess.run(words, capture_output=True, text=True, check=True).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert "click" in loaded and loaded.isdisjoint({"duckdb", "matplotlib", "polars", "scipy"})
 
 
 def test_without_a_command_the_help_is_given(rework):

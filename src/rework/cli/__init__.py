@@ -20,24 +20,42 @@ from rework.errors import ReworkError
 from rework.study import current_study
 from rework.upgrade import upgrade
 
+# Each command's module, in which it is the function NAME_command, and its line in `rework --help`.
+# That line stands here, since loading every command would take two seconds.
 SECTIONS = {
-    "Start here": ("review", "lesson"),
-    "The study, in the order of use": (
-        "init", "ingest", "freeze", "label", "lab", "score", "run", "export",
-    ),
-    "Looking at a study, and keeping it": (
-        "status", "digest", "show", "events", "sql", "verify", "amend", "forget", "notebooks",
-    ),
-    "The loop, which needs no study": ("audit", "hooks", "claims", "feed"),
-}  # fmt: skip
-# A command is the function NAME_command, in the module of its name unless it is listed here.
-_SHARED_MODULES = {
-    "keeping": ("init", "export", "forget"),
-    "looking": ("digest", "show", "events", "sql"),
-    "loop": ("hooks", "claims", "feed"),
-    "notebooks": ("lab", "notebooks"),
-    "registration": ("freeze", "amend", "status", "verify"),
+    "Start here": {
+        "review": ("review", "See where your time went, on a private page."),
+        "lesson": ("lesson", "Turn a point that you keep making into a line of instructions."),
+    },
+    "The study, in the order of use": {
+        "init": ("keeping", "Start a study, with its own git repository and draft registrations."),
+        "ingest": ("ingest", "Take logs or bundles into the store."),
+        "freeze": ("registration", "Seal a draft registration, and commit it."),
+        "label": ("label", "Label sessions in the terminal, or import labels or answers."),
+        "lab": ("notebooks", "Open the labeling notebook in JupyterLab."),
+        "score": ("score", "Score the labelled sessions and give the verdict."),
+        "run": ("run", "Execute the notebooks and write reports/, with index.html."),
+        "export": ("keeping", "Write a text-free bundle of events and labels."),
+    },
+    "Looking at a study, and keeping it": {
+        "status": ("registration", "Say where the study stands, and the next command."),
+        "digest": ("looking", "List the sessions with their traces, or show one's digest."),
+        "show": ("looking", "Show a labelled session's timeline and alerts."),
+        "events": ("looking", "Print one log's normalized events as JSON Lines."),
+        "sql": ("looking", "Query the store."),
+        "verify": ("registration", "Check the seals, the order of commits and recorded results."),
+        "amend": ("registration", "Record a change to a frozen registration, and commit it."),
+        "forget": ("keeping", "Remove sessions or a project, archive included."),
+        "notebooks": ("notebooks", "Take this release's notebooks, keeping your edits."),
+    },
+    "The loop, which needs no study": {
+        "audit": ("audit", "Measure your Claude Code setup, and act on what is found."),
+        "hooks": ("loop", "Install or remove the live hooks."),
+        "claims": ("loop", "Check subagents' reports against what they did."),
+        "feed": ("loop", "List recent prompts and commits of chosen projects."),
+    },
 }
+_MODULES = {name: row[0] for section in SECTIONS.values() for name, row in section.items()}
 _PATTERN_OPTIONS = ("--project", "--exclude")
 _UPGRADE_NOTHING = ("init", "verify", "audit", "hooks", "claims", "feed")
 _ON_OWN_LOGS = ("review", "lesson", "label", "digest", "forget")
@@ -46,12 +64,14 @@ _HARD_TO_UNDO = ("ingest", "freeze", "amend", "score", "run")
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in SECTIONS.values() for name in names]
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in (names := self.list_commands(ctx)):
-            return _load(cmd_name)
-        alike = [name for name in names if name[0] == cmd_name[:1]]
+        if cmd_name in _MODULES:
+            module = import_module(f"rework.cli.{_MODULES[cmd_name]}")
+            command: click.Command = getattr(module, f"{cmd_name}_command")
+            return command
+        alike = [name for name in _MODULES if name[0] == cmd_name[:1]]
         if not ctx.resilient_parsing and (near := get_close_matches(cmd_name, alike, n=1)):
             ctx.fail(f"No such command {cmd_name!r}. Did you mean `rework {near[0]}`?")
         return None
@@ -60,14 +80,14 @@ class Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         only_asks = ctx.resilient_parsing or {"--dry-run", "--help", "-h"}.intersection(args)
-        if args[0] in self.list_commands(ctx) and args[0] not in _UPGRADE_NOTHING and not only_asks:
+        if args[0] in _MODULES and args[0] not in _UPGRADE_NOTHING and not only_asks:
             _prepare_study(args[0])
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in SECTIONS.items():
+        for title, section in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(name, _load(name).get_short_help_str(70)) for name in names])
+                formatter.write_dl([(name, line) for name, (_, line) in section.items()])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _usage_in_one_line():
@@ -107,12 +127,6 @@ def _usage_in_one_line() -> Iterator[None]:
         # Without a context, click prints the message alone.
         brief = click.UsageError(f"{error.format_message()} See `{path} --help`.")
         raise click.UsageError(one_line(brief)) from None
-
-
-def _load(name: str) -> click.Command:
-    module = next((module for module, names in _SHARED_MODULES.items() if name in names), name)
-    command: click.Command = getattr(import_module(f"rework.cli.{module}"), f"{name}_command")
-    return command
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

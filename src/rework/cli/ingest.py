@@ -32,7 +32,7 @@ SUMMARY_SESSIONS = 200  # The summary scores the whole store, so a script is spa
 SHOWN = 5  # Of any list of files or warnings.
 
 
-@click.command(short_help="Take logs or bundles into the store.")
+@click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=Path)
 @click.option("--contributor", metavar="NAME", help="Whose logs these all are.")
 @click.option("--project", "projects", metavar="NAME", multiple=True, help="Only this project.")

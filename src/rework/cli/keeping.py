@@ -49,7 +49,7 @@ def init_command(folder: Path, example: bool) -> None:
     say(f"Next: go to that folder, and run `rework {'freeze' if example else 'ingest'}`.")
 
 
-@click.command(short_help="Write a text-free bundle of events and labels.")
+@click.command()
 @click.argument("file", type=Path)
 def export_command(file: Path) -> None:
     """Write the study's events and labels to FILE, a zip without text that others can pool."""
@@ -80,7 +80,7 @@ def export_command(file: Path) -> None:
         )
 
 
-@click.command(short_help="Remove sessions or a project, archive included.")
+@click.command()
 @click.argument("names", metavar="[SESSION]...", nargs=-1)
 @click.option(
     "--project",

@@ -57,7 +57,7 @@ def place_options(function: Function) -> Function:
     return to(pause(yes_option(function)))
 
 
-@click.group(short_help="Turn a point that you keep making into a line of instructions.")
+@click.group()
 def lesson_command() -> None:
     """A lesson is one line of instruction, and the words by which its point is known.
 

@@ -110,7 +110,7 @@ def events_command(log: Path) -> None:
 
 
 # A query that opens with a comment looks like an option.
-@click.command(short_help="Query the store.", context_settings={"ignore_unknown_options": True})
+@click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("query")
 @click.option("--json", "as_json", is_flag=True, help="A list of row objects.")
 @click.option("--shareable", is_flag=True, help="Query the store as a bundle would show it.")

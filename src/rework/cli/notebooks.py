@@ -12,7 +12,7 @@ from rework.text import listed
 from rework.upgrade.notebooks import edited, put_beside, renew
 
 
-@click.command(short_help="Take this release's notebooks, keeping your edits.")
+@click.command()
 def notebooks_command() -> None:
     """Replace the notebooks that an earlier release copied into this study.
 

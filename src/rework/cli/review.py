@@ -26,7 +26,7 @@ from rework.study import Study
 _FIRST_BYTES = 6 << 20  # Of logs: enough for some questions, and read in a moment.
 
 
-@click.command(short_help="See where your time went, on a private page.")
+@click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=Path)
 @click.option(
     "--since",
