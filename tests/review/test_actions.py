@@ -97,7 +97,16 @@ def test_a_retyped_request_becomes_a_skill_that_is_followed(review, say, home):
     assert "twice" in followed.remark
     Page().press("revert")
     assert not skill.exists()
-    assert kinds(review()) == ["retyped"]
+    Page().press("take")
+    assert skill.exists()
+
+
+def test_a_request_with_a_blank_is_not_offered_as_a_standing_line(review, say):
+    for day in (5, 6, 7):
+        say(f"{REQUEST} in #{day}", day)
+    review()
+    [action] = Page().review.advice.actions
+    assert [remedy().lesson for remedy in action.remedies] == [None]
 
 
 def test_a_dismissal_is_for_good_and_can_be_undone(review, say):
@@ -262,6 +271,6 @@ def test_from_the_page_to_a_lesson_and_whether_it_came_up_again(
         )
         with served() as server:
             tab.goto(server.address)
-            first = tab.locator("main section").first
-            first.locator(".alarm").wait_for()
-            assert first.locator("mark").first.inner_text() == "migration"
+            alarm = tab.locator("#lessons .alarm").bounding_box()
+            assert alarm["y"] + alarm["height"] < tab.viewport_size["height"]
+            assert tab.locator("#lessons mark").first.inner_text() == "migration"

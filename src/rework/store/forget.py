@@ -1,5 +1,6 @@
 """Removes sessions from everywhere in a study that holds anything of them."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -9,23 +10,29 @@ from rework.errors import ReworkError
 from rework.files import read_text, sql_of, write_atomically
 from rework.store import manifest as manifests
 from rework.store.archive.places import forget_places
-from rework.store.archive.screening import Screen
+from rework.store.archive.screening import Screener
 from rework.store.archive.segments import add_segment, compact
 from rework.store.archive.workers import Job, read_batch
 from rework.store.bundles.contents import read_contents
 from rework.store.bundles.export import copy_without
 from rework.store.bundles.pooling import adopt_tables
-from rework.store.bundles.tables import forget_in_kept, write_tables_folder
-from rework.store.database import connect_to, empty_database
+from rework.store.bundles.tables import forget_in_kept, sessions_in, write_tables_folder
+from rework.store.database import connect_to
 from rework.store.forget_request import Request, resolve
-from rework.store.forgotten import MIN_QUOTE, Gone, folder_mark, forgotten_in, repository_mark
+from rework.store.forgotten import (
+    MIN_QUOTE,
+    Gone,
+    folder_mark,
+    forgotten_in,
+    repository_mark,
+    text_of,
+)
 from rework.store.labels.answers import ANSWERS
 from rework.store.labels.attachments import ATTACHMENTS
 from rework.store.labels.files import remove_labels
 from rework.store.labels.following import following
 from rework.store.lessons import editing_lessons, forget_in_lessons
 from rework.store.manifest import Manifest, Notify
-from rework.store.schema import scan
 from rework.study import Study
 
 # Whatever keeps rows by session, beside the store itself, is listed here. What can be made again
@@ -38,6 +45,7 @@ REMOVERS: tuple[Callable[[Study, set[str]], object], ...] = (
     forget_in_kept,
 )
 
+_OPENING = 60  # Characters by which a prompt is known where it was cut, masked or filled in.
 _UNFINISHED = "forgetting.txt"  # Under data/private/: the sessions of a run, until it is through.
 
 
@@ -75,7 +83,7 @@ def forget(
         elsewhere(gone)
         _drop_from_store(study, manifest, request, gone)
         shutil.rmtree(study.derived, ignore_errors=True)
-        # Only now, since from here on an open labeler can no longer write a label back.
+        # Only now, since from here on an open dialogue can no longer write a label back.
         for remove in REMOVERS:
             remove(study, ids)
         _refuse_leftovers(study, manifest)
@@ -137,6 +145,7 @@ def _mark(study: Study, manifest: Manifest, request: Request) -> tuple[Gone, set
     manifest.forgotten.update(repository_mark(manifest, one) for one in request.repositories)
     gone.forks = {id for (id,) in sharing} - gone.originals
     gone.quotes -= said
+    gone.quotes |= {quote[:_OPENING] for quote in gone.quotes} - {text[:_OPENING] for text in said}
     return gone, said
 
 
@@ -162,10 +171,19 @@ def _forget_lessons(study: Study, gone: Gone, still_said: set[str]) -> None:
             if is_theirs or is_taken or is_quote(lesson.text):
                 lesson.forget_text()
                 lesson.watch = []
+            gone.lines |= {
+                (one.file, one.text) for one in placements if one not in lesson.placements
+            }
             for text in set(texts) - {lesson.text, *lesson.former_texts}:
                 gone.add_quote(text)
         for decision in book.decisions:
-            decision.files = [file for file in decision.files if not gone.holds(file)]
+            if decision.prompts and all(id in gone.sessions for id, _ in decision.prompts):
+                gone.files.update(map(os.path.realpath, decision.files))
+            decision.files = [
+                file
+                for file in decision.files
+                if not (gone.holds(file) or gone.is_quoted_in(text_of(Path(file))))
+            ]
 
 
 def _drop_from_store(study: Study, manifest: Manifest, request: Request, gone: Gone) -> None:
@@ -186,7 +204,7 @@ def _drop_from_store(study: Study, manifest: Manifest, request: Request, gone: G
 
 def _empty_forks(study: Study, manifest: Manifest, sharing: set[str]) -> set[str]:
     """Replace each log that holds a copy of what is forgotten. Gives their sessions."""
-    screen, earlier, jobs = Screen.of(manifest), {}, []
+    screen, earlier, jobs = Screener.of(manifest), {}, []
     for old in manifest.versions.values():
         copy = study.private / old.archive
         if copy.exists() and (old.log.session_id in sharing or screen.is_fork(old.log, copy)):
@@ -244,17 +262,15 @@ def _drop_logs(study: Study, manifest: Manifest, ids: Collection[str]) -> None:
 
 
 def _drop_pooled(study: Study, manifest: Manifest, ids: Collection[str]) -> None:
-    with empty_database(study) as connection:
-        for digest in list(manifest.bundles):
-            folder = study.private / "bundles" / digest
-            held = connection.execute(f"select session_id from {scan([folder / 'logs.parquet'])}")
-            if not any(id in ids for (id,) in held.fetchall()):
-                continue
-            draft = manifests.scratch_folder(study)
-            copy_without(study, folder, ids, draft)
-            for file in draft.iterdir():
-                manifests.settle(file)
-            successor = read_contents(draft).digest
-            manifests.move_in(study, manifest, draft, f"bundles/{successor}")
-            manifest.bundles[successor] = manifest.bundles.pop(digest)
-            manifest.discard(f"bundles/{digest}")
+    for digest in list(manifest.bundles):
+        folder = study.private / "bundles" / digest
+        if not any(id in ids for id in sessions_in(study, folder)):
+            continue
+        draft = manifests.scratch_folder(study)
+        copy_without(study, folder, ids, draft)
+        for file in draft.iterdir():
+            manifests.settle(file)
+        successor = read_contents(draft).digest
+        manifests.move_in(study, manifest, draft, f"bundles/{successor}")
+        manifest.bundles[successor] = manifest.bundles.pop(digest)
+        manifest.discard(f"bundles/{digest}")
