@@ -144,7 +144,7 @@ def test_with_few_deliveries_it_says_what_is_missing(rework, study):
     rework("freeze", "03")
     for said in (rework(*SCORE).stdout, rework("status", "--registration", "03").stdout):
         assert "Too few for a hypothesis" in said and "in 2 sessions" in said
-        assert "5 redone and 10 fine" in said
+        assert "20 redone and 50 fine" in said
 
 
 @pytest.mark.parametrize(
