@@ -24,6 +24,7 @@ from rework.scoring.metrics.foresight import check_cuts
 from rework.scoring.metrics.sandbox import Metric, comparator_metrics, sandbox
 from rework.scoring.recording import records_like
 from rework.scoring.sessions.cohorts import labelled_sessions
+from rework.scoring.verdict import decides_nothing
 from rework.store.database import connect
 from rework.store.labels.files import read_labels
 from rework.study import Study
@@ -184,8 +185,7 @@ def status_of(result: Result, source: str, *lacks: str) -> Block:
         f"The sessions are {result['labels']['description']}.",
         *lacks,
     )
-    decisions = {rule["decision"] for rule in result["metrics"]}
-    if decisions | {one["verdict"] for one in result.get("hypotheses", ())} == {"too few"}:
+    if decides_nothing(result):
         return notice("Too few to test.", *sentences)
     if result["status"] == "confirmatory":
         return paragraph(element("strong", "Confirmatory."), *sentences, kind="earned")
