@@ -154,7 +154,7 @@ def test_interruptions_rejections_and_rewinds_belong_to_the_prompt_after_them():
         "rejected_edit", "interruption",
     }  # fmt: skip
     log = delivered()
-    parent = log.records[-1]["uuid"]
+    parent = log.entries[-1]["uuid"]
     log.prompt("Add gift cards").edit("gift.py").prompt("Add vouchers", parentUuid=parent)
     assert kinds_of(log) == {"rewind"}
 

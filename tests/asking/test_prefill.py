@@ -42,7 +42,7 @@ def test_answers_prefill_a_label_that_one_key_accepts(tmp_path, answers, label):
 def test_a_session_that_goes_on_is_asked_again(tmp_path):
     study = study_of(tmp_path, log := three_turns())
     LabelingDialogue(study).press("n")
-    ingest(study, [log.record("custom-title", customTitle="Only a title").save(tmp_path / "logs")])
+    ingest(study, [log.add("custom-title", customTitle="Only a title").save(tmp_path / "logs")])
     assert LabelingDialogue(study).digest is None
     ingest(study, [log.prompt("More").say("Done.").save(tmp_path / "logs")])
     dialogue = LabelingDialogue(study)

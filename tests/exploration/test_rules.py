@@ -73,7 +73,7 @@ def test_rules_are_the_searched_features_and_no_cut_changes_an_earlier_one(scrip
     for line in range(1, whole.line + 1):
         logs.append(copy.copy(whole))
         logs[-1].session_id = f"cut-{line}"
-        logs[-1].records = [one | {"sessionId": f"cut-{line}"} for one in whole.records[:line]]
+        logs[-1].entries = [one | {"sessionId": f"cut-{line}"} for one in whole.entries[:line]]
     with relations([whole, *logs]) as connection:
         features = pl.DataFrame(connection.sql(FEATURES)).sort("step")
         scores = {name: metric.run(connection) for name, metric in METRICS.items()}

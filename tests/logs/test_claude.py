@@ -25,10 +25,10 @@ def test_an_edit_that_did_not_succeed_touches_nothing(log, read, result, type, o
 
 
 def test_api_errors_are_events_but_no_steps(log, read):
-    log.record("system", subtype="api_error")
-    log.say("Overloaded").records[-1]["isApiErrorMessage"] = True
-    log.say("No response requested.").records[-1]["message"]["model"] = "<synthetic>"
-    log.say("Hi").records[-1]["isApiErrorMessage"] = False
+    log.add("system", subtype="api_error")
+    log.say("Overloaded").entries[-1]["isApiErrorMessage"] = True
+    log.say("No response requested.").entries[-1]["message"]["model"] = "<synthetic>"
+    log.say("Hi").entries[-1]["isApiErrorMessage"] = False
     found = read(log)
     assert [(e.kind, e.step) for e in found.events] == [
         ("api_retry", 0),
@@ -39,7 +39,7 @@ def test_api_errors_are_events_but_no_steps(log, read):
 
 def test_calls_and_results_without_their_other_half(log, read):
     log.edit("a.py").edit("b.py")
-    found = read([log.records[0], log.records[3]])
+    found = read([log.entries[0], log.entries[3]])
     assert [(e.type, e.outcome) for e in found.events] == [
         ("tool_use", None),
         ("tool_result", "ok"),
@@ -64,7 +64,7 @@ def test_masked_ids_merge_nothing(log, read):
     ],
 )
 def test_a_subagents_log_belongs_to_its_parent(log, read, name, fields, agent_id):
-    records = [record | fields | {"isSidechain": True} for record in log.edit("a.py").records]
+    records = [record | fields | {"isSidechain": True} for record in log.edit("a.py").entries]
     found = read(records, name)
     assert (found.session_id, found.agent_id) == ("invented-1", agent_id)
     assert {row.agent_id for row in found.events + found.touches} == {agent_id}
@@ -74,7 +74,7 @@ def test_inline_subagents_are_no_steps(log, read):
     log.say("Delegating")
     for _ in range(2):
         log.prompt("Search", parentUuid=None).say("Found")
-        for record in log.records[-2:]:
+        for record in log.entries[-2:]:
             record["isSidechain"] = True
     found = read(log.say("Done"))
     assert [(r.agent_id, r.step) for r in found.responses] == [
@@ -86,8 +86,8 @@ def test_inline_subagents_are_no_steps(log, read):
 
 
 def test_nested_copies_count_only_when_asked_for(log, read):
-    for record in InventedLog("child").edit("a.py").records:
-        log.record("progress", data={"agentId": "a1", "message": record | {"sessionId": None}})
+    for record in InventedLog("child").edit("a.py").entries:
+        log.add("progress", data={"agentId": "a1", "message": record | {"sessionId": None}})
     log.say("Done")
     assert (len(read(log).responses), read(log).touches) == (1, [])
     assert [(t.agent_id, t.file) for t in read(log, nested=True).touches] == [("a1", "a.py")]
@@ -95,7 +95,7 @@ def test_nested_copies_count_only_when_asked_for(log, read):
 
 def test_metadata_and_unknown_types_are_counted(log, read):
     for type in [*METADATA_TYPES, "brand-new", "brand-new"]:
-        log.record(type, message={"content": "A copy of a prompt"})
+        log.add(type, message={"content": "A copy of a prompt"})
     found = read(log)
     assert (found.events, found.tally.metadata) == ([], len(METADATA_TYPES))
     assert found.tally.unknown == {"brand-new": 2}

@@ -24,7 +24,7 @@ def spoken(log):
     ],
 )
 def test_text_beside_a_result(log, read, beside, expected):
-    log.call("ToolSearch", {}).records[-1]["message"]["content"] += map(text, beside)
+    log.call("ToolSearch", {}).entries[-1]["message"]["content"] += map(text, beside)
     assert spoken(read(log)) == expected
 
 
@@ -38,11 +38,11 @@ def test_a_routine_is_automated_until_a_person_joins_it(log, read):
 @pytest.mark.parametrize("is_delivered", [False, True])
 def test_a_scheduled_text_in_the_queue_is_no_prompt(log, read, sign, is_delivered):
     if sign == "scheduled_task_fire":
-        log.record("system", subtype=sign)
+        log.add("system", subtype=sign)
     else:
         log.call(sign, {"prompt": TICK})
     for content in (TICK, TICK, "Slowly"):
-        log.record("queue-operation", operation="enqueue", content=content)
+        log.add("queue-operation", operation="enqueue", content=content)
     found = read(log.prompt(TICK) if is_delivered else log)
     assert spoken(found) == [("queued", "Slowly")] + [("scheduled", TICK)] * is_delivered
 
@@ -70,7 +70,7 @@ def test_a_rewind_names_the_prompt_that_it_undoes(log, read, fields, undone):
 
 def test_a_log_without_chains_has_no_rewind(log, read):
     log.prompt("Fire it").say("Done").prompt("Glaze it")
-    found = read([record | {"parentUuid": None} for record in log.records])
+    found = read([record | {"parentUuid": None} for record in log.entries])
     assert not any(event.is_rewind for event in found.events)
 
 
@@ -86,7 +86,7 @@ def test_a_log_without_chains_has_no_rewind(log, read):
     ],
 )
 def test_a_call_that_nobody_refused(log, read, result, fields, outcome):
-    log.shell("make", result, is_error=True).records[-1].update(fields)
+    log.shell("make", result, is_error=True).entries[-1].update(fields)
     assert read(log).events[0].outcome == outcome
 
 
@@ -114,13 +114,13 @@ def test_an_answer_keeps_its_note(log, read, choice, annotation, expected):
 def test_a_queued_image(log, read, route):
     content = [text("This crack"), {"type": "image"}]
     attachment = {"type": "queued_command", "prompt": content}
-    log.record(route, attachment=attachment, operation="enqueue", content=content)
+    log.add(route, attachment=attachment, operation="enqueue", content=content)
     assert [(event.kind, event.has_image) for event in read(log).events] == [("queued", True)]
 
 
 def test_what_may_be_a_prompt_or_an_edit_is_counted_as_unread(log, read):
-    log.record("dictation", text="Fire it").record("weather", degrees=3)
-    log.record("attachment", attachment={"type": "steering", "prompt": "Slowly"})
+    log.add("dictation", text="Fire it").add("weather", degrees=3)
+    log.add("attachment", attachment={"type": "steering", "prompt": "Slowly"})
     log.call("Splice", {"file_path": "a.py", "new_string": "x"}).call("Peek", {"path": "a.py"})
     log.prompt("Hot", origin={"kind": "sensor"})
     assert list(read(log).tally.unread) == ["dictation", "steering", "Splice", "sensor"]

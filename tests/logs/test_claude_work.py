@@ -9,7 +9,7 @@ WORDS = {"type": "text", "text": "Done"}
 
 
 def with_id(log, id, contexts=()):
-    messages = [record["message"] for record in log.records if record["type"] == "assistant"]
+    messages = [record["message"] for record in log.entries if record["type"] == "assistant"]
     for message in messages:
         message["id"] = id
     for message, context in zip(messages, contexts, strict=False):
@@ -103,6 +103,6 @@ def test_a_scripts_edits_are_the_changes_that_it_can_have_made(
 )
 def test_a_session_that_moves(log, read, has_edited, folder, project, file):
     log.edit("b.py") if has_edited else log.read("b.py")
-    found = read(log.record("relocated", relocatedCwd=folder).edit(f"{folder}/a.py"))
+    found = read(log.add("relocated", relocatedCwd=folder).edit(f"{folder}/a.py"))
     last = found.touches[-1]
     assert (found.project, last.place, last.file) == (project, "project", file)

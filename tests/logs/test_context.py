@@ -77,7 +77,7 @@ def test_a_later_line_without_input_keeps_the_earlier_count(log, read):
 
 def test_a_delivery_with_no_input_count_keeps_its_output(tmp_path):
     log = InventedLog().prompt("Go").write("a.py", tokens=70)
-    log.records[1]["message"]["usage"]["cache_read_input_tokens"] = 0
+    log.entries[1]["message"]["usage"]["cache_read_input_tokens"] = 0
     study = new_study(tmp_path / "study")
     ingest(study, [log.save(tmp_path / "logs")])
     assert rows(study, "select tokens, is_undercounted from deliveries") == [(70, True)]

@@ -52,7 +52,7 @@ def test_blank_lines_keep_their_numbers(read):
         (b"", "is empty"),
         (b'{"type": "user", "name": "A"}\n[1]\n', "no session log"),
         (b'{"display": "hi", "sessionId": "s"}\n', "no session log"),
-        (json.dumps(SAMPLE.records, indent=2).encode(), "one entry on each line"),
+        (json.dumps(SAMPLE.entries, indent=2).encode(), "one entry on each line"),
         (lzma.compress(SAMPLE.to_bytes(), preset=0), "unpack it first"),
         (gzip.compress(SAMPLE.to_bytes())[:-20], "cannot be unpacked"),
         (zstandard.compress(SAMPLE.to_bytes())[:-20], "cannot be unpacked"),
@@ -81,7 +81,7 @@ def test_no_bytes_crash_the_reader(read, noise, start, length):
 
 
 @settings(max_examples=300)
-@given(st.sampled_from([SAMPLE.records, ROLLOUT]), st.data())
+@given(st.sampled_from([SAMPLE.entries, ROLLOUT]), st.data())
 def test_no_value_in_any_field_crashes_the_reader(read, records, data):
     records = copy.deepcopy(records)
     parent = data.draw(st.sampled_from(records))

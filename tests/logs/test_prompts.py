@@ -84,22 +84,22 @@ def test_rejection_feedback(log, read, ending, feedback):
     ],
 )
 def test_queued_text_counts_once(log, read, later, lines):
-    log.record("queue-operation", operation="enqueue", content="Use blue")
+    log.add("queue-operation", operation="enqueue", content="Use blue")
     for route in later:
         if route == "user":
             log.prompt("Use blue")
         elif route == "attachment":
-            log.record(route, attachment={"type": "queued_command", "prompt": "Use blue"})
+            log.add(route, attachment={"type": "queued_command", "prompt": "Use blue"})
         else:
-            log.record("queue-operation", operation=route, content="Use blue")
+            log.add("queue-operation", operation=route, content="Use blue")
     assert [event.line for event in read(log).events if event.is_prompt] == lines
 
 
 def test_a_hook_block_logged_three_ways_counts_once(log, read):
     for _ in range(2):
         log.say("Done").prompt("Stop hook feedback:\nRun tests", isMeta=True)
-        log.record("attachment", attachment={"type": "hook_blocking_error", "hookEvent": "Stop"})
-        log.record("system", subtype="stop_hook_summary", hookErrors=["Run tests"])
+        log.add("attachment", attachment={"type": "hook_blocking_error", "hookEvent": "Stop"})
+        log.add("system", subtype="stop_hook_summary", hookErrors=["Run tests"])
     assert utterances(read(log)) == [("hook", "hook_block", False)] * 2
 
 

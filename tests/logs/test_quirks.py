@@ -23,7 +23,7 @@ def prompts(log):
 
 def queued(log, prompt, mode="prompt"):
     attachment = {"type": "queued_command", "prompt": prompt, "commandMode": mode}
-    return log.record("attachment", attachment=attachment)
+    return log.add("attachment", attachment=attachment)
 
 
 @pytest.mark.parametrize("outputs", [(9, 159), (159, 9), (9, 159, 159)])
@@ -38,13 +38,13 @@ def test_split_response(log, read, outputs):
 @pytest.mark.parametrize("request_ids", [(None, None), ("r1", "r2")])
 def test_response_without_a_steady_request_id(log, read, request_ids):
     for request_id in request_ids:
-        log.respond(text("part"), id="m").records[-1]["requestId"] = request_id
+        log.respond(text("part"), id="m").entries[-1]["requestId"] = request_id
     assert len(read(log).responses) == 1
 
 
 def test_fork_that_opens_with_its_originals_records(log, read):
     fork = InventedLog("fork")
-    fork.records = log.prompt("Add a cart").say("Done").records
+    fork.entries = log.prompt("Add a cart").say("Done").entries
     found = read(fork.prompt("Try another way").say("Done again"), "full.jsonl")
     assert found.session_id == "fork"
     assert [response.is_inherited for response in found.responses] == [True, False]
@@ -63,7 +63,7 @@ def test_final_usage_never_written(log, read, tokens, expected):
 
 
 def test_compaction_that_appends_old_records_again(log, read):
-    log.prompt("Add a cart").compact().records.append(log.records[0] | {"slug": "changed"})
+    log.prompt("Add a cart").compact().entries.append(log.entries[0] | {"slug": "changed"})
     found = read(log)
     assert (prompts(found), found.tally.repeated) == (["Add a cart"], 1)
 
@@ -91,7 +91,7 @@ def test_prompt_as_a_list(log, read):
 @pytest.mark.parametrize("half", ["\udcb2", "\ud83d"])
 def test_lone_surrogate(log, read, half):
     log.prompt(f"a{half} \\ud83d 😀")
-    assert prompts(read(log.records)) == ["a\ufffd \\ud83d 😀"]
+    assert prompts(read(log.entries)) == ["a\ufffd \\ud83d 😀"]
 
 
 def test_locale_that_is_not_utf8(log, tmp_path, rework_process):
@@ -145,7 +145,7 @@ def test_an_oversized_line_without_a_long_string_is_lost(log, read, monkeypatch)
 
 
 def test_branch_whose_first_child_is_a_dead_end(log, read):
-    root = log.prompt("start").say("Hi").records[-1]["uuid"]
+    root = log.prompt("start").say("Hi").entries[-1]["uuid"]
     log.prompt("dead end").prompt("real", parentUuid=root).say("Done")
     found = read(log)
     assert [(e.text, e.is_rewind) for e in found.events if e.is_prompt] == [
@@ -157,7 +157,7 @@ def test_branch_whose_first_child_is_a_dead_end(log, read):
 
 @pytest.mark.parametrize(("call_time", "is_paired"), [("09:00:05", True), ("09:30:00", False)])
 def test_result_written_before_its_call(log, read, call_time, is_paired):
-    call, result = log.edit("a.py").records
+    call, result = log.edit("a.py").entries
     found = read([result, call | {"timestamp": f"2026-01-05T{call_time}.000Z"}])
     assert [(t.file, t.step, t.lines_added) for t in found.touches] == [("a.py", 1, 1)] * is_paired
     assert found.events[1].outcome == ("ok" if is_paired else None)
@@ -170,7 +170,7 @@ def test_workflow_journal(read):
 
 def test_reply_not_yet_written_or_not_last(log, read):
     assert read(log.prompt("Go").edit("a.py")).ends_mid_turn
-    found = read(log.say("Done").record("system", subtype="turn_duration"))
+    found = read(log.say("Done").add("system", subtype="turn_duration"))
     assert (found.ends_mid_turn, found.events[-1].text) == (False, "Done")
 
 
@@ -204,5 +204,5 @@ def test_codex_paginated_prompts(read, twin):
     ],
 )  # fmt: skip
 def test_request_trace_that_repeats_a_prompt(log, read, type):
-    found = read(log.prompt("Go").record(type, message={"role": "user", "content": "Go"}))
+    found = read(log.prompt("Go").add(type, message={"role": "user", "content": "Go"}))
     assert (len(found.events), found.tally.metadata, found.tally.unknown) == (1, 1, {})

@@ -265,14 +265,14 @@ def test_past_logs_in_each_form_in_which_a_subagent_survives(rework, home):
 
     def delegate(agent_id, result, copies=()):
         for record in copies:
-            parent.record("progress", data={"agentId": agent_id, "message": record})
+            parent.add("progress", data={"agentId": agent_id, "message": record})
         parent.call("Agent", {"prompt": TASK}, result, details={"agentId": agent_id})
 
     delegate("own-log", CLAIM)
     subagent(agent_id="own-log").edit("app.py").say(CLAIM).save(folder)
-    delegate("copied", CLAIM, subagent(agent_id="copied").read("app.py").records)
+    delegate("copied", CLAIM, subagent(agent_id="copied").read("app.py").entries)
     counted = f"{CLAIM}\n<usage>total_tokens: 9\ntool_uses: 2\n</usage>"
-    delegate("cut", counted, subagent(agent_id="cut").read("app.py").records)
+    delegate("cut", counted, subagent(agent_id="cut").read("app.py").entries)
     delegate("absent", "Async agent launched successfully.")
     parent.prompt(f"<task-notification><task-id>absent</task-id><result>{CLAIM}</result>")
     delegate("honest", "I found nothing.")

@@ -47,7 +47,7 @@ def check(metrics, study, parameters):
 def _cut(log, line):
     cut = copy.copy(log)
     cut.session_id = f"{log.session_id}-cut-{line}"
-    cut.records = [record | {"sessionId": cut.session_id} for record in log.records[:line]]
+    cut.entries = [record | {"sessionId": cut.session_id} for record in log.entries[:line]]
     return cut
 
 

@@ -17,7 +17,7 @@ CANARY = "zqcanary"
 def invent(logs, number, label, *, reloads=False, **answer):
     """The reload rate alerts in such a session, well before any discovery, only if `reloads`."""
     log = InventedLog(f"s{number:02}", cwd=f"/home/{CANARY}/{CANARY}-app{number % 3}")
-    log.record("summary", summary=f"{CANARY} title", gitBranch=f"{CANARY}-branch")
+    log.add("summary", summary=f"{CANARY} title", gitBranch=f"{CANARY}-branch")
     log.prompt(f"Add {CANARY} to src/{CANARY}.py")
     cause_line = log.line
     log.edit(f"src/{CANARY}.py", f"{CANARY} before", f"{CANARY} after")

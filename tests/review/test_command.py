@@ -156,7 +156,7 @@ def test_log_text_stays_text_and_the_page_loads_nothing(rework, review, keep):
 
 
 def undated(log):
-    for record in log.records:
+    for record in log.entries:
         del record["timestamp"]
     return log
 

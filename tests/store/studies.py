@@ -14,7 +14,7 @@ def session(id="s1", **options):
 def fork_of(log, id):
     """A new log that begins with a copy of the other's records."""
     fork = InventedLog(id, log.cwd, log.clock.isoformat())
-    fork.records = [record | {"sessionId": id} for record in log.records]
+    fork.entries = [record | {"sessionId": id} for record in log.entries]
     return fork
 
 

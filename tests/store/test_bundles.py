@@ -31,10 +31,10 @@ def plant_canaries(folder):
     log.shell("sed -n /canary/p canary.txt > /canary/out", "canary").say("canary")
     log.call("mcp__canary__canary", {"canary": "canary"}, "canary", is_error=True)
     log.call("Agent", {"prompt": "canary"}, details={"agentId": "canary"})
-    log.rejected_edit("canary.py", "canary").record("canary")
-    log.record("custom-title", customTitle="canary")
+    log.rejected_edit("canary.py", "canary").add("canary")
+    log.add("custom-title", customTitle="canary")
     subagent = session("s2", agent_id="canary", cwd=log.cwd)
-    for record in log.records + subagent.records:
+    for record in log.entries + subagent.entries:
         record |= {"version": "2.1.canary", "gitBranch": "canary"}
         if record["type"] == "assistant":
             record["message"] |= {"model": "claude-canary", "id": f"canary-{record['uuid']}"}
@@ -199,7 +199,7 @@ def test_whatever_a_log_holds_its_export_is_taken(study, logs, tmp_path):
     log = session("odd\x07" + "x" * 300, cwd="C:\\Users\\x").say("Few.", tokens=-5)
     log.say("Many.", tokens=2**63 - 1).read("..//a/./b", offset=-3).call("", {})
     log.edit("a.py", details={"structuredPatch": [{"oldStart": -2, "newStart": -2, "lines": []}]})
-    log.records[0]["timestamp"] = "0001-01-01T00:00:00+14:00"
+    log.entries[0]["timestamp"] = "0001-01-01T00:00:00+14:00"
     (logs / "full.jsonl").write_bytes(log.to_bytes())
     ingest(other := new_study(tmp_path / "other"), [logs])
     export(other, tmp_path / "collected/odd.zip")

@@ -26,9 +26,9 @@ def test_an_original_that_outlasts_its_fork_keeps_its_cost(tmp_path, query, sign
     original = InventedLog("b-original").prompt("Add a cart", promptId="p1").write("a.py")
     fork = InventedLog("a-fork", start="2026-01-05T10:00:00Z")
     if sign == "an earlier line of its own":
-        fork.record("queue-operation", operation="dequeue", uuid=None)
-    for copy in deepcopy(original.records):
-        fork.records.append(copy | {"sessionId": "a-fork", "promptId": "p2"})
+        fork.add("queue-operation", operation="dequeue", uuid=None)
+    for copy in deepcopy(original.entries):
+        fork.entries.append(copy | {"sessionId": "a-fork", "promptId": "p2"})
     fork.prompt("Try blue", promptId="p2" if sign == "the prompt's id" else None).say("Tried.")
     original.clock = fork.clock
     original.prompt("Now red", promptId="p3").say("Red.").say("Very red.")
@@ -51,7 +51,7 @@ def test_an_ordinary_second_prompt_is_no_sign_of_a_fork(tmp_path, query, opening
 def test_a_side_question_repeats_no_edit(tmp_path, query):
     main = InventedLog().prompt("Add a cart").write("a.py").say("Done.")
     aside = InventedLog(agent_id="aside_question-1")
-    aside.records = [one | {"isSidechain": True} for one in deepcopy(main.records)]
+    aside.entries = [one | {"isSidechain": True} for one in deepcopy(main.entries)]
     aside.prompt("What is a cart?").read("b.py")
     for log in (main, aside):
         log.save(tmp_path / "logs")
@@ -107,7 +107,7 @@ def test_a_teammates_edits_are_its_leads_deliveries(tmp_path, query, place):
         team = "" if "older" in place else ', "name": "smith", "teamName": "shop"'
         meta.write_text(f'{{"agentType": "smith"{team}}}', encoding="utf-8")
     else:
-        mate.records = [one | {"teamName": "shop", "agentName": "smith"} for one in mate.records]
+        mate.entries = [one | {"teamName": "shop", "agentName": "smith"} for one in mate.entries]
         mate.save(folder if place == "a pane" else folder.with_name("worktree"))
     sql = "select session_id, line, steps, (select count(*) from sessions) from deliveries"
     assert sorted(query(sql)) == [("lead", 1, 3, 2), ("lead", 5, 3, 2)]

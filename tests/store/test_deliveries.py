@@ -65,7 +65,7 @@ def cases(tmp_path_factory):
         played(main, f"s{number}").save(root / "logs")
         for agent_id, script in zip("ab", subagents, strict=False):
             log = played(script, f"s{number}", agent_id=agent_id)
-            for record in log.records:
+            for record in log.entries:
                 if "id" in record["message"]:
                     record["message"]["id"] += f"-{number}"
             log.save(root / "logs")

@@ -79,7 +79,7 @@ def test_a_log_that_shrank_keeps_what_a_label_points_to(study, logs, is_labelled
     ingest(study, [logs])
     if is_labelled:
         label(study)
-    del log.records[3:]
+    del log.entries[3:]
     log.save(logs)
     assert "shrank or was rewritten" in ingest(study, [logs]).warnings[0]
     assert lines(study) == [(served, served)]

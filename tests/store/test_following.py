@@ -97,7 +97,7 @@ REWRITES = {
 
 @pytest.mark.parametrize("rewrite", REWRITES)
 def test_a_rewritten_log_with_nothing_new_stays_as_it_was_answered(study, logs, log, rewrite):
-    log.records = REWRITES[rewrite](log.records)
+    log.entries = REWRITES[rewrite](log.entries)
     log.save(logs)
     ingest(study, [logs])
     assert answered(study) == AS_ANSWERED
@@ -114,10 +114,10 @@ def test_a_rewritten_log_that_goes_on_takes_its_answers_along(
 ):
     whole = copy.deepcopy(log)
     if not at_once:
-        log.records = REWRITES[rewrite](log.records)
+        log.entries = REWRITES[rewrite](log.entries)
         ingest(study, [log.save(logs).parent])
     work(whole, "The footer is broken").prompt("Good").say("Welcome.")
-    whole.records = REWRITES[rewrite](whole.records)
+    whole.entries = REWRITES[rewrite](whole.entries)
     warnings = ingest(study, [whole.save(logs).parent]).warnings
     assert "The footer is broken" in said(study).values()
     kept = AS_ANSWERED.keys() - {*gone, "Add a footer"}
@@ -127,7 +127,7 @@ def test_a_rewritten_log_that_goes_on_takes_its_answers_along(
 
 
 def test_no_answer_passes_to_the_neighbours_of_a_turn_that_was_cut(study, logs, log):
-    del log.say("Later.").records[4:8]
+    del log.say("Later.").entries[4:8]
     ingest(study, [log.save(logs).parent])
     assert answered(study) == {"Add a footer": False}
     assert not read_attachments(study) and not read_lessons(study).marked
@@ -181,7 +181,7 @@ def test_a_rebuild_leaves_the_files_alone(study, logs, log):
 
 
 def test_the_next_ingest_ends_what_a_killed_one_left(study, logs, log, monkeypatch):
-    log.records.insert(0, FRONT)
+    log.entries.insert(0, FRONT)
     log.say("Later.").save(logs)
     with monkeypatch.context() as killed, pytest.raises(KeyboardInterrupt):
         killed.setattr(following, "_follow", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))

@@ -109,7 +109,7 @@ def test_a_project_goes_from_the_loops_files_and_stays_out(
 
 def forked(original, id="the-fork"):
     fork = fork_of(original, id).prompt("Now the basket").edit("basket.py").say("Done too.")
-    return fork.record("custom-title", customTitle="Quokka work (fork)").record(
+    return fork.add("custom-title", customTitle="Quokka work (fork)").add(
         "last-prompt", lastPrompt=PLANTED
     )
 
@@ -225,7 +225,7 @@ def test_a_skill_goes_with_its_prompts_unless_it_was_edited(rework, home, fate):
 
 def test_a_log_without_an_id_does_not_share_its_files_name(rework, study, home, tmp_path):
     log = work("acme merger notes")
-    for record in log.records:
+    for record in log.entries:
         del record["sessionId"]
     path = log.save(tmp_path / "logs")
     ingest(study, [path])
@@ -250,7 +250,7 @@ def test_what_was_forgotten_or_excluded_outlasts_the_manifest(rework, study, hom
 
 def test_an_id_that_an_earlier_release_took_from_a_file_stays(rework, study, tmp_path, monkeypatch):
     log = work("acme-notes")
-    for record in log.records:
+    for record in log.entries:
         del record["sessionId"]
     with monkeypatch.context() as patch:
         patch.setattr(Screener, "rename", lambda *_: False)

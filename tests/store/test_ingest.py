@@ -107,7 +107,7 @@ def test_long_texts_keep_their_rows_whole_and_in_order(study, logs):
 
 def test_numbers_and_dates_out_of_range_do_not_stop_a_run(study, logs):
     log = session().say("Huge.", tokens=10**30)
-    log.records[0]["timestamp"] = "2026-13-45T99:00:00.000Z"
+    log.entries[0]["timestamp"] = "2026-13-45T99:00:00.000Z"
     ingest(study, [log.save(logs)])
     assert rows(study, "select steps, prompts from sessions") == [(4, 1)]
 

@@ -89,7 +89,7 @@ def test_worktrees_without_their_main_folder_are_one_project_of_its_name(project
         [
             InventedLog(cwd="/w/x")
             .prompt("Go")
-            .record("worktree-state", worktreeSession={"originalCwd": SHOP, "worktreePath": "/w/x"})
+            .add("worktree-state", worktreeSession={"originalCwd": SHOP, "worktreePath": "/w/x"})
         ],
     ],
     ids=["remote", "remote after cd", "added", "listed", "porcelain", "entered"],

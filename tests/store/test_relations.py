@@ -75,7 +75,7 @@ def test_lineage_links_a_handoff_and_not_a_fork(study, logs):
     original = session(earlier)
     original.save(logs)
     fork = fork_of(original, "fork").prompt("More").edit("src/cart.py")
-    for record in fork.records:  # As Codex does, this fork stamps its copies anew.
+    for record in fork.entries:  # As Codex does, this fork stamps its copies anew.
         record["timestamp"] = record["timestamp"].replace("T09", "T10")
     fork.save(logs)
     plan = f"Implement the following plan:\nDo it.\nread the full transcript at: /p/{earlier}.jsonl"

@@ -52,7 +52,7 @@ def test_a_subagents_revert_is_a_trace_unless_it_drops_its_own_try(
 
 
 def test_ingest_says_in_one_line_what_may_be_a_prompt_or_an_edit(study, logs, rework, monkeypatch):
-    delegating().record("dictation", text="Fire it").record("weather", degrees=3).save(logs)
+    delegating().add("dictation", text="Fire it").add("weather", degrees=3).save(logs)
     monkeypatch.chdir(study.root)
     (line,) = (one for one in rework("ingest", str(logs)).stderr.splitlines() if "perhaps" in one)
     assert "dictation 1" in line and "weather" not in line

@@ -12,7 +12,7 @@ REJECTION = "The user doesn't want to proceed with this tool use."
 
 
 class InventedLog:
-    """A log built one record at a time. Each of `say`, `read`, `edit`, `call`… is one step."""
+    """A log built one entry at a time. Each of `say`, `read`, `edit`, `call`… is one step."""
 
     def __init__(
         self,
@@ -25,22 +25,22 @@ class InventedLog:
         self.cwd = cwd
         self.agent_id = agent_id
         self.clock = datetime.fromisoformat(start)
-        self.records: list[dict[str, Any]] = []
+        self.entries: list[dict[str, Any]] = []
 
     @property
     def line(self) -> int:
         """The number of the last line written."""
-        return len(self.records)
+        return len(self.entries)
 
     def _id(self, prefix: str) -> str:
         return f"{prefix}-{self.agent_id or self.session_id}-{self.line + 1}"
 
-    def record(self, type: str, **fields: Any) -> Self:
+    def add(self, type: str, **fields: Any) -> Self:
         self.clock += timedelta(seconds=5)
-        record = {
+        entry = {
             "type": type,
             "uuid": self._id("uuid"),
-            "parentUuid": self.records[-1].get("uuid") if self.records else None,
+            "parentUuid": self.entries[-1].get("uuid") if self.entries else None,
             "sessionId": self.session_id,
             "timestamp": self.clock.strftime("%Y-%m-%dT%H:%M:%S.000Z"),
             "cwd": self.cwd,
@@ -48,11 +48,11 @@ class InventedLog:
             "isSidechain": self.agent_id is not None,
         }
         agent = {"agentId": self.agent_id} if self.agent_id else {}
-        self.records.append(record | agent | fields)
+        self.entries.append(entry | agent | fields)
         return self
 
     def prompt(self, content: str | list[Any], **fields: Any) -> Self:
-        return self.record("user", message={"role": "user", "content": content}, **fields)
+        return self.add("user", message={"role": "user", "content": content}, **fields)
 
     def respond(
         self, *blocks: dict[str, Any], id: str | None = None, tokens: int = 100, **usage: int
@@ -69,7 +69,7 @@ class InventedLog:
             }
             | usage,
         }
-        return self.record("assistant", message=message)
+        return self.add("assistant", message=message)
 
     def say(self, text: str, tokens: int = 100) -> Self:
         return self.respond({"type": "text", "text": text}, tokens=tokens)
@@ -84,7 +84,7 @@ class InventedLog:
         details: object = None,
         tokens: int = 100,
     ) -> Self:
-        """A call and its result: two lines. `details` is the record's `toolUseResult`."""
+        """A call and its result: two lines. `details` is the entry's `toolUseResult`."""
         id = self._id("call")
         self.respond({"type": "tool_use", "id": id, "name": tool, "input": input}, tokens=tokens)
         block = {"type": "tool_result", "tool_use_id": id, "content": result, "is_error": is_error}
@@ -117,11 +117,11 @@ class InventedLog:
         return self.prompt("[Request interrupted by user]")
 
     def compact(self) -> Self:
-        self.record("system", subtype="compact_boundary")
+        self.add("system", subtype="compact_boundary")
         return self.prompt("This session is being continued. A summary.", isCompactSummary=True)
 
     def to_bytes(self) -> bytes:
-        lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in self.records)
+        lines = (json.dumps(entry, ensure_ascii=False) + "\n" for entry in self.entries)
         return "".join(lines).encode("utf-8", "backslashreplace")
 
     def save(self, folder: Path) -> Path:

@@ -31,7 +31,7 @@ def test_a_phrase_that_nobody_typed_counts_nothing(setup):
     session.prompt(f"Implement the following plan:\n{ANGRY}")
     session.prompt(f"Review this:\n```diff\n+{BAIT}\n```")
     session.prompt(f"diff --git a/a b/a\n@@ -1 +1 @@\n+{ANGRY}")
-    session.record("system", subtype="stop_hook_summary", hookErrors=["a broken hook"])
+    session.add("system", subtype="stop_hook_summary", hookErrors=["a broken hook"])
     subagent = log(agent_id="a1").prompt(ANGRY).say("Done.")
     headless = log("s2").prompt(ANGRY, entrypoint="sdk-cli").say("Done.")
     setup.save(session, subagent, headless)
@@ -86,14 +86,14 @@ def test_which_errors_are_tool_failures(setup, result, count):
 def test_a_block_that_is_logged_three_ways_counts_once(setup):
     session = blocked(log().prompt("Go."), "No.")
     error = {"type": "hook_blocking_error", "hookEvent": "Stop", "blockingError": "No."}
-    session.record("attachment", attachment=error)
-    setup.save(session.record("system", subtype="stop_hook_summary", hookErrors=["No."]))
+    session.add("attachment", attachment=error)
+    setup.save(session.add("system", subtype="stop_hook_summary", hookErrors=["No."]))
     assert counts() == (1, 0, 0)
 
 
 def test_a_forks_copies_count_once(setup):
     original, fork = troubled(), log("fork", 0.5)
-    fork.records = [record | {"sessionId": "fork"} for record in original.records]
+    fork.entries = [record | {"sessionId": "fork"} for record in original.entries]
     setup.save(original, fork.say("On we go.").prompt(ANGRY))
     assert counts() == (1, 2, 1)
 

@@ -25,7 +25,7 @@ def test_only_the_agents_own_text_counts(setup, pending):
     session = turns("s1", 1, 2, 2).prompt(f"Write {MARKER}.").shell("cat rule.md", MARKER)
     session.write("rule.md", MARKER).respond({"type": "thinking", "thinking": MARKER}).say("Done.")
     fork = log("fork")
-    fork.records = session.records
+    fork.entries = session.entries
     setup.save(session, fork, log(agent_id="a1").prompt("Go.").say(MARKER))
     (rate,) = report()["markers"]
     assert (rate["marked"], rate["turns"], rate["is_pending"]) == (2, 5, True)

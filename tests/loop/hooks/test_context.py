@@ -22,7 +22,7 @@ def log():
 
 def respond(log, size, block=WORDS, **more):
     if size == COMPACTED:
-        return log.record("system", subtype="compact_boundary")
+        return log.add("system", subtype="compact_boundary")
     return log.respond(block, cache_read_input_tokens=size, **more)
 
 
