@@ -122,6 +122,25 @@ def test_a_selection_holds_for_every_later_run(rework, study, home, choice):
     assert "acme-0" in session_ids(study)
 
 
+@pytest.mark.parametrize("target", [".claude", ".claude/projects"])
+def test_a_link_to_the_same_logs_keeps_their_selection(study, home, tmp_path, target):
+    save_own(home, "shop-1", "acme-1")
+    ingest(study, selection=Selection(("shop",)))
+    (link := tmp_path / "link").symlink_to(home / target)
+    ingest(study, [link])
+    catch_up(study)
+    assert session_ids(study) == ["shop-1"]
+
+
+def test_an_exclusion_holds_for_a_place_that_is_given_later(study, home, tmp_path):
+    save_own(home, "shop-1", "acme-1")
+    ingest(study, selection=Selection(excluded=("acme",)))
+    ingest(study, [backup := shutil.copytree(home / ".claude", tmp_path / "backup")])
+    assert session_ids(study) == ["shop-1"]
+    ingest(study, [backup], afresh=True)
+    assert session_ids(study) == ["acme-1", "shop-1"]
+
+
 def test_a_day_holds_too_and_naming_a_project_takes_back_its_exclusion(study, home):
     save_own(home, "shop-old", "acme-old", start="2025-01-01T09:00:00Z")
     save_own(home, "shop-new", "acme-new")

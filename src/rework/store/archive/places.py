@@ -6,10 +6,11 @@ release kept none, so it is worked out when a place is next read: no migration c
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from functools import cache
 from pathlib import Path
 
 from rework.errors import ReworkError
@@ -56,18 +57,19 @@ def intake(
         roots |= {None} if found.has_own_folders else {*found.empty}
     roots = {root for root in roots if not (root and root.resolve().is_relative_to(study.private))}
     _recall_selections(study, manifest, found, roots)
-    earlier = _by_folder(manifest)
+    earlier, real = _by_folder(manifest), cache(_real)
     for root in roots:
-        for place, selection in _selections_at(manifest, earlier, root).items():
+        for place, selection in _selections_at(manifest, earlier, root, real).items():
             manifest.places[place] = _combined(Selection() if afresh else selection, given)
 
-    folders = _by_folder(manifest)
+    folders = {real(folder): selection for folder, selection in _by_folder(manifest).items()}
     nearest_first = sorted(map(str, folders), key=len, reverse=True)
     intakes: dict[Selection, Intake] = {}
 
     def intake_of(path: Path, root: Path) -> Intake:
-        within = (f for f in nearest_first if f"{path}{os.sep}".startswith(os.path.join(f, "")))
-        folder = next(within, None) if (root in folders) else None
+        name = f"{real(root)}{str(path).removeprefix(str(root))}{os.sep}"
+        within = (folder for folder in nearest_first if name.startswith(os.path.join(folder, "")))
+        folder = next(within, None) if real(root) in folders else None
         selection = folders[Path(folder)] if folder else given
         return intakes.setdefault(selection, Intake(selection))
 
@@ -115,20 +117,31 @@ def _by_folder(manifest: Manifest) -> dict[Path, Selection]:
     return folders | {Path(place): one for place, one in manifest.places.items() if place}
 
 
+def _real(folder: Path) -> Path:
+    return Path(os.path.realpath(folder))
+
+
 def _selections_at(
-    manifest: Manifest, earlier: dict[Path, Selection], root: Path | None
+    manifest: Manifest,
+    earlier: dict[Path, Selection],
+    root: Path | None,
+    real: Callable[[Path], Path],
 ) -> dict[str, Selection]:
-    """The selections so far of a place and of those inside it. A new one inherits exclusions."""
-    searched = [root] if root else default_log_folders()
+    """The selections so far of a place and of those inside it, by whatever link they are reached.
+
+    A new place inherits every exclusion, since it may hold copies of what was left out.
+    """
+    searched = list(map(real, [root] if root else default_log_folders()))
     inside = {
         place_of(folder): selection
         for folder, selection in earlier.items()
-        if any(map(folder.is_relative_to, searched))
+        if any(map(real(folder).is_relative_to, searched))
         and (str(folder) in manifest.places or (root and folder.exists()))
     }
-    around = [one for folder, one in earlier.items() for s in searched if s.is_relative_to(folder)]
-    inherited = Selection(excluded=tuple(name for one in around for name in one.excluded))
+    same = [one for folder, one in earlier.items() if root and real(folder) in searched]
+    excluded = tuple(name for one in earlier.values() for name in one.excluded)
     place = place_of(root)
+    inherited = same[-1] if same else Selection(excluded=excluded)
     return {place: manifest.places.get(place, inherited)} | inside
 
 
