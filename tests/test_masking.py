@@ -110,6 +110,7 @@ TAIL = "a1b2c3d4e5" * 4
         ("echo {} | docker login --password-stdin", "letmein"),
         ("数据库密码是：{}", "correcthorse"),
         ("a senha do banco é {}", "correcthorse"),
+        ("the password is {0}. Type {0} into the form.", "correcthorse"),
         ("{}", "Tr0ub4dor&3xyzQ"),
         ("try {} instead", "Winter2024!"),
         ("try {} there", "q7Zr2LxV9bTn4KdW8sYp3HcM"),

@@ -11,6 +11,8 @@ from rework.privacy import is_private
         ('study.sql("from events", text=True)', True),
         ('pl.read_parquet("../data/private/segments/*/events.parquet")', True),
         ('(Path.home() / ".claude" / "projects").glob("*/*.jsonl")', True),
+        ('sqlite3.connect(Path.home() / ".local/share/opencode/opencode.db")', True),
+        ("!rework show 0b7c2a51", True),
         ("from rework.logs.reader import read_log", True),
         ('!rework sql "select text from events"', True),
     ],

@@ -8,10 +8,15 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
+from operator import itemgetter
 
 from rework.text import printable, shorten
 
 MASK = "[masked]"
+_MIN_REPEATED, _MAX_REPEATED = 9, 50  # The length of a secret that is looked for, and their number.
+
+# A pattern, and the text to hide from its group `secret` on, which may be none.
+_Rule = tuple[re.Pattern[str], Callable[[re.Match[str]], str]]
 
 _KEY_BLOCK = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
@@ -179,16 +184,18 @@ def mask(text: str) -> str:
     For a screen or a page, use `fit_to_show` or `masked_line`.
     """
     text = _VENDOR_TOKEN.sub(MASK, _KEY_BLOCK.sub(MASK, text))
-    for pattern in _CERTAIN:
-        text = pattern.sub(_hide, text)
+    rules: list[_Rule] = [(pattern, itemgetter("secret")) for pattern in _CERTAIN]
     if _HAS_NAME.search(text):
-        text = _hide_each(text, _ASSIGNED, _assigned_secret)
-        text = _hide_each(text, _MENTIONED, _mentioned_secret)
-        text = _hide_each(text, _NAMED_AFTER, _secret_before_its_name)
-    text = _hide_each(text, _PASSWORD_SHAPE, _secret_by_shape)
-    text = _hide_each(
-        text, _IN_REQUEST, lambda match: match["secret"] * _is_opaque(match["secret"])
-    )
+        rules += [(_ASSIGNED, _assigned_secret), (_MENTIONED, _mentioned_secret)]
+        rules += [(_NAMED_AFTER, _secret_before_its_name)]
+    rules += [(_PASSWORD_SHAPE, _secret_by_shape), (_IN_REQUEST, _secret_if_opaque)]
+    hidden: list[str] = []
+    for rule in rules:
+        text = _hide_each(text, rule, hidden)
+    # It may stand in the text again, where nothing says what it is.
+    telling = (one for one in hidden if len(one) >= _MIN_REPEATED or _is_opaque(one))
+    for secret in list(dict.fromkeys(telling))[:_MAX_REPEATED]:
+        text = text.replace(secret, MASK)
     return _RUN.sub(_hide_random, _HEX_KEY.sub(MASK, text))
 
 
@@ -202,22 +209,21 @@ def masked_line(text: str, limit: int) -> str:
     return shorten(fit_to_show(text), limit)
 
 
-def _hide(match: re.Match[str]) -> str:
-    return match.string[match.start() : match.start("secret")] + MASK
-
-
-def _hide_each(
-    text: str, pattern: re.Pattern[str], secret_of: Callable[[re.Match[str]], str]
-) -> str:
-    """`secret_of` gives the text to hide from the group `secret` on, which may be none."""
+def _hide_each(text: str, rule: _Rule, hidden: list[str]) -> str:
+    pattern, secret_of = rule
     parts: list[str] = []
     done = position = 0
     while match := pattern.search(text, position):
         position = max(match.start("secret"), match.start() + 1)
         if secret := secret_of(match):
+            hidden.append(secret)
             parts += (text[done : match.start("secret")], MASK)
             position = done = match.start("secret") + len(secret)
     return "".join([*parts, text[done:]])
+
+
+def _secret_if_opaque(match: re.Match[str]) -> str:
+    return match["secret"] * _is_opaque(match["secret"])
 
 
 def _assigned_secret(match: re.Match[str]) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 _SHOWS_TEXT = re.compile(
     r"rework\.labeling|from\s+rework\s+import[^\n]*labeling|\.sql\(.*\btext\s*=\s*True"
     r"|data[/\\]+private|\.private\b|\.(?:claude|codex|copilot|pi)[/\\\"']"
-    r"|rework\.(?:logs|asking|review)\b"
-    r"|\brework (?:sql(?! --shareable)|digest|events|feed|review)\b(?!`)",
+    r"|share[/\\]+opencode|opencode\w*\.db|rework\.(?:logs|asking|review)\b"
+    r"|\brework (?:sql(?! --shareable)|claims|digest|events|feed|review|show)\b(?!`)",
     re.DOTALL,
 )
 

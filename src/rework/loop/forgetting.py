@@ -165,10 +165,10 @@ def _stays(target: Target, gone: Gone, quoting: set[Path]) -> bool:
         quoting.add(path)
     if gone.holds(str(path)):
         return False
-    if is_quoting and not target.before and checksum_at(path) == target.after:
-        path.unlink()
     if path.name != "SKILL.md" or (path.exists() and not is_quoting):
         return True
+    if is_quoting and not target.before and checksum_at(path) == target.after:
+        path.unlink()
     with suppress(OSError):  # A skill's folder is named after the words of a prompt.
         path.parent.rmdir()
     return False
