@@ -48,7 +48,7 @@ _NAME = (
     r"|(?:api|access|account|auth|private|secret|signing|encryption|license|master)[_ -]?key"
     r"|_key(?:_base)?|_salt|トークン|apiキー|토큰|密钥|金鑰|令牌)"
 )
-_HAS_NAME = re.compile(rf"{_NAME}|key is", re.IGNORECASE)
+_HAS_NAME = re.compile(rf"{_NAME}|key is")  # For lower case, which is quicker to search.
 _QUOTED = "|".join(
     [
         r"""(?<=\\")[^"\n]{1,500}?(?=\\")""",
@@ -185,7 +185,7 @@ def mask(text: str) -> str:
     """
     text = _VENDOR_TOKEN.sub(MASK, _KEY_BLOCK.sub(MASK, text))
     rules: list[_Rule] = [(pattern, itemgetter("secret")) for pattern in _CERTAIN]
-    if _HAS_NAME.search(text):
+    if _HAS_NAME.search(text.lower()):
         rules += [(_ASSIGNED, _assigned_secret), (_MENTIONED, _mentioned_secret)]
         rules += [(_NAMED_AFTER, _secret_before_its_name)]
     rules += [(_PASSWORD_SHAPE, _secret_by_shape), (_IN_REQUEST, _secret_if_opaque)]

@@ -223,6 +223,15 @@ def test_a_skill_goes_with_its_prompts_unless_it_was_edited(rework, home, fate):
     assert fate == "undone" or str(skill) in said
 
 
+def test_the_claim_check_passes_over_a_forgotten_session(rework, study, home):
+    task = {"prompt": "Fix a.py"}
+    save(home, work("doomed-one").call("Task", task, "I fixed it.", details={"agentId": "a1"}))
+    catch_up(study)
+    assert json.loads(rework("claims", "--json").stdout)["reports"] == 1
+    rework("forget", "doomed-one")
+    assert json.loads(rework("claims", "--json").stdout)["reports"] == 0
+
+
 def test_a_log_without_an_id_does_not_share_its_files_name(rework, study, home, tmp_path):
     log = work("acme merger notes")
     for record in log.entries:
