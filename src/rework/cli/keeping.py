@@ -6,8 +6,11 @@ import click
 
 from rework.asking.example import add_example
 from rework.cli.output import say, say_table, warn
-from rework.registration.founding import enclosing_repository, found_study, start_history
+from rework.registration.founding import enclosing_repository, found_study, own_study, start_history
 from rework.registration.rules import registration_folders
+from rework.store.allowlist import ALLOWED
+from rework.store.forgotten import Gone
+from rework.store.labels import answers, label
 from rework.study import SETTINGS, Study, current_study, personal_folder
 from rework.text import shorten
 
@@ -46,13 +49,11 @@ def init_command(folder: Path, example: bool) -> None:
     say(f"Next: go to that folder, and run `rework {'freeze' if example else 'ingest'}`.")
 
 
-@click.command(short_help="Write a text-free bundle of events and labels.")
+@click.command()
 @click.argument("file", type=Path)
 def export_command(file: Path) -> None:
     """Write the study's events and labels to FILE, a zip without text that others can pool."""
-    from rework.store.allowlist import ALLOWED
     from rework.store.bundles.export import export
-    from rework.store.labels import answers, label
 
     study = current_study()
     written = export(study, file)
@@ -79,7 +80,7 @@ def export_command(file: Path) -> None:
         )
 
 
-@click.command(short_help="Remove sessions or a project, archive included.")
+@click.command()
 @click.argument("names", metavar="[SESSION]...", nargs=-1)
 @click.option(
     "--project",
@@ -97,10 +98,9 @@ def forget_command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: b
     before any of its sessions is in.
     """
     from rework.loop.feed import renew as renew_feed
-    from rework.loop.forgetting import forget_in_loop, has_summary
-    from rework.registration.founding import own_study
+    from rework.loop.forgetting import forget_in_loop, has_summary, keep_out
+    from rework.review.lessons.keeping import take_out
     from rework.store.forget import forget
-    from rework.store.forgotten import Gone
 
     if not names and not projects:
         raise click.UsageError("Name a session, or a project with --project.")
@@ -114,8 +114,11 @@ def forget_command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: b
     ids: set[str] = set()
 
     def outside(gone: Gone) -> None:
-        quoting.update(forget_in_loop(gone))
+        keep_out(gone.marks)
+        for path in take_out(gone.lines):
+            warn(f"A lesson that quoted it was taken out of {path}.")
         renew_feed()
+        quoting.update(forget_in_loop(gone))
 
     def elsewhere(gone: Gone) -> None:
         for other in others:
@@ -143,7 +146,10 @@ def forget_command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: b
     if dry_run and not ids:
         say("No session would be forgotten.")
     for path in sorted(quoting):
-        warn(f"Your own file {path} still quotes it, and was left as it is.")
+        if path.exists():
+            warn(f"Your own file {path} still quotes it, and was left as it is.")
+        else:
+            warn(f"{path} was made from it, and is deleted.")
     if ids and not dry_run and not is_personal:
         warn(
             "Git history, bundles already shared, seals, the ledger and recorded results keep "
