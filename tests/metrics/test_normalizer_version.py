@@ -34,10 +34,10 @@ def test_a_change_to_what_metrics_read_comes_with_a_new_version(tmp_path):
     }
     assert all(read.values())
     digest = hashlib.sha256(repr(read).encode()).hexdigest()[:12]
-    assert (NORMALIZER_VERSION, digest) == (3, "828b299827df")
+    assert (NORMALIZER_VERSION, digest) == (4, "c472b7d17dc0")
 
 
 def test_so_does_a_change_to_the_traces_that_a_rule_on_deliveries_reads():
     lists = sorted(Path(phrases.__file__).parent.glob("*.toml"))
     digest = hashlib.sha256(repr([POINTS, *map(read_toml, lists)]).encode()).hexdigest()[:12]
-    assert (NORMALIZER_VERSION, digest) == (3, "35a4af3c3092")
+    assert (NORMALIZER_VERSION, digest) == (4, "35a4af3c3092")
