@@ -153,6 +153,16 @@ def test_only_confirmed_returns_make_a_second_attempt(rework, review, keep, monk
     assert not (study.derived / "brief.md").exists()
 
 
+def test_a_second_attempt_quotes_nothing_that_was_only_pasted(review, keep):
+    pasted = "TypeError: x is not a function\n    at sum (cart.js:3:9)"
+    keep(log := session("one", WORK, (pasted, "a.py"), (pasted, "a.py"), ("Thanks",)))
+    review()
+    study = Study.find(personal_folder())
+    save_answers(study, [Answer("one", line, True) for line in log.lines[:2]])
+    [action] = review()["actions"]
+    assert action["kind"] == "second_attempt" and "“" not in action["title"]
+
+
 def test_work_that_ended_fine_needs_no_second_attempt(review, keep):
     keep(log := session("one", WORK, (BROKEN, "a.py"), (f"{BROKEN} too", "a.py"), ("Thanks",)))
     review()

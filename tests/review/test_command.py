@@ -255,3 +255,26 @@ def test_after_new_logs_the_figures_are_of_the_work_that_was_answered_for(rework
     assert (after["answered"], after["answers_to_go"]) == (16, 6)
     assert (after["redone"], after["minutes"]) == (before["redone"], before["minutes"])
     assert page_of(after).select_one("#time .lead").get_text() == lead
+
+
+def test_a_period_of_new_work_takes_no_rate_from_a_few_older_deliveries(rework, review, keep):
+    keep(steady_work("monday", 12), steady_work("friday", 1, at="09T09:00"))
+    answer(rework, [(row, "no") for row in review()["queue"]])
+    assert review("--since", "2026-01-09")["redone"]["share"] == 0
+    keep(steady_work("next-monday", 30, at="12T09:00"))
+    week = review("--since", "2026-01-09")
+    assert (week["redone"], week["minutes"], week["answers_to_go"]) == (None, None, 10)
+    assert "10 more answers" in words_of(week)
+    answer(rework, [(row, "no") for row in week["queue"][:10]])
+    assert review("--since", "2026-01-09")["minutes"]["deliveries"] == 31
+
+
+def test_the_markdown_says_what_its_figures_leave_out(rework, review, keep):
+    keep(session("no-reply", ("Add a cart", "cart.py")))
+    assert "0 more" not in rework("review", "--markdown").stdout
+    keep(steady_work("monday", 12))
+    answer(rework, [(row, "no") for row in review()["queue"]])
+    assert "new deliver" not in rework("review", "--markdown").stdout
+    keep(steady_work("next-monday", 30, at="12T09:00"))
+    text = rework("review", "--markdown").stdout
+    assert "of 12 deliveries" in text and "30 new deliveries" in text

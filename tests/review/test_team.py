@@ -112,3 +112,14 @@ def test_a_colleagues_answers_about_other_work_are_left_out(rework, review, clon
     rework("label", "--import", sheet)
     assert review("--team")["answered"] == 3
     assert "side-project" not in answers.read_text("utf-8")
+
+
+def test_the_kept_review_follows_the_clones_name_and_commits(rework, review, clone, tmp_path):
+    answer_all(rework, tmp_path, review("--team")["queue"])
+    assert review()["contributors"] == ["Ana", SECRET_NAME]
+    git(clone, "config", "user.name", "Ana")
+    (story,) = (found := review())["episodes"]
+    assert found["contributors"] == ["Ana"]
+    message = "Pushed late\n\nEntire-Checkpoint: aa0000000003"
+    git(clone, "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", message)
+    assert len(review()["episodes"][0]["commits"]) == len(story["commits"]) + 1

@@ -1,14 +1,11 @@
 """Whose review it is, in a study that may hold several people's sessions."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-from rework import git
 from rework.asking.excerpts import safe
 from rework.errors import ReworkError
-from rework.store.archive.sources import OWNER
+from rework.store.archive.sources import own_names
 from rework.text import listed, plural, shorten
 
 _MOST_NAMED = 4
@@ -60,7 +57,7 @@ def whose_review(sessions: Counter[str], contributor: str | None, is_team: bool)
     named = None if contributor is None else _named(contributor, everybody)
     if len(everybody) <= 1:
         return Whose(frozenset(everybody))
-    own = set() if is_team else _own_names() & set(everybody)
+    own = set() if is_team else own_names() & set(everybody)
     if not (chosen := {named} if named else own):
         return Whose(frozenset(everybody), is_own=False, is_team=True, is_unplaced=not is_team)
     others = tuple(name for name in everybody if name not in chosen)
@@ -74,14 +71,6 @@ def _named(name: str, everybody: list[str]) -> str:
     raise ReworkError(
         f"No session is by '{_shown(name)}'; this study has {_names(everybody, 20) or 'nobody'}."
     )
-
-
-def _own_names() -> set[str]:
-    """Logs that a repository keeps are under the name of their commit's author."""
-    with suppress(git.GitError, OSError):
-        name = git.run(Path.cwd(), "config", "user.name").decode("utf-8", "replace")
-        return {OWNER, name.strip()}
-    return {OWNER}
 
 
 def _names(names: list[str] | tuple[str, ...], most: int = _MOST_NAMED) -> str:

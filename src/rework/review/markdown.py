@@ -34,14 +34,21 @@ def _figures(review: Json) -> str:
     deliveries = plural(review["deliveries"], "delivery", "deliveries")
     people = plural(len(review["contributors"]), "person", "people")
     lines = [f"{deliveries} by {people}, with {plural(review['answered'], 'answer')}."]
+    to_go = plural(review["answers_to_go"], "more answer")
     if review["redone"] and (minutes := review["minutes"]):
         low, high = round(minutes["low"]), round(minutes["high"])
         within = f" ({low:,} to {high:,})" if low < high else ""
-        lines.append(f"Redone: **{_share(review['redone'])}**.")
+        counted = plural(minutes["deliveries"], "delivery", "deliveries")
+        lines.append(f"Redone: **{_share(review['redone'])}** of {counted} with a reply.")
         lines.append(f"Redoing took **{minutes['value']:,.0f} active minutes**{within}.")
+        if waiting := review["with_reply"] - minutes["deliveries"]:
+            new = plural(waiting, "new delivery", "new deliveries")
+            lines.append(f"Not in these figures yet: {new}, which {to_go} will bring in.")
         lines += ["Brackets hold 95% intervals."] * bool(within)
+    elif review["answers_to_go"]:
+        lines.append(f"No rate yet: it takes {to_go}.")
     else:
-        lines.append(f"No rate yet: it takes {plural(review['answers_to_go'], 'more answer')}.")
+        lines.append("No rate: no delivery has a reply yet.")
     if known := review["context"]["deliveries"]:
         large = review["context"]["large"]
         lines.append(f"Done with over 100,000 tokens of context: {large:,} of {known:,}.")

@@ -125,7 +125,17 @@ def complaint(prompt: Prompt, limit: int) -> str:
 
 
 def title(prompt: Prompt) -> str:
-    return wording.cut(complaining(prompt), TITLE_LENGTH)
+    """A few words may be no sentence, such as "rebase main", and yet were typed."""
+    text = safe(prompt.text)
+    is_typed = (
+        len(text.split()) <= _MOST_IF_BRIEF
+        and prompt.signs.isdisjoint(("evidence", "pasted_error"))
+        and not ("\n" in text or _ADDRESS.search(text) or _NOT_SAID.search(text))
+        and own_words(text).strip()
+        and any(word.islower() for word in _PLAIN_WORD.findall(text))
+        and ":" not in text
+    )
+    return wording.cut(complaining(prompt) or (text if is_typed else ""), TITLE_LENGTH)
 
 
 @lru_cache(maxsize=4096)

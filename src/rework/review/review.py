@@ -200,14 +200,22 @@ class Review:
         return int(self.sample.is_needed.sum())
 
     @cached_property
+    def has_figures(self) -> bool:
+        """Not where a period is nearly all new work: its few older deliveries say nothing of it."""
+        is_narrowed = len(self._asked) < len(self.clues.asked_about)
+        least = min(MIN_ANSWERS, self.uncounted) if is_narrowed else 0
+        return bool(self.sample.is_counted.any()) and self.with_reply - self.uncounted >= least
+
+    @cached_property
     def share(self) -> Estimated | None:
-        return self.sample.share(self._is_covered)
+        return self.sample.share(self._is_covered) if self.has_figures else None
 
     def share_of(self, turns: Collection[Turn]) -> Estimated | None:
         """The share redone among some turns, if it rests on answers enough of their own."""
         is_in = self._flags(set(turns).__contains__)
         answers = (self.sample.is_known & self.sample.is_counted & is_in).sum()
-        return self.sample.share(is_in) if answers >= min(MIN_ANSWERS, is_in.sum()) else None
+        is_enough = self.has_figures and answers >= min(MIN_ANSWERS, is_in.sum())
+        return self.sample.share(is_in) if is_enough else None
 
     @cached_property
     def comparison(self) -> Comparison | None:
@@ -225,7 +233,7 @@ class Review:
 
     def total(self, cost: str, turns: Collection[Turn] | None = None) -> Estimated | None:
         """The minutes or tokens of redoing work. None before there are answers enough."""
-        if not self.sample.is_counted.any():
+        if not self.has_figures:
             return None
         part = set(self.turns if turns is None else turns)
         known = sum(getattr(t, cost) * share for t, share in self.rework.items() if t in part)

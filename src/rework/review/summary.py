@@ -7,6 +7,7 @@ import hashlib
 import os
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from rework.errors import ReworkError
 from rework.files import make_private_folder, write_atomically
 from rework.review.focus import Focus
 from rework.review.suggestions.stored import suggestions_path
+from rework.store.archive.sources import clones_of, own_names
 from rework.store.forgotten import forgotten_among
 from rework.store.labels.answers import Delivery, answers_path, read_answers
 from rework.study import Study
@@ -118,10 +120,14 @@ def _stamps(paths: Iterable[str]) -> dict[str, int]:
 def _fingerprint(study: Study, focus: Focus) -> str:
     """Of the manifest, the labels and all that lies beside them, and of this very code.
 
-    The answers' file is stamped instead, afterwards, since a review stores its own draw there.
+    The current folder decides whose sessions are one's own, and where a lesson would go. The
+    answers' file is stamped instead, afterwards, since a review stores its own draw there.
     """
-    place = (str(study.root), focus, time.tzname, time.timezone)
-    digest = hashlib.sha256(repr(place).encode())
+    place = (study.root, Path.cwd(), sorted(own_names()), focus, time.tzname, time.timezone)
+    digest = hashlib.sha256(ascii(place).encode())
+    for clone in clones_of(study):  # Stories link to their commits.
+        with suppress(ReworkError):
+            digest.update(ascii((clone.address(), clone.tips())).encode())
     for path in sorted(
         [*study.data.glob("*.*"), *study.private.glob("*.*"), suggestions_path(study)]
     ):

@@ -11,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from rework.errors import ReworkError
@@ -20,9 +19,8 @@ from rework.logs.reader import normalize
 from rework.review.history import Turn
 from rework.store.archive.checkpoints import Transcript, transcripts
 from rework.store.archive.clones import Clone
-from rework.store.archive.sources import is_repository
+from rework.store.archive.sources import clones_of
 from rework.store.archive.workers import chunks_of
-from rework.store.manifest import read_manifest
 from rework.study import Study
 
 _HOSTED = re.compile(r"(?:github|gitlab)\.com(?:/[\w.-]+)+", re.ASCII)
@@ -65,9 +63,8 @@ class Commits:
     @cached_property
     def _clones(self) -> list[tuple[Clone, dict[str, list[Transcript]], dict[str, list[Commit]]]]:
         """Each with its sessions' logs, shortest first, and its commits by checkpoint."""
-        places = (Path(place) for place in read_manifest(self._study).places if place)
         found = []
-        for clone in map(Clone, filter(is_repository, places)):
+        for clone in clones_of(self._study):
             with suppress(ReworkError):
                 if tips := clone.checkpoint_commits():
                     found.append((clone, _logs_by_session(clone, tips), _by_checkpoint(clone)))

@@ -40,7 +40,7 @@ def action_for(review: "Review", briefed: Collection[Position]) -> Action | None
     if not recent:
         return None
     episode = max(recent, key=lambda each: each.minutes)
-    returns, study = returns_of(episode), review.study
+    returns, study, title = returns_of(episode), review.study, episode.title
     evidence = (
         f"It came back {times(len(returns))}, and the repairs took "
         f"{wording.duration(episode.minutes)}."
@@ -50,7 +50,7 @@ def action_for(review: "Review", briefed: Collection[Position]) -> Action | None
         evidence += f" {pieces} also came back twice or more."
     return Action(
         "second_attempt",
-        f"Start afresh, with a brief: “{shorten(episode.title, 80) or 'what you pasted'}”",
+        "Start afresh, with a brief" + (f": “{shorten(title, 80)}”" if title else ""),
         returns,
         episode.minutes,
         episode.minutes,

@@ -32,7 +32,7 @@ def lines(review: Review) -> list[str]:
 
 
 def _active(review: Review) -> float:
-    turns = review.counted_turns if review.sample.is_counted.any() else review.turns
+    turns = review.counted_turns if review.has_figures else review.turns
     return sum(turn.minutes for turn in turns)
 
 
@@ -45,7 +45,7 @@ def _found(review: Review) -> str:
 def _waiting(review: Review) -> str:
     """What the figures leave out, and what would bring it in."""
     to_go = plural(review.answers_to_go, "more answer" if review.answered else "answer")
-    if not review.sample.is_counted.any():
+    if not review.has_figures:
         if not review.answers_to_go:
             return "No delivery has a reply yet, so there is nothing to ask and no rate."
         if review.answered < MIN_ANSWERS:

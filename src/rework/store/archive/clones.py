@@ -43,6 +43,10 @@ class Clone:
     def checkpoint_commits(self) -> list[str]:
         return sorted(set(self.checkpoint_refs().values()))
 
+    def tips(self) -> list[str]:
+        """The commits of HEAD and of all refs."""
+        return self._lines("show-ref", "--head", "--hash")
+
     def remotes(self) -> list[str]:
         return self._lines("remote")
 

@@ -5,18 +5,20 @@ import re
 import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
 
+from rework import git
 from rework.errors import ReworkError
 from rework.git import GitError
 from rework.logs.clients import CLIENTS, default_log_folders, is_owned, log_name, store_at
 from rework.logs.locations import LOG_SUFFIXES, log_files
 from rework.store.archive.clones import Clone
 from rework.store.bundles.contents import CONTENTS
-from rework.store.manifest import Manifest
+from rework.store.manifest import Manifest, read_manifest
 from rework.study import SETTINGS, Study
 
 OWN_FOLDERS = ""  # The place of a run that is given no path.
@@ -144,6 +146,20 @@ def clone_around(folder: Path) -> Path | None:
     """The repository that holds this folder, if the Entire tool keeps sessions in it."""
     top = next(filter(is_repository, (folder, *folder.parents)), None)
     return top if top and _has_checkpoints(top) else None
+
+
+def clones_of(study: Study) -> list[Clone]:
+    """The repositories among the places that the study reads."""
+    places = (Path(place) for place in read_manifest(study).places if place)
+    return list(map(Clone, filter(is_repository, places)))
+
+
+def own_names() -> set[str]:
+    """Logs that a repository keeps are under the name of their commit's author."""
+    with suppress(GitError, OSError):
+        name = git.run(Path.cwd(), "config", "user.name").decode("utf-8", "replace")
+        return {OWNER, name.strip()}
+    return {OWNER}
 
 
 def _without_checkpoints(root: Path, logs: list[Path]) -> list[Path]:
