@@ -100,6 +100,10 @@ class Study:
         names = ", ".join(study.corpus for study in self.corpora) or "none"
         raise ReworkError(f"There is no corpus {choice} in {self.root / 'data'}; it has {names}.")
 
+    @property
+    def is_personal(self) -> bool:
+        return self.root == personal_folder().resolve()
+
     def name_of(self, path: Path) -> str:
         """One of the study's paths as messages give it, and as git does."""
         return path.relative_to(self.root).as_posix()

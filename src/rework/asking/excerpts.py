@@ -26,7 +26,7 @@ _CONTEXT = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n")
-_ATTACHMENT = re.compile(r"\[(?:image|pasted text)[^\]\n]{0,300}\]", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"(?i)\[(?:image|pasted text)[^\]\n]{0,300}\]")  # As a client writes it.
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)+")
 _RULE = re.compile(r"([-=_─━═])\1{3,}")
 
@@ -85,7 +85,7 @@ def opening_prompt(prompts: Sequence[Event], phrases: Phrases) -> Event | None:
 
 
 def _is_request(prompt: Event, phrases: Phrases) -> bool:
-    text = _ATTACHMENT.sub("", prompt.text or "").strip()
+    text = PLACEHOLDER.sub("", prompt.text or "").strip()
     if prompt.kind == "command":
         return " " in text
     has_substance = " " in text or len(text.encode()) >= _MIN_REQUEST
@@ -107,7 +107,7 @@ def title_of(logged_title: str | None, opening: Event | None) -> str:
 
 def _first_sentence(text: str) -> str:
     """From the first line that the person wrote rather than pasted, up to a sentence's end."""
-    lines = _ATTACHMENT.sub("", text[:_HEAD]).split("\n")
+    lines = PLACEHOLDER.sub("", text[:_HEAD]).split("\n")
     own = own_words("\n".join(lines)).split("\n")
     written = [line for line, words in zip(lines, own, strict=True) if words.strip()]
     title = ""

@@ -107,8 +107,7 @@ def forget_command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: b
     summarized = {name for name in names if has_summary(name)}  # Be it in no study.
     names = tuple(name for name in names if name not in summarized)
     study = current_study(own=True) if names or dry_run else own_study()
-    is_personal = study.root == personal_folder().resolve()
-    has_personal = (personal_folder() / SETTINGS).exists() and not is_personal
+    has_personal = (personal_folder() / SETTINGS).exists() and not study.is_personal
     others = [Study.find(personal_folder())] if has_personal and not study.is_example else []
     quoting: set[Path] = set()
     ids: set[str] = set()
@@ -150,7 +149,7 @@ def forget_command(names: tuple[str, ...], projects: tuple[str, ...], dry_run: b
             warn(f"Your own file {path} still quotes it, and was left as it is.")
         else:
             warn(f"{path} was made from it, and is deleted.")
-    if ids and not dry_run and not is_personal:
+    if ids and not dry_run and not study.is_personal:
         warn(
             "Git history, bundles already shared, seals, the ledger and recorded results keep "
             "what they had, which is no text. Run `rework run` to renew the reports."

@@ -275,8 +275,8 @@ def _tell_placed(placing: Placing) -> None:
 def _show(lesson: Lesson, courses: Courses) -> None:
     course = courses.of(lesson)
     say(f"Lesson {lesson.number}: {course.line}\nIt {course.watched}.")
-    for standing in course.standings:
-        say(f"It is in {standing.file}.")
+    for carrier in course.carriers:
+        say(f"It is in {carrier.file}.")
     say(f"Before {course.added_at:%Y-%m-%d}: {course.before.tally}.")
     _list(course.before.prompts, lesson.watch)
     say(f"Since: {course.since.tally}.")

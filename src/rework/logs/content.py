@@ -1,6 +1,7 @@
-"""What clients take from their model's API: blocks of text, tool arguments and the model's name."""
+"""What clients take from their model's API: blocks of text, arguments, times and a model's name."""
 
 import re
+from datetime import datetime
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -45,6 +46,14 @@ def text_of(content: Content) -> str:
 
 def has_image(content: Content) -> bool:
     return any(block.type in ("image", "local_image") for block in blocks_of(content))
+
+
+def seconds_of(timestamp: str | None) -> float | None:
+    """Since 1970. None if the log gives no time, or nonsense."""
+    try:
+        return datetime.fromisoformat(timestamp or "").timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 def string(arguments: dict[str, Any], *keys: str) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any
 from rework.logs import prompts, unread
 from rework.logs.builder import Call, LogBuilder
 from rework.logs.clients import Client
-from rework.logs.content import string
+from rework.logs.content import seconds_of, string
 from rework.logs.events import CallOutcome, Event, Log, Response, Tally, ToolClass
 from rework.logs.lines import embedded_json
 from rework.logs.shell import parse_command
@@ -122,10 +122,7 @@ def time_of(milliseconds: float | None) -> str | None:
 
 
 def milliseconds_of(timestamp: str | None) -> float | None:
-    try:
-        return datetime.fromisoformat(timestamp or "").timestamp() * 1000
-    except (ValueError, OverflowError, OSError):
-        return None
+    return None if (seconds := seconds_of(timestamp)) is None else seconds * 1000
 
 
 def _as_object(given: Any) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from rework.review.clues import LIKELY, PLAUSIBLE, Clues
-from rework.review.history import Position, Prompt, Turn
+from rework.review.history import Prompt, Turn
+from rework.store.keyed import Position
 from rework.store.labels.answers import Answer
 from rework.store.labels.attachments import Attachment, Attachments
 from rework.traces.words import words

@@ -1,21 +1,20 @@
 """What a person says of their work. Each function saves it, and gives what takes it back."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
 
 from rework.errors import ReworkError
 from rework.review.complaints import Complaint, Question
 from rework.review.episodes import Episode
-from rework.review.history import Position, Prompt, Turn
+from rework.review.history import Prompt, Turn
+from rework.review.operations import Undo
 from rework.review.review import Review
-from rework.store.keyed import locked
+from rework.store.keyed import Position, locked
 from rework.store.labels.answers import Answer, read_answers, save_answers
 from rework.store.labels.attachments import change_attachments, read_attachments
 from rework.store.labels.label import PERSON
 from rework.store.labels.sheet import quoted
 from rework.text import session_id_from
-
-Undo = Callable[[], object]
 
 PARTS = {"All of it": 1.0, "About half": 0.5, "A little": 0.1}
 _MOST_EARLIER = 6

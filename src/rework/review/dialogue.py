@@ -8,8 +8,9 @@ from rework.asking.dialogue import Act, Choice, Dialogue, Meter, Passage, Passag
 from rework.errors import ReworkError
 from rework.review import corrections, quotes, wording
 from rework.review.complaints import Complaint, Question
-from rework.review.history import Position, Prompt, Turn
+from rework.review.history import Prompt, Turn
 from rework.review.review import Review
+from rework.store.keyed import Position
 from rework.store.labels.answers import read_answers
 from rework.store.lessons import toggle_mark
 from rework.text import plural

@@ -13,9 +13,8 @@ import numpy as np
 import polars as pl
 
 from rework.review.clues import LIKELY, PLAUSIBLE
-from rework.review.history import Position
 from rework.statistics.samples import FIRST, WEIGHTS, Sample, priorities
-from rework.store.keyed import locked
+from rework.store.keyed import Position, locked
 from rework.store.labels.answers import Answer, read_answers, save_draws
 from rework.study import Study
 

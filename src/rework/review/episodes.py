@@ -18,8 +18,9 @@ from rework.phrases import own_words
 from rework.review import quotes
 from rework.review.clues import LIKELY, Clues
 from rework.review.complaints import Complaint
-from rework.review.history import Position, Prompt, Turn
+from rework.review.history import Prompt, Turn
 from rework.review.suggestions.stored import SuggestedStory
+from rework.store.keyed import Position
 
 # The likeness that joins two complaints, from 0 to 1. benchmarks/episodes.py measures these.
 IF_PERSISTING = 0.02

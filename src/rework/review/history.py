@@ -17,12 +17,12 @@ from duckdb import DuckDBPyConnection
 from rework.files import sql_of
 from rework.review.contributors import whose_review
 from rework.store.database import connect_to
+from rework.store.keyed import Position
 from rework.store.labels.files import read_labels
 from rework.store.manifest import read_manifest
 from rework.study import Study
 from rework.traces import Sign
 
-Position = tuple[str, int]  # A session, and a line of its log.
 Tables = dict[str, dict[str, list[Any]]]  # The rows of each query in sql/, by session.
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rework.review.review import Review
 
 T = TypeVar("T")
+Undo = Callable[[], object]
 Report = Callable[[int, int], None]  # So much is done of so much. It raises once the page ends.
 
 
@@ -30,7 +31,7 @@ class Job:
 @dataclass(frozen=True)
 class Done:
     message: str
-    undo: Callable[[], object] | None = None
+    undo: Undo | None = None
     job: Job | None = None
 
 

@@ -93,7 +93,7 @@ def _as_json(review: "Review") -> dict[str, Any]:
         "answered": review.answered,
         "answers_to_go": review.answers_to_go,
         "contributors": sorted(review.history.whose.contributors),
-        "redone": share and {"share": share.value, "low": share.low, "high": share.high},
+        "redone": share and share.as_share(),
         "minutes": minutes and asdict(minutes),
         "splits": splits.as_json(review),
         "episodes": episodes.as_json(review),

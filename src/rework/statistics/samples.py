@@ -45,6 +45,10 @@ class Estimated:
     high: float
     deliveries: int  # Those that it is about. A round with too few answers is left out.
 
+    def as_share(self) -> dict[str, float]:
+        """As the review's JSON gives it."""
+        return {"share": self.value, "low": self.low, "high": self.high}
+
     def plus(self, known: float) -> "Estimated":
         return Estimated(self.value + known, self.low + known, self.high + known, self.deliveries)
 

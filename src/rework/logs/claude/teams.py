@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from rework.logs.claude.entries import Details, Entry
+from rework.logs.content import seconds_of
 from rework.logs.events import Log, Tally
 from rework.logs.lines import EntryDecoder, NotALog, numbered_lines, open_log
 
@@ -45,7 +45,7 @@ def join_lead(log: Log, path: Path, earlier: Log | None) -> None:
 
 def _lead_of(log: Log, path: Path) -> str | None:
     """The session whose spawn of this teammate is nearest to its start. Names are used again."""
-    started, found = _seconds(log.started_at), []
+    started, found = seconds_of(log.started_at) or 0, []
     for file in _neighbours(path):
         with suppress(OSError, NotALog):
             found += [
@@ -73,16 +73,10 @@ def _spawns(file: Path, size: int) -> list[_Spawn]:
     with open_log(file) as stream:
         lines = [line for _, line in numbered_lines(stream, Tally()) if b"teammate_spawned" in line]
     return [
-        _Spawn(details.teammate_id, entry.session_id, _seconds(entry.timestamp))
+        _Spawn(details.teammate_id, entry.session_id, seconds_of(entry.timestamp) or 0)
         for line in lines
         for entry in _ENTRIES.entries(line, Tally())
         if (details := _DETAILS.part(entry.tool_use_result))
         and details.teammate_id
         and entry.session_id
     ]
-
-
-def _seconds(timestamp: str | None) -> float:
-    with suppress(ValueError, OverflowError, OSError):
-        return datetime.fromisoformat(timestamp or "").timestamp()
-    return 0

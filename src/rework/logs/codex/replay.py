@@ -1,10 +1,9 @@
 """Which entries of a rollout are history that it copied, and so belong to another log."""
 
 import re
-from contextlib import suppress
-from datetime import datetime
 
 from rework.logs.codex.entries import Entry, Payload
+from rework.logs.content import seconds_of
 
 _TIMED_ID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")  # A UUID of version 7.
 _IMPORTED_TURN = "external-import-turn"
@@ -21,13 +20,10 @@ class Replay:
 
     def __init__(self, header: Payload, started_at: str | None) -> None:
         self._first_own_ordinal = header.subagent_history_start_ordinal or 0
-        self._made_at: float | None = None
         self._is_copied_turn: bool | None = None  # Null if the turn's id does not tell.
-        made_at = _time_of(header.id)
-        with suppress(ValueError, OverflowError, OSError):
-            stated = datetime.fromisoformat(header.timestamp or started_at or "").timestamp()
-            if made_at and abs(made_at - stated) < _CLOCK_SLACK_SECONDS:
-                self._made_at = made_at
+        made_at, stated = _time_of(header.id), seconds_of(header.timestamp or started_at)
+        is_credible = made_at and stated and abs(made_at - stated) < _CLOCK_SLACK_SECONDS
+        self._made_at = made_at if is_credible else None
         is_copying_fork = header.forked_from_id and not header.history_base
         self.has_parent = bool(is_copying_fork or self._first_own_ordinal)
 

@@ -10,12 +10,13 @@ from rework.loop.state import State
 from rework.review.history import Prompt
 from rework.review.lessons import keeping
 from rework.review.lessons.courses import times
+from rework.review.operations import Undo
+from rework.store.keyed import Position
 from rework.store.lessons import Decision, Lesson, editing_lessons
 from rework.study import Study
 from rework.text import plural
 
 Kind = Literal["retyped", "repeat", "context", "second_attempt"]
-Undo = Callable[[], object]
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Action:
         return ":".join([self.kind, *(f"{id}:{n}" for id, n in positions_of(self.prompts[:1]))])
 
 
-def positions_of(prompts: Sequence[Prompt]) -> list[tuple[str, int]]:
+def positions_of(prompts: Sequence[Prompt]) -> list[Position]:
     return [prompt.position for prompt in prompts]
 
 

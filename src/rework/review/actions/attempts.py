@@ -9,11 +9,13 @@ from rework.associations import ASSOCIATIONS
 from rework.changes import Draft, content_of
 from rework.files import make_private_folder, write_atomically
 from rework.review import quotes, wording
-from rework.review.actions.action import Action, Remedy, Undo, decide
+from rework.review.actions.action import Action, Remedy, decide
 from rework.review.episodes import Episode
-from rework.review.history import Position, Prompt, Turn
+from rework.review.history import Prompt, Turn
 from rework.review.lessons.courses import times
+from rework.review.operations import Undo
 from rework.store.forgotten import refuse_forgotten
+from rework.store.keyed import Position
 from rework.study import Study
 from rework.text import plural, shorten
 

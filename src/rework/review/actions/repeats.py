@@ -9,18 +9,19 @@ from rework.errors import ReworkError
 from rework.review.actions.action import (
     Action,
     Remedy,
-    Undo,
     how_often,
     minutes_of,
     positions_of,
     sessions_of,
 )
-from rework.review.history import Position, Prompt
+from rework.review.history import Prompt
 from rework.review.lessons import keeping
 from rework.review.lessons.courses import Courses
 from rework.review.lessons.sayings import Sayings, is_remark, own_lines
+from rework.review.operations import Undo
 from rework.review.suggestions.stored import SuggestedGroup
 from rework.review.wording import duration
+from rework.store.keyed import Position
 from rework.store.lessons import LessonBook, editing_lessons
 from rework.study import Study
 from rework.text import shorten

@@ -10,6 +10,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from rework import changes
+from rework.asking.excerpts import PLACEHOLDER
 from rework.changes import Draft
 from rework.logs.clients import CLIENTS
 from rework.loop.state import State
@@ -34,8 +35,7 @@ _MIN_WORDS = 6
 _MIN_LETTERS = 30  # For languages that say as much in fewer, longer words.
 _MIN_TELLING = 2
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_ATTACHMENT = re.compile(r"(?i)\[(?:image|pasted text)[^\]\n]{0,300}\]")
-_NO_WORDS = re.compile(rf"{_ATTACHMENT.pattern}|https?://\S+")
+_NO_WORDS = re.compile(rf"{PLACEHOLDER.pattern}|https?://\S+")
 _PASTE_TAG = re.compile(r"</?pasted[^<>\n]{0,200}>")
 _VALUE = re.compile(
     r"(?a)https?://\S*\w|(?<![\w.])(?:[#@]?[\w-]+(?:[./][\w-]+)+|(?:#|[A-Z]+-)?\d+\b)"
@@ -91,7 +91,7 @@ class Request:
         unwrapped = _PASTE_TAG.sub("", whole)
         own = own_lines(whole if _wording_of(whole) else unwrapped)
         held = unwrapped if sessions_of(copies) >= MIN_SESSIONS else own
-        lines = _ATTACHMENT.sub("", held).split("\n")
+        lines = PLACEHOLDER.sub("", held).split("\n")
         text = "\n".join(line.rstrip().removesuffix("\\") for line in lines)
         return fit_to_show(re.sub(r"\n{3,}", "\n\n", text)).strip()
 

@@ -18,11 +18,11 @@ from rework.loop.state import State
 from rework.review import wording
 from rework.review.history import Conversation, History, Prompt, Turn
 from rework.review.lessons.placing import Placer
-from rework.review.lessons.reach import Audience, Reach, Standing, live_versions, on_own_clock
+from rework.review.lessons.reach import Audience, Carrier, Reach, live_versions, on_own_clock
 from rework.review.lessons.sayings import Sayings, is_remark, matches_in, own_lines, terms_of
 from rework.store.ingest import catch_up
 from rework.store.lessons import Lesson, read_lessons
-from rework.study import Study, personal_folder
+from rework.study import Study
 from rework.text import plural, shorten
 
 CAVEAT = (
@@ -76,8 +76,8 @@ class Course:
     added_at: datetime
     before: Span
     since: Span
-    standings: list[Standing]  # The files from which the line is sent today.
-    relapses: dict[Prompt, Standing]  # Made again in a session that had been told the line.
+    carriers: list[Carrier]  # The files from which the line is sent today.
+    relapses: dict[Prompt, Carrier]  # Made again in a session that had been told the line.
     is_recurring: bool  # One of those is from the logs' last seven days.
 
     @property
@@ -107,7 +107,7 @@ class Course:
             return f"{quiet}."
         if self.alarm:
             return self.alarm
-        untold = " None of those is known to have been told the line." * bool(self.standings)
+        untold = " None of those is known to have been told the line." * bool(self.carriers)
         return f"It came up again: {self.since.tally}.{untold}"
 
     @property
@@ -115,9 +115,9 @@ class Course:
         """Empty unless the point came up in a session that had been told the line."""
         if not self.relapses:
             return ""
-        last, standing = next(reversed(self.relapses.items()))
+        last, carrier = next(reversed(self.relapses.items()))
         came_up = f"came up {times(len(self.relapses))}, last on {wording.day(last.said_at)}"
-        told = f"It is in {place_of(standing)}, and still {came_up}."
+        told = f"It is in {place_of(carrier)}, and still {came_up}."
         return told if self.is_recurring else f"{told} It has been quiet for over a week since."
 
     @property
@@ -127,7 +127,7 @@ class Course:
             "enforce it with a test, a lint rule or a hook that checks what the agent writes, as "
             "the content guard does, or have the stop gate demand the step"
         )
-        if any(standing.is_feedback for standing in list(self.relapses.values())[-1:]):
+        if any(carrier.is_feedback for carrier in list(self.relapses.values())[-1:]):
             return f"Next, move it to the project's own instructions; failing that, {check}."
         return (
             "Next, look for a line that says otherwise in the instructions or the agent's memory. "
@@ -146,14 +146,14 @@ class Courses:
         added_at = on_own_clock(lesson.added_at)
         before, since = Span.around(added_at, self.said, set(self.making_point(lesson)))
         relapses = {
-            prompt: standing
+            prompt: carrier
             for prompt in since.prompts
-            if (standing := self.reach.told(lesson, prompt.turn.session))
+            if (carrier := self.reach.told(lesson, prompt.turn.session))
             if prompt.position in lesson.included or not _is_only_pasted(prompt, lesson)
         }
         is_recurring = any(self.said[-1].order[0] - each.order[0] <= _RECENT for each in relapses)
-        standings = self.reach.standings(lesson, self.audiences(lesson))
-        return Course(lesson, added_at, before, since, standings, relapses, is_recurring)
+        carriers = self.reach.carriers(lesson, self.audiences(lesson))
+        return Course(lesson, added_at, before, since, carriers, relapses, is_recurring)
 
     def making_point(self, lesson: Lesson) -> list[Prompt]:
         by_words = {prompt.position for prompt in self.sayings.holding(lesson.watch)}
@@ -190,8 +190,8 @@ def times(number: int) -> str:
     return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
 
 
-def place_of(standing: Standing) -> str:
-    return "the hooks' feedback" if standing.is_feedback else wording.name(standing.file.name)
+def place_of(carrier: Carrier) -> str:
+    return "the hooks' feedback" if carrier.is_feedback else wording.name(carrier.file.name)
 
 
 def quotation(prompt: Prompt, watch: Sequence[str], limit: int) -> list[tuple[str, bool]]:
@@ -249,8 +249,7 @@ def renew_findings(study: Study, state: State) -> None:
 
     They name no session and quote none. Those of other studies stay as they are.
     """
-    is_personal = study.root == personal_folder().resolve()
-    tag = "" if is_personal else fingerprint_of(str(study.root))[:4]
+    tag = "" if study.is_personal else fingerprint_of(str(study.root))[:4]
     known = [finding for finding in read_findings(state) if finding.kind == "lesson"]
     others = [finding for finding in known if finding.name.partition("@")[2] != tag]
     found = []

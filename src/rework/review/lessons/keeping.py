@@ -12,10 +12,10 @@ from rework.changes import Change, Draft
 from rework.errors import ReworkError
 from rework.logs.setup import real
 from rework.loop.state import State
-from rework.review.history import Position
 from rework.review.lessons.placing import Placing
 from rework.review.lessons.reach import Audience, Reach, says
 from rework.review.lessons.writing import Markdown, as_written
+from rework.store.keyed import Position
 from rework.store.lessons import Lesson, LessonBook, Placement, editing_lessons
 from rework.study import Study
 from rework.text import listed, printable

@@ -9,8 +9,9 @@ from typing import Literal
 
 from rework.asking.excerpts import safe
 from rework.review import wording
-from rework.review.history import Conversation, History, Position, local_time
+from rework.review.history import Conversation, History, local_time
 from rework.review.lessons.reach import on_own_clock
+from rework.store.keyed import Position
 from rework.store.lessons import Lesson, LessonBook
 
 

@@ -53,7 +53,7 @@ def live_versions(sessions: Iterable[Conversation]) -> dict[str, str | None]:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Carrier:
     """A file from which a lesson's line is sent."""
 
     file: Path
@@ -88,23 +88,23 @@ class Reach:
         texts = (*self.sent(audience).items(), *self.feedback_for(audience).items())
         return [path for path, text in texts if any(says(text, line) for line in lines)]
 
-    def standings(self, lesson: Lesson, audiences: Iterable[Audience]) -> list[Standing]:
-        found = (each for audience in audiences for each in self._standings(lesson, audience))
+    def carriers(self, lesson: Lesson, audiences: Iterable[Audience]) -> list[Carrier]:
+        found = (each for audience in audiences for each in self._carriers(lesson, audience))
         return list({each.file: each for each in found}.values())
 
-    def told(self, lesson: Lesson, session: Conversation) -> Standing | None:
+    def told(self, lesson: Lesson, session: Conversation) -> Carrier | None:
         """The file that gave a session the line. Instructions are read when a session begins."""
         began = session.turns[0].started_at or datetime.min
-        standings = self._standings(lesson, Audience.of(session))
-        return next((each for each in standings if each.since <= began), None)
+        carriers = self._carriers(lesson, Audience.of(session))
+        return next((each for each in carriers if each.since <= began), None)
 
-    def _standings(self, lesson: Lesson, audience: Audience) -> Iterator[Standing]:
+    def _carriers(self, lesson: Lesson, audience: Audience) -> Iterator[Carrier]:
         lines = {lesson.text, *lesson.former_texts, *(each.text for each in lesson.placements)}
         for path in self.sources(audience, *lines):
             since, is_feedback = _since(lesson, path), path not in self.sent(audience)
             if is_feedback:
                 since = max(since, self._hooks_installed_at)
-            yield Standing(real(path), since, is_feedback)
+            yield Carrier(real(path), since, is_feedback)
 
     @cached_property
     def _feedback(self) -> dict[Path, str]:

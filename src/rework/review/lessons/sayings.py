@@ -9,7 +9,8 @@ from itertools import pairwise
 
 from rework.asking.excerpts import safe
 from rework.phrases import own_words
-from rework.review.history import History, Position, Prompt
+from rework.review.history import History, Prompt
+from rework.store.keyed import Position
 from rework.traces.words import folded, is_filler, stem, words
 
 MAX_REMARK = 600  # Characters. A longer prompt sets a task.

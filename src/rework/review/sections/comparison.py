@@ -40,13 +40,10 @@ def lines(review: Review) -> list[str]:
 
 
 def as_json(review: Review, comparison: Comparison) -> dict[str, Any]:
-    def interval(share: Estimated) -> dict[str, float]:
-        return {"share": share.value, "low": share.low, "high": share.high}
-
     def side(span: Span) -> dict[str, Any] | None:
         if not span.side or not (minutes := span.minutes):
             return None
-        return interval(span.side.share) | {
+        return span.side.share.as_share() | {
             "deliveries": span.side.share.deliveries,
             "minutes": {"value": minutes.value, "low": minutes.low, "high": minutes.high},
             "active_minutes": span.active_minutes,
@@ -57,7 +54,7 @@ def as_json(review: Review, comparison: Comparison) -> dict[str, Any]:
         "date": str(review.focus.compare_at),
         "before": before,
         "after": after,
-        "difference": comparison.difference and interval(comparison.difference),
+        "difference": comparison.difference and comparison.difference.as_share(),
         "is_different": comparison.is_different,
         "can_tell": comparison.can_tell,
         "detectable": comparison.detectable,

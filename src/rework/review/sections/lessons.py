@@ -54,7 +54,7 @@ def as_json(review: Review) -> list[dict[str, Any]]:
             "since": [prompt.as_json() for prompt in course.since.prompts],
             "sessions_before": len(course.before.sessions),
             "sessions_since": len(course.since.sessions),
-            "files": [str(standing.file) for standing in course.standings],
+            "files": [str(carrier.file) for carrier in course.carriers],
             "relapses": [prompt.as_json() for prompt in course.relapses],
             "is_recurring": course.is_recurring,
         }

@@ -43,7 +43,7 @@ def as_json(review: Review) -> dict[str, list[dict[str, Any]]]:
             "name": part.name,
             "deliveries": part.deliveries,
             "active_minutes": round(part.spending.active, 2),
-            "redone": share and {"share": share.value, "low": share.low, "high": share.high},
+            "redone": share and share.as_share(),
             "minutes": share and round(part.spending.redoing, 2),
         }
 

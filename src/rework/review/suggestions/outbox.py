@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from rework.errors import ReworkError
-from rework.review.history import Position, Prompt, Turn
+from rework.review.history import Prompt, Turn
 from rework.review.lessons.sayings import is_remark
 from rework.review.review import Review
 from rework.review.suggestions.requests import (
@@ -19,6 +19,7 @@ from rework.review.suggestions.requests import (
     StoriesRequest,
 )
 from rework.review.suggestions.stored import SuggestedAnswer
+from rework.store.keyed import Position
 
 # The client counts its spending only after a reply, so the cap is as exact as a request is small.
 _DELIVERIES_PER_REQUEST = 30

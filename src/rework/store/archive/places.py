@@ -29,7 +29,7 @@ from rework.store.bundles.contents import tables_digest
 from rework.store.folders import as_log_folder, in_full, matches
 from rework.store.forgotten import is_forgotten_folder, is_kept_out
 from rework.store.manifest import Manifest, Selection, manifest_path
-from rework.study import Study, personal_folder
+from rework.study import Study
 
 _FORGOTTEN = "(a forgotten project)"  # No project at all would select every one.
 _FIRST_CLIENTS, _FIRST_NORMALIZER = (CLAUDE_CODE.key, CODEX.key), 2
@@ -106,7 +106,7 @@ def _reads_own_folders(study: Study, manifest: Manifest, paths: Sequence[Path]) 
         )
     # The personal study is of the person's own logs too, unless they picked among those.
     has_picked = any(path.is_relative_to(own) for own in default_log_folders() for path in paths)
-    return study.root == personal_folder().resolve() and not has_picked
+    return study.is_personal and not has_picked
 
 
 def _by_folder(manifest: Manifest) -> dict[Path, Selection]:
