@@ -9,11 +9,13 @@ from rework.associations import ASSOCIATIONS
 from rework.changes import Draft, content_of
 from rework.files import make_private_folder, write_atomically
 from rework.review import quotes, wording
-from rework.review.actions.action import Action, Remedy, Undo, decide
+from rework.review.actions.action import Action, Remedy, decide
 from rework.review.episodes import Episode
-from rework.review.history import Position, Prompt, Turn
+from rework.review.history import Prompt, Turn
 from rework.review.lessons.courses import times
+from rework.review.operations import Undo
 from rework.store.forgotten import refuse_forgotten
+from rework.store.keyed import Position
 from rework.study import Study
 from rework.text import plural, shorten
 
@@ -40,7 +42,7 @@ def action_for(review: "Review", briefed: Collection[Position]) -> Action | None
     if not recent:
         return None
     episode = max(recent, key=lambda each: each.minutes)
-    returns, study = returns_of(episode), review.study
+    returns, study, title = returns_of(episode), review.study, episode.title
     evidence = (
         f"It came back {times(len(returns))}, and the repairs took "
         f"{wording.duration(episode.minutes)}."
@@ -50,7 +52,7 @@ def action_for(review: "Review", briefed: Collection[Position]) -> Action | None
         evidence += f" {pieces} also came back twice or more."
     return Action(
         "second_attempt",
-        f"Start afresh, with a brief: “{shorten(episode.title, 80) or 'what you pasted'}”",
+        "Start afresh, with a brief" + (f": “{shorten(title, 80)}”" if title else ""),
         returns,
         episode.minutes,
         episode.minutes,
