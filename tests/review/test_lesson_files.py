@@ -192,3 +192,14 @@ def test_the_audit_says_which_entries_were_displaced_by_hand(rework, feedback):
     assert displaced() == [["One"]]
     feedback.write_text("## One\n## Two (paused)\n## Three\n## Four\n", encoding="utf-8")
     assert displaced() == []
+
+
+def test_lessons_above_the_files_text_share_a_heading_that_goes_with_them(rework):
+    before = b"Build with:\n```\nmake\n"  # The end lies in a fence.
+    FILE.write_bytes(before)
+    write(rework, "--yes")
+    rework("lesson", "add", "Use pnpm.", "--watch", "pnpm", "--to", FILE, "--yes")
+    assert FILE.read_bytes().count(b"## Lessons") == 1
+    for number in (1, 2):
+        rework("lesson", "retire", number, "--yes")
+    assert FILE.read_bytes() == before

@@ -69,6 +69,8 @@ class Markdown:
         item = f"- {self._fit(text)}"
         for ours in self._our_lists():
             yield self._inserted(max(n for n in ours if self.lines[n].strip()) + 1, [item])
+            if items := self._items(ours):  # The file's own text may follow our list.
+                yield self._inserted(items[0], [item])
         yield self._appended([_HEADING, "", item])
         prose = prose_lines(self.text)
         headings = [at for at, line in enumerate(prose) if line.startswith(("# ", "## "))]
@@ -111,7 +113,9 @@ class Markdown:
             if new is not None:
                 end = line[len(line.rstrip()) :]
                 return self._spliced(at, at + 1, [lead + self._fit(new) + end])
-            return self._spliced(at - is_advice, at + 1, [])._without_empty_list()
+            if is_advice:
+                return self._spliced(at - 1, at + 1, [])
+            return self._spliced(at, at + 1, [])._without_empty_list(at)
         return self
 
     def _fit(self, text: str) -> str:
@@ -128,12 +132,18 @@ class Markdown:
         spans = zip(starts, [*starts[1:], len(prose)], strict=False)
         return [range(start, end) for start, end in spans if prose[start] == _HEADING]
 
-    def _without_empty_list(self) -> "Markdown":
+    def _items(self, ours: range) -> list[int]:
+        return [at for at in ours if self.lines[at].startswith("- ")]
+
+    def _without_empty_list(self, removed: int) -> "Markdown":
         for ours in self._our_lists():
             if not "".join(self.lines[ours.start + 1 : ours.stop]).strip():
                 is_last = ours.start and ours.stop == len(self.lines)
                 has_gap = bool(is_last and not self.lines[ours.start - 1].strip())
                 return self._spliced(ours.start - has_gap, ours.stop, [])
+            around = "".join(self.lines[removed - 1 : removed + 1])
+            if ours.start == removed - 2 and not around.strip() and not self._items(ours):
+                return self._spliced(ours.start, removed + 1, [])  # It stood above the file's text.
         return self
 
     def _body_start(self) -> int:
