@@ -278,3 +278,9 @@ def test_the_markdown_says_what_its_figures_leave_out(rework, review, keep):
     keep(steady_work("next-monday", 30, at="12T09:00"))
     text = rework("review", "--markdown").stdout
     assert "of 12 deliveries" in text and "30 new deliveries" in text
+
+
+def test_the_markdown_of_an_example_says_that_it_is_invented(rework, tmp_path, monkeypatch):
+    rework("init", "--example", tmp_path / "example")
+    monkeypatch.chdir(tmp_path / "example")
+    assert "invented" in rework("review", "--markdown").stdout.splitlines()[0]

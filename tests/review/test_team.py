@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
+from tests.review import scripted_model
 from tests.review.stories import BROKEN, session, steady_work
 from tests.store.repositories import checkpoint, commit, git, new_repository
 
@@ -123,3 +124,11 @@ def test_the_kept_review_follows_the_clones_name_and_commits(rework, review, clo
     message = "Pushed late\n\nEntire-Checkpoint: aa0000000003"
     git(clone, "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", message)
     assert len(review()["episodes"][0]["commits"]) == len(story["commits"]) + 1
+
+
+def test_the_offer_to_send_says_whose_words_they_are(rework, clone, tmp_path, monkeypatch):
+    for name, value in scripted_model.install(tmp_path).items():
+        monkeypatch.setenv(name, value)
+    for words, whose in (["--team"], "the team's"), (["--contributor", "Ana"], "Ana's"):
+        offer = rework("review", "--no-open", "--suggest", *words, input="n\n").stderr
+        assert f"{whose} logs" in offer and "your prompts" not in offer

@@ -20,7 +20,7 @@ def markdown(review: Json) -> str:
     """From the review's JSON."""
     days = f", {review['first_day']} to {review['last_day']}" if review["first_day"] else ""
     blocks = [
-        f"# Rework{days}",
+        f"# Rework{' in invented logs' * review['is_example']}{days}",
         _figures(review),
         *_episodes([each for each in review["episodes"] if each["is_confirmed"]]),
         *(block for by, parts in review["splits"].items() for block in _split(by, parts)),

@@ -88,6 +88,7 @@ def _as_json(review: "Review") -> dict[str, Any]:
     return {
         "study": str(review.study.root),
         "page": str(page_path(review.study)),
+        "is_example": review.study.is_example,
         "first_day": review.days[0].isoformat() if review.days else None,
         "last_day": review.days[-1].isoformat() if review.days else None,
         "deliveries": len(review.deliveries),

@@ -69,13 +69,14 @@ class Consultation:
         deliveries = plural(len(plan.deliveries), "unanswered delivery", "unanswered deliveries")
         remarks = sum(len(request.prompts) for request in plan.groups)
         complaints = len(stories.prompts) if stories else 0
+        whose = self.review.history.whose.possessive
         parts = [
-            (plan.deliveries, f"{deliveries}, with your prompts and the agent's last words."),
-            (remarks, f"{plural(remarks, 'short prompt')} of yours, to find repeats."),
+            (plan.deliveries, f"{deliveries}, with {whose} prompts and the agent's last words."),
+            (remarks, f"{plural(remarks, 'short prompt')}, to find repeats."),
             (complaints, f"{plural(complaints, 'possible complaint')}, to sort into stories."),
         ]
         lines = [
-            f"This sends {len(plan.text):,} characters of your logs through {self.program}:",
+            f"This sends {len(plan.text):,} characters of {whose} logs through {self.program}:",
             *(f"- {words}" for count, words in parts if count),
             "Complaints that the model finds in this text are sent once more, to be sorted too.",
             "Secrets are masked; names, paths and pasted code are not. The model gets no tools.",
