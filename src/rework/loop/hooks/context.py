@@ -12,6 +12,7 @@ from rework.associations import ASSOCIATIONS, LARGE_CONTEXT
 from rework.loop.hooks.occasion import TAG, Occasion, Reply
 
 _MAX_BYTES = 4_000_000  # Of the log's end. A turn seldom writes more.
+_FIRST_BYTES = 1_000_000  # A first look needs only the latest size.
 _INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _SIDE_REQUESTS = ("advisor_message", "compaction")
 
@@ -49,7 +50,8 @@ def _lines_since(path: Path, start: int) -> tuple[list[bytes], int]:
     """The whole lines after an offset, and where they end. The last may still be half written."""
     with path.open("rb") as file:
         size = file.seek(0, os.SEEK_END)
-        start = file.seek(max(start if start <= size else 0, size - _MAX_BYTES))
+        most = _MAX_BYTES if start else _FIRST_BYTES
+        start = file.seek(max(start if start <= size else 0, size - most))
         whole, newline, _ = file.read().rpartition(b"\n")
     return whole.split(b"\n"), start + len(whole + newline)
 
