@@ -50,15 +50,15 @@ class DeliveryDialogue(Dialogue):
 
     def follow(self, review: Review) -> None:
         """Go on with a newer review. What is on screen stays, if it is still to be asked."""
-        shown, seen = self.question, self.passages(0)
+        shown, seen = self._key, self.passages(0)
         if review.history is not self.review.history:  # Their lines may have moved.
             self._passed = [each for each in self._passed if not each.undos]
             self.earlier_work = self.long_redo = None
         skipped = {each.question.key for each in self._passed if not each.undos}
         waiting = (each for each in review.questions if each.key not in skipped)
         self.review = review
-        self.waiting = sorted(waiting, key=lambda each: not shown or each.key != shown.key)
-        if not self.long_redo and (self.passages(0) != seen or self._key != (shown and shown.key)):
+        self.waiting = sorted(waiting, key=lambda each: each.key != shown)
+        if not self.long_redo and (self.passages(0) != seen or self._key != shown):
             self._turn_over()
             self.settle()
 

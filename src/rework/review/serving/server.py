@@ -4,7 +4,6 @@ import asyncio
 import logging
 import secrets
 import signal
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -42,7 +41,6 @@ def serve(
     sitting: Sitting, port: int, on_ready: Callable[[str], object], *, ends_with_page: bool
 ) -> None:
     """Until Ctrl-C. `on_ready` is given the address. Port 0 is any that is free."""
-    sys.setswitchinterval(0.001)  # An answer must not wait for the thread that makes the figures.
     logging.getLogger("tornado.general").setLevel(logging.ERROR)
     asyncio.run(_serve(sitting, port, on_ready, ends_with_page))
     if sitting.failure:

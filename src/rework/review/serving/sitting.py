@@ -7,6 +7,7 @@ the figures, is made on one other thread, so the next question never waits for i
 import asyncio
 import gc
 import itertools
+import sys
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
@@ -43,6 +44,9 @@ Intake = Callable[[Report, Callable[[], None]], None]
 PARTS = ("bar", "contents", "status", "top", "gauge", "questions", "rest")
 _WATCH_SECONDS = 1.0
 _PATIENCE_SECONDS = 3.0  # For the newest logs, before those of earlier runs are shown.
+# After each system call, the event loop waits this long for a busy thread. Saving an answer makes
+# many, but the shorter wait slows the first reading, so it begins with the first key.
+_SWITCH_SECONDS, _SWITCH_SECONDS_IF_ANSWERING = 0.001, 0.00005
 
 
 class Request(Struct):
@@ -84,6 +88,7 @@ class Sitting:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         self._loop = asyncio.get_running_loop()
+        sys.setswitchinterval(_SWITCH_SECONDS)
         self._start(self._run(self._intake))
         self._start(self._keep_current())
         try:
@@ -124,6 +129,7 @@ class Sitting:
             return {"message": explained(error), "is_error": True}
 
     def _press(self, dialogue: "DeliveryDialogue", request: Request) -> Update:
+        sys.setswitchinterval(_SWITCH_SECONDS_IF_ANSWERING)
         turn = dialogue.turn
         asking.press(dialogue, request.name, request.number)
         if dialogue.turn != turn or dialogue.message:
