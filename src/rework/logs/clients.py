@@ -357,7 +357,7 @@ COPILOT = Client(
     log_name=_copilot_log_name,
     wrote=_has(type=r'"(session|user|assistant|tool|hook|system|subagent)\.\w+"', data=r"\{"),
     reader_class="rework.logs.copilot.reader:CopilotReader",
-    journal_entries="rework.logs.copilot.reader:entries",
+    journal_entries="rework.logs.copilot.entries:entries",
     tools={
         "read": "view",
         "edit": "edit create apply_patch str_replace str_replace_editor",

@@ -2,16 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from rework.logs import journal, unread
 from rework.logs.clients import COPILOT, Lines
-from rework.logs.content import Count, string
-from rework.logs.events import CallOutcome, Event, Kind, Log, Origin, Response, Tally, Tokens
-from rework.logs.lines import EntryDecoder
+from rework.logs.content import string
+from rework.logs.copilot.entries import ENTRIES, Data, Detail, Entry, Request, Usage
+from rework.logs.events import CallOutcome, Event, Kind, Log, Origin, Response, Tally
 from rework.logs.plain_builder import PlainBuilder, milliseconds_of, unified_change
 from rework.logs.targets import Change
 
@@ -35,118 +33,12 @@ _DENIALS = ("Permission denied and", "Permission to run this tool was", "Denied 
 _IMAGE = re.compile(r"(?i)^image/|\.(?:png|jpe?g|gif|webp)$")
 
 
-class _Usage(Struct, rename="camel", gc=False):
-    api_call_id: str | None = None
-    parent_tool_call_id: str | None = None
-    interaction_type: str = ""
-    input_tokens: Count | None = None  # Those read from the cache and written to it included.
-    output_tokens: Count | None = None
-    cache_read_tokens: Count = 0
-    cache_write_tokens: Count = 0
-    # As older versions name a compaction's.
-    input: Count = 0
-    output: Count | None = None
-    cached_input: Count = 0
-
-    @property
-    def tokens(self) -> Tokens:
-        read, written = self.cache_read_tokens or self.cached_input, self.cache_write_tokens
-        fresh = max((self.input_tokens or self.input) - read - written, 0)
-        return Tokens(fresh, self.output_tokens or self.output, written, read)
-
-
-class _Request(Struct, rename="camel", gc=False):
-    tool_call_id: str | None = None
-    name: str = ""
-    arguments: Any = None
-
-
-class _Detail(Struct, rename="camel", gc=False):
-    """Any of the small objects in an entry: a context, a result, an error, an attachment."""
-
-    cwd: str | None = None
-    repository: str | None = None
-    repository_host: str | None = None
-    content: str = ""
-    detailed_content: str = ""
-    message: str = ""
-    code: str | None = None
-    exit_code: int | None = None
-    agent_id: str | None = None
-    path: str | None = None
-    mime_type: str | None = None
-
-
-class _Data(Struct, rename="camel", gc=False):
-    session_id: str | None = None
-    copilot_version: str | None = None
-    context: _Detail | None = None
-    cwd: str | None = None
-    model: str | None = None
-    selected_model: str | None = None
-    new_model: str | None = None
-    title: str | None = None
-    message: str | None = None
-    reason: str | None = None
-    # Messages.
-    content: str = ""
-    transformed_content: str = ""
-    source: str | None = None
-    delivery: str | None = None
-    is_autopilot_continuation: bool = False
-    attachments: list[_Detail] = []
-    kind: _Detail | str | None = None
-    message_id: str | None = None
-    api_call_id: str | None = None
-    reasoning_text: str | None = None
-    tool_requests: list[_Request] = []
-    output_tokens: Count | None = None
-    usage: _Usage | None = None
-    # Calls.
-    tool_call_id: str | None = None
-    parent_tool_call_id: str | None = None
-    tool_name: str = ""
-    arguments: Any = None
-    is_user_requested: bool = False
-    success: bool = True
-    result: _Detail | str | None = None
-    error: _Detail | str | None = None
-    shell_execution: _Detail | None = None
-    # Compactions.
-    summary_content: str | None = None
-    compaction_tokens_used: _Usage | None = None
-
-
-class _Entry(Struct, rename="camel", gc=False):
-    type: str = ""
-    id: str | None = None
-    timestamp: str | None = None
-    agent_id: str | None = None
-    data: _Data = field(default_factory=_Data)
-    ids: tuple[str, ...] = ()  # In the archive's note of a deletion.
-
-    @property
-    def key(self) -> str | None:
-        """A fork keeps the id of its original's first entry."""
-        return self.data.session_id if self.type == "session.start" else self.id
-
-
-_ENTRIES = EntryDecoder(_Entry)
-
-
-def entries(lines: Lines) -> Iterator[journal.Entry]:
-    for _, line in lines:
-        for entry in _ENTRIES.entries(line, Tally())[:1]:
-            if entry.key or entry.ids:
-                yield journal.Entry(entry.key or "", line, deleted=entry.ids)
-
-
 class _Thread(Struct, gc=False):
     model: str | None = None
     last: Response | None = None
     request: str | None = None  # The provider's id for that response.
     is_open: bool = False  # More of that response may follow.
-    usages: list[_Usage] = []  # Each is logged before its response.
+    usages: list[Usage] = []  # Each is logged before its response.
 
 
 class CopilotReader:
@@ -169,7 +61,7 @@ class CopilotReader:
         log, builder = self._log, self._builder
         for number, line in lines:
             builder.start_line(number)
-            for entry in _ENTRIES.entries(line, log.tally):
+            for entry in ENTRIES.entries(line, log.tally):
                 if entry.key in self._lines:
                     log.tally.repeated += 1
                     continue
@@ -183,7 +75,7 @@ class CopilotReader:
                     builder.count_unknown(entry.type, may_matter=unread.may_matter(line))
         return self._finish()
 
-    def _enter(self, entry: _Entry) -> None:
+    def _enter(self, entry: Entry) -> None:
         builder, data = self._builder, entry.data
         if entry.type == "subagent.started" and data.tool_call_id:
             self._children[data.tool_call_id] = entry.agent_id or data.tool_call_id
@@ -202,7 +94,7 @@ class CopilotReader:
         if entry.type.startswith(("session.", "assistant.")):
             thread.model = data.new_model or data.selected_model or thread.model
 
-    def _entry(self, entry: _Entry) -> bool:
+    def _entry(self, entry: Entry) -> bool:
         builder, data = self._builder, entry.data
         thread = self._threads[builder.agent_id]
         match entry.type:
@@ -225,7 +117,7 @@ class CopilotReader:
                 builder.add_utterance("human", "shell", command or "")
             case "tool.execution_start" if data.tool_call_id not in self._own_commands:
                 if data.tool_call_id not in self._calls:
-                    request = _Request(data.tool_call_id, data.tool_name, data.arguments)
+                    request = Request(data.tool_call_id, data.tool_name, data.arguments)
                     self._call(thread.last or self._response(entry, thread), request)
             case "tool.execution_complete":
                 if not (data.is_user_requested or data.tool_call_id in self._own_commands):
@@ -245,7 +137,7 @@ class CopilotReader:
                     builder.compact(data.summary_content)
             case "system.notification":
                 event = builder.add("user", "client", "notification", data.content)
-                event.child_id = data.kind.agent_id if isinstance(data.kind, _Detail) else None
+                event.child_id = data.kind.agent_id if isinstance(data.kind, Detail) else None
             case "system.message" if not builder.agent_id and data.content.startswith("You are"):
                 self._modes.add("running in non-interactive mode" in data.content[:200])
             case journal.DELETION:
@@ -255,8 +147,8 @@ class CopilotReader:
                 return False
         return True
 
-    def _identify(self, header: _Data) -> None:
-        log, context = self._log, header.context or _Detail()
+    def _identify(self, header: Data) -> None:
+        log, context = self._log, header.context or Detail()
         self._has_header = True
         log.session_id = header.session_id or log.session_id
         log.is_named_after_file = not header.session_id
@@ -264,7 +156,7 @@ class CopilotReader:
         if context.repository:
             log.remote = f"{context.repository_host or 'github.com'}/{context.repository}"
 
-    def _user(self, data: _Data) -> None:
+    def _user(self, data: Data) -> None:
         builder, source = self._builder, (data.source or "user").partition("-")[0]
         text = data.content.strip() or _WRAPPERS.sub("", data.transformed_content).strip()
         if not builder.agent_id and text in self._tasks:  # Some versions do not mark a task.
@@ -279,7 +171,7 @@ class CopilotReader:
             files = (file.mime_type or file.path or "" for file in data.attachments)
             builder.say(text, is_mid_turn=is_mid_turn, has_image=any(map(_IMAGE.search, files)))
 
-    def _assistant(self, entry: _Entry, thread: _Thread) -> None:
+    def _assistant(self, entry: Entry, thread: _Thread) -> None:
         builder, data = self._builder, entry.data
         is_more = thread.is_open and thread.request == data.api_call_id
         response = thread.last if is_more and thread.last else self._response(entry, thread)
@@ -295,7 +187,7 @@ class CopilotReader:
         if not builder.agent_id:
             self._is_mid_turn = bool(response.calls)
 
-    def _response(self, entry: _Entry, thread: _Thread) -> Response:
+    def _response(self, entry: Entry, thread: _Thread) -> Response:
         data = entry.data
         own = next((u for u in reversed(thread.usages) if u.api_call_id == data.api_call_id), None)
         for usage in thread.usages:
@@ -311,7 +203,7 @@ class CopilotReader:
         thread.usages = []
         return response
 
-    def _usage(self, usage: _Usage, thread: _Thread) -> None:
+    def _usage(self, usage: Usage, thread: _Thread) -> None:
         if "compaction" in usage.interaction_type:
             return  # The compaction's own entry has it.
         last = thread.last
@@ -325,11 +217,11 @@ class CopilotReader:
         else:
             thread.usages.append(usage)
 
-    def _count_aside(self, usage: _Usage | None) -> None:
+    def _count_aside(self, usage: Usage | None) -> None:
         if usage and not self._is_copy:
             self._builder.add_side_request(usage.tokens)
 
-    def _call(self, response: Response, request: _Request) -> None:
+    def _call(self, response: Response, request: Request) -> None:
         call = self._builder.call(response, request.tool_call_id, request.name, request.arguments)
         self._calls[request.tool_call_id] = use = call.event
         if use.tool_class == "agent" and use.text:
@@ -337,7 +229,7 @@ class CopilotReader:
         elif use.tool == "task_complete" and use.text:  # On autopilot, this is the hand-over.
             self._builder.add_words(response, use.text)
 
-    def _result(self, data: _Data) -> None:
+    def _result(self, data: Data) -> None:
         builder, use = self._builder, self._calls.get(data.tool_call_id)
         builder.agent_id = use.agent_id if use else builder.agent_id
         thread = self._threads[builder.agent_id]
@@ -381,13 +273,11 @@ class CopilotReader:
         return log
 
 
-def _detail(value: _Detail | str | None) -> _Detail:
-    return (
-        value if isinstance(value, _Detail) else _Detail(content=value or "", message=value or "")
-    )
+def _detail(value: Detail | str | None) -> Detail:
+    return value if isinstance(value, Detail) else Detail(content=value or "", message=value or "")
 
 
-def _outcome(data: _Data, code: str | None, text: str, *, is_shell: bool) -> CallOutcome:
+def _outcome(data: Data, code: str | None, text: str, *, is_shell: bool) -> CallOutcome:
     if code == "rejected" or text.startswith(_REJECTIONS):
         return "rejected"
     if not data.success:
