@@ -137,8 +137,10 @@ def review_command(
 
 def _offer_clone(study: Study, focus: Focus, *, may_ask: bool) -> tuple[Path, ...]:
     """The clone around this folder, if it keeps sessions and the person wants them read."""
-    clone, manifest = clone_around(Path.cwd()), read_manifest(study)
-    if not clone or str(clone) in manifest.places or study.is_example:
+    if study.is_example or not (clone := clone_around(Path.cwd())):
+        return ()
+    manifest = read_manifest(study)
+    if str(clone) in manifest.places:
         return ()
     if focus.is_team or focus.contributor:
         return (clone,)
