@@ -233,9 +233,8 @@ def _assigned_secret(match: re.Match[str]) -> str:
     is_variable = is_variable and match.end("sign") + _is_quoted(match) == match.start("secret")
     if not (is_variable or _is_quoted(match)):
         value = _first_field(match)
-    if len(value) < 4 - (
-        is_variable or (is_password and value[-1].isdigit())
-    ) or _PLACEHOLDER.fullmatch(value):
+    least = 3 if is_variable or (is_password and value[-1].isdigit()) else 4
+    if len(value) < least or _PLACEHOLDER.fullmatch(value):
         return ""
     if match["suffix"] and match["suffix"][-1].isalpha() and not _STAGE.fullmatch(match["suffix"]):
         return value * (_is_opaque(value) and not _PATH.match(value) and "://" not in value)

@@ -111,9 +111,9 @@ def _findings_without(text: str, gone: Gone) -> str:
 
 
 def _feeds_without(text: str, gone: Gone, quoting: set[Path]) -> str:
-    document = json.loads(text)
+    document, sessions = json.loads(text), gone.sessions | gone.forks
     for name, (checksum, sources) in list(document["feeds"].items()):
-        if any(one in gone.sessions | gone.forks or gone.holds(one) for one in sources):
+        if any(one in sessions or gone.holds(one) for one in sources):
             del document["feeds"][name]
             if (path := Path(name)).exists():
                 quoting.add(path)

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from rework.associations import LARGE_CONTEXT
 from rework.text import plural
 
 Json = dict[str, Any]
@@ -51,7 +52,7 @@ def _figures(review: Json) -> str:
         lines.append("No rate: no delivery has a reply yet.")
     if known := review["context"]["deliveries"]:
         large = review["context"]["large"]
-        lines.append(f"Done with over 100,000 tokens of context: {large:,} of {known:,}.")
+        lines.append(f"Done with over {LARGE_CONTEXT:,} tokens of context: {large:,} of {known:,}.")
     return "\n".join(f"- {line}" for line in lines)
 
 
